@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+// Group is a set of nodes that no rule can tell apart.
+type Group struct {
+	Placement Placement
+	// Pool is set for Pooled nodes, and Rivals for Contested ones.
+	Pool   string
+	Rivals []string
+	// ControlPlane nodes carry a master or control-plane role, whatever its value.
+	ControlPlane bool
+	OS           OS
+	Health       Health
+	// Kubelet is the version as the nodes report it. Kubernetes is its minor, or zero if it is unreadable.
+	Kubelet    string
+	Kubernetes release.Kubernetes
+
+	count      int
+	names      []string // sorted; empty in an anonymous snapshot
+	exemptFrom []string
+}
+
+// Stranded reports whether the nodes need a pool and are known to have none.
+func (g *Group) Stranded() bool {
+	return g.Placement == Unselected || g.Placement == Contested || g.Placement == BadSelector
+}
+
+// Nodes is a set of nodes, held as groups so that working with it costs the same at any size.
+type Nodes []*Group
+
+// Where returns the nodes whose group passes the test.
+func (n Nodes) Where(test func(*Group) bool) Nodes {
+	var kept Nodes
+	for _, group := range n {
+		if test(group) {
+			kept = append(kept, group)
+		}
+	}
+	return kept
+}
+
+// InPool returns the nodes of one pool.
+func (n Nodes) InPool(name string) Nodes {
+	return n.Where(func(g *Group) bool { return g.Placement == Pooled && g.Pool == name })
+}
+
+// Split divides the nodes into sets whose groups are alike, in order of first appearance.
+func (n Nodes) Split(alike func(a, b *Group) bool) []Nodes {
+	var sets []Nodes
+	for _, group := range n {
+		if i := slices.IndexFunc(sets, func(set Nodes) bool { return alike(set[0], group) }); i >= 0 {
+			sets[i] = append(sets[i], group)
+		} else {
+			sets = append(sets, Nodes{group})
+		}
+	}
+	return sets
+}
+
+// Count returns the number of nodes.
+func (n Nodes) Count() int {
+	count := 0
+	for _, group := range n {
+		count += group.count
+	}
+	return count
+}
+
+// Names returns the first names in sorted order, at most limit of them.
+func (n Nodes) Names(limit int) []string {
+	names := []string{}
+	for _, group := range n {
+		names = append(names, group.names[:min(limit, len(group.names))]...)
+	}
+	slices.Sort(names)
+	return names[:min(limit, len(names))]
+}
+
+// OldestKubelet returns the oldest readable kubelet minor, or zero if there is none.
+func (n Nodes) OldestKubelet() release.Kubernetes {
+	var oldest release.Kubernetes
+	for _, group := range n {
+		if k := group.Kubernetes; k != 0 && (oldest == 0 || k < oldest) {
+			oldest = k
+		}
+	}
+	return oldest
+}

@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// Release signatures are kept in the ConfigMaps of this namespace that have this label.
+const (
+	SignatureNamespace = "openshift-config-managed"
+	SignatureLabel     = "release.openshift.io/verification-signatures"
+)
+
+// Signatures supplies the ConfigMaps that hold the cluster's release signatures.
+type Signatures func() ([]corev1.ConfigMap, error)
+
+// Source is where a target's version was learnt.
+type Source string
+
+// The sources of a version, in the order in which they are tried.
+const (
+	FromRequest   Source = "request"
+	FromStatus    Source = "status"
+	FromTag       Source = "tag"
+	FromSignature Source = "signature"
+)
+
+// DoubtKind is a reason why a target cannot be named.
+type DoubtKind int
+
+// The reasons why a target cannot be named.
+const (
+	NoDoubt DoubtKind = iota
+	NotSemVer
+	Contradiction
+	UnknownImage
+	UnknownMajor
+)
+
+// Doubt says why a target cannot be named.
+type Doubt struct {
+	Kind DoubtKind
+	// Version is the image's own version in a Contradiction, and the target's in an UnknownMajor.
+	Version string
+	// Tried says, for an UnknownImage, how each source failed.
+	Tried []string
+}
+
+// HowNamed explains a version that the request does not state. It is empty for one that it does.
+func (u Update) HowNamed() string {
+	if u.Request.Image == "" {
+		return ""
+	}
+	switch prefix := "the image is " + u.Name() + " according to "; u.NamedBy {
+	case FromStatus:
+		return prefix + "the ClusterVersion's status."
+	case FromTag:
+		return prefix + "its tag, which the cluster does not verify."
+	case FromSignature:
+		return prefix + "its release signature in " + SignatureNamespace + "."
+	default:
+		return ""
+	}
+}
+
+// believeVersion takes the stated version, which the cluster will check against the image.
+// It does not check an image that it has already loaded, so the status has the last word.
+func (u *Update) believeVersion() {
+	stated, err := release.Parse(u.Request.Version)
+	known := versionsInStatus(u.Request.Image, &u.Stored.Status)
+	switch {
+	case err != nil:
+		u.Doubt = Doubt{Kind: NotSemVer}
+	case len(known) > 0 && !slices.Contains(known, u.Request.Version):
+		u.Doubt = Doubt{Kind: Contradiction, Version: known[0]}
+	default:
+		u.Target, u.NamedBy = stated, FromRequest
+	}
+}
+
+func (u *Update) nameImage(signatures Signatures) {
+	for _, known := range versionsInStatus(u.Request.Image, &u.Stored.Status) {
+		if version, err := release.Parse(known); err == nil {
+			u.Target, u.NamedBy = version, FromStatus
+			return
+		}
+	}
+	image, err := release.ParseImage(u.Request.Image)
+	if err != nil {
+		u.Doubt = Doubt{Kind: UnknownImage, Tried: []string{"it is not an image reference (" + err.Error() + ")"}}
+		return
+	}
+	if version := image.TaggedVersion(); !version.IsZero() {
+		u.Target, u.NamedBy = version, FromTag
+		return
+	}
+	version, whyUnsigned := signedVersion(image.Digest, signatures)
+	if !version.IsZero() {
+		u.Target, u.NamedBy = version, FromSignature
+		return
+	}
+	whyUntagged := "its tag is not a version"
+	if image.Tag == "" {
+		whyUntagged = "it has no tag"
+	}
+	u.Doubt = Doubt{Kind: UnknownImage, Tried: []string{"it is not in the ClusterVersion's status", whyUntagged, whyUnsigned}}
+}
+
+// versionsInStatus returns the versions that the status gives to an image.
+func versionsInStatus(image string, status *configv1.ClusterVersionStatus) []string {
+	var versions []string
+	add := func(same bool, version string) {
+		if same && version != "" {
+			versions = append(versions, version)
+		}
+	}
+	for _, offered := range status.AvailableUpdates {
+		add(sameDigest(image, offered.Image), offered.Version)
+	}
+	for _, conditional := range status.ConditionalUpdates {
+		add(sameDigest(image, conditional.Release.Image), conditional.Release.Version)
+	}
+	add(isLoaded(image, status), status.Desired.Version)
+	for _, entry := range status.History {
+		add(sameDigest(image, entry.Image), entry.Version)
+	}
+	return versions
+}
+
+// isLoaded reports whether the cluster already runs an image. Only here does a tag identify one:
+// the cluster does not pull the same reference again, even if the tag has moved.
+func isLoaded(image string, status *configv1.ClusterVersionStatus) bool {
+	return image != "" && image == status.Desired.Image || sameDigest(image, status.Desired.Image)
+}
+
+// sameDigest ignores the repository, since a mirror serves the same digest under another name.
+func sameDigest(a, b string) bool {
+	_, digestA, _ := strings.Cut(a, "@")
+	_, digestB, _ := strings.Cut(b, "@")
+	return digestA != "" && digestA == digestB
+}
+
+// signedVersion returns the version that the signatures give to a digest, or why they give none.
+func signedVersion(digest string, signatures Signatures) (release.Version, string) {
+	if digest == "" {
+		return release.Version{}, "it has no digest to find a release signature by"
+	}
+	configMaps, err := signatures()
+	if err != nil {
+		return release.Version{}, "the release signatures could not be read (" + err.Error() + ")"
+	}
+	keyPrefix := strings.Replace(digest, ":", "-", 1)
+	versions := map[string]release.Version{}
+	for _, configMap := range configMaps {
+		for key, signature := range configMap.BinaryData {
+			if !strings.HasPrefix(key, keyPrefix) {
+				continue
+			}
+			if version := release.SignedVersion(signature, digest); !version.IsZero() {
+				versions[version.String()] = version
+			}
+		}
+	}
+	switch names := slices.Sorted(maps.Keys(versions)); len(names) {
+	case 0:
+		return release.Version{}, "no release signature in " + SignatureNamespace + " names it"
+	case 1:
+		return versions[names[0]], ""
+	default:
+		return release.Version{}, "its release signatures disagree (" + text.List(names, len(names)) + ")"
+	}
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Selector selects nodes by label. Unlike a Kubernetes selector, an empty one selects nothing.
+type Selector struct{ requirements labels.Requirements }
+
+// NewSelector parses a label selector.
+func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return Selector{}, err
+	}
+	requirements, _ := parsed.Requirements()
+	return Selector{requirements}, nil
+}
+
+// NeededKeys returns the label keys that a node must have to be selected.
+func (s Selector) NeededKeys() []string {
+	var keys []string
+	for _, r := range s.requirements {
+		if !r.Matches(labels.Set{}) {
+			keys = append(keys, r.Key())
+		}
+	}
+	return keys
+}
+
+// selects reports whether the labels are selected, and whether that can be known when values are masked.
+func (s Selector) selects(set labels.Set, masked bool) (selected, known bool) {
+	known = true
+	for i := range s.requirements {
+		r := &s.requirements[i]
+		if masked && needsMaskedValue(r, set[r.Key()]) {
+			known = false
+		} else if !r.Matches(set) {
+			return false, true
+		}
+	}
+	return known && len(s.requirements) > 0, known
+}
+
+func needsMaskedValue(r *labels.Requirement, value string) bool {
+	comparesValues := r.Operator() != selection.Exists && r.Operator() != selection.DoesNotExist
+	return comparesValues && isMask(value) && !slices.Contains(r.ValuesUnsorted(), value)
+}
+
+// looksMasked reports whether labels went through Insights, which overwrites
+// every value outside the platform's own domains with as many x.
+func looksMasked(set labels.Set) bool {
+	masked := false
+	for key, value := range set {
+		platform := strings.Contains(key, "kubernetes.io/") || strings.Contains(key, "k8s.io/") || strings.Contains(key, "openshift.io/")
+		if isMask(value) {
+			masked = true
+		} else if value != "" && !platform {
+			return false
+		}
+	}
+	return masked
+}
+
+func isMask(value string) bool { return value != "" && strings.Trim(value, "x") == "" }

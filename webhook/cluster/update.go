@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"cmp"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// maxShownBytes is more than any valid image reference needs.
+const maxShownBytes = 512
+
+// Update is a request to update, read against the ClusterVersion as it was stored before the request.
+type Update struct {
+	Request configv1.Update
+	Stored  *configv1.ClusterVersion
+	// Current is zero if the cluster reports no version.
+	Current release.Version
+	// Target is zero if it cannot be named. Doubt then says why; otherwise NamedBy says how it was.
+	Target  release.Version
+	NamedBy Source
+	Doubt   Doubt
+}
+
+// NewUpdate names the target of a request. It asks for signatures only if nothing else names it.
+func NewUpdate(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
+	u := Update{Request: request, Stored: stored, Current: Current(stored)}
+	if request.Version != "" {
+		u.believeVersion()
+	} else {
+		u.nameImage(signatures)
+	}
+	return u.withinTrain()
+}
+
+// Current returns the release that the cluster is on, or on its way to. It is zero if there is none.
+func Current(cv *configv1.ClusterVersion) release.Version {
+	version := cv.Status.Desired.Version
+	for _, entry := range cv.Status.History {
+		version = cmp.Or(version, entry.Version)
+	}
+	current, _ := release.Parse(version)
+	return current
+}
+
+// IsMinor reports whether the update goes to a later minor. With no current version, any update may.
+func (u Update) IsMinor() bool {
+	return !u.Target.IsZero() && (u.Current.IsZero() || u.Current.Minor().Before(u.Target.Minor()))
+}
+
+// IsPreflight reports whether the request asks only for checks. Force makes it a real update.
+func (u Update) IsPreflight() bool {
+	return u.Request.Mode == configv1.UpdateModePreflight && !u.Request.Force
+}
+
+// Requested returns what the request asks for, exactly: its version, or else its image.
+func (u Update) Requested() string { return cmp.Or(u.Request.Version, u.Request.Image) }
+
+// Name returns the target as it should be shown, whether or not it could be named.
+func (u Update) Name() string {
+	return text.Clip(text.Line(cmp.Or(u.Target.String(), u.Requested())), maxShownBytes)
+}
+
+// NotUpgradeable returns the cluster's Upgradeable condition if it is False, or else nil.
+func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
+	for _, c := range u.Stored.Status.Conditions {
+		if c.Type == configv1.OperatorUpgradeable && c.Status == configv1.ConditionFalse {
+			return &c
+		}
+	}
+	return nil
+}
+
+// withinTrain forgets the target of a minor update into an unknown major, whose limits could be anything.
+func (u Update) withinTrain() Update {
+	if u.IsMinor() && !u.Target.Minor().OnTrain() {
+		u.Doubt = Doubt{Kind: UnknownMajor, Version: u.Target.String()}
+		u.Target, u.NamedBy = release.Version{}, ""
+	}
+	return u
+}

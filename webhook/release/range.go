@@ -1,0 +1,53 @@
+package release
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+var number = regexp.MustCompile(`\d+`)
+
+// Range is a set of releases, written as a constraint such as "<4.21, !=4.20.3".
+type Range struct {
+	// Text is the constraint as written.
+	Text string
+	// Err says why the constraint does not parse. Such a range contains nothing.
+	Err error
+
+	constraints *semver.Constraints
+}
+
+// NewRange reads a constraint.
+func NewRange(constraint string) *Range {
+	constraints, err := semver.NewConstraint(constraint)
+	return &Range{Text: constraint, Err: err, constraints: constraints}
+}
+
+// Contains reports whether v, without its pre-release part, is in the range.
+// A minor in general is in it if any of its patches could be.
+func (r *Range) Contains(v Version) bool {
+	if r.Err != nil {
+		return false
+	}
+	patches := []int{v.patch}
+	if v.patch == anyPatch {
+		patches = r.boundaries()
+	}
+	return slices.ContainsFunc(patches, func(patch int) bool {
+		return r.constraints.Check(semver.New(uint64(v.minor.X), uint64(v.minor.Y), uint64(patch), "", ""))
+	})
+}
+
+// boundaries returns every patch number at which a run of allowed patches could begin.
+func (r *Range) boundaries() []int {
+	patches := []int{0, 1}
+	for _, digits := range number.FindAllString(r.Text, -1) {
+		if n, err := strconv.ParseInt(digits, 10, 32); err == nil {
+			patches = append(patches, int(n), int(n)+1)
+		}
+	}
+	return patches
+}

@@ -1,0 +1,75 @@
+package release
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
+)
+
+// maxSignatureBytes bounds a signature, as stored and as inflated. Real ones are about 1 KiB.
+const maxSignatureBytes = 64 << 10
+
+// claim is the signed part of a container signature.
+type claim struct {
+	Critical struct {
+		Type  string `json:"type"`
+		Image struct {
+			Digest string `json:"docker-manifest-digest"`
+		} `json:"image"`
+		Identity struct {
+			Reference string `json:"docker-reference"`
+		} `json:"identity"`
+	} `json:"critical"`
+}
+
+// SignedVersion returns the version that a release signature gives to digest, or the zero Version
+// if it is junk or signs another digest. Who signed it is not checked: that is the cluster's job.
+func SignedVersion(signature []byte, digest string) Version {
+	var c claim
+	if json.Unmarshal(signedContent(signature, true), &c) != nil ||
+		c.Critical.Type != "atomic container signature" || c.Critical.Image.Digest != digest {
+		return Version{}
+	}
+	image, err := ParseImage(c.Critical.Identity.Reference)
+	if err != nil {
+		return Version{}
+	}
+	return image.TaggedVersion()
+}
+
+// signedContent returns the literal data of an OpenPGP message, or nil.
+// It inflates one layer only, so that the size limit cannot be multiplied.
+func signedContent(message []byte, inflate bool) []byte {
+	if len(message) > maxSignatureBytes {
+		return nil
+	}
+	packets := packet.NewReader(bytes.NewReader(message))
+	for {
+		next, err := packets.Next()
+		if err != nil {
+			return nil
+		}
+		switch p := next.(type) {
+		case *packet.OnePassSignature:
+		case *packet.LiteralData:
+			return readBounded(p.Body)
+		case *packet.Compressed:
+			if !inflate {
+				return nil
+			}
+			return signedContent(readBounded(p.Body), false)
+		default:
+			return nil
+		}
+	}
+}
+
+func readBounded(r io.Reader) []byte {
+	data, err := io.ReadAll(io.LimitReader(r, maxSignatureBytes+1))
+	if err != nil || len(data) > maxSignatureBytes {
+		return nil
+	}
+	return data
+}

@@ -1,0 +1,76 @@
+// Package release knows OpenShift's versions, release train, skew limits, images and signatures.
+package release
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// anyPatch is the patch number of a Version that stands for its whole minor.
+const anyPatch = -1
+
+// Version is a release such as 4.18.20, or a minor in general. The zero Version is an unknown one.
+type Version struct {
+	minor Minor
+	patch int
+	text  string
+}
+
+// Parse reads strict SemVer, which is all that the cluster-version operator accepts.
+func Parse(s string) (Version, error) {
+	v, err := semver.StrictNewVersion(s)
+	if err != nil {
+		return Version{}, err
+	}
+	if max(v.Major(), v.Minor(), v.Patch()) > math.MaxInt32 {
+		return Version{}, errors.New("a number in it is too large")
+	}
+	return Version{minor: Minor{int(v.Major()), int(v.Minor())}, patch: int(v.Patch()), text: s}, nil
+}
+
+// ParseMinor reads a bare minor such as 4.19.
+func ParseMinor(s string) (Minor, error) {
+	v, err := Parse(s + ".0")
+	if err != nil || strings.ContainsAny(s, "-+") {
+		return Minor{}, fmt.Errorf("%q is not a minor version such as 4.19", s)
+	}
+	return v.minor, nil
+}
+
+// IsZero reports whether the version is unknown.
+func (v Version) IsZero() bool { return v.text == "" }
+
+// Minor returns the minor that the version belongs to.
+func (v Version) Minor() Minor { return v.minor }
+
+func (v Version) String() string { return v.text }
+
+// Before reports whether v is an earlier release than other. Pre-release parts are ignored because
+// their order says little about age: OKD's 4.17.0-okd-scos.ec.4 sorts above its successor, 4.17.0-okd-scos.1.
+func (v Version) Before(other Version) bool {
+	if v.minor != other.minor {
+		return v.minor.Before(other.minor)
+	}
+	return v.patch != anyPatch && v.patch < other.patch
+}
+
+// Newest returns the newest of the versions that belong to minor, or the zero Version.
+// It has to pick one, so here the pre-release part does break ties.
+func Newest(minor Minor, versions []string) Version {
+	var newest Version
+	for _, s := range versions {
+		v, err := Parse(s)
+		if err != nil || v.minor != minor {
+			continue
+		}
+		if newest.IsZero() || cmp.Or(semver.MustParse(s).Compare(semver.MustParse(newest.text)), cmp.Compare(s, newest.text)) > 0 {
+			newest = v
+		}
+	}
+	return newest
+}

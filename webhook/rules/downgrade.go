@@ -1,0 +1,30 @@
+package rules
+
+import "fmt"
+
+// downgrade finds a target below the current release. OpenShift cannot go back, and with force it tries anyway.
+// The usual causes are a mistaken digest, and Git re-applying an old version over an emergency patch.
+var downgrade = Rule{
+	Name: "downgrade", find: findDowngrade,
+	lacks: func(in Input) string {
+		if in.Current.IsZero() {
+			return "the ClusterVersion's status gives no current version"
+		}
+		return ""
+	},
+}
+
+func findDowngrade(in Input) []Finding {
+	if !in.Target.Before(in.Current) {
+		return nil
+	}
+	return []Finding{{
+		Blocks:  true,
+		Message: fmt.Sprintf("%s is older than the cluster's %s, and OpenShift does not support going back.", in.Target, in.Current),
+		Fix:     Fix{askForCurrent(in)},
+	}}
+}
+
+func askForCurrent(in Input) Step {
+	return Step{Text: fmt.Sprintf(`ask for %s or later. In a manifest, set spec.desiredUpdate to {version: %[1]s, image: ""}.`, in.Current)}
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+const maxMessageBytes = 2000
+
+// Finding is one problem, and the way out of it.
+type Finding struct {
+	Rule string
+	// Blocks is the rule's own opinion, before any policy.
+	Blocks  bool
+	Message string
+	Fix     Fix
+	Nodes   cluster.Nodes
+}
+
+// Fix is what to do about a finding, in order.
+type Fix []Step
+
+// Step is an instruction, and the command for it if there is one.
+type Step struct{ Text, Command string }
+
+// Lines returns the fix with each command indented on a line of its own, ready to paste.
+func (f Fix) Lines() []string {
+	var lines []string
+	for _, step := range f {
+		lines = append(lines, step.Text)
+		if step.Command != "" {
+			lines = append(lines, "  "+step.Command)
+		}
+	}
+	return lines
+}
+
+// OneLine returns the fix for places that cannot hold a line break.
+func (f Fix) OneLine() string {
+	var parts []string
+	for _, step := range f {
+		parts = append(parts, step.Text)
+		if step.Command != "" {
+			parts = append(parts, "`"+step.Command+"`")
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// Plain makes prose that quotes a user or the cluster safe to show: it returns one
+// printable line in which nothing passes for the [name] that introduces a finding.
+func Plain(prose string) string {
+	prose = text.Line(prose)
+	if strings.Contains(prose, "[") {
+		for _, name := range Names() {
+			prose = strings.ReplaceAll(prose, "["+name+"]", "("+name+")")
+		}
+	}
+	return prose
+}
+
+// sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.
+func (f *Finding) sanitize() {
+	f.Message = text.Clip(Plain(f.Message), maxMessageBytes)
+	for i := range f.Fix {
+		f.Fix[i].Text = text.Clip(Plain(f.Fix[i].Text), maxMessageBytes)
+	}
+}

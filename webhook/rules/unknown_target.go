@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// UnknownTarget finds a request whose version cannot be named. No other rule can run then,
+// and a mistaken digest is how downgrades begin, so it blocks and cannot be disabled.
+var UnknownTarget = Rule{Name: "unknown-target", find: findUnknownTarget}
+
+func findUnknownTarget(in Input) []Finding {
+	finding := Finding{Blocks: true}
+	switch doubt := in.Doubt; doubt.Kind {
+	case cluster.NoDoubt:
+		return nil
+	case cluster.NotSemVer:
+		finding.Message = fmt.Sprintf("version %q is not strict SemVer, so the cluster would ignore the request.",
+			text.Clip(in.Request.Version, maxValueBytes))
+		finding.Fix = Fix{{"set spec.desiredUpdate.version to a full version, X.Y.Z with no leading v. To see those on offer:", "oc adm upgrade"}}
+	case cluster.Contradiction:
+		finding.Message = fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start. "+
+			"An earlier update probably left the image in spec.desiredUpdate.", in.Request.Version, doubt.Version)
+		finding.Fix = Fix{{`set image: "" beside the version, in the manifest if there is one, or else with:`, patchUpdate(in, in.Request.Version, "")}}
+		if stated, err := release.Parse(in.Request.Version); err == nil && stated.Before(in.Current) {
+			finding.Message += fmt.Sprintf(" Going back from %s to %s would also be a downgrade.", in.Current, stated)
+			finding.Fix = Fix{askForCurrent(in)}
+		}
+	case cluster.UnknownImage:
+		finding.Message = "nothing names the image's version: " + strings.Join(doubt.Tried, "; ") + "."
+		finding.Fix = Fix{{Text: "set spec.desiredUpdate.image to a reference such as REGISTRY/REPOSITORY@sha256:DIGEST."}}
+		if _, err := release.ParseImage(in.Request.Image); err == nil {
+			finding.Fix = Fix{
+				{"read the version from the image:", text.Command("oc", "adm", "release", "info", in.Request.Image)},
+				{"then state it in place of VERSION, here or in the manifest. The cluster verifies that the two match:",
+					patchUpdate(in, "VERSION", in.Request.Image)},
+			}
+		}
+	case cluster.UnknownMajor:
+		finding.Message = fmt.Sprintf("%s belongs to a major version whose limits this release of upgrade-guard does not know.", doubt.Version)
+		finding.Fix = Fix{{Text: "check the version. If it is right, update upgrade-guard first."}}
+	}
+	return []Finding{finding}
+}
+
+// patchUpdate returns the command that repeats the request with another version and image.
+// A merge patch inherits what it leaves out, so it also states whatever differs from the stored request.
+func patchUpdate(in Input, version, image string) string {
+	var stored configv1.Update
+	if in.Stored.Spec.DesiredUpdate != nil {
+		stored = *in.Stored.Spec.DesiredUpdate
+	}
+	update := struct {
+		Version      string                               `json:"version"`
+		Image        string                               `json:"image"`
+		Force        *bool                                `json:"force,omitempty"`
+		Architecture *configv1.ClusterVersionArchitecture `json:"architecture,omitempty"`
+		Mode         configv1.UpdateMode                  `json:"mode,omitempty"`
+	}{Version: version, Image: image, Mode: in.Request.Mode}
+	if in.Request.Force || stored.Force {
+		update.Force = &in.Request.Force
+	}
+	if in.Request.Architecture != stored.Architecture {
+		update.Architecture = &in.Request.Architecture
+	}
+	fields, _ := json.Marshal(update) // Strings and a bool always encode.
+	return "oc patch clusterversion version --type=merge -p " + text.Quote(`{"spec":{"desiredUpdate":`+string(fields)+`}}`)
+}

@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+const (
+	// maxCommandNodes bounds the names in one command.
+	maxCommandNodes = 20
+	// maxValueBytes bounds a value that should have been short, such as a version.
+	maxValueBytes = 100
+)
+
+// describe returns "6 nodes in pool worker (a, b, c and 3 more)", with where after the count.
+func describe(nodes cluster.Nodes, where string) string {
+	count := nodes.Count()
+	phrase := text.Count(count, "node")
+	if where != "" {
+		phrase += " " + where
+	}
+	if names := nodes.Names(text.Listed); len(names) > 0 {
+		phrase += " (" + text.List(names, count) + ")"
+	}
+	return phrase
+}
+
+// agree picks the words that fit the number of nodes.
+func agree(nodes cluster.Nodes, one, many string) string {
+	if nodes.Count() == 1 {
+		return one
+	}
+	return many
+}
+
+// sentence ends text that comes from the cluster with a full stop.
+func sentence(s string) string { return strings.TrimRight(s, ". \n") + "." }
+
+// onNodes returns a step whose command has the nodes' names between the words of verb and the arguments.
+func onNodes(instruction string, nodes cluster.Nodes, verb string, arguments ...string) Step {
+	names := nodes.Names(maxCommandNodes)
+	if len(names) == 0 {
+		return Step{Text: instruction + "."}
+	}
+	if rest := nodes.Count() - len(names); rest > 0 {
+		instruction += " (these " + strconv.Itoa(len(names)) + " first; ask again for the other " + strconv.Itoa(rest) + ")"
+	}
+	return Step{instruction + ":", verb + " " + text.Command(slices.Concat(names, arguments)...)}
+}
+
+func onPool(instruction, verb, pool string) Step {
+	return Step{instruction + ":", "oc " + verb + " machineconfigpool " + text.Quote(pool)}
+}
+
+func patchPool(instruction, pool, spec string) Step {
+	step := onPool(instruction, "patch", pool)
+	step.Command += ` --type=merge -p '{"spec":{` + spec + `}}'`
+	return step
+}
+
+func unpause(instruction, pool string) Step { return patchPool(instruction, pool, `"paused":false`) }

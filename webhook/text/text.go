@@ -1,0 +1,94 @@
+// Package text makes strings from users and clusters safe to show, in prose and in commands.
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Listed is how many items List spells out.
+const Listed = 3
+
+// Line returns s as one line of printable text.
+func Line(s string) string {
+	if printable(s) {
+		return s
+	}
+	words := strings.FieldsFunc(strings.ToValidUTF8(s, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return strings.Join(words, " ")
+}
+
+// Clip shortens s to at most limit bytes and marks the cut.
+func Clip(s string, limit int) string {
+	const mark = "..."
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:max(limit-len(mark), 0)], "") + mark
+}
+
+// Quote returns s as one shell word, written in printable characters.
+func Quote(s string) string {
+	if s != "" && !strings.ContainsFunc(s, specialToShell) {
+		return s
+	}
+	// Square brackets are escaped too: in a message they mark a rule's name.
+	if printable(s) && !strings.Contains(s, "[") {
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+	var word strings.Builder
+	for _, b := range []byte(s) {
+		if specialToShell(rune(b)) {
+			fmt.Fprintf(&word, `\x%02x`, b)
+		} else {
+			word.WriteByte(b)
+		}
+	}
+	return "$'" + word.String() + "'"
+}
+
+// Command returns a command line that passes exactly these words when pasted into a shell.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// List names the first few of total items: "a and b", or "a, b, c and 3 more".
+func List(items []string, total int) string {
+	items = items[:min(len(items), Listed)]
+	if total > len(items) {
+		return strings.Join(items, ", ") + " and " + strconv.Itoa(total-len(items)) + " more"
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// Count returns "1 node" or "2 nodes".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+func printable(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+		}
+	}
+	return true
+}
+
+func specialToShell(r rune) bool {
+	alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return !alphanumeric && !strings.ContainsRune("-_./:=@,+", r)
+}
