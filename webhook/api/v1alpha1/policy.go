@@ -1,0 +1,131 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// UpgradePolicy tunes how upgrade-guard judges changes to the ClusterVersion's spec.desiredUpdate,
+// and shows in its status what the guard would say today. There is one, named "cluster".
+// The guard works without it, and never creates it or writes its spec.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="self.metadata.name == 'cluster'",message="a cluster has one UpgradePolicy, and its name must be 'cluster'"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.status.mode`
+// +kubebuilder:printcolumn:name="Valid",type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].status`
+// +kubebuilder:printcolumn:name="Next Minor",type=string,JSONPath=`.status.updates[?(@.occasion=="NextMinor")].target`
+// +kubebuilder:printcolumn:name="Allowed",type=string,JSONPath=`.status.conditions[?(@.type=="NextMinorAllowed")].status`
+// +kubebuilder:printcolumn:name="Why",type=string,JSONPath=`.status.conditions[?(@.type=="NextMinorAllowed")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type UpgradePolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// spec is the cluster admin's. Every field is optional.
+	// +optional
+	Spec UpgradePolicySpec `json:"spec,omitzero"`
+
+	// status is written by the guard.
+	// +optional
+	Status UpgradePolicyStatus `json:"status,omitzero"`
+}
+
+// UpgradePolicyList is a list of UpgradePolicy objects.
+//
+// +kubebuilder:object:root=true
+type UpgradePolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []UpgradePolicy `json:"items"`
+}
+
+// Mode says what becomes of a finding that blocks.
+type Mode string
+
+// The modes. Only a rule can be Disabled.
+const (
+	Enforce  Mode = "Enforce"
+	Audit    Mode = "Audit"
+	Disabled Mode = "Disabled"
+)
+
+// UpgradePolicySpec is what the cluster admin decides.
+type UpgradePolicySpec struct {
+	// mode applies to every rule that has none of its own. Enforce refuses a blocked update.
+	// Audit admits it, with a warning and a record that it would have been blocked.
+	// When unset, the guard's --mode flag decides.
+	// +kubebuilder:validation:Enum=Enforce;Audit
+	// +optional
+	Mode Mode `json:"mode,omitempty"`
+
+	// allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
+	// A comma means "and", and || means "or". A target's pre-release part is ignored.
+	// A constraint that does not parse blocks minor updates and sets the condition Valid=False.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	AllowedVersions string `json:"allowedVersions,omitempty"`
+
+	// rules changes how single rules are applied.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Rules []RuleSetting `json:"rules,omitempty"`
+
+	// exemptions make some rules ignore some nodes.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Exemptions []Exemption `json:"exemptions,omitempty"`
+}
+
+// RuleSetting changes how one rule is applied.
+//
+// +kubebuilder:validation:XValidation:rule="self.name != 'unknown-target' || !has(self.mode) || self.mode != 'Disabled'",message="unknown-target cannot be Disabled: no other rule can run without a target"
+type RuleSetting struct {
+	// name is the rule's name, as it appears in square brackets in the guard's answers.
+	// +kubebuilder:validation:Enum=unknown-target;downgrade;minor-skip;allowed-versions;unfinished-update;not-upgradeable;kubelet-skew;unpooled-nodes;stalled-pool;paused-pool;rhel-workers
+	// +required
+	Name string `json:"name"`
+
+	// mode replaces the global mode for this rule. A Disabled rule is not run.
+	// +kubebuilder:validation:Enum=Enforce;Audit;Disabled
+	// +optional
+	Mode Mode `json:"mode,omitempty"`
+
+	// strict makes the rule's warnings block too, on patch updates as well.
+	// +optional
+	Strict bool `json:"strict,omitempty"`
+}
+
+// Exemption makes some rules ignore some nodes.
+type Exemption struct {
+	// nodeSelector selects the nodes, and must not be empty.
+	// One that does not parse exempts nothing and sets the condition Valid=False.
+	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="must not be empty: to exempt every node, disable the rule"
+	// +required
+	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
+
+	// rules names the rules that ignore these nodes. Only rules that look at nodes can be named.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:Enum=kubelet-skew;unpooled-nodes;stalled-pool;paused-pool;rhel-workers
+	// +required
+	Rules []string `json:"rules"`
+
+	// reason tells the next admin why these nodes are exempt.
+	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:MaxLength=1024
+	// +required
+	Reason string `json:"reason"`
+
+	// expires is when the exemption ends, such as 2027-03-01T00:00:00Z. When unset, it does not.
+	// ---
+	// The date-time format alone admits spellings that Go cannot decode.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[1-9]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-][01]\d:[0-5]\d)$`
+	// +optional
+	Expires *metav1.Time `json:"expires,omitempty"`
+}

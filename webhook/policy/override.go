@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// The annotations on the ClusterVersion that make up an override.
+const (
+	OverrideAnnotation       = "upgradeguard.io/override"
+	OverrideRulesAnnotation  = "upgradeguard.io/override-rules"
+	OverrideReasonAnnotation = "upgradeguard.io/override-reason"
+)
+
+// AllRules stands for every rule in an override.
+const AllRules = "all"
+
+const maxEchoBytes = 300
+
+// Override is an admin's acceptance of named risks for one target.
+// Whether the admin has the right to it is for the webhook to find out.
+type Override struct{ target, rules, reason string }
+
+// OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.
+func OverrideIn(annotations map[string]string) Override {
+	return Override{annotations[OverrideAnnotation], annotations[OverrideRulesAnnotation], annotations[OverrideReasonAnnotation]}
+}
+
+// WrittenOver reports whether any part was set or changed. Removing one can only make the guard stricter.
+func (o Override) WrittenOver(old Override) bool {
+	written := func(now, before string) bool { return now != "" && now != before }
+	return written(o.target, old.target) || written(o.rules, old.rules) || written(o.reason, old.reason)
+}
+
+// Reason returns the reason, fit to be shown and recorded.
+func (o Override) Reason() string { return echo(o.reason) }
+
+// CoversAll reports whether the override names all rules.
+func (o Override) CoversAll() bool { return strings.TrimSpace(o.rules) == AllRules }
+
+// Waives returns the rules that the override waives in a request, and what is wrong with it, if anything.
+// An override that is absent waives nothing and has no fault.
+func (o Override) Waives(request configv1.Update) (waived []string, fault string) {
+	var missing []string
+	for _, part := range [][2]string{{OverrideAnnotation, o.target}, {OverrideRulesAnnotation, o.rules}, {OverrideReasonAnnotation, o.reason}} {
+		if strings.TrimSpace(part[1]) == "" {
+			missing = append(missing, part[0])
+		}
+	}
+	switch {
+	case o == Override{}:
+		return nil, ""
+	case len(missing) > 0:
+		return nil, "it lacks " + text.List(missing, len(missing))
+	case o.target != request.Version && o.target != request.Image:
+		return nil, fmt.Sprintf("it is for %q, which is not the exact version or image in this request", echo(o.target))
+	case o.CoversAll():
+		return rules.Names(), ""
+	}
+	var unknown []string
+	for name := range strings.SplitSeq(o.rules, ",") {
+		if name = strings.TrimSpace(name); slices.Contains(rules.Names(), name) {
+			waived = append(waived, name)
+		} else if name != "" {
+			unknown = append(unknown, name)
+		}
+	}
+	if len(unknown) > 0 || len(waived) == 0 {
+		fault = fmt.Sprintf("%q in %s is not a rule's name", echo(strings.Join(unknown, ",")), OverrideRulesAnnotation)
+	}
+	return waived, fault
+}
+
+func echo(s string) string { return text.Clip(rules.Plain(strings.TrimSpace(s)), maxEchoBytes) }

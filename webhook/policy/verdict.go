@@ -1,0 +1,120 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+const maxGapBytes = 600
+
+// HostedNotice is what is said of any update to a hosted control plane.
+const HostedNotice = "upgrade-guard does not apply: this cluster has a hosted control plane, which is updated from its management cluster."
+
+// Verdict is all that there is to say about an update.
+type Verdict struct {
+	Update cluster.Update
+	// Hosted is set when the cluster is updated elsewhere. Nothing is judged then.
+	Hosted   bool
+	Findings []Finding
+	Gaps     []Gap
+	// Blind is the effect of judging a minor update with no view of the cluster, or else zero.
+	Blind Effect
+}
+
+// Gap is a set of rules that could not be checked for the same reason.
+type Gap struct {
+	Rules []string
+	Why   string
+}
+
+func (g Gap) String() string {
+	which := strings.Join(g.Rules, ", ")
+	if len(g.Rules) == len(rules.All)-1 {
+		which = "every other rule"
+	}
+	return "not checked (" + which + "): " + text.Clip(rules.Plain(g.Why), maxGapBytes) + "."
+}
+
+// AddGap notes that a rule could not be checked.
+func (v *Verdict) AddGap(rule, why string) {
+	if i := slices.IndexFunc(v.Gaps, func(g Gap) bool { return g.Why == why }); i >= 0 {
+		v.Gaps[i].Rules = append(v.Gaps[i].Rules, rule)
+	} else {
+		v.Gaps = append(v.Gaps, Gap{[]string{rule}, why})
+	}
+}
+
+// NotChecked returns the names of the rules that could not be checked.
+func (v *Verdict) NotChecked() []string {
+	var names []string
+	for _, gap := range v.Gaps {
+		names = append(names, gap.Rules...)
+	}
+	return names
+}
+
+// Has reports whether anything in the verdict has that effect.
+func (v *Verdict) Has(effect Effect) bool {
+	return v.Blind == effect || slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == effect })
+}
+
+// Rules returns the names of the rules with a finding of one of the effects, or of any effect if none is given.
+func (v *Verdict) Rules(effects ...Effect) []string {
+	var names []string
+	for _, finding := range v.Findings {
+		if len(effects) == 0 || slices.Contains(effects, finding.Effect) {
+			names = append(names, finding.Rule)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// Outcome sums the verdict up. Allow means that every rule ran and none objects, not that the update is safe.
+func (v *Verdict) Outcome() v1alpha1.Verdict {
+	switch {
+	case v.Has(Blocks):
+		return v1alpha1.Deny
+	case len(v.Findings) > 0 || len(v.Gaps) > 0 || v.Held():
+		return v1alpha1.Warn
+	default:
+		return v1alpha1.Allow
+	}
+}
+
+// WouldDeny reports whether only audit mode keeps the update from being refused.
+func (v *Verdict) WouldDeny() bool { return v.Has(Audited) && !v.Has(Blocks) }
+
+// Held reports whether the update is admitted here but would wait at OpenShift's own Upgradeable gate.
+func (v *Verdict) Held() bool {
+	u := v.Update
+	return !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() &&
+		(u.IsMinor() || u.Target.IsZero()) && u.NotUpgradeable() != nil
+}
+
+// Notices returns what has to be said beside the findings, a line each.
+func (v *Verdict) Notices() []string {
+	if v.Hosted {
+		return []string{HostedNotice}
+	}
+	var notices []string
+	if how := v.Update.HowNamed(); how != "" {
+		notices = append(notices, how)
+	}
+	for _, gap := range v.Gaps {
+		notices = append(notices, gap.String())
+	}
+	if v.Held() {
+		subject := "the cluster will hold this request"
+		if v.Update.Target.IsZero() {
+			subject = "if this is a minor update, " + subject
+		}
+		notices = append(notices, subject+" while it reports Upgradeable=False, and may start it unattended once that clears. "+
+			"To withdraw it: `oc adm upgrade --clear`")
+	}
+	return notices
+}
