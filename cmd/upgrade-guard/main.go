@@ -1,0 +1,71 @@
+// Command upgrade-guard stops harmful OpenShift updates before they are stored.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// version is set at link time.
+var version string
+
+// exitCode ends a command that has already said what there is to say.
+type exitCode int
+
+const (
+	blocked    exitCode = 1
+	incomplete exitCode = 2
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() { os.Exit(run(os.Args, os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "upgrade-guard",
+		Short:         "Stop harmful OpenShift updates before they are stored",
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(newServeCommand())
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+	})
+
+	// oc and kubectl find plugins, and their completion, by these file names.
+	program, args := filepath.Base(args[0]), args[1:]
+	if host, _, _ := strings.Cut(program, "-"); host == "oc" || host == "kubectl" {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " upgrade-guard"}
+	} else if strings.HasSuffix(host, "_complete") {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	root.SetArgs(args)
+
+	err := root.Execute()
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	_, _ = fmt.Fprintln(stderr, "error:", text.Line(err.Error()))
+	return int(incomplete) // Never 1, which a pipeline reads as "blocked".
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/server"
+)
+
+func newServeCommand() *cobra.Command {
+	options := server.Options{Namespace: cmp.Or(os.Getenv("POD_NAMESPACE"), "upgrade-guard")}
+	loading := clientcmd.NewDefaultClientConfigLoadingRules()
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the admission webhook",
+		Example: `  # Outside a cluster
+  upgrade-guard serve --kubeconfig=./kubeconfig --cert-dir=./certs --webhook-bind-address=127.0.0.1:9443 \
+    --health-probe-bind-address=127.0.0.1:8081 --metrics-bind-address=127.0.0.1:8443`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if options.Mode != v1alpha1.Enforce && options.Mode != v1alpha1.Audit {
+				return fmt.Errorf("--mode must be Enforce or Audit, not %q", options.Mode)
+			}
+			config, err := restConfig(loading, &clientcmd.ConfigOverrides{})
+			if err != nil {
+				return err
+			}
+			log := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), nil))
+			logf.SetLogger(log)
+			klog.SetLogger(log)
+			log.Info("Starting", "version", command.Root().Version, "mode", options.Mode)
+			return server.Run(signals.SetupSignalHandler(), config, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "path to a kubeconfig; not needed inside a cluster")
+	flags.StringVar((*string)(&options.Mode), "mode", string(v1alpha1.Enforce), "Enforce or Audit, unless the UpgradePolicy sets a mode")
+	flags.StringVar(&options.CertDir, "cert-dir", "/etc/upgrade-guard/tls", "folder with tls.crt and tls.key")
+	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "host:port of the webhook")
+	flags.StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081", "host:port of /healthz and /readyz")
+	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8443", "host:port of /metrics, or 0 for none")
+	flags.BoolVar(&options.MetricsSecure, "metrics-secure", true, "serve metrics over HTTPS, and only to callers that may get /metrics")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one replica at a time write the standing verdicts")
+	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM")
+	return command
+}

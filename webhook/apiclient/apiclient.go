@@ -1,0 +1,55 @@
+// Package apiclient makes the API client that the server and the command line share.
+package apiclient
+
+import (
+	"context"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+// PageSize is how many objects to list at once. A page of full-size nodes decodes to about 10 MiB.
+const PageSize = 500
+
+// New returns a client that needs no discovery. It can be made while the API server is
+// down, and listing an API that the cluster does not have is a plain NotFound.
+func New(config *rest.Config) (client.WithWatch, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, authorizationv1.AddToScheme, admissionregistrationv1.AddToScheme,
+		configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	mapper := meta.NewDefaultRESTMapper(nil)
+	for kind := range scheme.AllKnownTypes() {
+		scope := meta.RESTScopeRoot
+		if kind.Kind == "ConfigMap" || kind.Kind == "Event" { // The only namespaced kinds in use.
+			scope = meta.RESTScopeNamespace
+		}
+		mapper.Add(kind, scope)
+	}
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst = 50, 100
+	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+}
+
+// Signatures lists the ConfigMaps of release signatures. They are read when needed and
+// never cached, because admins apply one and request the update in the same breath.
+func Signatures(ctx context.Context, c client.Reader) ([]corev1.ConfigMap, error) {
+	var list corev1.ConfigMapList
+	if err := c.List(ctx, &list, client.InNamespace(cluster.SignatureNamespace), client.HasLabels{cluster.SignatureLabel}); err != nil {
+		return nil, fmt.Errorf("listing configmaps in %s: %w", cluster.SignatureNamespace, err)
+	}
+	return list.Items, nil
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"strconv"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/upgrade-guard/upgrade-guard/certs"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// Every label below has a fixed set of values: none grows with nodes or users.
+
+const metricPrefix = "upgrade_guard_"
+
+var (
+	verdicts = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: metricPrefix + "verdicts_total", Help: "Judged requests, dry runs included.",
+	}, []string{"verdict"})
+	wouldDenials   = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
+	overrides      = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
+	strangers      = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
+	lostRecords    = newCounter("record_failures_total", "Log lines, Events and status entries that could not be written.")
+	snapshotBuilds = newCounter("snapshot_builds_total", "Times the snapshot of the cluster was built.")
+	statusWrites   = newCounter("status_writes_total", "Writes of the policy's status.")
+
+	modeDesc      = newDesc("mode", "1 for the global mode in force.", "mode")
+	conditionDesc = newDesc("condition", "1 for the status that each of the policy's conditions has, or would have.", "type", "status")
+	verdictDesc   = newDesc("standing_verdict", "1 for each standing verdict.", "occasion", "verdict")
+	findingsDesc  = newDesc("standing_findings", "Findings of a standing verdict, by whether they block when enforced.", "occasion", "rule", "blocks")
+	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that a standing verdict could not check.", "occasion", "rule")
+	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that is not checked.")
+)
+
+func newCounter(name, help string) prometheus.Counter {
+	return promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{Name: metricPrefix + name, Help: help})
+}
+
+func newDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(metricPrefix+name, help, labels, nil)
+}
+
+func registerMetrics(v *view, serving *certs.Serving, latest *atomic.Pointer[standing]) {
+	for _, verdict := range []v1alpha1.Verdict{v1alpha1.Allow, v1alpha1.Warn, v1alpha1.Deny} {
+		verdicts.WithLabelValues(string(verdict)) // A counter must be seen at zero for its first increase to show.
+	}
+	gauge := func(name, help string, value func() float64) {
+		metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + name, Help: help}, value))
+	}
+	gauge("view_stale", "1 while the guard has no view of the cluster that it can trust.", func() float64 {
+		if v.fault() != nil {
+			return 1
+		}
+		return 0
+	})
+	gauge("certificate_expiry_timestamp_seconds", "When the serving certificate expires.", func() float64 {
+		return float64(serving.Expiry().Unix())
+	})
+	metrics.Registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		if s := latest.Load(); s != nil {
+			s.collect(func(desc *prometheus.Desc, value int, labels ...string) {
+				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+			})
+		}
+	}))
+}
+
+// collect reports what the policy's status holds, for clusters with no policy and for alerts.
+func (s *standing) collect(emit func(desc *prometheus.Desc, value int, labels ...string)) {
+	emit(modeDesc, 1, string(s.policy.Mode))
+	for _, condition := range s.conditions() {
+		emit(conditionDesc, 1, condition.Type, string(condition.Status))
+	}
+	for _, v := range s.verdicts {
+		occasion := string(v.occasion)
+		emit(verdictDesc, 1, occasion, string(v.Outcome()))
+		findings, unpooled := map[[2]string]int{}, 0
+		for _, finding := range v.Findings {
+			findings[[2]string{finding.Rule, strconv.FormatBool(finding.Effect != policy.Warns)}]++
+			if finding.Rule == rules.UnpooledNodes.Name {
+				unpooled += finding.Nodes.Count()
+			}
+		}
+		for labels, count := range findings {
+			emit(findingsDesc, count, occasion, labels[0], labels[1])
+		}
+		poolsChecked := !v.Hosted
+		for _, rule := range v.NotChecked() {
+			emit(uncheckedDesc, 1, occasion, rule)
+			poolsChecked = poolsChecked && rule != rules.UnpooledNodes.Name
+		}
+		if v.occasion == cluster.NextMinor && poolsChecked {
+			emit(unpooledDesc, unpooled)
+		}
+	}
+}

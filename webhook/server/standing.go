@@ -1,0 +1,105 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+)
+
+// statusFindings bounds the findings of one rule in a standing verdict.
+const statusFindings = 3
+
+// standing is what the guard would say now, unasked.
+type standing struct {
+	policy   *policy.Policy
+	verdicts []standingVerdict
+	// failsClosed is nil if the webhook configuration was not found.
+	failsClosed *bool
+}
+
+type standingVerdict struct {
+	occasion cluster.Occasion
+	policy.Verdict
+}
+
+// writeTo sets the standing part of a policy's status.
+func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
+	status := &stored.Status
+	status.Mode, status.Updates = s.policy.Mode, nil
+	for _, v := range s.verdicts {
+		update := v1alpha1.StandingVerdict{
+			Occasion: string(v.occasion), Target: v.Update.Name(),
+			Verdict: v.Outcome(), WouldDeny: v.WouldDeny(), NotChecked: v.NotChecked(),
+		}
+		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
+			update.Findings = append(update.Findings, finding.Summary())
+		}
+		status.Updates = append(status.Updates, update)
+	}
+	for _, condition := range s.conditions() {
+		condition.ObservedGeneration = stored.Generation
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+}
+
+func (s *standing) conditions() []metav1.Condition {
+	condition := func(kind string, judge func() (metav1.ConditionStatus, string, string)) metav1.Condition {
+		status, reason, message := judge()
+		return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message}
+	}
+	return []metav1.Condition{
+		condition(v1alpha1.ConditionValid, s.valid),
+		condition(v1alpha1.ConditionNextMinorAllowed, s.nextMinorAllowed),
+		condition(v1alpha1.ConditionFailurePolicyMatches, s.failurePolicyMatches),
+	}
+}
+
+func (s *standing) valid() (status metav1.ConditionStatus, reason, message string) {
+	if len(s.policy.Problems) > 0 {
+		return metav1.ConditionFalse, "DoesNotParse", strings.Join(s.policy.Problems, "; ")
+	}
+	return metav1.ConditionTrue, "AsExpected", "every field is usable"
+}
+
+func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, message string) {
+	i := slices.IndexFunc(s.verdicts, func(v standingVerdict) bool { return v.occasion == cluster.NextMinor })
+	if i < 0 {
+		return metav1.ConditionUnknown, "NoCurrentVersion", "no ClusterVersion with a current version was found"
+	}
+	v := &s.verdicts[i]
+	switch blockers := v.Rules(policy.Blocks, policy.Audited); {
+	case v.Hosted:
+		return metav1.ConditionUnknown, "HostedControlPlane", policy.HostedNotice
+	case len(blockers) > 0:
+		return metav1.ConditionFalse, "Blocked", fmt.Sprintf("enforcing blocks %s: %s", v.Update.Name(), strings.Join(blockers, ", "))
+	case v.Blind != 0:
+		return metav1.ConditionFalse, "ViewStale", v.Gaps[0].String()
+	case len(v.Gaps) > 0:
+		return metav1.ConditionUnknown, "NotChecked", v.Gaps[0].String()
+	default:
+		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name()
+	}
+}
+
+func (s *standing) failurePolicyMatches() (status metav1.ConditionStatus, reason, message string) {
+	switch enforcing := s.policy.Mode == v1alpha1.Enforce; {
+	case s.failsClosed == nil:
+		return metav1.ConditionUnknown, "NoWebhookConfiguration",
+			"ValidatingWebhookConfiguration " + name + " was not found: without it no request reaches the guard"
+	case enforcing && !*s.failsClosed:
+		return metav1.ConditionFalse, "FailsOpen",
+			"the mode is Enforce, but every update is admitted while the guard is down: install the enforce profile"
+	case !enforcing && *s.failsClosed:
+		return metav1.ConditionFalse, "FailsClosed",
+			"the mode is Audit, but minor updates are refused while the guard is down: install the audit profile"
+	default:
+		return metav1.ConditionTrue, "AsExpected", "the webhook's failure policy suits mode " + string(s.policy.Mode)
+	}
+}
