@@ -1,0 +1,75 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: upgrade-guard
+  namespace: upgrade-guard
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: upgrade-guard
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: upgrade-guard
+      annotations:
+        openshift.io/required-scc: restricted-v2
+    spec:
+      serviceAccountName: upgrade-guard
+      priorityClassName: system-cluster-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      # Soft, so that both replicas fit a single node.
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: upgrade-guard
+      # No runAsUser or fsGroup: restricted-v2 assigns them.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: guard
+          image: upgrade-guard:dev
+          args: [serve, --leader-elect, --shutdown-delay=5s]
+          env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
+            - name: GOMEMLIMIT
+              value: 300MiB
+          ports:
+            - {name: webhook, containerPort: 9443}
+            - {name: metrics, containerPort: 8443}
+            - {name: health, containerPort: 8081}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          # Sized for 5,000 nodes: see docs/performance.md.
+          resources:
+            requests: {cpu: 10m, memory: 80Mi}
+            limits: {memory: 384Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: tls, mountPath: /etc/upgrade-guard/tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: upgrade-guard-tls}

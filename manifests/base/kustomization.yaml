@@ -1,0 +1,17 @@
+# What both profiles share. Install one of them, not this.
+# There is no namespace field: it would also move the two Roles that must live elsewhere.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+labels:
+  - pairs:
+      app.kubernetes.io/name: upgrade-guard
+resources:
+  - namespace.yaml
+  - upgradeguard.io_upgradepolicies.yaml
+  - rbac.yaml
+  - override-role.yaml
+  - deployment.yaml
+  - service.yaml
+  - disruption-budget.yaml
+  - network-policy.yaml
+  - webhook.yaml

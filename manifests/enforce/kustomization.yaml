@@ -1,0 +1,8 @@
+# Refuses harmful updates. While the guard is down, minor updates wait and repairs pass.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+patches:
+  - path: two-entries.yaml
+    target: {kind: ValidatingWebhookConfiguration, name: upgrade-guard}
