@@ -1,0 +1,42 @@
+version: "2"
+run:
+  timeout: 20m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - exhaustive
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    staticcheck:
+      dot-import-whitelist: [github.com/upgrade-guard/upgrade-guard/test/fixture]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Fixtures read as a sentence in test tables.
+      - {path: _test\.go, linters: [revive], text: "dot-imports"}
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/upgrade-guard/upgrade-guard]

@@ -1,0 +1,183 @@
+// Package localcluster runs a real etcd and kube-apiserver on loopback, with OpenShift's
+// CRDs and the guard's shipped manifests. No operator runs in it, so nothing is ever updated.
+package localcluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+const (
+	loopback = "127.0.0.1"
+	// patience only bounds a wait that has gone wrong.
+	patience = 2 * time.Minute
+
+	auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+	  {"level": "Metadata", "verbs": ["update", "patch"], "resources": [{"group": "config.openshift.io", "resources": ["clusterversions"]}]}]}`
+)
+
+// Options select a kind of cluster.
+type Options struct {
+	// NoPoolAPI leaves out the MachineConfigPool CRD.
+	NoPoolAPI bool
+}
+
+// Cluster is a running control plane.
+type Cluster struct {
+	*Project
+	// Dir holds its kubeconfigs, certificates and logs, and is removed by Stop.
+	Dir    string
+	Client client.Client
+	// Admin is a cluster admin.
+	Admin User
+
+	options Options
+	env     *envtest.Environment
+	service *service
+	guards  []*Guard
+	ca      []byte
+}
+
+// Start starts a cluster with no objects and no guard.
+func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
+	logf.SetLogger(logr.Discard())
+	c := &Cluster{options: options}
+	if c.Project, err = Prepare(); err != nil {
+		return nil, err
+	}
+	if c.Dir, err = os.MkdirTemp("", "upgrade-guard-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, c.Stop())
+		}
+	}()
+	if err := c.startControlPlane(); err != nil {
+		return nil, err
+	}
+	if c.service, err = newService(ctx); err != nil {
+		return nil, err
+	}
+	if c.Admin, err = c.AddUser("admin", "system:masters"); err != nil {
+		return nil, err
+	}
+	pair, err := NewKeyPair()
+	if err != nil {
+		return nil, err
+	}
+	c.ca = pair.Certificate
+	return c, errors.Join(pair.WriteTo(c.CertDir()),
+		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}))
+}
+
+func (c *Cluster) startControlPlane() error {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
+	err := errors.Join(builder.AddToScheme(scheme), os.Mkdir(c.path("apiserver"), 0o700), os.Mkdir(c.path("etcd"), 0o700),
+		os.WriteFile(c.path("audit-policy.json"), []byte(auditPolicy), 0o600))
+	if err != nil {
+		return err
+	}
+	c.env = &envtest.Environment{
+		Scheme: scheme, CRDDirectoryPaths: c.crds(!c.options.NoPoolAPI), BinaryAssetsDirectory: filepath.Dir(c.tool("etcd")),
+		UseExistingCluster:       new(false), // Whatever the environment says: this must never touch a real cluster.
+		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
+	}
+	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: c.tool("etcd"), DataDir: c.path("etcd")}
+	server := c.env.ControlPlane.GetAPIServer()
+	server.Path, server.CertDir = c.tool("kube-apiserver"), c.path("apiserver")
+	server.Configure().
+		Set("advertise-address", loopback).Set("endpoint-reconciler-type", "none").Set("service-cluster-ip-range", "127.1.0.0/24").
+		Set("shutdown-watch-termination-grace-period", "1s").
+		Set("audit-policy-file", c.path("audit-policy.json")).Set("audit-log-path", c.path("audit.log"))
+	config, err := c.env.Start()
+	if err != nil {
+		return err
+	}
+	c.Client, err = client.New(config, client.Options{Scheme: scheme})
+	return err
+}
+
+// Stop ends every process that the cluster started, and removes its files.
+func (c *Cluster) Stop() error {
+	for _, guard := range c.guards {
+		guard.Kill()
+	}
+	if c.service != nil {
+		c.service.close()
+	}
+	var err error
+	if c.env != nil {
+		err = c.env.Stop()
+	}
+	return errors.Join(err, os.RemoveAll(c.Dir))
+}
+
+// RestartAPIServer stops the API server and starts it again, on the same address and etcd.
+func (c *Cluster) RestartAPIServer() error {
+	server := c.env.ControlPlane.GetAPIServer()
+	if err := server.Stop(); err != nil {
+		return err
+	}
+	server.Args = nil // Start would take the last run's arguments for a template.
+	return server.Start()
+}
+
+// AuditLog returns the API server's record of writes to the ClusterVersion.
+func (c *Cluster) AuditLog() ([]auditv1.Event, error) {
+	log, err := os.ReadFile(c.path("audit.log"))
+	if err != nil {
+		return nil, err
+	}
+	var events []auditv1.Event
+	for line := range bytes.Lines(log) {
+		var event auditv1.Event
+		if err := json.Unmarshal(line, &event); err != nil {
+			return nil, fmt.Errorf("audit log: %w", err)
+		}
+		events = append(events, event)
+	}
+	return events, nil
+}
+
+// CertDir is where the guards find their certificate.
+func (c *Cluster) CertDir() string { return c.path("tls") }
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
+
+// Await calls check until it returns nil, and returns its last error if that never happens.
+func Await(ctx context.Context, check func() error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	})
+	if err != nil {
+		return errors.Join(err, last)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package localcluster
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// Name is that of the guard's namespace, service account, Deployment and webhook configuration.
+const Name = "upgrade-guard"
+
+// Install applies a shipped profile. The one change is that the webhook's Service becomes a URL on loopback.
+func (c *Cluster) Install(ctx context.Context, profile string) error {
+	rendered := c.Admin.Run(ctx, "oc kustomize manifests/"+profile)
+	if err := rendered.Err(); err != nil {
+		return err
+	}
+	documents := strings.Split(rendered.Stdout, "\n---\n")
+	for i, document := range documents {
+		if !strings.Contains(document, "\nkind: ValidatingWebhookConfiguration\n") {
+			continue
+		}
+		var configuration admissionregistrationv1.ValidatingWebhookConfiguration
+		if err := yaml.UnmarshalStrict([]byte(document), &configuration); err != nil {
+			return err
+		}
+		for j := range configuration.Webhooks {
+			hook := &configuration.Webhooks[j].ClientConfig
+			*hook = admissionregistrationv1.WebhookClientConfig{URL: new("https://" + c.service.listener.Addr().String() + *hook.Service.Path), CABundle: c.ca}
+		}
+		redirected, err := yaml.Marshal(configuration)
+		if err != nil {
+			return err
+		}
+		documents[i] = string(redirected)
+	}
+	file := c.path("install.yaml")
+	if err := os.WriteFile(file, []byte(strings.Join(documents, "\n---\n")), 0o600); err != nil {
+		return err
+	}
+	if err := c.Admin.Run(ctx, text.Command("oc", "apply", "-f", file)).Err(); err != nil {
+		return err
+	}
+	return Await(ctx, func() error { return c.Client.List(ctx, &v1alpha1.UpgradePolicyList{}) })
+}
+
+// Trust does the service CA's work: it makes the API server trust exactly these certificates.
+func (c *Cluster) Trust(ctx context.Context, bundle []byte) error {
+	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
+	if err := c.Client.Get(ctx, client.ObjectKey{Name: Name}, &configuration); err != nil {
+		return err
+	}
+	for i := range configuration.Webhooks {
+		configuration.Webhooks[i].ClientConfig.CABundle = bundle
+	}
+	c.ca = bundle
+	return c.Client.Update(ctx, &configuration, client.FieldOwner("service-ca-operator"))
+}
+
+// CA returns the certificates that the API server trusts.
+func (c *Cluster) CA() []byte { return c.ca }
+
+// DryRun asks, as the admin, whether a merge patch of the ClusterVersion would be admitted.
+func (c *Cluster) DryRun(ctx context.Context, patch string) error {
+	cv := &configv1.ClusterVersion{}
+	cv.Name = "version"
+	return c.Client.Patch(ctx, cv, client.RawPatch(types.MergePatchType, []byte(patch)), client.DryRunAll)
+}
+
+// AwaitDenial waits until a dry run of the patch is refused with these words.
+func (c *Cluster) AwaitDenial(ctx context.Context, patch, words string) error {
+	return Await(ctx, func() error {
+		err := c.DryRun(ctx, patch)
+		if err == nil {
+			return errors.New("admitted")
+		} else if !strings.Contains(err.Error(), words) {
+			return err
+		}
+		return nil
+	})
+}

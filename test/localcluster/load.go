@@ -1,0 +1,58 @@
+package localcluster
+
+import (
+	"context"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+// Load replaces the cluster's objects with a fixture's. Running guards learn of it a moment later.
+func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
+	for _, kind := range []client.Object{
+		&configv1.ClusterVersion{}, &configv1.Infrastructure{}, &configv1.ClusterOperator{},
+		&mcfgv1.MachineConfigPool{}, &corev1.Node{}, &v1alpha1.UpgradePolicy{},
+	} {
+		if err := c.Client.DeleteAllOf(ctx, kind); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			return err
+		}
+	}
+	if err := c.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace(cluster.SignatureNamespace)); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, object := range objects.Objects() {
+		group.Go(func() error { return c.create(ctx, object) })
+	}
+	return group.Wait()
+}
+
+func (c *Cluster) create(ctx context.Context, object client.Object) error {
+	created := object.DeepCopyObject().(client.Object)
+	if err := c.Client.Create(ctx, created); err != nil {
+		return err
+	}
+	switch object.(type) {
+	case *corev1.Node, *corev1.ConfigMap, *v1alpha1.UpgradePolicy:
+		return nil
+	}
+	// Creating a custom resource drops its status.
+	withStatus := object.DeepCopyObject().(client.Object)
+	withStatus.SetResourceVersion(created.GetResourceVersion())
+	return c.Client.Status().Update(ctx, withStatus)
+}
+
+// ClusterVersion returns the ClusterVersion as it is stored.
+func (c *Cluster) ClusterVersion(ctx context.Context) (*configv1.ClusterVersion, error) {
+	cv := &configv1.ClusterVersion{}
+	return cv, c.Client.Get(ctx, client.ObjectKey{Name: "version"}, cv)
+}

@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Usage: test/tools.sh cluster|golangci-lint|promtool|controller-gen
+# Puts the programs in .tools/bin, once. It takes those already provided, else fetches them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+bin=$tools/bin
+mkdir -p "$bin"
+
+have() {
+  local program
+  for program; do [[ -x $bin/$program ]] || return 1; done
+}
+
+# link SEARCH_PATH PROGRAM...: links each missing program that the search path has.
+link() {
+  local search=$1 program found
+  shift
+  for program; do
+    if ! have "$program" && found=$(PATH=$search type -P "$program"); then
+      ln -sf "$(cd "$(dirname "$found")" && pwd)/$program" "$bin/$program"
+    fi
+  done
+}
+
+# from_conda PROGRAM PACKAGE...: installs conda-forge's packages into a prefix of their own, and links the program.
+from_conda() {
+  local program=$1 manager
+  shift
+  for manager in micromamba mamba conda; do
+    if ! have "$program" && type -P "$manager" >/dev/null; then
+      echo "Fetching $* from conda-forge..." >&2
+      rm -rf "${tools:?}/$program"
+      if "$manager" create --quiet --yes --prefix "$tools/$program" --override-channels --channel conda-forge "$@" >>"$tools/fetch.log" 2>&1; then
+        link "$tools/$program/bin" "$program"
+      fi
+    fi
+  done
+}
+
+from_go() {
+  if ! have "$1"; then
+    echo "Building $1..." >&2
+    GOBIN=$bin go install "$2" >>"$tools/fetch.log" 2>&1 || true
+  fi
+}
+
+give_up() {
+  echo "error: $1 What was tried is in .tools/fetch.log." >&2
+  exit 1
+}
+
+case ${1:-} in
+cluster)
+  if have etcd kube-apiserver && { have oc || have kubectl; }; then exit 0; fi
+  link "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH" etcd kube-apiserver oc kubectl
+  from_conda etcd etcd
+  from_conda kube-apiserver kubernetes-server=1.34.3
+  from_conda oc openshift-cli
+  if ! have etcd kube-apiserver || ! { have oc || have kubectl; }; then
+    from_go setup-envtest sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
+    if assets=$("$bin/setup-envtest" use 1.34.x --bin-dir "$tools/envtest" -p path 2>>"$tools/fetch.log"); then
+      link "$assets" etcd kube-apiserver kubectl
+    fi
+  fi
+  if ! have etcd kube-apiserver || ! { have oc || have kubectl; }; then
+    give_up "the local cluster needs etcd, kube-apiserver and oc (or kubectl). Install micromamba, mamba or conda and run this again, or put the three on PATH or in \$KUBEBUILDER_ASSETS."
+  fi
+  ;;
+golangci-lint)
+  # Not from PATH: another version would report other things.
+  from_conda golangci-lint golangci-lint=2.12.2
+  from_go golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+  have golangci-lint || give_up "install golangci-lint 2.12.2 as .tools/bin/golangci-lint."
+  ;;
+promtool)
+  link "$PATH" promtool
+  from_conda promtool prometheus
+  have promtool || give_up "install Prometheus's promtool, or micromamba, mamba or conda to fetch it."
+  ;;
+controller-gen)
+  from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+  have controller-gen || give_up "controller-gen could not be built."
+  ;;
+*)
+  sed -n '2s/^# //p' "$0" >&2
+  exit 2
+  ;;
+esac
