@@ -38,7 +38,7 @@ func (r *review) denial() string {
 			"      oc logs -n upgrade-guard deployment/upgrade-guard\n")
 	}
 	for _, notice := range r.verdict.Notices() {
-		b.WriteString("\n" + capitalized(notice) + "\n")
+		b.WriteString("\n" + text.Capitalize(notice) + "\n")
 	}
 	if note := r.overrideNote(); note != "" {
 		b.WriteString("\n" + note + "\n")
@@ -90,5 +90,3 @@ To accept the risk in Git, commit these under metadata.annotations:
 
 // yamlString escapes square brackets too, which in a denial mark a rule's name.
 func yamlString(s string) string { return strings.ReplaceAll(strconv.QuoteToASCII(s), "[", `\x5b`) }
-
-func capitalized(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // Group is a set of nodes that no rule can tell apart.
@@ -79,6 +80,18 @@ func (n Nodes) Names(limit int) []string {
 	}
 	slices.Sort(names)
 	return names[:min(limit, len(names))]
+}
+
+// Describe returns "6 nodes in pool worker (a, b, c and 3 more)", with where after the count.
+func (n Nodes) Describe(where string) string {
+	phrase := text.Count(n.Count(), "node")
+	if where != "" {
+		phrase += " " + where
+	}
+	if names := n.Names(text.Listed); len(names) > 0 {
+		phrase += " (" + text.List(names, n.Count()) + ")"
+	}
+	return phrase
 }
 
 // OldestKubelet returns the oldest readable kubelet minor, or zero if there is none.

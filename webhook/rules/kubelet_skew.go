@@ -28,14 +28,14 @@ func findKubeletSkew(in Input) []Finding {
 	for _, nodes := range behind.Split(func(a, b *cluster.Group) bool { return a.OS == b.OS && samePlace(a, b) }) {
 		findings = append(findings, Finding{
 			Blocks:  in.IsMinor(),
-			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", describe(nodes, whereabouts(nodes[0])), runKubelets(nodes), in.Target, oldest),
+			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", nodes.Describe(whereabouts(nodes[0])), runKubelets(nodes), in.Target, oldest),
 			Fix:     catchUp(in, nodes),
 			Nodes:   nodes,
 		})
 	}
 	if nodes := in.nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes > newest }); len(nodes) > 0 {
 		findings = append(findings, Finding{
-			Message: fmt.Sprintf("%s %s, newer than the Kubernetes %s of %s.", describe(nodes, ""), runKubelets(nodes), newest, in.Target),
+			Message: fmt.Sprintf("%s %s, newer than the Kubernetes %s of %s.", nodes.Describe(""), runKubelets(nodes), newest, in.Target),
 			Fix:     Fix{{Text: "a kubelet must not be newer than the API server. Check the target, and which image the nodes boot from."}},
 			Nodes:   nodes,
 		})
@@ -43,7 +43,7 @@ func findKubeletSkew(in Input) []Finding {
 	if nodes := in.nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }); len(nodes) > 0 {
 		findings = append(findings, Finding{
 			Message: fmt.Sprintf("%s %s no readable kubelet version; %s needs %s or newer.",
-				describe(nodes, ""), agree(nodes, "reports", "report"), in.Target, oldest),
+				nodes.Describe(""), agree(nodes, "reports", "report"), in.Target, oldest),
 			Fix:   Fix{{"check the VERSION column yourself:", "oc get nodes"}},
 			Nodes: nodes,
 		})

@@ -22,7 +22,7 @@ func findPausedPools(in Input) []Finding {
 			limit, when = fmt.Sprintf("With kubelet %s it may stay paused through %s.", oldest, last), "before going past "+last.String()
 		}
 		findings = append(findings, Finding{
-			Message: fmt.Sprintf("pool %s is paused, so %s will not be updated to %s. %s", pool.Name, describe(nodes, ""), in.Target, limit),
+			Message: fmt.Sprintf("pool %s is paused, so %s will not be updated to %s. %s", pool.Name, nodes.Describe(""), in.Target, limit),
 			Fix:     Fix{unpause("unpause it "+when, pool.Name)},
 			Nodes:   nodes,
 		})

@@ -7,9 +7,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
-// rhelWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
+// RHELWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
 // and still says Updated. From 4.19 they are not supported at all.
-var rhelWorkers = Rule{Name: "rhel-workers", ReadsNodes: true, find: findRHELWorkers}
+var RHELWorkers = Rule{Name: "rhel-workers", ReadsNodes: true, find: findRHELWorkers}
 
 var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
 
@@ -18,7 +18,7 @@ func findRHELWorkers(in Input) []Finding {
 	if len(nodes) == 0 {
 		return nil
 	}
-	subject := describe(nodes, "") + agree(nodes, " runs", " run") + " package-based RHEL"
+	subject := nodes.Describe("") + agree(nodes, " runs", " run") + " package-based RHEL"
 	if in.Target.Minor().Before(firstWithoutRHEL) {
 		return []Finding{{
 			Message: fmt.Sprintf("%s, whose kubelet no pool will update to %s.", subject, in.Target),

@@ -22,7 +22,7 @@ var All = []Rule{
 	UnpooledNodes,
 	stalledPool,
 	pausedPool,
-	rhelWorkers,
+	RHELWorkers,
 }
 
 // Names returns the name of every rule.

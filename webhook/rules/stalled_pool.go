@@ -107,7 +107,7 @@ func describeStuck(stuck cluster.Nodes) (string, Fix) {
 			verb = "oc get node"
 		default:
 		}
-		states = append(states, describe(nodes, "")+" "+state)
+		states = append(states, nodes.Describe("")+" "+state)
 		fix = append(fix, onNodes(instruction, nodes, verb))
 	}
 	return strings.Join(states, " and "), fix

@@ -29,7 +29,7 @@ func findUnpooledNodes(in Input) []Finding {
 		}
 		findings = append(findings, Finding{
 			Blocks:  in.IsMinor(),
-			Message: fmt.Sprintf("%s %s; the update to %s would leave %s behind.", describe(nodes, ""), cause, in.Target, agree(nodes, "it", "them")),
+			Message: fmt.Sprintf("%s %s; the update to %s would leave %s behind.", nodes.Describe(""), cause, in.Target, agree(nodes, "it", "them")),
 			Fix:     joinPool(in, nodes),
 			Nodes:   nodes,
 		})

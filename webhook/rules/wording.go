@@ -16,19 +16,6 @@ const (
 	maxValueBytes = 100
 )
 
-// describe returns "6 nodes in pool worker (a, b, c and 3 more)", with where after the count.
-func describe(nodes cluster.Nodes, where string) string {
-	count := nodes.Count()
-	phrase := text.Count(count, "node")
-	if where != "" {
-		phrase += " " + where
-	}
-	if names := nodes.Names(text.Listed); len(names) > 0 {
-		phrase += " (" + text.List(names, count) + ")"
-	}
-	return phrase
-}
-
 // agree picks the words that fit the number of nodes.
 func agree(nodes cluster.Nodes, one, many string) string {
 	if nodes.Count() == 1 {

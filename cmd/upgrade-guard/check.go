@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/spf13/cobra"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+func newCheckCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check [--to VERSION | --to-image IMAGE] [-f PATH]...",
+		Short: "Ask what the webhook would answer, changing nothing",
+		Long: `Ask what the webhook would answer, of a live cluster or a dump, changing nothing.
+
+With no target it judges a stored request that the cluster has not accepted, the
+newest patch on offer, and the next minor. It applies the policy, never an override.
+
+Exit status: 0 if nothing blocks, 1 if something does, and otherwise 2 if not
+everything could be checked.`,
+		Example: `  # Is this cluster ready for what comes next?
+  upgrade-guard check
+
+  # The newest 4.19 on offer, judged from a must-gather
+  upgrade-guard check --to 4.19 -f must-gather.tar.gz
+
+  # Try a policy on the live cluster before applying it
+  upgrade-guard check -f policy.yaml -o json`,
+	}
+	var request configv1.Update
+	command.Flags().StringVar(&request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
+	command.Flags().StringVar(&request.Image, "to-image", "", "a release image")
+	command.MarkFlagsMutuallyExclusive("to", "to-image")
+	q := newQuery(command)
+
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		named := command.Flags().Changed("to") || command.Flags().Changed("to-image")
+		if named && request.Version == "" && request.Image == "" {
+			return errors.New("the target is empty; leave out --to and --to-image to judge the usual ones")
+		}
+		c, err := q.read(command)
+		if err != nil {
+			return err
+		}
+		check := &report.Check{Cluster: c}
+		for _, u := range updatesToCheck(c, request) {
+			check.Updates = append(check.Updates, report.Judged{Occasion: u.Occasion, Verdict: c.Judge(u.Update)})
+		}
+		if len(check.Updates) == 0 {
+			return errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")
+		}
+		switch err := check.Write(command.OutOrStdout(), q.format(command)); {
+		case err != nil:
+			return err
+		case slices.ContainsFunc(check.Updates, func(u report.Judged) bool { return u.Has(policy.Blocks) }):
+			return blocked
+		case slices.ContainsFunc(check.Updates, func(u report.Judged) bool { return len(u.Gaps) > 0 }):
+			return incomplete
+		default:
+			return nil
+		}
+	}
+	return command
+}
+
+func updatesToCheck(c *source.Cluster, request configv1.Update) []cluster.Standing {
+	if request.Version == "" && request.Image == "" {
+		return cluster.StandingUpdates(c.Version, c.Signatures)
+	}
+	if minor, err := release.ParseMinor(request.Version); err == nil {
+		return []cluster.Standing{{Update: cluster.UpdateToMinor(minor, c.Version)}}
+	}
+	return []cluster.Standing{{Update: cluster.NewUpdate(request, c.Version, c.Signatures)}}
+}

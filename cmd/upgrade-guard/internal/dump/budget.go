@@ -1,0 +1,60 @@
+package dump
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+var errExpansion = errors.New("the archive unpacks past the limit")
+
+// budget bounds what one archive, with all that is nested in it, may unpack to.
+type budget struct {
+	name         string
+	limit, spent int64
+	progress     func(archive string, bytes int64)
+	reported     time.Time
+}
+
+func (b *budget) check(bytes int64) error {
+	if bytes > b.limit-b.spent {
+		return fmt.Errorf("%w of %d GiB for its size; unpack it yourself and name the folder", errExpansion, b.limit>>30)
+	}
+	return nil
+}
+
+func (b *budget) spend(bytes int64) error {
+	if err := b.check(bytes); err != nil {
+		return err
+	}
+	b.spent += bytes
+	if b.progress != nil && time.Since(b.reported) >= progressInterval {
+		b.progress(b.name, b.spent)
+		b.reported = time.Now()
+	}
+	return nil
+}
+
+// meter is a stream out of an archive. It blames the archive for its errors, and charges a budget if it has one.
+type meter struct {
+	io.Reader
+	budget *budget
+	// ended is set once a read has found nothing left.
+	ended bool
+}
+
+func (m *meter) Read(buffer []byte) (int, error) {
+	n, err := m.Reader.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		m.ended = n == 0
+	} else if err != nil {
+		return n, damaged(err)
+	}
+	if m.budget != nil {
+		if err := m.budget.spend(int64(n)); err != nil {
+			return n, err
+		}
+	}
+	return n, err
+}

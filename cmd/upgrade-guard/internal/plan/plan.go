@@ -1,0 +1,110 @@
+// Package plan lays out the route to a later minor. It knows the release train, not the update graph.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// maxHops is over ten years of releases.
+const maxHops = 40
+
+// Plan is the route on which every pool that may be held back is, for as long as skew allows.
+type Plan struct {
+	Hops []Hop
+	// Reboots counts node reboots on this route; RebootsAtEveryHop, if no pool were held back.
+	Reboots, RebootsAtEveryHop int
+	// Unmoved are the nodes whose kubelet no pool will ever update, in sets with the same cause.
+	Unmoved []cluster.Nodes
+	// Assumed are the nodes with no readable kubelet version, which are taken to be up to date.
+	Assumed cluster.Nodes
+}
+
+// Hop is one minor update.
+type Hop struct {
+	To release.Minor
+	// UpdateFirst lists the pools that must catch up with the cluster before the hop begins.
+	UpdateFirst []string
+	// MayPause lists the pools that may be paused during the hop.
+	MayPause []string
+}
+
+// New plans the route from the current release to a minor.
+func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) (*Plan, error) {
+	route, err := route(current, to)
+	if err != nil {
+		return nil, err
+	}
+	nodes := snapshot.NodesFor(rules.KubeletSkew.Name)
+	p := &Plan{
+		Unmoved: snapshot.Nodes.Where(func(g *cluster.Group) bool { return g.OS != cluster.CoreOS || g.Stranded() }).
+			Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
+		Assumed: nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
+	}
+	for _, minor := range route {
+		p.Hops = append(p.Hops, Hop{To: minor, UpdateFirst: []string{}, MayPause: []string{}})
+	}
+	for _, pool := range snapshot.Pools {
+		if pool.Size > 0 && snapshot.WhyNoPools == "" {
+			p.schedule(pool, nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }), current.Minor())
+		}
+	}
+	return p, nil
+}
+
+// schedule lets a pool catch up only when the next hop would leave it behind. A later
+// update reaches at least as far as an earlier one, so no schedule needs fewer.
+func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, at release.Minor) {
+	kubelet := nodes.OldestKubelet()
+	if unreadable := p.Assumed.InPool(pool.Name); kubelet == 0 || len(unreadable) > 0 {
+		kubelet = min(cmp.Or(kubelet, at.Kubernetes()), at.Kubernetes())
+	}
+	held, everyHop := 1, len(p.Hops) // Held back, it still has to follow at the end.
+	for i := range p.Hops {
+		hop := &p.Hops[i]
+		if len(nodes) > 0 && kubelet < hop.To.OldestKubelet() {
+			hop.UpdateFirst = append(hop.UpdateFirst, pool.Name)
+			kubelet = at.Kubernetes()
+			held++
+			if i == 0 {
+				everyHop++
+			}
+		}
+		if at = hop.To; pool.Required {
+			kubelet = at.Kubernetes()
+		} else {
+			hop.MayPause = append(hop.MayPause, pool.Name)
+		}
+	}
+	if pool.Required {
+		held = everyHop
+	}
+	p.Reboots += held * pool.Size
+	p.RebootsAtEveryHop += everyHop * pool.Size
+}
+
+func route(current release.Version, to release.Minor) ([]release.Minor, error) {
+	from := current.Minor()
+	switch {
+	case current.IsZero():
+		return nil, errors.New("the ClusterVersion's status gives no current version to plan from")
+	case !from.OnTrain() || !to.OnTrain():
+		return nil, fmt.Errorf("the release train from %s to %s is not known to this release of upgrade-guard", from, to)
+	case !from.Before(to):
+		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor, such as %s", current, from.Next())
+	case to.X == 4 && to.StepsFrom(release.Minor{X: 5}) > 0:
+		return nil, fmt.Errorf("there is no %s: 4.23 is the last 4.y, and the train goes on with 5.y", to)
+	case to.StepsFrom(from) > maxHops:
+		return nil, fmt.Errorf("%s is more than %d minors past %s", to, maxHops, current)
+	}
+	var minors []release.Minor
+	for next := from.Next(); to.StepsFrom(next) > 0; next = next.Next() {
+		minors = append(minors, next)
+	}
+	return append(minors, to), nil
+}

@@ -1,0 +1,157 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// These add up to 80 columns.
+const (
+	labelWidth = 24
+	cellWidth  = 7
+	maxColumns = 8
+)
+
+// column is a run of kubelet minors, nearly always of one. The zero column is for unreadable versions.
+type column struct{ first, last release.Kubernetes }
+
+func (c column) holds(g *cluster.Group) bool {
+	return c.first <= g.Kubernetes && g.Kubernetes <= c.last
+}
+
+func (c column) within(target release.Version) bool {
+	return target.Minor().OldestKubelet() <= c.first && c.last <= target.Minor().Kubernetes()
+}
+
+func (c column) String() string {
+	switch {
+	case c.first == 0:
+		return "?"
+	case c.first == c.last:
+		return c.first.String()
+	default:
+		return c.first.String() + "+"
+	}
+}
+
+// chart draws how many nodes of each pool run each kubelet, above the kubelets that each of up to
+// three targets accepts. Nodes that are too old for one of the first few, the imminent ones, are marked.
+func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, imminent int) {
+	if snapshot.Hosted || len(snapshot.Nodes) == 0 {
+		return
+	}
+	var oldest release.Kubernetes
+	for _, target := range targets[:imminent] {
+		if target.Minor().OnTrain() {
+			oldest = max(oldest, target.Minor().OldestKubelet())
+		}
+	}
+	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().OnTrain() })
+	targets = slices.Compact(targets)
+	columns := columnsFor(snapshot.Nodes, targets)
+	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
+
+	w.chartRow("kubelet", "", columns, func(c column) (string, style) { return c.String() + " ", bold })
+	for _, row := range rowsOf(snapshot) {
+		w.chartRow(row.name, row.remark, columns, func(c column) (string, style) {
+			nodes := row.nodes.Where(c.holds)
+			switch count := strconv.Itoa(nodes.Count()); {
+			case len(nodes) == 0:
+				return ". ", plain
+			case slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return slices.Contains(tooOld, g) }):
+				return count + "!", red
+			default:
+				return count + " ", plain
+			}
+		})
+	}
+	for _, target := range targets {
+		w.chartRow(target.String(), " accepts", columns, func(c column) (string, style) {
+			if !c.within(target) {
+				return "", plain
+			}
+			bar := []byte(strings.Repeat("=", cellWidth))
+			if c.first == target.Minor().OldestKubelet() {
+				bar[0], bar[1] = ' ', '['
+			}
+			if c.last == target.Minor().Kubernetes() {
+				bar[cellWidth-1] = ']'
+			}
+			return string(bar), green
+		})
+	}
+	if len(tooOld) > 0 {
+		w.line("%*s  ! too old: %s or newer is needed", labelWidth, "", oldest)
+	}
+	w.line("")
+}
+
+func (w *writer) chartRow(name, remark string, columns []column, cell func(column) (string, style)) {
+	row := fmt.Sprintf("%-*s", labelWidth, text.Clip(text.Line(name), labelWidth-len(remark))+remark)
+	for _, c := range columns {
+		content, style := cell(c)
+		row += fmt.Sprintf("%*s", max(cellWidth-len(content), 0), "") + w.paint(style, content)
+	}
+	w.line("%s", strings.TrimRight(row, " "))
+}
+
+type row struct {
+	name, remark string
+	nodes        cluster.Nodes
+}
+
+func rowsOf(snapshot *cluster.Snapshot) []row {
+	var rows []row
+	for _, pool := range snapshot.Pools {
+		r := row{name: pool.Name, nodes: snapshot.Nodes.InPool(pool.Name)}
+		if pool.Paused {
+			r.remark = " (paused)"
+		}
+		if len(r.nodes) > 0 || snapshot.WhyNoPools == "" {
+			rows = append(rows, r)
+		}
+	}
+	placed := func(placement cluster.Placement) cluster.Nodes {
+		return snapshot.Nodes.Where(func(g *cluster.Group) bool { return g.Placement == placement })
+	}
+	return append(rows, slices.DeleteFunc([]row{
+		{name: "(no pool)", nodes: snapshot.Nodes.Where((*cluster.Group).Stranded)},
+		{name: "(Windows)", nodes: placed(cluster.NeedsNoPool)},
+		{name: "(pool not known)", nodes: placed(cluster.Undetermined)},
+	}, func(r row) bool { return len(r.nodes) == 0 })...)
+}
+
+// columnsFor gives a column to each minor that a node runs or a target accepts.
+// While there are too many, it joins the oldest neighbours that no target tells apart.
+func columnsFor(nodes cluster.Nodes, targets []release.Version) []column {
+	minors := map[release.Kubernetes]bool{}
+	for _, group := range nodes {
+		minors[group.Kubernetes] = true
+	}
+	for _, target := range targets {
+		for k := target.Minor().OldestKubelet(); k <= target.Minor().Kubernetes(); k++ {
+			minors[k] = true
+		}
+	}
+	var columns []column
+	for _, k := range slices.Sorted(maps.Keys(minors)) {
+		columns = append(columns, column{k, k})
+	}
+	for i := 0; len(columns) > maxColumns && i+1 < len(columns); {
+		a, b := columns[i], columns[i+1]
+		if a.first == 0 || slices.ContainsFunc(targets, func(t release.Version) bool { return a.within(t) != b.within(t) }) {
+			i++
+			continue
+		}
+		columns = slices.Replace(columns, i, i+2, column{a.first, b.last})
+	}
+	return columns
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+// Check is the answer of the check command.
+type Check struct {
+	Cluster *source.Cluster
+	Updates []Judged
+}
+
+// Judged is a verdict. Its occasion is empty if the user named the target.
+type Judged struct {
+	Occasion cluster.Occasion
+	policy.Verdict
+}
+
+var occasions = map[cluster.Occasion]string{
+	cluster.StoredRequest: " (requested, not yet accepted)",
+	cluster.NewestPatch:   " (the newest patch on offer)",
+	cluster.NextMinor:     " (the next minor)",
+}
+
+// Write writes the report.
+func (c *Check) Write(out io.Writer, format Format) error { return write(out, format, c) }
+
+func (c *Check) writeText(w *writer) {
+	var targets []release.Version
+	for _, update := range c.Updates {
+		targets = append(targets, update.Update.Target)
+	}
+	w.chart(c.Cluster.Snapshot, targets, len(targets))
+	for _, update := range c.Updates {
+		if w.verdict(&update.Verdict, occasions[update.Occasion]); update.Hosted {
+			break
+		}
+	}
+	w.notes(c.Cluster.Notes)
+}
+
+// The JSON is a promise: fields may be added, never changed. Lists are never null.
+
+type commonJSON struct {
+	Current    string        `json:"current"`
+	Mode       v1alpha1.Mode `json:"mode"`
+	Hosted     bool          `json:"hosted"`
+	NotChecked []string      `json:"notChecked"`
+	Notes      []string      `json:"notes"`
+}
+
+type updateJSON struct {
+	Target     string           `json:"target"`
+	Occasion   cluster.Occasion `json:"occasion,omitempty"`
+	NamedBy    cluster.Source   `json:"namedBy,omitempty"`
+	Verdict    v1alpha1.Verdict `json:"verdict"`
+	WouldDeny  bool             `json:"wouldDeny"`
+	Findings   []findingJSON    `json:"findings"`
+	NotChecked []string         `json:"notChecked"`
+	Notices    []string         `json:"notices"`
+}
+
+type findingJSON struct {
+	v1alpha1.Finding
+	Nodes []string `json:"nodes"`
+}
+
+func (c *Check) json() any {
+	updates := []updateJSON{}
+	for _, update := range c.Updates {
+		updates = append(updates, update.json())
+	}
+	return struct {
+		commonJSON
+		Updates []updateJSON `json:"updates"`
+	}{common(c.Cluster, updates...), updates}
+}
+
+func common(c *source.Cluster, updates ...updateJSON) commonJSON {
+	notChecked := []string{}
+	for _, update := range updates {
+		notChecked = append(notChecked, update.NotChecked...)
+	}
+	slices.Sort(notChecked)
+	return commonJSON{cluster.Current(c.Version).String(), c.Policy.Mode, c.Snapshot.Hosted, slices.Compact(notChecked), list(c.Notes)}
+}
+
+func (j Judged) json() updateJSON {
+	update := updateJSON{
+		Target: j.Update.Name(), Occasion: j.Occasion, NamedBy: j.Update.NamedBy, Verdict: j.Outcome(), WouldDeny: j.WouldDeny(),
+		Findings: []findingJSON{}, NotChecked: list(j.NotChecked()), Notices: list(j.Notices()),
+	}
+	for _, finding := range j.Findings {
+		update.Findings = append(update.Findings, findingJSON{finding.Summary(), allNames(finding.Nodes)})
+	}
+	return update
+}
+
+func allNames(nodes cluster.Nodes) []string { return nodes.Names(nodes.Count()) }
+
+func list(items []string) []string { return append([]string{}, items...) }
