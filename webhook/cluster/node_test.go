@@ -1,0 +1,54 @@
+package cluster_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+func TestHealth(t *testing.T) {
+	const day = 24 * time.Hour
+	deleted := func(node *corev1.Node) { node.DeletionTimestamp = &node.Status.Conditions[0].LastHeartbeatTime }
+	for name, c := range map[string]struct {
+		node []NodeOption
+		want cluster.Health
+	}{
+		"cordoned":                    {[]NodeOption{Cordoned}, cluster.Cordoned},
+		"not ready for 9:59":          {[]NodeOption{NotReady(10*time.Minute - time.Second)}, cluster.Blip},
+		"not ready for ten minutes":   {[]NodeOption{NotReady(10 * time.Minute)}, cluster.Down},
+		"cordoned and not ready":      {[]NodeOption{Cordoned, NotReady(time.Minute)}, cluster.Down},
+		"short of disk":               {[]NodeOption{Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, day)}, cluster.Down},
+		"short of memory":             {[]NodeOption{Condition(corev1.NodeMemoryPressure, corev1.ConditionTrue, day)}, cluster.Available},
+		"drained by the operator":     {[]NodeOption{Updating, Cordoned}, cluster.Available},
+		"about to be uncordoned":      {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "drain-b")}, cluster.Available},
+		"cordoned after its update":   {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "uncordon-b")}, cluster.Cordoned},
+		"taking a layered image":      {[]NodeOption{Cordoned, MCO("desiredImage", "b")}, cluster.Available},
+		"rebooting for 59 minutes":    {[]NodeOption{Updating, Cordoned, NotReady(59 * time.Minute)}, cluster.Available},
+		"rebooting for an hour":       {[]NodeOption{Updating, Cordoned, NotReady(time.Hour)}, cluster.Down},
+		"given up on by the operator": {[]NodeOption{Updating, Cordoned, MCO("state", "Degraded")}, cluster.FailedUpdate},
+		"joining":                     {[]NodeOption{Joining, NotReady(30 * time.Minute)}, cluster.Available},
+		"never joined":                {[]NodeOption{Joining, NotReady(time.Hour)}, cluster.Down},
+		"cordoned before it joined":   {[]NodeOption{Joining, Cordoned}, cluster.Cordoned},
+		"being scaled down":           {[]NodeOption{ScalingDown, Cordoned, NotReady(day)}, cluster.Available},
+		"being deleted":               {[]NodeOption{deleted, Cordoned}, cluster.Available},
+		"with no status":              {[]NodeOption{func(node *corev1.Node) { node.Status = corev1.NodeStatus{} }}, cluster.Available},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, snapshot := New("4.18.20", Nodes("probe", 1, c.node...)).View()
+			assert.Equal(t, c.want, groupOf(t, snapshot).Health)
+		})
+	}
+}
+
+func TestHeartbeatChangesNothingThatIsKept(t *testing.T) {
+	node := New("4.18.20", Nodes("master", 0), Nodes("worker", 1, FullSize)).Nodes[0]
+	later := node.DeepCopy()
+	later.ResourceVersion, later.Status.Images = "2", nil
+	later.Status.Conditions[0].LastHeartbeatTime.Time = time.Now().Add(time.Minute)
+	assert.Equal(t, cluster.NodeOf(node), cluster.NodeOf(later))
+}

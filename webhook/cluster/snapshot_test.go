@@ -1,0 +1,40 @@
+package cluster_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+func TestLikeNodesShareAGroup(t *testing.T) {
+	_, snapshot := New("4.18.20", Nodes("worker", 5000)).View()
+	assert.Len(t, snapshot.Nodes, 2)
+	assert.Equal(t, 5000, snapshot.Pool("worker").Size)
+	assert.Equal(t, "5000 nodes here (worker-0, worker-1, worker-10 and 4997 more)", snapshot.Nodes.InPool("worker").Describe("here"))
+	assert.Equal(t, "5000 nodes here", snapshot.Anonymous().Nodes.InPool("worker").Describe("here"))
+}
+
+func TestSnapshotKnowsWhenTimeOutdatesIt(t *testing.T) {
+	expiring := func(c *Cluster) {
+		exemption := Exempt("infra", "kubelet-skew")
+		exemption.Expires = new(metav1.NewTime(c.Now.Add(time.Hour)))
+		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{exemption}})(c)
+	}
+	for lasts, option := range map[time.Duration]Option{
+		7 * time.Minute:  Nodes("worker", 1, NotReady(3*time.Minute)),
+		57 * time.Minute: Nodes("worker", 1, Updating, NotReady(3*time.Minute)),
+		time.Hour:        expiring,
+	} {
+		c := New("4.18.20", option)
+		_, snapshot := c.View()
+		assert.False(t, snapshot.Outdated(c.Now.Add(lasts-time.Second)), lasts)
+		assert.True(t, snapshot.Outdated(c.Now.Add(lasts)), lasts)
+	}
+	_, healthy := New("4.18.20").View()
+	assert.False(t, healthy.Outdated(time.Now().AddDate(10, 0, 0)))
+}

@@ -1,0 +1,92 @@
+package webhook_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+)
+
+// guard is a handler over a fixture. It keeps the record in memory.
+type guard struct {
+	cluster *Cluster
+	// view replaces the fixture's, if set.
+	view     func() (*policy.Policy, *cluster.Snapshot)
+	noRight  bool
+	rightErr error
+
+	decisions           []v1alpha1.Decision
+	strangers, apiCalls int
+}
+
+func (g *guard) Mode() v1alpha1.Mode {
+	pol, _ := g.cluster.View()
+	return pol.Mode
+}
+
+func (g *guard) View() (*policy.Policy, *cluster.Snapshot) {
+	if g.view != nil {
+		return g.view()
+	}
+	return g.cluster.View()
+}
+
+func (g *guard) IsWatched(uid types.UID) bool { return uid == g.cluster.Version.UID }
+
+func (g *guard) Signatures(context.Context) ([]corev1.ConfigMap, error) {
+	g.apiCalls++
+	return g.cluster.Signatures, nil
+}
+
+func (g *guard) MayOverride(context.Context, authenticationv1.UserInfo) (bool, error) {
+	g.apiCalls++
+	return !g.noRight, g.rightErr
+}
+
+func (g *guard) Record(decision v1alpha1.Decision, _ bool) {
+	g.decisions = append(g.decisions, decision)
+}
+
+func (g *guard) CountStranger() { g.strangers++ }
+
+func (g *guard) serve(body []byte) *httptest.ResponseRecorder {
+	reply := httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(context.Background(), http.MethodPost, webhook.Path, bytes.NewReader(body))
+	(&webhook.Handler{Cluster: g, Recorder: g}).ServeHTTP(reply, request)
+	return reply
+}
+
+func (g *guard) post(t require.TestingT, body []byte) *admissionv1.AdmissionResponse {
+	var review admissionv1.AdmissionReview
+	require.NoError(t, json.Unmarshal(g.serve(body).Body.Bytes(), &review))
+	return review.Response
+}
+
+func (g *guard) edit(t require.TestingT, edit func(*configv1.ClusterVersion)) *admissionv1.AdmissionResponse {
+	return g.post(t, JSON(Review(g.cluster.Version, edit)))
+}
+
+func (g *guard) request(t require.TestingT, target string) *admissionv1.AdmissionResponse {
+	return g.edit(t, Requesting(To(target)))
+}
+
+// stranded returns a guard over a cluster whose next minor is blocked by one node in no pool.
+func stranded(options ...Option) *guard {
+	return &guard{cluster: New("4.18.20", append(options, Nodes("infra", 1, Roles("infra")))...)}
+}
+
+var auditMode = Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})

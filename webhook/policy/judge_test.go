@@ -1,0 +1,118 @@
+package policy_test
+
+import (
+	"testing"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+type spec = v1alpha1.UpgradePolicySpec
+
+const unpooled = "unpooled-nodes"
+
+func TestEffects(t *testing.T) {
+	rule := func(global, own v1alpha1.Mode, strict bool) spec {
+		return spec{Mode: global, Rules: []v1alpha1.RuleSetting{{Name: unpooled, Mode: own, Strict: strict}}}
+	}
+	exempt := func(edit func(*v1alpha1.Exemption)) spec {
+		exemption := Exempt("infra", unpooled)
+		edit(&exemption)
+		return spec{Exemptions: []v1alpha1.Exemption{exemption}}
+	}
+	expiring := func(in time.Duration) spec {
+		return exempt(func(e *v1alpha1.Exemption) { e.Expires = new(metav1.NewTime(time.Now().Add(in))) })
+	}
+	minor, patch := To("4.19.7"), To("4.18.22")
+	preflight := configv1.Update{Version: "4.19.7", Mode: configv1.UpdateModePreflight}
+	forcedPreflight := configv1.Update{Version: "4.19.7", Mode: configv1.UpdateModePreflight, Force: true}
+
+	const nothing = policy.Effect(0)
+	for name, c := range map[string]struct {
+		spec    spec
+		request configv1.Update
+		waived  []string
+		want    policy.Effect
+		outcome v1alpha1.Verdict
+	}{
+		"by default":                  {spec{}, minor, nil, policy.Blocks, v1alpha1.Deny},
+		"a patch":                     {spec{}, patch, nil, policy.Warns, v1alpha1.Warn},
+		"audit mode":                  {spec{Mode: v1alpha1.Audit}, minor, nil, policy.Audited, v1alpha1.Warn},
+		"one rule audited":            {rule(v1alpha1.Enforce, v1alpha1.Audit, false), minor, nil, policy.Audited, v1alpha1.Warn},
+		"one rule enforced":           {rule(v1alpha1.Audit, v1alpha1.Enforce, false), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"disabled":                    {rule("", v1alpha1.Disabled, true), minor, nil, nothing, v1alpha1.Allow},
+		"strict":                      {rule("", "", true), patch, nil, policy.Blocks, v1alpha1.Deny},
+		"strict in audit mode":        {rule(v1alpha1.Audit, "", true), patch, nil, policy.Audited, v1alpha1.Warn},
+		"waived":                      {spec{}, minor, []string{unpooled}, policy.Overridden, v1alpha1.Warn},
+		"another rule waived":         {spec{}, minor, []string{"kubelet-skew"}, policy.Blocks, v1alpha1.Deny},
+		"a preflight":                 {spec{}, preflight, nil, policy.Preflight, v1alpha1.Warn},
+		"a forced preflight":          {spec{}, forcedPreflight, nil, policy.Blocks, v1alpha1.Deny},
+		"exempt":                      {expiring(time.Hour), minor, nil, nothing, v1alpha1.Allow},
+		"no longer exempt":            {expiring(-time.Hour), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"exempt from another rule":    {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"exempt by a bad selector":    {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = *In("zone") }), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"exempt by an empty selector": {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = metav1.LabelSelector{} }), minor, nil, policy.Blocks, v1alpha1.Deny},
+	} {
+		t.Run(name, func(t *testing.T) {
+			verdict := New("4.18.20", Nodes("infra", 2, Roles("infra")), Policy(c.spec)).Judge(c.request, c.waived...)
+			got := nothing
+			for _, finding := range verdict.Findings {
+				got = finding.Effect
+			}
+			assert.Equal(t, c.want, got)
+			assert.Equal(t, c.outcome, verdict.Outcome())
+			assert.Equal(t, c.want == policy.Audited, verdict.WouldDeny())
+		})
+	}
+}
+
+func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
+	c, stale := New("4.18.20"), cluster.NewStaleSnapshot("cannot read nodes", false)
+	judge := func(mode v1alpha1.Mode, target string, waived ...string) *policy.Verdict {
+		return new(policy.New(spec{}, mode).Judge(c.Update(To(target)), stale, waived))
+	}
+	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7").Outcome())
+	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7", "kubelet-skew").Outcome())
+	assert.Equal(t, v1alpha1.Warn, judge(v1alpha1.Enforce, "4.19.7", rules.Names()...).Outcome())
+	assert.True(t, judge(v1alpha1.Audit, "4.19.7").WouldDeny())
+	assert.Equal(t, []string{"downgrade"}, judge(v1alpha1.Enforce, "4.18.9").Rules(policy.Blocks))
+
+	patch := judge(v1alpha1.Enforce, "4.18.22")
+	assert.Equal(t, v1alpha1.Warn, patch.Outcome())
+	assert.Equal(t, []string{"not checked (kubelet-skew, unpooled-nodes, stalled-pool, paused-pool, rhel-workers): cannot read nodes."}, patch.Notices())
+}
+
+func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
+	c := New("4.18.20", NotUpgradeable("AdminAckRequired", "see the notes"))
+	assert.Equal(t, []string{"the cluster will hold this request while it reports Upgradeable=False, and may start it unattended once that clears. " +
+		"To withdraw it: `oc adm upgrade --clear`"}, c.Judge(To("4.19.7"), "not-upgradeable").Notices())
+	assert.Empty(t, c.Judge(configv1.Update{Version: "4.19.7", Force: true}, "not-upgradeable").Notices())
+	assert.Empty(t, c.Judge(To("4.19.7")).Notices())
+	assert.Empty(t, c.Judge(To("4.18.22")).Notices())
+}
+
+func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
+	verdict := New("4.18.20", Topology(configv1.ExternalTopologyMode), NoPool("master"), NoPool("worker")).Judge(To("4.21.0"))
+	assert.Equal(t, v1alpha1.Allow, verdict.Outcome())
+	assert.Equal(t, []string{policy.HostedNotice}, verdict.Notices())
+}
+
+func TestAbridgeCountsWhatItLeavesOut(t *testing.T) {
+	c := New("4.18.20", Nodes("infra", 1, Roles()))
+	for _, name := range []string{"a", "b", "c", "d"} {
+		Pool(name, Degraded(""))(c)
+	}
+	findings := c.Judge(To("4.19.7")).Findings
+	assert.Equal(t, findings, policy.Abridge(findings, 3), "one finding is as short as a line about it")
+	abridged := policy.Abridge(findings, 2)
+	assert.Equal(t, findings[:3], abridged[:3])
+	assert.Equal(t, "[stalled-pool] 2 more findings of this rule; `upgrade-guard check` lists them all.", abridged[3].Headline())
+}

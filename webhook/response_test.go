@@ -1,0 +1,96 @@
+package webhook_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	"pgregory.net/rapid"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// requireWithinLimits fails on a response that the API server would cut, or that could upset a terminal.
+func requireWithinLimits(t require.TestingT, response *admissionv1.AdmissionResponse) {
+	warnings := strings.Join(response.Warnings, "")
+	require.LessOrEqual(t, len(warnings), 4096)
+	require.Less(t, len(response.Result.Message), 128<<10)
+	require.NotRegexp(t, `[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]`, warnings+strings.ReplaceAll(response.Result.Message, "\n", ""))
+}
+
+func TestDenial(t *testing.T) {
+	response := stranded(Pool("worker", Paused)).request(t, "4.19.7")
+	assert.EqualValues(t, http.StatusForbidden, response.Result.Code)
+	assert.Equal(t, `the update from 4.18.20 to 4.19.7 is blocked:
+
+  [unpooled-nodes] 1 node (infra-0) is in no MachineConfigPool; the update to 4.19.7 would leave it behind.
+    Fix: create a pool that selects it, or add it to pool worker, which will update and reboot it:
+      oc label node infra-0 --overwrite node-role.kubernetes.io/worker=
+
+To accept this risk for 4.19.7 only:
+  oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
+		response.Result.Message)
+	require.Len(t, response.Warnings, 1)
+	assert.Regexp(t, "^\\[paused-pool\\] pool worker is paused.* Fix: unpause it before going past 4.20: `oc patch .*`$", response.Warnings[0])
+	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request"}, response.AuditAnnotations)
+}
+
+func TestTheNextOverrideKeepsWhatIsWaivedAlready(t *testing.T) {
+	response := stranded(Overridden("4.20.2", "unpooled-nodes", "why")).request(t, "4.20.2")
+	assert.Contains(t, response.Result.Message, "override-rules=minor-skip,unpooled-nodes ")
+}
+
+func TestAuditModeSaysWhatWouldHaveBeenBlocked(t *testing.T) {
+	response := stranded(auditMode).request(t, "4.19.7")
+	assert.True(t, response.Allowed)
+	assert.Regexp(t, `^\[unpooled-nodes\] the update would have been blocked, but for audit mode: 1 node`, response.Warnings[0])
+	assert.Equal(t, "true", response.AuditAnnotations["would-deny"])
+}
+
+func TestEveryRuleIsHeardAtAnySize(t *testing.T) {
+	c := New("4.18.20", Nodes("rhel", 1, RHEL))
+	for i := range 200 {
+		name := fmt.Sprintf("%s%d", strings.Repeat("long", 14), i)
+		Pool(name, Paused, Degraded(strings.Repeat("because ", 100)))(c)
+		Nodes(name, 25, Roles(name), Kubelet("v1.29.7"))(c)
+	}
+	requireWithinLimits(t, (&guard{cluster: c}).request(t, "4.19.7"))
+
+	auditMode(c)
+	response := (&guard{cluster: c}).request(t, "4.19.7")
+	requireWithinLimits(t, response)
+	for _, rule := range []string{"kubelet-skew", "stalled-pool", "paused-pool", "rhel-workers"} {
+		assert.Contains(t, strings.Join(response.Warnings, "\n"), "["+rule+"]")
+	}
+}
+
+func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		Policy(random.Policy(t))(c)
+		request := random.Request(t, c)
+		response := (&guard{cluster: c}).edit(t, func(cv *configv1.ClusterVersion) { cv.Spec.DesiredUpdate = &request })
+		requireWithinLimits(t, response)
+
+		verdict := c.Judge(request)
+		require.Equal(t, !verdict.Has(policy.Blocks), response.Allowed)
+		bracketed := func(words string) (names []string) {
+			for _, name := range rules.Names() {
+				if strings.Contains(words, "["+name+"]") {
+					names = append(names, name)
+				}
+			}
+			return names
+		}
+		require.Equal(t, verdict.Rules(policy.Blocks), bracketed(response.Result.Message))
+		require.Equal(t, verdict.Rules(policy.Warns, policy.Audited), bracketed(strings.Join(response.Warnings, "")))
+	})
+}

@@ -1,0 +1,77 @@
+package webhook_test
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+)
+
+const lacksRight = `user "admin" lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants.`
+
+func TestAnOverrideTurnsABlockIntoAWarningOnTheRecord(t *testing.T) {
+	g := stranded(Overridden("4.19.7", "unpooled-nodes", "scrapped\non Friday"))
+	response := g.request(t, "4.19.7")
+	assert.True(t, response.Allowed)
+	assert.Regexp(t, `^\[unpooled-nodes\] overridden: 1 node \(infra-0\)`, response.Warnings[0])
+	assert.Equal(t, "admitted under an override, on the record: scrapped on Friday", response.Warnings[1])
+	assert.Equal(t, map[string]string{"verdict": "warn", "rules": "unpooled-nodes", "override-reason": "scrapped on Friday", "named-by": "request"},
+		response.AuditAnnotations)
+	assert.Equal(t, 1, g.apiCalls)
+}
+
+func TestADenialSaysWhyAnOverrideDidNotCount(t *testing.T) {
+	for want, g := range map[string]*guard{
+		`does not count: it is for "4.19.6", which is not the exact version or image in this request.`: stranded(Overridden("4.19.6", "all", "why")),
+		"does not count: it lacks upgradeguard.io/override-reason.":                                    stranded(Overridden("4.19.7", "all", "")),
+		"does not cover unpooled-nodes.":                                                               stranded(Overridden("4.19.7", "kubelet-skew", "why")),
+		"does not count: " + lacksRight:                                                                {cluster: stranded(Overridden("4.19.7", "all", "why")).cluster, noRight: true},
+		`does not count: upgrade-guard could not check whether user "admin" may override (timed out).`: {
+			cluster: stranded(Overridden("4.19.7", "unpooled-nodes", "why")).cluster, rightErr: errors.New("timed out"),
+		},
+	} {
+		assert.Contains(t, g.request(t, "4.19.7").Result.Message, "\nThe override on the ClusterVersion "+want+"\n")
+	}
+}
+
+func TestWritingAnOverrideTakesTheRight(t *testing.T) {
+	write := func(cv *configv1.ClusterVersion) { cv.Annotations = Override("4.19.7", "all", "why") }
+	assert.True(t, stranded().edit(t, write).Allowed)
+	assert.Equal(t, "the override annotations cannot be set or changed: "+lacksRight,
+		(&guard{cluster: New("4.18.20"), noRight: true}).edit(t, write).Result.Message)
+
+	audited := (&guard{cluster: New("4.18.20", auditMode), noRight: true}).edit(t, write)
+	assert.True(t, audited.Allowed)
+	assert.Equal(t, []string{"writing the override would have been blocked, but for audit mode: " + lacksRight}, audited.Warnings)
+}
+
+func TestALeftoverOverrideDoesNotHinderOthers(t *testing.T) {
+	g := &guard{cluster: New("4.18.20", Overridden("4.19.7", "all", "why")), noRight: true}
+	assert.True(t, g.request(t, "4.19.7").Allowed)
+	assert.True(t, g.edit(t, func(cv *configv1.ClusterVersion) { cv.Annotations = nil }).Allowed)
+}
+
+func TestAFullOverrideThatCannotBeCheckedIsLeftToTheAPIServer(t *testing.T) {
+	status := func(target string) int {
+		g := stranded(Overridden(target, "all", "why"))
+		g.rightErr = errors.New("forbidden")
+		return g.serve(JSON(Review(g.cluster.Version, Requesting(To(target))))).Code
+	}
+	assert.Equal(t, http.StatusServiceUnavailable, status("4.19.7"))
+	assert.Equal(t, http.StatusOK, status("4.18.9"), "the entry for patches fails open for anyone, so this downgrade has to be refused here")
+}
+
+func TestAStrangerGetsTheVerdictAndNothingElse(t *testing.T) {
+	g := stranded(Pool("worker", Degraded("Node worker-1 is reporting: disk full")))
+	forged := g.cluster.Version.DeepCopy()
+	forged.UID = "guessed"
+	response := g.post(t, JSON(Review(forged, Requesting(To("4.19.7")))))
+	assert.Contains(t, response.Result.Message, "[unpooled-nodes] 1 node is in no MachineConfigPool")
+	assert.NotRegexp(t, `infra-0|worker-1`, response.Result.Message)
+	assert.Empty(t, g.decisions)
+	assert.Equal(t, 1, g.strangers)
+}

@@ -1,0 +1,20 @@
+package rules_test
+
+import (
+	"testing"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+)
+
+func TestDowngrade(t *testing.T) {
+	cases{
+		"the same release":        {New("4.18.20"), To("4.18.20"), ""},
+		"pre-releases never sort": {New("4.19.0-okd-scos.ec.9"), To("4.19.0-okd-scos.2"), ""},
+		"an older patch": {New("4.18.20"), To("4.18.9"), `
+			blocks: 4.18.9 is older than the cluster's 4.18.20, and OpenShift does not support going back.
+			fix: ask for 4.18.20 or later. In a manifest, set spec.desiredUpdate to {version: 4.18.20, image: ""}.`},
+		"back to the completed release": {New("4.23.1", Partial("5.0.2")), To(Mirrored("4.23.1")), `
+			blocks: 4.23.1 is older than the cluster's 5.0.2, and OpenShift does not support going back.
+			fix: ask for 5.0.2 or later. In a manifest, set spec.desiredUpdate to {version: 5.0.2, image: ""}.`},
+	}.run(t, "downgrade")
+}

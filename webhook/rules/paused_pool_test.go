@@ -1,0 +1,22 @@
+package rules_test
+
+import (
+	"testing"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+)
+
+func TestPausedPool(t *testing.T) {
+	cases{
+		"an empty pool":   {New("4.18.20", Pool("gpu", Paused)), To("4.19.7"), ""},
+		"a required pool": {New("4.18.20", Pool("master", Paused)), To("4.19.7"), ""},
+		"between extended-support releases": {New("4.18.20", Pool("worker", Paused)), To("4.19.7"), `
+			warns: pool worker is paused, so 3 nodes (worker-0, worker-1 and worker-2) will not be updated to 4.19.7. With kubelet 1.31 it may stay paused through 4.20.
+			fix: unpause it before going past 4.20:
+			  oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":false}}'`},
+		"an unreadable kubelet": {New("4.18.20", Pool("worker", Paused), Nodes("worker", 1, Kubelet(""))), To("4.18.22"), `
+			warns: pool worker is paused, so 1 node (worker-0) will not be updated to 4.18.22. With no readable kubelet version, how long it may stay paused is not known.
+			fix: unpause it when its nodes may reboot:
+			  oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":false}}'`},
+	}.run(t, "paused-pool")
+}

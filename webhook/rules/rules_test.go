@@ -1,0 +1,59 @@
+package rules_test
+
+import (
+	"strings"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+)
+
+// cases are requests to clusters, with every word that one rule should say of each.
+type cases map[string]struct {
+	cluster *Cluster
+	request configv1.Update
+	want    string
+}
+
+func (cs cases) run(t *testing.T, rule string) {
+	t.Helper()
+	for name, c := range cs {
+		t.Run(name, func(t *testing.T) {
+			var got strings.Builder
+			for _, finding := range c.cluster.Judge(c.request).Findings {
+				if finding.Rule == rule {
+					got.WriteString(map[policy.Effect]string{policy.Blocks: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
+					got.WriteString(finding.Message + "\nfix: " + strings.Join(finding.Fix.Lines(), "\n"))
+				}
+			}
+			assert.Equal(t, strings.ReplaceAll(c.want, "\t", ""), got.String())
+		})
+	}
+}
+
+func TestMissingDataIsNotChecked(t *testing.T) {
+	poolRules := []string{"unpooled-nodes", "stalled-pool", "paused-pool"}
+	for name, c := range map[string]struct {
+		cluster *Cluster
+		want    []string
+	}{
+		"no nodes":       {New("4.18.20", Nodes("master", 0), Nodes("worker", 0)), append(poolRules, "kubelet-skew", "rhel-workers")},
+		"no pools":       {New("4.18.20", NoPool("master"), NoPool("worker")), poolRules},
+		"no master pool": {New("4.18.20", NoPool("master")), poolRules},
+		"nothing":        {New("4.18.20"), nil},
+	} {
+		verdict := c.cluster.Judge(To("4.19.7"))
+		assert.ElementsMatch(t, c.want, verdict.NotChecked(), name)
+		assert.Empty(t, verdict.Findings, name)
+	}
+}
+
+func TestTextFromTheClusterStaysText(t *testing.T) {
+	c := New("4.18.20", NotUpgradeable("Odd", "first\n\x1b[31m[downgrade] "+strings.Repeat("long ", 1000)))
+	message := c.Judge(To("4.19.7")).Findings[0].Message
+	assert.Contains(t, message, "(Odd): first [31m(downgrade) long")
+	assert.Len(t, message, 2000)
+}

@@ -1,0 +1,49 @@
+package server
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+func refusal(user string, second int) v1alpha1.Decision {
+	return v1alpha1.Decision{Time: metav1.Date(2026, 1, 1, 0, 0, second, 0, time.UTC), User: user, Target: "4.19.7", Verdict: v1alpha1.Deny}
+}
+
+func TestARetryIsRecordedOnceAMinute(t *testing.T) {
+	r := newRecorder(nil)
+	r.Record(refusal("dry", 0), true)
+	for second := range 121 {
+		r.Record(refusal("controller", second), false)
+	}
+	assert.Len(t, r.queue, 3)
+}
+
+func TestAFullQueueCountsTheLossAndDelaysNoOne(t *testing.T) {
+	r, before := newRecorder(nil), testutil.ToFloat64(lostRecords)
+	for user := range queueLength + 5 {
+		r.Record(refusal(strconv.Itoa(user), 0), false)
+	}
+	assert.EqualValues(t, 5, testutil.ToFloat64(lostRecords)-before)
+}
+
+func TestRecentKeepsTheLastTwentyAndOneEntryForARepeatedRefusal(t *testing.T) {
+	var recent []v1alpha1.Decision
+	for user := range 25 {
+		recent = withDecision(recent, refusal(strconv.Itoa(user), user))
+	}
+	for minute := 1; minute <= 30; minute++ {
+		recent = withDecision(recent, refusal("controller", 60*minute))
+	}
+	assert.Len(t, recent, 20)
+	assert.Equal(t, refusal("", 1800).Time, recent[0].Time)
+	assert.Equal(t, refusal("", 60).Time, *recent[0].Since)
+	assert.Equal(t, "24", recent[1].User)
+	assert.Equal(t, "6", recent[19].User)
+}

@@ -1,0 +1,52 @@
+package server
+
+import (
+	"fmt"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+func statusOf(c *Cluster) v1alpha1.UpgradePolicyStatus {
+	pol, snapshot := c.View()
+	s := &standing{policy: pol, failsClosed: new(true)}
+	for _, u := range cluster.StandingUpdates(c.Version, nil) {
+		s.verdicts = append(s.verdicts, standingVerdict{u.Occasion, pol.Judge(u.Update, snapshot, nil)})
+	}
+	var stored v1alpha1.UpgradePolicy
+	s.writeTo(&stored)
+	return stored.Status
+}
+
+func TestConditions(t *testing.T) {
+	type spec = v1alpha1.UpgradePolicySpec
+	for want, c := range map[string]*Cluster{
+		"True/AsExpected True/NothingBlocks True/AsExpected ":         New("4.18.20", Pool("worker", Paused)),
+		"False/DoesNotParse False/Blocked True/AsExpected ":           New("4.18.20", Policy(spec{AllowedVersions: "soon"})),
+		"True/AsExpected False/Blocked False/FailsClosed ":            New("4.18.20", Policy(spec{Mode: v1alpha1.Audit}), NoPool("worker")),
+		"True/AsExpected Unknown/NotChecked True/AsExpected ":         New("4.18.20", NoPool("master")),
+		"True/AsExpected Unknown/HostedControlPlane True/AsExpected ": New("4.18.20", Topology(configv1.ExternalTopologyMode)),
+		"True/AsExpected Unknown/NoCurrentVersion True/AsExpected ":   New(""),
+	} {
+		var got string
+		for _, condition := range statusOf(c).Conditions {
+			got += fmt.Sprintf("%s/%s ", condition.Status, condition.Reason)
+		}
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestStatusDoesNotGrowWithTheCluster(t *testing.T) {
+	c := New("4.18.20", Offer("4.18.22"), Stored(To("4.20.2")))
+	for i := range 200 {
+		name := fmt.Sprint("pool", i)
+		Pool(name, Degraded("no"))(c)
+		Nodes(name, 25, Roles(name), Kubelet("v1.27.1"), Cordoned)(c)
+	}
+	assert.Less(t, len(JSON(statusOf(c))), 16<<10)
+}
