@@ -24,8 +24,8 @@ const (
 	maxRatio     = 200
 	minExpansion = 4 << 30
 	maxExpansion = 128 << 30
-	// maxZipInMemory bounds a zip that is not a file on disk. Its index is at its end, so it cannot be streamed.
-	maxZipInMemory = 256 << 20
+	// maxInMemory bounds archives that cannot be streamed and are not files on disk. A zip has its index at its end.
+	maxInMemory = 256 << 20
 
 	progressInterval = 2 * time.Second
 )
@@ -114,11 +114,11 @@ func (r *reader) readZip(f file, source io.Reader, stream *bufio.Reader) error {
 	if onDisk, ok := source.(*os.File); ok && f.size >= 0 {
 		content = onDisk
 	} else {
-		data, err := io.ReadAll(io.LimitReader(stream, maxZipInMemory+1))
+		data, err := io.ReadAll(io.LimitReader(stream, maxInMemory+1))
 		if err != nil {
 			return err
-		} else if len(data) > maxZipInMemory {
-			return f.errorf("is a zip past the limit of %d MiB for one that is piped or nested; name the file itself with -f", maxZipInMemory>>20)
+		} else if len(data) > maxInMemory {
+			return f.errorf("is a zip past the limit of %d MiB for one that is piped or nested; name the file itself with -f", maxInMemory>>20)
 		}
 		content, f.size = bytes.NewReader(data), int64(len(data))
 	}
@@ -143,7 +143,7 @@ func (r *reader) readZip(f file, source io.Reader, stream *bufio.Reader) error {
 }
 
 func (f file) entry(path string, size int64, open func() (io.ReadCloser, error)) file {
-	return file{name: f.name + ": " + path, path: path, size: size, depth: f.depth, open: open}
+	return file{name: f.name + ": " + path, path: path, size: size, depth: f.depth, level: f.level, open: open}
 }
 
 var errDamaged = errors.New("the archive is cut short or damaged")

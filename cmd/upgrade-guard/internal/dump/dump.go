@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -47,21 +46,14 @@ type Options struct {
 
 // Read reads files, folders and archives; "-" is standard input. Nothing is written to disk.
 func Read(paths []string, options Options) (*Contents, error) {
-	// A must-gather holds archives that are slow to read or show an older state, such as Insights uploads.
-	// So archives inside a folder or an archive are opened only if there is no ClusterVersion outside them.
 	r := &reader{Options: options, collection: newCollection()}
 	for _, path := range paths {
 		if err := r.readPath(path); err != nil {
 			return nil, err
 		}
 	}
-	if !r.hasVersion() {
-		r.nested = true
-		for _, path := range slices.Compact(r.unopened) {
-			if err := r.readPath(path); err != nil {
-				return nil, err
-			}
-		}
+	if err := r.readPostponed(); err != nil {
+		return nil, err
 	}
 	return r.contents(), nil
 }
@@ -69,10 +61,8 @@ func Read(paths []string, options Options) (*Contents, error) {
 type reader struct {
 	Options
 	*collection
+	postponed
 
-	// nested opens archives that were not named on the command line. Until then, unopened lists the paths that hold some.
-	nested   bool
-	unopened []string
 	// root is the path being read, and rereadable whether it could be read again.
 	root       string
 	rereadable bool
@@ -88,8 +78,11 @@ type file struct {
 	size int64
 	// named files stand on the command line themselves.
 	named bool
-	depth int
-	open  func() (io.ReadCloser, error)
+	// depth counts the layers of packing around the file, and level the archives among them that were
+	// not named. A file that is such an archive is counted once, however many layers it has.
+	depth, level int
+	counted      bool
+	open         func() (io.ReadCloser, error)
 }
 
 func (r *reader) readPath(path string) error {

@@ -26,9 +26,10 @@ func (r *reader) readFile(f file) error {
 	if !f.named && role == unrelated {
 		return nil
 	}
-	if !f.named && role == archive && !r.nested && r.rereadable {
-		r.unopened = append(r.unopened, r.root)
-		return nil
+	if !f.named && role == archive && !f.counted {
+		if f.level, f.counted = f.level+1, true; f.level > r.openLevels {
+			return r.postpone(f)
+		}
 	}
 	source, err := f.open()
 	if err != nil {

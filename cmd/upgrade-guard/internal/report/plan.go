@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -75,14 +76,14 @@ func (p *Plan) writeText(w *writer) {
 		if len(hop.UpdateFirst) > 0 {
 			w.line("  %s", w.paint(yellow, "On "+at.String()+", unpause and let catch up: "+pools(hop.UpdateFirst)))
 		}
-		step := "  " + at.String() + " -> " + hop.To.String()
+		step := fmt.Sprintf("  %-4s -> %-4s", at, hop.To)
 		if len(hop.MayPause) > 0 {
 			step += "   may stay paused: " + pools(hop.MayPause)
 		}
 		if barred := p.barredBy(i); len(barred) > 0 {
 			step += "   " + w.paint(red, "BLOCKED by "+strings.Join(barred, ", "))
 		}
-		w.line("%s", step)
+		w.line("%s", strings.TrimRight(step, " "))
 		at = hop.To
 	}
 	if len(last.MayPause) > 0 {

@@ -1,0 +1,176 @@
+package dump
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
+	list := YAML(sample().List())
+	indented, err := json.MarshalIndent(sample().List(), "", "\t")
+	require.NoError(t, err)
+	crlf := bytes.ReplaceAll(list, []byte("\n"), []byte("\r\n"))
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy, text []byte) []byte {
+		encoded, err := unicode.UTF16(order, bom).NewEncoder().Bytes(text)
+		require.NoError(t, err)
+		return encoded
+	}
+	var documents, lines []byte
+	separate := files{}
+	for _, object := range sample().Objects() {
+		documents = slices.Concat(documents, []byte("---\n# a comment\n"), YAML(object))
+		lines = slices.Concat(lines, JSON(object), []byte("\n"))
+		separate[object.GetName()+".yaml"] = YAML(object)
+	}
+	gathered := mustGather(sample())
+
+	for name, dump := range map[string]files{
+		"a YAML list":           {"all.yaml": list},
+		"a JSON list":           {"all.json": indented},
+		"an array, as from jq":  {"all.json": JSON(sample().Objects())},
+		"YAML documents":        {"all.yaml": slices.Concat(documents, []byte("...\n---\nkind: Pod\napiVersion: v1\nmetadata: {name: other}\n"))},
+		"JSON lines":            {"all.txt": lines},
+		"a file for each":       separate,
+		"everything twice":      {"a.yaml": list, "b.json": indented},
+		"standard input":        {"-": list},
+		"no extension":          {"dump": list},
+		"CRLF and a BOM":        {"all.yaml": append([]byte("\ufeff"), crlf...)},
+		"PowerShell's YAML":     {"all.yaml": utf16(unicode.LittleEndian, unicode.UseBOM, crlf)},
+		"big-endian JSON":       {"all.json": utf16(unicode.BigEndian, unicode.IgnoreBOM, indented)},
+		"no last line break":    {"all.yaml": bytes.TrimSpace(list)},
+		"compressed":            {"all.yaml.gz": gzipped(list)},
+		"a must-gather":         gathered,
+		"as tar":                {"mg.tar": gathered.tar()},
+		"as tar.gz":             {"mg.tar.gz": gzipped(gathered.tar())},
+		"as tar.xz":             {"mg.tar.xz": xzipped(gathered.tar())},
+		"piped, with an upload": {"-": files{"a/upload.tgz": []byte("\x1f\x8b cut short"), "b/all.yaml": list}.tar()},
+		"piped, and nested":     {"-": files{"mg.zip": gathered.zip()}.tar()},
+		"packed, in a folder":   {"case/mg.tar.gz": gzipped(gathered.tar())},
+		"as zip":                {"mg.zip": gathered.zip()},
+		"as zip, misnamed":      {"mg.tar.gz": gathered.zip()},
+		"an Insights folder":    insights(sample()),
+		"an Insights archive":   {"-": gzipped(insights(sample()).tar())},
+		"an archive in another": {"case/attachments.zip": files{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := dump.read(t)
+			require.NoError(t, err)
+			want := sample()
+			assert.Equal(t, cluster.NewSnapshot(want.Trimmed(), nil, want.Now), cluster.NewSnapshot(got.Objects, nil, want.Now))
+			assert.Equal(t, "größer — als", got.Version.Status.Conditions[0].Message)
+			assert.Empty(t, got.Notes)
+		})
+	}
+}
+
+func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
+	before, after := New("4.18.20"), New("4.18.20", Pool("worker", Paused))
+	before.Pools[1].ResourceVersion, after.Pools[1].ResourceVersion = "9", "10"
+	dump := files{"before.yaml": YAML(before.List()), "after.yaml": YAML(after.List())}
+	for _, paths := range [][]string{{"before.yaml", "after.yaml"}, {"after.yaml", "before.yaml"}} {
+		got, err := dump.read(t, paths...)
+		require.NoError(t, err)
+		assert.Contains(t, got.Objects.Pools, cluster.PoolOf(after.Pools[1]))
+	}
+}
+
+func TestAPolicyInAFileOfItsOwnReplacesTheClusters(t *testing.T) {
+	stored := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit}))
+	stored.Policy.ResourceVersion = "7"
+	tried := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
+	got, err := files{"a.yaml": YAML(tried), "b.yaml": YAML(stored.List())}.read(t)
+	require.NoError(t, err)
+	assert.Equal(t, v1alpha1.Enforce, got.Policy.Spec.Mode)
+}
+
+func TestNowIsTheNewestHeartbeat(t *testing.T) {
+	c := New("4.18.20")
+	c.Nodes[2].Status.Conditions[0].LastHeartbeatTime.Time = c.Now.Add(time.Minute)
+	got, err := files{"-": JSON(c.List())}.read(t)
+	require.NoError(t, err)
+	assert.WithinDuration(t, c.Now.Add(time.Minute), got.Heartbeat, 0)
+}
+
+func TestWhatIsPassedOverIsNoted(t *testing.T) {
+	c := New("4.18.20")
+	c.Pools[1].Status.MachineCount = 40
+	got, err := files{"case/all.yaml": YAML(c.List()), "case/wide.txt": []byte("NAME   STATUS\n"), "pod.yaml": []byte("kind: Pod\n")}.read(t)
+	require.NoError(t, err)
+	require.Len(t, got.Notes, 3)
+	assert.Contains(t, got.Notes[0], "passed over case/wide.txt: is the table that oc get prints")
+	assert.Equal(t, "passed over pod.yaml: it holds nothing that upgrade-guard reads", got.Notes[1])
+	assert.Equal(t, "the pools count 40 nodes, but the files hold only 6; the others were not checked", got.Notes[2])
+}
+
+func TestErrorsNameTheFileAndTheCause(t *testing.T) {
+	const node = "apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n"
+	const policy = "apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\n"
+	other := sample().Version
+	other.Spec.ClusterID = "another"
+	broken := maps.Clone(mustGather(sample()))
+	broken["mg/cluster-scoped-resources/core/nodes/a.yaml"] = []byte(node + "\tlabels: {}\n")
+	archive := mustGather(sample()).tar()
+
+	for want, dump := range map[string]files{
+		`^nodes.yaml: is empty`:                          {"nodes.yaml": nil},
+		`^a.json: line 2: the file is cut short$`:        {"a.json": []byte("{\"kind\": \"Node\",\n\"metadata\": {")},
+		`^a.json: line 3: invalid character '\]'`:        {"a.json": []byte("{\"kind\": \"Node\",\n\n\"metadata\": ]}")},
+		`^a.yaml: line 9: mapping values are not`:        {"a.yaml": []byte(node + "---\n" + node[:len(node)-1] + ": b\n")},
+		`^a.yaml: line 5: .*put a line with --- between`: {"a.yaml": []byte(node + node)},
+		`^a.yaml: line 1: Node "a": .*unschedulable`:     {"a.yaml": []byte(node + "spec: {unschedulable: perhaps}\n")},
+		`^a.yaml: line 5: the file is cut short$`:        {"a.yaml": []byte(node + "  uid: '1'\n")},
+		`^standard input: is the table that oc get prints.* Run instead: oc get .* -o yaml$`: {
+			"-": []byte("NAME       STATUS   ROLES\nworker-0   Ready    worker\n"),
+		},
+		`^a.yaml and b.yaml are dumps of two different clusters`:       {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
+		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`: {"mg.tgz": gzipped(broken.tar())},
+		`^mg.tgz: .*the archive is cut short or damaged`:               {"mg.tgz": gzipped(archive)[:2000]},
+		`^mg.tar: the archive is cut short or damaged`:                 {"mg.tar": archive[:len(archive)-1024]},
+		`^mg.zip: the archive is cut short or damaged`:                 {"mg.zip": mustGather(sample()).zip()[:2000]},
+		`^mg.zip: is not a tar, gzip, xz or zip archive`:               {"mg.zip": []byte("<html>Please log in</html>")},
+		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
+		`^p.yaml: line 1: .*spec.rules\[0\].name: Unsupported value`:   {"p.yaml": []byte(policy + "spec: {rules: [{name: skew}]}\n")},
+	} {
+		_, err := dump.read(t)
+		require.Error(t, err, want)
+		assert.Regexp(t, want, err.Error())
+	}
+}
+
+func TestAListCutAnywhereIsNeverTakenForWhole(t *testing.T) {
+	c := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1))
+	for _, whole := range [][]byte{YAML(c.List()), JSON(c.List())} {
+		for size := range len(whole) - len("List\n") {
+			got, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(whole[:size])})
+			require.True(t, err != nil || got.Version == nil, "%s", whole[:size])
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	small := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 0), Signed("4.19.7"), Policy(v1alpha1.UpgradePolicySpec{}))
+	one := files{"config/version.json": JSON(small.Version)}
+	for _, seed := range [][]byte{YAML(small.List()), JSON(small.List()), YAML(small.Nodes[0]), one.tar(), one.zip(), gzipped(one.tar())} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(data)})
+		if err != nil {
+			require.Contains(t, err.Error(), stdinName)
+			return
+		}
+		require.Equal(t, len(got.Objects.Nodes), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
+	})
+}

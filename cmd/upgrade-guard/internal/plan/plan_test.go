@@ -1,0 +1,108 @@
+package plan_test
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+func planFor(c *Cluster, to release.Minor) (*plan.Plan, error) {
+	_, snapshot := c.View()
+	return plan.New(cluster.Current(c.Version), to, snapshot)
+}
+
+func TestRoutes(t *testing.T) {
+	for _, c := range []struct {
+		cluster *Cluster
+		to      release.Minor
+		want    string
+	}{
+		{New("4.16.9"), release.Minor{X: 4, Y: 20}, "4.17[] 4.18[] 4.19[worker] 4.20[] 18/24"},
+		{New("4.18.9", Nodes("worker", 3, Kubelet("v1.29.1"))), release.Minor{X: 4, Y: 20}, "4.19[worker] 4.20[] 12/15"},
+		{New("4.18.9", Pool("worker", Required)), release.Minor{X: 4, Y: 21}, "4.19[] 4.20[] 4.21[] 18/18"},
+		{New("4.22.1", Pool("empty")), release.Minor{X: 5, Y: 3}, "5.0[] 5.1[] 5.2[] 5.3[worker] 18/24"},
+		{New("4.22.1"), release.Minor{X: 4, Y: 23}, "4.23[] 6/6"},
+		{New("4.23.1"), release.Minor{X: 5, Y: 0}, "5.0[] 6/6"},
+	} {
+		p, err := planFor(c.cluster, c.to)
+		require.NoError(t, err)
+		var got string
+		for _, hop := range p.Hops {
+			got += fmt.Sprintf("%s%v ", hop.To, hop.UpdateFirst)
+		}
+		assert.Equal(t, c.want, fmt.Sprintf("%s%d/%d", got, p.Reboots, p.RebootsAtEveryHop))
+	}
+}
+
+func TestTargetsWithNoRoute(t *testing.T) {
+	for to, want := range map[release.Minor]string{
+		{X: 4, Y: 18}: "the cluster is on 4.18.20, so --to must be a later minor, such as 4.19",
+		{X: 4, Y: 24}: "there is no 4.24: 4.23 is the last 4.y, and the train goes on with 5.y",
+		{X: 5, Y: 99}: "5.99 is more than 40 minors past 4.18.20",
+		{X: 6, Y: 0}:  "the release train from 4.18 to 6.0 is not known to this release of upgrade-guard",
+	} {
+		_, err := planFor(New("4.18.20"), to)
+		assert.EqualError(t, err, want)
+	}
+}
+
+// meetsSkew walks a route with the engine as the judge, letting a pool catch up before the hops that are set in updates.
+func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, updates uint) bool {
+	for i, hop := range hops {
+		if updates&(1<<i) != 0 {
+			kubelet = from.Kubernetes()
+		}
+		verdict := New(from.String()+".0", Nodes("worker", 1, Kubelet("v"+kubelet.String()+".0"))).Judge(To(hop.To.String() + ".0"))
+		if slices.Contains(verdict.Rules(policy.Blocks), "kubelet-skew") {
+			return true
+		}
+		from = hop.To
+	}
+	return false
+}
+
+func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		from := cluster.Current(c.Version).Minor()
+		to := from
+		for range rapid.IntRange(1, 7).Draw(t, "hops") {
+			to = to.Next()
+		}
+		p, err := planFor(c, to)
+		require.NoError(t, err)
+
+		_, snapshot := c.View()
+		for _, pool := range snapshot.Pools {
+			nodes := snapshot.Nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS })
+			kubelet := nodes.OldestKubelet()
+			if pool.Required || kubelet == 0 || len(p.Assumed.InPool(pool.Name)) > 0 {
+				continue
+			}
+			var planned uint
+			for i, hop := range p.Hops {
+				if slices.Contains(hop.UpdateFirst, pool.Name) {
+					planned |= 1 << i
+				}
+			}
+			require.False(t, meetsSkew(from, kubelet, p.Hops, planned))
+			for other := range uint(1) << len(p.Hops) {
+				if bits.OnesCount(other) < bits.OnesCount(planned) {
+					require.True(t, meetsSkew(from, kubelet, p.Hops, other), "%b needs fewer updates than %b", other, planned)
+				}
+			}
+		}
+	})
+}

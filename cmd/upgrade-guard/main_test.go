@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// invoke runs a command line, with the cluster's dump on standard input and no live cluster to fall back on.
+func invoke(t *testing.T, c *Cluster, line string) (stdout, stderr string, code int) {
+	t.Helper()
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	var out, errs bytes.Buffer
+	code = run(strings.Fields(line), bytes.NewReader(YAML(c.List())), &out, &errs)
+	return out.String(), errs.String(), code
+}
+
+func troubled(options ...Option) *Cluster {
+	return New("4.18.20", append(options, Offer("4.18.22", "4.19.7"),
+		Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")), Nodes("infra", 2, Roles("infra")))...)
+}
+
+func TestGoldenOutput(t *testing.T) {
+	mixed := New("4.16.9", Pool("gpu"), Nodes("gpu", 4, Roles("gpu")), Nodes("worker", 20), Nodes("win", 2, Windows), Nodes("rhel", 1, RHEL))
+	for name, c := range map[string]struct {
+		cluster   *Cluster
+		arguments string
+		code      int
+	}{
+		"check-blocked":     {troubled(), "check --to 4.19", 1},
+		"check-standing":    {New("4.18.20", Offer("4.18.22"), Stored(To("4.20.2"))), "check", 1},
+		"check-audit":       {troubled(Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})), "check --to 4.19.7", 0},
+		"check-signed":      {New("4.18.20", Signed("4.19.7")), "check --to-image " + Mirrored("4.19.7"), 0},
+		"check-no-pools":    {New("4.18.20", NoPool("master"), NoPool("worker")), "check --to 4.19.7", 2},
+		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 0},
+		"check-no-override": {New("4.18.20", Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
+		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
+		"plan-simple":       {New("4.16.9", Nodes("worker", 24)), "plan --to 4.20", 0},
+		"plan-mixed":        {mixed, "plan --to 5.0", 0},
+		"plan-blocked":      {troubled(), "plan --to 4.20", 0},
+		"plan-no-pools":     {New("4.18.20", NoPool("master")), "plan --to 4.20", 2},
+		"plan-json":         {New("4.16.9", Nodes("win", 1, Windows)), "plan --to 4.20 -o json", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard "+c.arguments+" -f -")
+			assert.Empty(t, stderr)
+			assert.Equal(t, c.code, code)
+			golden := filepath.Join("testdata", name+".txt")
+			if *update {
+				require.NoError(t, os.WriteFile(golden, []byte(stdout), 0o600))
+			}
+			want, err := os.ReadFile(golden)
+			require.NoError(t, err)
+			assert.Equal(t, string(want), stdout)
+		})
+	}
+}
+
+func TestTheChartFitsEightyColumns(t *testing.T) {
+	long := strings.Repeat("pool", 15)
+	c := New("4.18.20", Offer("4.18.22"), Stored(To("5.2.0-0.nightly-2027-01-01-000000")), Pool(long, Paused), Nodes("odd", 1, Kubelet("")))
+	for minor := 14; minor < 45; minor++ {
+		Nodes(fmt.Sprint("n", minor), 30, Roles(long), Kubelet(fmt.Sprintf("v1.%d.0", minor)))(c)
+	}
+	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
+	chart, _, _ := strings.Cut(stdout, "\n\n")
+	require.Contains(t, chart, "accepts")
+	for line := range strings.SplitSeq(chart, "\n") {
+		assert.LessOrEqual(t, len(line), 80, chart)
+	}
+}
+
+func TestMistakesExitTwoWithOneLine(t *testing.T) {
+	noVersion := troubled()
+	noVersion.Version.Kind = "Other"
+	for line, want := range map[string]string{
+		"check --to 4.19 --to-image x": "[to to-image] were all set",
+		"check --to= -f -":             "the target is empty",
+		"check 4.19":                   `unexpected argument "4.19": give the target with --to`,
+		"check -o yaml":                `--output must be text or json, not "yaml"`,
+		"check --too":                  "unknown flag: --too; see 'upgrade-guard check --help'",
+		"check -f absent.yaml":         "absent.yaml: no such file or directory",
+		"check -f -":                   "no ClusterVersion in standard input; add the output of: oc get clusterversion -o yaml",
+		"check":                        "no cluster is configured: log in with oc",
+		"plan":                         `required flag(s) "to" not set`,
+		"plan --to next":               `--to: "next" is not a minor version such as 4.19`,
+		"serve --mode audit":           `--mode must be Enforce or Audit, not "audit"`,
+	} {
+		stdout, stderr, code := invoke(t, noVersion, "upgrade-guard "+line)
+		assert.Empty(t, stdout, line)
+		assert.Regexp(t, "^error: .*\n$", stderr)
+		assert.Contains(t, stderr, want)
+		assert.Equal(t, 2, code, line)
+	}
+}
+
+func TestAsAPlugin(t *testing.T) {
+	for line, want := range map[string]string{
+		"/bin/oc-upgrade_guard check --help":       "Usage:\n  oc upgrade-guard check",
+		"kubectl-upgrade_guard plan --help":        "Usage:\n  kubectl upgrade-guard plan",
+		"kubectl_complete-upgrade_guard plan -o j": "json\n",
+		"upgrade-guard completion bash":            "__start_upgrade-guard",
+		"upgrade-guard --version":                  "upgrade-guard version ",
+	} {
+		stdout, _, code := invoke(t, troubled(), line)
+		assert.Contains(t, stdout, want)
+		assert.Zero(t, code)
+	}
+}
