@@ -75,8 +75,11 @@ golangci-lint)
   ;;
 promtool)
   link "$PATH" promtool
-  from_conda promtool prometheus
-  have promtool || give_up "install Prometheus's promtool, or micromamba, mamba or conda to fetch it."
+  # Debian's package is unpacked, since installing it would start a server.
+  if ! have promtool && (cd "$tools" && apt-get download prometheus && dpkg -x prometheus_*.deb prometheus) >>"$tools/fetch.log" 2>&1; then
+    link "$tools/prometheus/usr/bin" promtool
+  fi
+  have promtool || give_up "put Prometheus's promtool on PATH."
   ;;
 controller-gen)
   from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0

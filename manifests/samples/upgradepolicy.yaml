@@ -1,0 +1,30 @@
+# A policy to start from. The guard works without one, and every field is optional.
+# Try it before applying it:  upgrade-guard check -f upgradepolicy.yaml
+apiVersion: upgradeguard.io/v1alpha1
+kind: UpgradePolicy
+metadata:
+  name: cluster # The only name allowed.
+spec:
+  # Enforce refuses a blocked update. Audit admits it, warns, and records that it would have been blocked.
+  # When unset, the installed profile decides.
+  mode: Audit
+
+  # The versions that may be asked for. A comma means "and", and || means "or".
+  allowedVersions: "<4.21, !=4.20.3"
+
+  rules:
+    # Enforce this rule whatever the mode above. Audit and Disabled are the other choices.
+    - name: minor-skip
+      mode: Enforce
+    # Count this rule's warnings as blocks, on patch updates too.
+    - name: unpooled-nodes
+      strict: true
+
+  exemptions:
+    # These rules ignore these nodes.
+    - nodeSelector:
+        matchLabels:
+          type: virtual-kubelet
+      rules: [kubelet-skew, unpooled-nodes]
+      reason: not real hosts
+      expires: "2027-03-01T00:00:00Z"

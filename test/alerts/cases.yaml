@@ -1,0 +1,95 @@
+# Each case lists all that fires, so an alert that should be silent fails it too.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a healthy guard with one replica away
+    interval: 1m
+    input_series:
+      - &up {series: 'up{namespace="upgrade-guard", job="upgrade-guard", pod="a"}', values: 1x200}
+      - {series: 'up{namespace="upgrade-guard", job="upgrade-guard", pod="b"}', values: 0x200}
+      - {series: 'upgrade_guard_view_stale{namespace="upgrade-guard"}', values: 0x200}
+      - {series: 'upgrade_guard_unpooled_nodes{namespace="upgrade-guard"}', values: 0x200}
+      - {series: 'upgrade_guard_overrides_total{namespace="upgrade-guard"}', values: 0x200}
+      - {series: 'upgrade_guard_certificate_expiry_timestamp_seconds{namespace="upgrade-guard"}', values: 2678400x200}
+      - {series: 'upgrade_guard_standing_verdict{namespace="upgrade-guard", occasion="NextMinor", verdict="warn"}', values: 1x200}
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="NextMinor", rule="paused-pool", blocks="false"}', values: 1x200}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname, rule) (ALERTS{alertstate="firing"})', eval_time: 2h}
+
+  - name: nodes drift out of their pool
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_unpooled_nodes{namespace="upgrade-guard", pod="a"}', values: 2x200}
+      - {series: 'upgrade_guard_unpooled_nodes{namespace="upgrade-guard", pod="b"}', values: 2x200}
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="NextMinor", rule="unpooled-nodes", blocks="true"}', values: 1x200}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - expr: *firing
+        eval_time: 61m
+        exp_samples:
+          - {labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}
+          - {labels: '{alertname="UpgradeGuardNextMinorBlocked", rule="unpooled-nodes"}', value: 1}
+
+  - name: an update is under way
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="NextMinor", rule="unfinished-update", blocks="true"}', values: 1x200}
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="NextMinor", rule="minor-skip", blocks="true"}', values: 1x200}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2h}
+
+  - name: a request waits, and its verdict changes meanwhile
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_standing_verdict{namespace="upgrade-guard", occasion="StoredRequest", verdict="allow"}', values: 1x14 stale}
+      - {series: 'upgrade_guard_standing_verdict{namespace="upgrade-guard", occasion="StoredRequest", verdict="deny"}', values: _x15 1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardRequestNotAccepted"}', value: 1}]}
+
+  - name: an override, and the update then drains the pod
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_overrides_total{namespace="upgrade-guard"}', values: 0x70 1x5 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 70m}
+      - {expr: *firing, eval_time: 100m, exp_samples: &override [{labels: '{alertname="UpgradeGuardOverrideUsed"}', value: 1}]}
+      - {expr: *firing, eval_time: 140m}
+
+  - name: an override before the first scrape
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_overrides_total{namespace="upgrade-guard"}', values: 1x200}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: *override}
+      - {expr: *firing, eval_time: 70m}
+
+  - name: the guard fails its scrapes, and then has no pods
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="upgrade-guard", job="upgrade-guard"}', values: 1x4 0x20 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m}
+      - {expr: *firing, eval_time: 15m, exp_samples: &down [{labels: '{alertname="UpgradeGuardDown"}', value: 1}]}
+      - {expr: *firing, eval_time: 1h, exp_samples: *down}
+
+  - name: one replica is blind and has an old certificate
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_view_stale{namespace="upgrade-guard", pod="a"}', values: 0x200}
+      - {series: 'upgrade_guard_view_stale{namespace="upgrade-guard", pod="b"}', values: 1x200}
+      - {series: 'upgrade_guard_certificate_expiry_timestamp_seconds{namespace="upgrade-guard", pod="a"}', values: 60000000x200}
+      - {series: 'upgrade_guard_certificate_expiry_timestamp_seconds{namespace="upgrade-guard", pod="b"}', values: 2505600x200}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m}
+      - expr: *firing
+        eval_time: 61m
+        exp_samples:
+          - {labels: '{alertname="UpgradeGuardViewStale"}', value: 1}
+          - {labels: '{alertname="UpgradeGuardCertificateExpiring"}', value: 1}
