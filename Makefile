@@ -15,7 +15,7 @@ render = $(OC) kustomize manifests/$(1) | sed 's|image: upgrade-guard:dev$$|imag
 
 SHELL       = bash
 .SHELLFLAGS = -euo pipefail -c
-.PHONY: help build demo sandbox test test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
+.PHONY: help build demo sandbox test test-race test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -38,6 +38,10 @@ sandbox: tools ## Leave such a cluster up to try things on
 test: tools ## Run the unit and end-to-end tests
 	go test $$(go list ./... | grep -v /test/e2e)
 	go test -count=1 -parallel=4 -timeout=40m ./test/e2e
+
+test-race: tools ## Hold concurrent callers during node churn against a guard built with the race detector
+	go build -race -o bin/upgrade-guard-race ./cmd/upgrade-guard
+	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-race go test -count=1 -run 'Churn|Retries' ./test/e2e
 
 test-alerts: ## Test the alerts with promtool
 	@test/tools.sh promtool

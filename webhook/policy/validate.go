@@ -50,6 +50,9 @@ func Validate(policy *v1alpha1.UpgradePolicy) error {
 		require(path.Child("rules"), len(exemption.Rules) > 0)
 		for j, name := range exemption.Rules {
 			oneOf(path.Child("rules").Index(j), name, nodeRules()...)
+			if slices.Contains(exemption.Rules[:j], name) {
+				faults = append(faults, field.Duplicate(path.Child("rules").Index(j), name))
+			}
 		}
 	}
 	return faults.ToAggregate()

@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"crypto/tls"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook"
+)
+
+func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
+	e := guarded(t, "enforce", Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")))
+	output := e.refused(e.Admin, "oc adm upgrade --to "+minor, "[kubelet-skew]")
+	assert.Nil(t, e.stored().Spec.DesiredUpdate)
+	if !e.HasOC() {
+		output = output[strings.Index(output, "admission webhook"):]
+	}
+	readme, err := os.ReadFile(filepath.Join(e.Root, "README.md"))
+	e.ok(err)
+	assert.Contains(t, string(readme), output[max(strings.Index(output, "error:"), 0):])
+
+	e.refused(e.Admin, "oc adm upgrade --to "+minor+" --force", "[kubelet-skew]")
+	e.refused(e.Admin, patching(request("4.20.2")), "[minor-skip]")
+	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [paused-pool] pool worker is paused")
+	assert.Equal(t, patch, e.stored().Spec.DesiredUpdate.Version)
+}
+
+func TestEveryPrintedFixWorksWhenPasted(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Nodes("cp", 1, Roles("control-plane")),
+		Pool("gpu"), Pool("storage", MaxUnavailable("some")), Nodes("disk", 1, Roles("storage")), Nodes("both", 1, Roles("gpu", "storage")),
+		Nodes("forgotten", 2, Cordoned), Pool("master", Paused))
+	commands := localcluster.PrintedCommands(e.refused(e.Admin, "oc adm upgrade --to "+minor, "[unpooled-nodes]"))
+	fixes := commands[:len(commands)-1]
+	assert.Len(t, fixes, 6)
+	for _, fix := range fixes {
+		e.run(fix)
+	}
+	e.awaitAdmission(minor)
+	assert.NotContains(t, e.run("oc adm upgrade --to "+minor), "Warning")
+	assert.Equal(t, minor, e.stored().Spec.DesiredUpdate.Version)
+}
+
+// The API server drops a warning that holds a line break, as the platform's own messages do.
+func TestAuditWarningsReachTheAdmin(t *testing.T) {
+	e := guarded(t, "audit", stranded, NotUpgradeable("Several", "first line\n* second line"))
+	output := e.run("oc adm upgrade --to " + minor)
+	assert.Contains(t, output, "Warning: [unpooled-nodes] the update would have been blocked, but for audit mode: 2 nodes (infra-0 and infra-1)")
+	assert.Contains(t, output, "(Several): first line * second line")
+	assert.Contains(t, output, "To withdraw it: `oc adm upgrade --clear`")
+	assert.Equal(t, "true", e.lastAudit()["would-deny"])
+
+	e.run("oc adm upgrade --clear")
+	assert.Nil(t, e.stored().Spec.DesiredUpdate)
+}
+
+func TestAnyPodCanAskButLearnsNoNamesAndLeavesNoRecord(t *testing.T) {
+	e := guarded(t, "enforce", stranded)
+	forged := e.stored()
+	forged.UID = "guessed"
+	response, err := e.guard.Ask(t.Context(), JSON(Review(forged, Requesting(To(minor)))))
+	e.ok(err)
+	assert.Contains(t, response.Result.Message, "[unpooled-nodes] 2 nodes are in no MachineConfigPool")
+	assert.NotContains(t, response.Result.Message, "infra-")
+	assert.EqualValues(t, 1, e.metric("unrecognized_reviews_total"))
+	assert.Zero(t, e.metric(`verdicts_total{verdict="deny"}`))
+
+	// A body that never arrives is given up on.
+	dialer := tls.Dialer{Config: e.guard.HTTP.Transport.(*http.Transport).TLSClientConfig}
+	connection, err := dialer.DialContext(t.Context(), "tcp", e.guard.Webhook)
+	e.ok(err)
+	defer connection.Close()
+	_, err = io.WriteString(connection, "POST "+webhook.Path+" HTTP/1.1\r\nHost: guard\r\nContent-Length: 100\r\n\r\n{")
+	e.ok(err)
+	reply, _ := io.ReadAll(connection)
+	assert.Contains(t, string(reply), "i/o timeout")
+	assert.NotContains(t, e.guard.Log(), "Judged an update")
+}

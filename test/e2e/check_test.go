@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Pool("worker", Paused), Nodes("worker", 4, Kubelet("v1.29.7")), Nodes("rhel", 1, RHEL), Nodes("spare", 1, Roles("spare")),
+		Policy(v1alpha1.UpgradePolicySpec{
+			Rules: []v1alpha1.RuleSetting{{Name: "rhel-workers", Mode: v1alpha1.Audit}}, Exemptions: []v1alpha1.Exemption{Exempt("spare", "unpooled-nodes")},
+		}))
+	live := e.Admin.Run(t.Context(), "upgrade-guard check -o json")
+	assert.Equal(t, 1, live.Code)
+	const dump = "oc get clusterversion,clusteroperators,infrastructure,machineconfigpools,nodes,upgradepolicy -o "
+	for _, format := range []string{"yaml", "json"} {
+		assert.Equal(t, live, e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f -"))
+	}
+	assert.Equal(t, e.run("upgrade-guard plan --to 4.22"), e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f -"))
+	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
+
+	var report struct{ Updates []v1alpha1.StandingVerdict }
+	e.ok(json.Unmarshal([]byte(live.Stdout), &report))
+	require.Len(t, report.Updates, 2)
+	assert.JSONEq(t, string(JSON(report.Updates)), string(JSON(e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked").Updates)))
+
+	for _, update := range report.Updates {
+		answer := e.Admin.Run(t.Context(), patching(request(update.Target), "--dry-run=server"))
+		assert.Equal(t, string(update.Verdict), e.lastAudit()["verdict"])
+		require.NotEmpty(t, update.Findings)
+		for _, finding := range update.Findings {
+			assert.Contains(t, answer.Output(), finding.Message)
+		}
+	}
+}
+
+func TestCheckOnALiveCluster(t *testing.T) {
+	e := guarded(t, "audit", stranded, Policy(noPolicy))
+	e.awaitCondition(v1alpha1.ConditionValid, "AsExpected")
+	assert.Contains(t, e.run("upgrade-guard check --to 4.19"), "to 4.19.7: would be BLOCKED, but for audit mode")
+
+	tried := New(current, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
+	e.refused(e.Admin, "upgrade-guard check --to 4.19 -f "+e.file(YAML(tried)), "to 4.19.7: BLOCKED")
+
+	limited := e.updater("limited").Run(t.Context(), "upgrade-guard check --to 4.19")
+	assert.Equal(t, 2, limited.Code)
+	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, paused-pool, rhel-workers): you lack the right to list nodes.")
+	assert.Contains(t, limited.Stdout, "you lack the right to get upgradepolicies.upgradeguard.io")
+
+	plugins := t.TempDir()
+	assert.Contains(t, e.run("ln -s '"+e.Binary+"' '"+plugins+"/kubectl-upgrade_guard' && PATH='"+plugins+"':$PATH oc upgrade-guard check"), "(the next minor)")
+}

@@ -1,0 +1,79 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+// make test-race runs this against a guard built with the race detector.
+func TestConcurrentCallersDuringChurn(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Nodes("worker", 50), Policy(noPolicy))
+	var everyone errgroup.Group
+	churning, stop := context.WithCancel(t.Context())
+	// Every change makes a new snapshot, and none changes what the verdicts must say.
+	everyone.Go(func() error {
+		defer stop()
+		for _, node := range New(current, Nodes("master", 0), Nodes("worker", 0), Nodes("passing", 100, Updating, Cordoned)).Nodes {
+			if err := e.Client.Create(t.Context(), node); err != nil {
+				return err
+			}
+			if err := e.Client.Delete(t.Context(), node); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for caller := range 32 {
+		target := fmt.Sprintf("4.%d.%d", 18+caller%2, 30+caller)
+		review := JSON(Review(e.stored(), Requesting(To(target))))
+		everyone.Go(func() error {
+			for more := true; more; time.Sleep(20 * time.Millisecond) {
+				more = churning.Err() == nil
+				response, err := e.guard.Ask(t.Context(), review)
+				if err != nil {
+					return err
+				}
+				said := response.Result.Message + strings.Join(response.Warnings, "")
+				if response.Allowed != (caller%2 == 0) || response.AuditAnnotations["rules"] != "unpooled-nodes" ||
+					!strings.Contains(said, "2 nodes (infra-0 and infra-1) are in no MachineConfigPool; the update to "+target) {
+					return fmt.Errorf("wrong verdict on %s: %+v", target, response)
+				}
+			}
+			return nil
+		})
+	}
+	e.ok(everyone.Wait())
+	assert.Greater(t, e.metric("snapshot_builds_total"), 10.0)
+}
+
+func TestHeartbeatsRebuildNothingAndWriteNothing(t *testing.T) {
+	e := guarded(t, "enforce", Policy(noPolicy))
+	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
+	e.awaitMetric("status_writes_total", 1)
+	builds := e.metric("snapshot_builds_total")
+
+	node := &corev1.Node{}
+	node.Name = "worker-0"
+	for beat := range 50 {
+		heartbeat := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":"2030-01-01T00:00:%02dZ"}]}}`, beat)
+		e.ok(e.Client.Status().Patch(t.Context(), node, client.RawPatch(types.StrategicMergePatchType, []byte(heartbeat))))
+		e.ok(e.DryRun(t.Context(), request(minor)))
+	}
+	// The watch is in order, so once the cordon is seen, so are the heartbeats.
+	e.run("oc adm cordon worker-0")
+	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked")
+	e.awaitMetric("status_writes_total", 2)
+	assert.Equal(t, builds+1, e.metric("snapshot_builds_total"))
+}

@@ -1,0 +1,231 @@
+// Package e2e tests the built guard behind a real API server, with the shipped manifests and the real oc.
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// Unless a test says otherwise, its cluster is on current and is offered patch and minor.
+const current, patch, minor = "4.18.20", "4.18.22", "4.19.7"
+
+var (
+	offers   = Offer(patch, minor)
+	stranded = Nodes("infra", 2, Roles("infra"))
+	noPolicy = v1alpha1.UpgradePolicySpec{}
+)
+
+// env is one test's own cluster.
+type env struct {
+	*localcluster.Cluster
+	t     *testing.T
+	guard *localcluster.Guard
+}
+
+// bare starts a cluster with nothing in it.
+func bare(t *testing.T, options localcluster.Options) *env {
+	t.Helper()
+	t.Parallel()
+	c, err := localcluster.Start(t.Context(), options)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Stop()) })
+	return &env{Cluster: c, t: t}
+}
+
+// guarded starts a cluster with a profile, the objects and one replica of the guard.
+func guarded(t *testing.T, profile string, options ...Option) *env {
+	t.Helper()
+	e := bare(t, localcluster.Options{})
+	e.install(profile, New(current, append(options, offers)...))
+	e.guard = e.startGuard()
+	return e
+}
+
+// install returns once the API server calls the webhook. With no guard yet, that shows only as a failed call.
+func (e *env) install(profile string, objects *Cluster) {
+	e.t.Helper()
+	e.ok(e.Install(e.t.Context(), profile))
+	e.ok(e.Load(e.t.Context(), objects))
+	e.await(func() error {
+		_ = e.DryRun(e.t.Context(), request(minor))
+		if !strings.Contains(e.run("oc get --raw /metrics"), `name="clusterversion.upgradeguard.io"`) {
+			return errors.New("the webhook has not been called")
+		}
+		return nil
+	})
+}
+
+func (e *env) startGuard(flags ...string) *localcluster.Guard {
+	e.t.Helper()
+	guard := e.launchGuard(flags...)
+	e.ok(guard.AwaitReady(e.t.Context()))
+	return guard
+}
+
+func (e *env) launchGuard(flags ...string) *localcluster.Guard {
+	e.t.Helper()
+	guard, err := e.LaunchGuard(e.t.Context(), flags...)
+	e.ok(err)
+	e.t.Cleanup(func() {
+		assert.NotRegexp(e.t, "DATA RACE|panic", guard.Log())
+		if e.t.Failed() {
+			e.t.Log(guard.Log())
+		}
+	})
+	return guard
+}
+
+func (e *env) ok(err error) {
+	e.t.Helper()
+	require.NoError(e.t, err)
+}
+
+func (e *env) await(check func() error) {
+	e.t.Helper()
+	e.ok(localcluster.Await(e.t.Context(), check))
+}
+
+// run runs a command that must succeed as the admin, and returns all that it printed.
+func (e *env) run(line string) string {
+	e.t.Helper()
+	return e.runAs(e.Admin, line)
+}
+
+func (e *env) runAs(user localcluster.User, line string) string {
+	e.t.Helper()
+	result := user.Run(e.t.Context(), line)
+	require.NoError(e.t, result.Err(), line)
+	return result.Output()
+}
+
+// refused runs a command that must fail with these words, and returns all that it printed.
+func (e *env) refused(user localcluster.User, line, words string) string {
+	e.t.Helper()
+	result := user.Run(e.t.Context(), line)
+	require.NotZero(e.t, result.Code, "%s: %s", line, result.Output())
+	require.Contains(e.t, result.Output(), words, line)
+	return result.Output()
+}
+
+// awaitOutput repeats a command as the admin until it prints these words.
+func (e *env) awaitOutput(line, words string) {
+	e.t.Helper()
+	e.await(func() error {
+		if output := e.Admin.Run(e.t.Context(), line).Output(); !strings.Contains(output, words) {
+			return fmt.Errorf("%s printed no %q:\n%s", line, words, output)
+		}
+		return nil
+	})
+}
+
+func (e *env) awaitDenial(target, words string) {
+	e.t.Helper()
+	e.ok(e.AwaitDenial(e.t.Context(), request(target), words))
+}
+
+func (e *env) awaitAdmission(target string) {
+	e.t.Helper()
+	e.await(func() error { return e.DryRun(e.t.Context(), request(target)) })
+}
+
+// awaitCondition waits for a condition of the policy's current generation, and returns the status that has it.
+func (e *env) awaitCondition(kind, reason string) v1alpha1.UpgradePolicyStatus {
+	e.t.Helper()
+	var stored *v1alpha1.UpgradePolicy
+	e.await(func() error {
+		stored = e.policy()
+		if c := meta.FindStatusCondition(stored.Status.Conditions, kind); c == nil || c.Reason != reason || c.ObservedGeneration != stored.Generation {
+			return fmt.Errorf("%s is not %s: %+v", kind, reason, c)
+		}
+		return nil
+	})
+	return stored.Status
+}
+
+func (e *env) policy() *v1alpha1.UpgradePolicy {
+	e.t.Helper()
+	stored := &v1alpha1.UpgradePolicy{}
+	e.ok(e.Client.Get(e.t.Context(), client.ObjectKey{Name: v1alpha1.PolicyName}, stored))
+	return stored
+}
+
+func (e *env) setPolicy(spec string) {
+	e.t.Helper()
+	e.run(text.Command("oc", "patch", "upgradepolicy", "cluster", "--type=merge", "-p", `{"spec":`+spec+`}`))
+}
+
+func (e *env) stored() *configv1.ClusterVersion {
+	e.t.Helper()
+	cv, err := e.ClusterVersion(e.t.Context())
+	e.ok(err)
+	return cv
+}
+
+func (e *env) metric(series string) float64 {
+	e.t.Helper()
+	value, err := e.guard.Metric(e.t.Context(), "upgrade_guard_"+series)
+	e.ok(err)
+	return value
+}
+
+func (e *env) awaitMetric(series string, want float64) {
+	e.t.Helper()
+	e.await(func() error {
+		got, err := e.guard.Metric(e.t.Context(), "upgrade_guard_"+series)
+		if err == nil && got != want {
+			err = fmt.Errorf("%s is %v, not %v", series, got, want)
+		}
+		return err
+	})
+}
+
+// updater returns a user who may edit the ClusterVersion, and holds any further ClusterRoles.
+func (e *env) updater(name string, roles ...string) localcluster.User {
+	e.t.Helper()
+	user, err := e.AddUser(name)
+	e.ok(err)
+	e.run("oc create clusterrole " + name + " --verb=get,list,patch,update --resource=clusterversions.config.openshift.io")
+	for _, role := range append(roles, name) {
+		e.run("oc create clusterrolebinding " + name + "-" + role + " --clusterrole=" + role + " --user=" + name)
+	}
+	e.awaitOutput("oc auth can-i patch clusterversions --as="+name, "yes")
+	return user
+}
+
+// file writes a file, and returns its path as a shell word.
+func (e *env) file(content []byte) string {
+	e.t.Helper()
+	path := filepath.Join(e.t.TempDir(), "file.yaml")
+	e.ok(os.WriteFile(path, content, 0o600))
+	return text.Quote(path)
+}
+
+// request returns the merge patch that asks for a version.
+func request(version string) string {
+	return `{"spec":{"desiredUpdate":{"version":"` + version + `","image":""}}}`
+}
+
+// patching returns the command that sends a merge patch of the ClusterVersion.
+func patching(patch string, flags ...string) string {
+	return text.Command(append([]string{"oc", "patch", "clusterversion", "version", "--type=merge", "-p", patch}, flags...)...)
+}
+
+// overriding returns the merge patch that asks for a version under an override.
+func overriding(version, target, rules, reason string) string {
+	return `{"metadata":{"annotations":` + string(JSON(Override(target, rules, reason))) + `},` + request(version)[1:]
+}

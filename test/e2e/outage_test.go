@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+const failedCall = `failed calling webhook "clusterversion.upgradeguard.io"`
+
+// repairsPass makes the writes that must work in any state of the guard.
+func (e *env) repairsPass(user localcluster.User) {
+	e.t.Helper()
+	e.runAs(user, "oc adm upgrade --to "+patch)
+	assert.Contains(e.t, e.lastAudit(), "failed-open")
+	e.runAs(user, patching(`{"spec":{"channel":"fast"}}`))
+	e.runAs(user, patching(`{"spec":{"desiredUpdate":{"acceptRisks":[{"name":"SomeRisk"}]}}}`))
+	e.runAs(user, "oc adm upgrade --clear")
+	cv := e.stored()
+	cv.Status.VersionHash += "x"
+	e.ok(e.Client.Status().Update(e.t.Context(), cv))
+}
+
+func TestWithTheGuardKilled(t *testing.T) {
+	e := guarded(t, "enforce", stranded)
+	junior, senior := e.updater("junior"), e.updater("senior", "upgrade-guard-override")
+	e.guard.Kill()
+	e.repairsPass(junior)
+
+	for _, merge := range []string{
+		request(minor), request("4.180.1"), request("4.17.9"),
+		`{"spec":{"desiredUpdate":{"version":"","image":"` + Image(patch) + `"}}}`,
+		overriding(minor, minor, "unpooled-nodes", "why"), overriding(minor, "4.19.8", "all", "why"), overriding(minor, minor, "all", " "),
+	} {
+		e.refused(senior, patching(merge), failedCall)
+	}
+	e.refused(junior, patching(overriding(minor, minor, "all", "why")), failedCall)
+	e.refused(junior, patching(overriding(patch, minor, "all", "why")), failedCall)
+
+	const annotate = "oc annotate clusterversion version --overwrite upgradeguard.io/override=" + minor +
+		" upgradeguard.io/override-rules=all upgradeguard.io/override-reason=emergency"
+	e.refused(junior, annotate, failedCall)
+	e.runAs(senior, annotate)
+	e.refused(junior, "oc adm upgrade --to "+minor, failedCall)
+	e.runAs(senior, "oc adm upgrade --to "+minor)
+	assert.Equal(t, "repair.clusterversion.upgradeguard.io", e.lastAudit()["failed-open"])
+
+	e.run("oc delete validatingwebhookconfiguration upgrade-guard")
+	e.awaitAdmission("4.20.2")
+}
+
+func TestWithTheGuardHung(t *testing.T) {
+	e := guarded(t, "enforce", stranded)
+	e.ok(e.guard.Process.Signal(syscall.SIGSTOP))
+	assert.Regexp(t, `timeout=5s": .*(deadline exceeded|Timeout)`, e.refused(e.Admin, "oc adm upgrade --to "+minor, failedCall))
+	e.repairsPass(e.updater("junior"))
+	e.run(patching(overriding(minor, minor, "all", "emergency")))
+	assert.Contains(t, e.lastAudit(), "failed-open")
+}
+
+func TestWithTheGuardDownInTheAuditProfile(t *testing.T) {
+	e := guarded(t, "audit", stranded)
+	junior := e.updater("junior")
+	e.ok(e.guard.Process.Signal(syscall.SIGSTOP))
+	e.runAs(junior, "oc adm upgrade --to "+minor)
+	e.guard.Kill()
+	e.runAs(junior, patching(overriding("4.20.2", "4.20.2", "downgrade", "why")))
+	assert.Contains(t, e.lastAudit(), "failed-open")
+	e.repairsPass(junior)
+}
+
+// blindUntilRightsReturn checks a guard that cannot read the cluster, whose only fault is two stranded nodes.
+func (e *env) blindUntilRightsReturn() {
+	e.t.Helper()
+	e.awaitDenial(minor, "upgrade-guard cannot read nodes: nodes is forbidden")
+	assert.EqualValues(e.t, 1, e.metric("view_stale"))
+	e.refused(e.Admin, patching(request("4.18.9")), "[downgrade]")
+	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: not checked (kubelet-skew, ")
+	e.run(patching(overriding(minor, minor, "all", "emergency"), "--dry-run=server"))
+	e.ok(e.guard.AwaitReady(e.t.Context()))
+
+	e.ok(e.Install(e.t.Context(), "enforce"))
+	e.awaitDenial(minor, "[unpooled-nodes] 2 nodes (infra-0 and infra-1)")
+	assert.Zero(e.t, e.metric("view_stale"))
+}
+
+func TestStartingWithoutRights(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	e.install("enforce", New(current, offers, stranded))
+	e.run("oc delete clusterrolebinding upgrade-guard-read")
+	e.awaitOutput("oc auth can-i list nodes --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no\n")
+	e.guard = e.launchGuard()
+	e.await(func() error {
+		_, err := e.guard.Get(t.Context(), "http://"+e.guard.Health+"/healthz", "")
+		return err
+	})
+	_, err := e.guard.Get(t.Context(), "http://"+e.guard.Health+"/readyz", "")
+	assert.ErrorContains(t, err, "500")
+	e.ok(e.guard.AwaitReady(t.Context()))
+	e.blindUntilRightsReturn()
+}
+
+func TestWithRightsRevoked(t *testing.T) {
+	e := guarded(t, "enforce", stranded)
+	e.run("oc delete clusterrolebinding upgrade-guard-read upgrade-guard-write")
+	e.blindUntilRightsReturn()
+}
+
+func TestWithNoPoolAPI(t *testing.T) {
+	e := bare(t, localcluster.Options{NoPoolAPI: true})
+	e.install("enforce", New(current, offers, NoPool("master"), NoPool("worker"), Policy(noPolicy)))
+	e.guard = e.startGuard()
+	const notice = "not checked (unpooled-nodes, stalled-pool, paused-pool): the cluster has no MachineConfigPool API."
+	assert.Contains(t, e.run("oc adm upgrade --to "+minor), "Warning: "+notice)
+	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "NotChecked")
+	assert.Equal(t, 1, strings.Count(e.guard.Log(), notice))
+}

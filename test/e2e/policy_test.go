@@ -1,0 +1,94 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// A policy in a file has no API server to check it, so policy.Validate has to agree with the schema.
+func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	e.ok(e.Install(t.Context(), "enforce"))
+	const selector = "nodeSelector: {matchLabels: {a: b}}"
+	valid := map[string]bool{
+		"metadata: {name: second}":                                                                 false,
+		"spec: {mode: Disabled}":                                                                   false,
+		"spec: {rules: [{name: skew}]}":                                                            false,
+		"spec: {rules: [{name: downgrade, mode: Warn}]}":                                           false,
+		"spec: {rules: [{name: downgrade}, {name: downgrade}]}":                                    false,
+		"spec: {exemptions: [{nodeSelector: {}, rules: [kubelet-skew], reason: why}]}":             false,
+		"spec: {exemptions: [{" + selector + ", rules: [kubelet-skew], reason: ' '}]}":             false,
+		"spec: {exemptions: [{" + selector + ", rules: [], reason: why}]}":                         false,
+		"spec: {exemptions: [{" + selector + ", rules: [paused-pool, paused-pool], reason: why}]}": false,
+		"spec: {}":                      true,
+		"spec: {allowedVersions: soon}": true,
+	}
+	for _, rule := range rules.All {
+		valid["spec: {rules: [{name: "+rule.Name+", mode: Audit}]}"] = true
+		valid["spec: {rules: [{name: "+rule.Name+", mode: Disabled}]}"] = rule.Name != "unknown-target"
+		valid["spec: {exemptions: [{"+selector+", rules: ["+rule.Name+"], reason: why}]}"] = rule.ReadsNodes
+	}
+	for manifest, want := range valid {
+		candidate := New(current, Policy(noPolicy)).Policy
+		e.ok(yaml.UnmarshalStrict([]byte(manifest), candidate))
+		assert.Equal(t, want, policy.Validate(candidate) == nil, "check: %s", manifest)
+		assert.Equal(t, want, e.Client.Create(t.Context(), candidate, client.DryRunAll) == nil, "API server: %s", manifest)
+	}
+
+	e.run("oc apply -f manifests/samples/upgradepolicy.yaml")
+	e.awaitOutput("oc explain upgradepolicy.spec.exemptions.expires", "when the exemption ends")
+}
+
+func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Policy(noPolicy))
+	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
+	assert.Regexp(t, `cluster +Enforce +True +4.19.7 +False +enforcing blocks 4.19.7: unpooled-nodes`, e.run("oc get upgradepolicy"))
+
+	e.setPolicy(`{"mode":"Audit"}`)
+	e.awaitAdmission(minor)
+	status := e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "FailsClosed")
+	assert.Equal(t, v1alpha1.Audit, status.Mode)
+	assert.True(t, status.Updates[1].WouldDeny)
+
+	e.setPolicy(`{"mode":null,"allowedVersions":"soon","exemptions":[{"nodeSelector":` + string(JSON(In("zone"))) + `,"rules":["unpooled-nodes"],"reason":"why"}]}`)
+	status = e.awaitCondition(v1alpha1.ConditionValid, "DoesNotParse")
+	assert.Regexp(t, `^spec.allowedVersions does not parse.*; spec.exemptions\[0\].nodeSelector does not parse`, status.Conditions[0].Message)
+	assert.Contains(t, e.refused(e.Admin, patching(request(minor)), "[allowed-versions]"), "[unpooled-nodes]")
+	assert.Contains(t, e.run(patching(request(patch), "--dry-run=server")), "Warning: [allowed-versions]")
+
+	e.run("oc delete upgradepolicy cluster")
+	e.awaitMetric(`condition{status="True",type="Valid"}`, 1)
+	assert.EqualValues(t, 2, e.metric("unpooled_nodes"))
+	assert.EqualValues(t, 1, e.metric(`standing_findings{blocks="true",occasion="NextMinor",rule="unpooled-nodes"}`))
+}
+
+func TestStandingVerdictsFollowTheCluster(t *testing.T) {
+	e := guarded(t, "enforce", Policy(noPolicy), Stored(To(minor)))
+	e.run("oc wait upgradepolicy cluster --for=condition=NextMinorAllowed --timeout=2m")
+
+	e.run("oc label node worker-0 node-role.kubernetes.io/worker- node-role.kubernetes.io/infra=")
+	var got []string
+	for _, update := range e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked").Updates {
+		require.Len(t, update.Findings, 1)
+		assert.Contains(t, update.Findings[0].Message, "worker-0")
+		got = append(got, update.Occasion+" "+update.Target+" "+string(update.Verdict))
+	}
+	assert.Equal(t, []string{"StoredRequest 4.19.7 deny", "NewestPatch 4.18.22 warn", "NextMinor 4.19.7 deny"}, got)
+
+	// Nothing but the clock changes after this write.
+	expires := time.Now().Add(15 * time.Second).UTC().Format(time.RFC3339)
+	e.setPolicy(`{"exemptions":[{"nodeSelector":{"matchLabels":{"node-role.kubernetes.io/infra":""}},"rules":["unpooled-nodes"],"reason":"why","expires":"` + expires + `"}]}`)
+	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "NothingBlocks")
+	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked")
+}
