@@ -3,6 +3,7 @@ package cluster
 import (
 	"strings"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -66,7 +67,7 @@ type Node struct {
 func NodeOf(node *corev1.Node) Node {
 	n := Node{
 		name:     node.Name,
-		labels:   node.Labels,
+		labels:   interned(node.Labels),
 		kubelet:  node.Status.NodeInfo.KubeletVersion,
 		os:       osOf(node),
 		activity: activityOf(node),
@@ -78,6 +79,15 @@ func NodeOf(node *corev1.Node) Node {
 		}
 	}
 	return n
+}
+
+// interned copies labels so that nodes share their text, nearly all of which is the same on every node.
+func interned(labels map[string]string) map[string]string {
+	shared := make(map[string]string, len(labels))
+	for key, value := range labels {
+		shared[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
+	return shared
 }
 
 // unready is the machine-config operator's test, which ignores memory and PID pressure.

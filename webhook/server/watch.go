@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -94,6 +95,10 @@ func (w *watcher[O, T]) listPage(ctx context.Context, token string) (runtime.Obj
 // Replace is how the reflector hands over a whole list, paged or streamed.
 func (w *watcher[O, T]) Replace(items []any, resourceVersion string) error {
 	defer w.listing.end()
+	if len(items) > apiclient.PageSize {
+		// Once the reflector lets go of the list, the runtime would take minutes to return its memory.
+		time.AfterFunc(time.Second, debug.FreeOSMemory)
+	}
 	return w.store.Replace(items, resourceVersion)
 }
 

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// samples holds a value from each round for each figure, in the order of their first measurement.
+type samples struct {
+	figures []string
+	values  map[string][]float64
+}
+
+func (s *samples) add(figure string, value float64) {
+	if s.values == nil {
+		s.values = map[string][]float64{}
+	}
+	if s.values[figure] == nil {
+		s.figures = append(s.figures, figure)
+	}
+	s.values[figure] = append(s.values[figure], value)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// printTable writes Markdown: the median of the rounds, and their range.
+func printTable(small, large *samples) {
+	cell := func(values []float64) string {
+		return fmt.Sprintf("%.3g (%.3g to %.3g)", median(values), slices.Min(values), slices.Max(values))
+	}
+	fmt.Println("| Figure | 500 nodes | 5,000 nodes | Growth |\n|---|---|---|---|")
+	for _, figure := range small.figures {
+		a, b, growth := small.values[figure], large.values[figure], ""
+		if median(a) > 0 {
+			growth = fmt.Sprintf("%.1f×", median(b)/median(a))
+		}
+		fmt.Printf("| %s | %s | %s | %s |\n", figure, cell(a), cell(b), growth)
+	}
+}
+
+// residentMiB reads VmRSS (now) or VmHWM (the peak) of a running process.
+func residentMiB(process *os.Process, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	var kibibytes float64
+	_, value, _ := strings.Cut(string(status), field+":")
+	_, err = fmt.Sscan(value, &kibibytes)
+	return kibibytes / 1024, err
+}
