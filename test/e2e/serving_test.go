@@ -36,8 +36,10 @@ func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	})
 	_, err := scrape("upgrade-guard")
 	assert.ErrorContains(t, err, "403")
-	_, err = guard.Get(t.Context(), "https://"+guard.Metrics+"/metrics", "")
-	assert.ErrorContains(t, err, "401")
+	for _, token := range []string{"", "made-up"} {
+		_, err = guard.Get(t.Context(), "https://"+guard.Metrics+"/metrics", token)
+		assert.ErrorContains(t, err, "401")
+	}
 
 	names := regexp.MustCompile(`upgrade_guard_\w+`)
 	namesIn := func(file string) []string {
@@ -73,7 +75,7 @@ func TestTLSFollowsTheClustersProfile(t *testing.T) {
 		}
 		return nil
 	})
-	e.awaitDenial(minor, "[unpooled-nodes]")
+	e.awaitDenial("[unpooled-nodes]")
 
 	e.run("oc delete apiserver cluster")
 	e.await(dialTLS12)

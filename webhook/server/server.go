@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/upgrade-guard/upgrade-guard/certs"
@@ -87,7 +86,7 @@ func newManager(config *rest.Config, options Options, serving *certs.Serving, re
 	if options.MetricsSecure {
 		metrics.SecureServing = true
 		metrics.TLSOpts = []func(*tls.Config){serving.Configure}
-		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+		metrics.FilterProvider = scrapersOnly
 	}
 	mgr, err := manager.New(config, manager.Options{Metrics: metrics, HealthProbeBindAddress: options.HealthAddress})
 	if err != nil {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -26,18 +27,18 @@ func statusOf(c *Cluster) v1alpha1.UpgradePolicyStatus {
 func TestConditions(t *testing.T) {
 	type spec = v1alpha1.UpgradePolicySpec
 	for want, c := range map[string]*Cluster{
-		"True/AsExpected True/NothingBlocks True/AsExpected ":         New("4.18.20", Pool("worker", Paused)),
-		"False/DoesNotParse False/Blocked True/AsExpected ":           New("4.18.20", Policy(spec{AllowedVersions: "soon"})),
-		"True/AsExpected False/Blocked False/FailsClosed ":            New("4.18.20", Policy(spec{Mode: v1alpha1.Audit}), NoPool("worker")),
-		"True/AsExpected Unknown/NotChecked True/AsExpected ":         New("4.18.20", NoPool("master")),
-		"True/AsExpected Unknown/HostedControlPlane True/AsExpected ": New("4.18.20", Topology(configv1.ExternalTopologyMode)),
-		"True/AsExpected Unknown/NoCurrentVersion True/AsExpected ":   New(""),
+		"True/AsExpected True/NothingBlocks True/AsExpected":         New("4.18.20", Pool("worker", Paused)),
+		"False/DoesNotParse False/Blocked True/AsExpected":           New("4.18.20", Policy(spec{AllowedVersions: "soon"})),
+		"True/AsExpected False/Blocked False/FailsClosed":            New("4.18.20", Policy(spec{Mode: v1alpha1.Audit}), NoPool("worker")),
+		"True/AsExpected Unknown/NotChecked True/AsExpected":         New("4.18.20", NoPool("master")),
+		"True/AsExpected Unknown/HostedControlPlane True/AsExpected": New("4.18.20", Topology(configv1.ExternalTopologyMode)),
+		"True/AsExpected Unknown/NoCurrentVersion True/AsExpected":   New(""),
 	} {
-		var got string
+		var got []string
 		for _, condition := range statusOf(c).Conditions {
-			got += fmt.Sprintf("%s/%s ", condition.Status, condition.Reason)
+			got = append(got, string(condition.Status)+"/"+condition.Reason)
 		}
-		assert.Equal(t, want, got)
+		assert.Equal(t, want, strings.Join(got, " "))
 	}
 }
 

@@ -171,15 +171,7 @@ func (v *view) Signatures(ctx context.Context) ([]corev1.ConfigMap, error) {
 }
 
 func (v *view) MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error) {
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "override", Group: v1alpha1.GroupVersion.Group, Resource: "upgradepolicies", Name: v1alpha1.PolicyName,
-		},
-	}}
-	for key, values := range user.Extra { // OpenShift keeps a token's scopes here.
-		review.Spec.Extra[key] = authorizationv1.ExtraValue(values)
-	}
-	err := v.client.Create(ctx, review)
-	return review.Status.Allowed, err
+	return allows(ctx, v.client, user, authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+		Verb: "override", Group: v1alpha1.GroupVersion.Group, Resource: "upgradepolicies", Name: v1alpha1.PolicyName,
+	}})
 }
