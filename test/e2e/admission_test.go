@@ -20,12 +20,15 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 	e := guarded(t, "enforce", Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")))
 	output := e.refused(e.Admin, "oc adm upgrade --to "+minor, "[kubelet-skew]")
 	assert.Nil(t, e.stored().Spec.DesiredUpdate)
+	opening := "error: "
 	if !e.HasOC() {
-		output = output[strings.Index(output, "admission webhook"):]
+		opening = "admission webhook "
 	}
+	_, refusal, found := strings.Cut(output, opening)
+	assert.True(t, found, output)
 	readme, err := os.ReadFile(filepath.Join(e.Root, "README.md"))
 	e.ok(err)
-	assert.Contains(t, string(readme), output[max(strings.Index(output, "error:"), 0):])
+	assert.Contains(t, string(readme), opening+refusal)
 
 	e.refused(e.Admin, "oc adm upgrade --to "+minor+" --force", "[kubelet-skew]")
 	e.refused(e.Admin, patching(request("4.20.2")), "[minor-skip]")

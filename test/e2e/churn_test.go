@@ -69,7 +69,7 @@ func TestHeartbeatsRebuildNothingAndWriteNothing(t *testing.T) {
 	for beat := range 50 {
 		heartbeat := fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":"2030-01-01T00:00:%02dZ"}]}}`, beat)
 		e.ok(e.Client.Status().Patch(t.Context(), node, client.RawPatch(types.StrategicMergePatchType, []byte(heartbeat))))
-		e.ok(e.DryRun(t.Context(), request(minor)))
+		e.ok(e.dryRun(minor))
 	}
 	// The watch is in order, so once the cordon is seen, so are the heartbeats.
 	e.run("oc adm cordon worker-0")

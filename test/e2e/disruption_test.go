@@ -23,7 +23,7 @@ import (
 func (e *env) underRequests(disrupt func()) {
 	e.t.Helper()
 	ask := func() error {
-		if err := e.DryRun(e.t.Context(), request(minor)); err == nil || !strings.Contains(err.Error(), "[unpooled-nodes]") {
+		if err := e.dryRun(minor); err == nil || !strings.Contains(err.Error(), "[unpooled-nodes]") {
 			return fmt.Errorf("not the guard's denial: %w", err)
 		}
 		return nil
@@ -85,6 +85,6 @@ func TestRestartingTheAPIServer(t *testing.T) {
 	e.run("oc delete node infra-0 && oc patch node worker-1 -p '{\"spec\":{\"unschedulable\":true}}'")
 	e.ok(e.RestartAPIServer())
 	e.ok(e.guard.Process.Signal(syscall.SIGCONT))
-	e.awaitDenial(minor, "[unpooled-nodes] 1 node (infra-1)")
-	e.awaitDenial(minor, "1 node (worker-1) is cordoned")
+	e.awaitDenial("[unpooled-nodes] 1 node (infra-1)")
+	e.awaitDenial("1 node (worker-1) is cordoned")
 }

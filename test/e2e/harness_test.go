@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -62,7 +63,7 @@ func (e *env) install(profile string, objects *Cluster) {
 	e.ok(e.Install(e.t.Context(), profile))
 	e.ok(e.Load(e.t.Context(), objects))
 	e.await(func() error {
-		_ = e.DryRun(e.t.Context(), request(minor))
+		_ = e.dryRun(minor)
 		if !strings.Contains(e.run("oc get --raw /metrics"), `name="clusterversion.upgradeguard.io"`) {
 			return errors.New("the webhook has not been called")
 		}
@@ -133,14 +134,27 @@ func (e *env) awaitOutput(line, words string) {
 	})
 }
 
-func (e *env) awaitDenial(target, words string) {
+// awaitDenial waits until the minor update is refused with these words.
+func (e *env) awaitDenial(words string) {
 	e.t.Helper()
-	e.ok(e.AwaitDenial(e.t.Context(), request(target), words))
+	e.await(func() error {
+		if err := e.dryRun(minor); err == nil || !strings.Contains(err.Error(), words) {
+			return fmt.Errorf("not refused with %q: %w", words, err)
+		}
+		return nil
+	})
+}
+
+// dryRun asks, as the admin, whether an update would be admitted.
+func (e *env) dryRun(version string) error {
+	cv := &configv1.ClusterVersion{}
+	cv.Name = "version"
+	return e.Client.Patch(e.t.Context(), cv, client.RawPatch(types.MergePatchType, []byte(request(version))), client.DryRunAll)
 }
 
 func (e *env) awaitAdmission(target string) {
 	e.t.Helper()
-	e.await(func() error { return e.DryRun(e.t.Context(), request(target)) })
+	e.await(func() error { return e.dryRun(target) })
 }
 
 // awaitCondition waits for a condition of the policy's current generation, and returns the status that has it.

@@ -78,7 +78,7 @@ func TestWithTheGuardDownInTheAuditProfile(t *testing.T) {
 // blindUntilRightsReturn checks a guard that cannot read the cluster, whose only fault is two stranded nodes.
 func (e *env) blindUntilRightsReturn() {
 	e.t.Helper()
-	e.awaitDenial(minor, "upgrade-guard cannot read nodes: nodes is forbidden")
+	e.awaitDenial("upgrade-guard cannot read nodes: nodes is forbidden")
 	assert.EqualValues(e.t, 1, e.metric("view_stale"))
 	e.refused(e.Admin, patching(request("4.18.9")), "[downgrade]")
 	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: not checked (kubelet-skew, ")
@@ -86,7 +86,7 @@ func (e *env) blindUntilRightsReturn() {
 	e.ok(e.guard.AwaitReady(e.t.Context()))
 
 	e.ok(e.Install(e.t.Context(), "enforce"))
-	e.awaitDenial(minor, "[unpooled-nodes] 2 nodes (infra-0 and infra-1)")
+	e.awaitDenial("[unpooled-nodes] 2 nodes (infra-0 and infra-1)")
 	assert.Zero(e.t, e.metric("view_stale"))
 }
 

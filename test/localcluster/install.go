@@ -2,13 +2,10 @@ package localcluster
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -69,23 +66,3 @@ func (c *Cluster) Trust(ctx context.Context, bundle []byte) error {
 
 // CA returns the certificates that the API server trusts.
 func (c *Cluster) CA() []byte { return c.ca }
-
-// DryRun asks, as the admin, whether a merge patch of the ClusterVersion would be admitted.
-func (c *Cluster) DryRun(ctx context.Context, patch string) error {
-	cv := &configv1.ClusterVersion{}
-	cv.Name = "version"
-	return c.Client.Patch(ctx, cv, client.RawPatch(types.MergePatchType, []byte(patch)), client.DryRunAll)
-}
-
-// AwaitDenial waits until a dry run of the patch is refused with these words.
-func (c *Cluster) AwaitDenial(ctx context.Context, patch, words string) error {
-	return Await(ctx, func() error {
-		err := c.DryRun(ctx, patch)
-		if err == nil {
-			return errors.New("admitted")
-		} else if !strings.Contains(err.Error(), words) {
-			return err
-		}
-		return nil
-	})
-}

@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,10 +16,8 @@ import (
 func groupOf(t *testing.T, snapshot *cluster.Snapshot) *cluster.Group {
 	t.Helper()
 	for _, group := range snapshot.Nodes {
-		for _, name := range (cluster.Nodes{group}).Names(100) {
-			if name == "probe-0" {
-				return group
-			}
+		if slices.Contains(cluster.Nodes{group}.Names(100), "probe-0") {
+			return group
 		}
 	}
 	require.FailNow(t, "the snapshot lost the node")

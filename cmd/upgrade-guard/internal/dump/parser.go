@@ -41,7 +41,7 @@ type parsed struct {
 type header struct {
 	metav1.TypeMeta
 	Metadata struct{ Name string }
-	Items    json.RawMessage
+	Items    []json.RawMessage
 }
 
 // ofItems returns what the items of a typed list, such as a NodeList, may leave unsaid.
@@ -63,12 +63,7 @@ func (p *parser) document(value []byte, h header, depth int) error {
 	case '[':
 		var items []json.RawMessage
 		_ = json.Unmarshal(value, &items) // It is a valid array.
-		for _, item := range items {
-			if err := p.document(item, h, depth+1); err != nil {
-				return err
-			}
-		}
-		return nil
+		return p.documents(items, h, depth+1)
 	case '{':
 	default:
 		return p.errorAt(value, "this is not a Kubernetes object")
@@ -82,7 +77,7 @@ func (p *parser) document(value []byte, h header, depth int) error {
 	case k == nil && h.Metadata.Name == "" && h.APIVersion != "" && startsOurKind(h.Kind):
 		return p.errorAt(value, "the object has no whole kind and name; the file may be cut short")
 	case h.Items != nil && k == nil:
-		err := p.document(h.Items, h.ofItems(), depth)
+		err := p.documents(h.Items, h.ofItems(), depth+1)
 		p.last = nil
 		return err
 	case k == nil, k.name == "ConfigMap" && !bytes.Contains(value, []byte(cluster.SignatureLabel)):
@@ -93,6 +88,15 @@ func (p *parser) document(value []byte, h header, depth int) error {
 	default:
 		return p.object(k, h.Metadata.Name, value)
 	}
+}
+
+func (p *parser) documents(values []json.RawMessage, h header, depth int) error {
+	for _, value := range values {
+		if err := p.document(value, h, depth); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func startsOurKind(name string) bool {

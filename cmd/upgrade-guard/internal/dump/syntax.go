@@ -107,7 +107,7 @@ func (p *parser) yamlList(start, end int) (done bool, err error) {
 	frame, err := yaml.YAMLToJSONStrict(slices.Concat(p.data[start:bounds[0]], after))
 	var list header
 	if err != nil || json.Unmarshal(frame, &list) != nil {
-		return false, nil
+		return false, err
 	}
 	if list.Kind == "" && list.APIVersion != "" { // In sorted keys, kind comes after the items.
 		return true, p.cutShort()
@@ -115,7 +115,7 @@ func (p *parser) yamlList(start, end int) (done bool, err error) {
 	for i, from := range bounds[:len(bounds)-1] {
 		item, err := yaml.YAMLToJSONStrict(p.data[from:bounds[i+1]])
 		if err != nil {
-			return false, nil
+			return false, err
 		}
 		p.offset = from
 		if err := p.document(item, list.ofItems(), 1); err != nil {

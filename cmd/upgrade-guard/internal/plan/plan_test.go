@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,11 +39,11 @@ func TestRoutes(t *testing.T) {
 	} {
 		p, err := planFor(c.cluster, c.to)
 		require.NoError(t, err)
-		var got string
+		var hops []string
 		for _, hop := range p.Hops {
-			got += fmt.Sprintf("%s%v ", hop.To, hop.UpdateFirst)
+			hops = append(hops, fmt.Sprintf("%s%v", hop.To, hop.UpdateFirst))
 		}
-		assert.Equal(t, c.want, fmt.Sprintf("%s%d/%d", got, p.Reboots, p.RebootsAtEveryHop))
+		assert.Equal(t, c.want, fmt.Sprintf("%s %d/%d", strings.Join(hops, " "), p.Reboots, p.RebootsAtEveryHop))
 	}
 }
 

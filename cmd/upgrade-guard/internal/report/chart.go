@@ -32,10 +32,10 @@ func (c column) within(target release.Version) bool {
 }
 
 func (c column) String() string {
-	switch {
-	case c.first == 0:
+	switch c.first {
+	case 0:
 		return "?"
-	case c.first == c.last:
+	case c.last:
 		return c.first.String()
 	default:
 		return c.first.String() + "+"
@@ -95,12 +95,13 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 }
 
 func (w *writer) chartRow(name, remark string, columns []column, cell func(column) (string, style)) {
-	row := fmt.Sprintf("%-*s", labelWidth, text.Clip(text.Line(name), labelWidth-len(remark))+remark)
+	var row strings.Builder
+	fmt.Fprintf(&row, "%-*s", labelWidth, text.Clip(text.Line(name), labelWidth-len(remark))+remark)
 	for _, c := range columns {
 		content, style := cell(c)
-		row += fmt.Sprintf("%*s", max(cellWidth-len(content), 0), "") + w.paint(style, content)
+		fmt.Fprintf(&row, "%*s%s", max(cellWidth-len(content), 0), "", w.paint(style, content))
 	}
-	w.line("%s", strings.TrimRight(row, " "))
+	w.line("%s", strings.TrimRight(row.String(), " "))
 }
 
 type row struct {
