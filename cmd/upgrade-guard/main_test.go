@@ -63,9 +63,7 @@ func TestGoldenOutput(t *testing.T) {
 			if *update {
 				require.NoError(t, os.WriteFile(golden, []byte(stdout), 0o600))
 			}
-			want, err := os.ReadFile(golden)
-			require.NoError(t, err)
-			assert.Equal(t, string(want), stdout)
+			assert.Equal(t, content(t, golden), stdout)
 		})
 	}
 }

@@ -143,7 +143,7 @@ func (c *Cluster) RestartAPIServer() error {
 	if err := server.Stop(); err != nil {
 		return err
 	}
-	server.Args = nil //nolint:staticcheck // Start fills this deprecated field in, and would take it for a template.
+	server.Args = nil // Start would take the last run's arguments for a template.
 	return server.Start()
 }
 

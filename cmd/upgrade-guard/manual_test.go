@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func content(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestTheManualShowsRealOutput(t *testing.T) {
+	for _, golden := range []string{"testdata/check-blocked.txt", "testdata/plan-simple.txt"} {
+		assert.Contains(t, content(t, "../../docs/command-line.md"), content(t, golden)+"```")
+	}
+}
+
+func TestTheReferenceListsEveryFlagOfServe(t *testing.T) {
+	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		row := "| `--" + flag.Name + "` | "
+		if flag.DefValue != "" {
+			row += "`" + flag.DefValue + "` |"
+		}
+		assert.Contains(t, content(t, "../../docs/reference.md"), row)
+	})
+}
