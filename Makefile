@@ -74,10 +74,14 @@ generate: ## Regenerate the CRD and the deep-copy functions
 image: ## Build the image IMG, with IMAGE_FLAGS for the engine
 	$(ENGINE) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) -t $(IMG) .
 
+# The webhook configuration is rendered last, and is applied only if all the rest was.
 deploy: ## Install PROFILE (enforce or audit) with the image IMG
 	@[[ '$(PROFILE)' == enforce || '$(PROFILE)' == audit ]] || { echo "error: PROFILE must be enforce or audit"; exit 2; }
 	@[[ '$(origin IMG)' != file ]] || { echo "error: set IMG to an image that the cluster can pull; 'make image' builds one"; exit 2; }
-	$(call render,$(PROFILE)) | $(OC) apply -f -
+	@server=$$($(OC) get --raw /version); [[ $(PROFILE) == audit || ! $$server =~ \"v1\.(1[0-9]|2[0-7])\. ]] || \
+	  { echo "error: the enforce profile needs OpenShift 4.15 or later. Use PROFILE=audit, and set spec.mode: Enforce in the policy"; exit 2; }
+	$(call render,$(PROFILE)) | sed '/^apiVersion: admissionregistration/,$$d' | $(OC) apply -f -
+	$(call render,$(PROFILE)) | sed -n '/^apiVersion: admissionregistration/,$$p' | $(OC) apply -f -
 
 undeploy: ## Remove the guard, its webhook configuration first; print the policy that goes with it
 	$(OC) delete validatingwebhookconfiguration upgrade-guard --ignore-not-found

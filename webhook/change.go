@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -59,6 +61,18 @@ func (c *change) writesOverride() bool {
 	return c.override().WrittenOver(policy.OverrideIn(c.old.Annotations))
 }
 
+// overridePredatesRelease reports whether the override was last written before the cluster set out for its current release.
+func (c *change) overridePredatesRelease() bool {
+	var written time.Time
+	for _, entry := range c.old.ManagedFields {
+		if entry.Time != nil && entry.Time.After(written) && strings.Contains(entry.FieldsV1.GetRawString(), policy.OverrideAnnotation) {
+			written = entry.Time.Time
+		}
+	}
+	history := c.old.Status.History
+	return !c.writesOverride() && !written.IsZero() && len(history) > 0 && written.Before(history[0].StartedTime.Time)
+}
+
 // fromManifest reports whether the change looks like a controller's or an apply, whose author edits a file.
 func (c *change) fromManifest() bool {
 	var options metav1.UpdateOptions
@@ -66,5 +80,6 @@ func (c *change) fromManifest() bool {
 	serverSide := slices.ContainsFunc(c.new.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == options.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})
-	return serverSide || strings.Contains(options.FieldManager, "apply") || strings.HasPrefix(c.UserInfo.Username, "system:serviceaccount:")
+	clientSide := c.new.Annotations[corev1.LastAppliedConfigAnnotation] != ""
+	return serverSide || clientSide || strings.HasPrefix(c.UserInfo.Username, "system:serviceaccount:")
 }

@@ -32,7 +32,7 @@ func TestDenial(t *testing.T) {
 	assert.Equal(t, `the update from 4.18.20 to 4.19.7 is blocked:
 
   [unpooled-nodes] 1 node (infra-0) is in no MachineConfigPool; the update to 4.19.7 would leave it behind.
-    Fix: create a pool that selects it, or add it to pool worker, which will update and reboot it:
+    Fix: create a pool that selects it, or add it to pool worker, which will update and reboot it once it is unpaused:
       oc label node infra-0 --overwrite node-role.kubernetes.io/worker=
 
 To accept this risk for 4.19.7 only:

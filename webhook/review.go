@@ -75,13 +75,19 @@ func (r *review) weighOverride(ctx context.Context) []string {
 	if !r.verdict.Has(policy.Blocks) && !r.verdict.Has(policy.Audited) {
 		return nil
 	}
-	var waived []string
-	waived, r.overrideFault = r.override().Waives(r.verdict.Update.Request)
-	if len(waived) > 0 && !r.mayOverride(ctx) {
+	update := r.verdict.Update
+	goesBack := !update.Target.IsZero() && update.Target.Before(update.Current)
+	switch waived, fault := r.override().Waives(update.Request); {
+	case len(waived) > 0 && goesBack && r.override().CoversAll() && r.overridePredatesRelease():
+		// It was left over from the update to this target, and Git is asking for that target again.
+		r.overrideFault = "it was written before the cluster went on to " + update.Current.String() + ", so it does not cover going back"
+	case len(waived) > 0 && !r.mayOverride(ctx):
 		r.overrideFault = r.whyNoRight()
-		return nil
+	default:
+		r.overrideFault = fault
+		return waived
 	}
-	return waived
+	return nil
 }
 
 // leftToAPIServer reports whether the request carries a full override whose author the guard could not check.

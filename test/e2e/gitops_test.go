@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
@@ -25,7 +26,7 @@ func (e *env) manifest(desiredUpdate, annotations string) string {
 func (e *env) emergencyPatch() {
 	e.t.Helper()
 	e.run("oc adm upgrade --to " + patch)
-	c := &Cluster{Version: e.stored()}
+	c := &Cluster{Version: e.stored(), Now: time.Now().Add(25 * time.Hour)} // A fixture dates its history a day back.
 	History(patch, configv1.CompletedUpdate)(c)
 	e.ok(e.Client.Status().Update(e.t.Context(), c.Version))
 }
@@ -87,4 +88,16 @@ func TestTheGuardsOwnManifestsDoNotDrift(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOverrideLeftInGitDoesNotCoverGoingBack(t *testing.T) {
+	e := guarded(t, "enforce")
+	sync := func(reason string) string {
+		return "oc apply -f " + e.manifest(`{version: 4.18.20, image: ""}`,
+			"  upgradeguard.io/override: 4.18.20\n  upgradeguard.io/override-rules: all\n  upgradeguard.io/override-reason: "+reason+"\n")
+	}
+	e.run(sync("to get here"))
+	e.emergencyPatch()
+	e.refused(e.Admin, sync("to get here"), "does not count: it was written before the cluster went on to 4.18.22, so it does not cover going back.")
+	assert.Contains(t, e.run(sync("rolling back on purpose")), "[downgrade] overridden")
 }

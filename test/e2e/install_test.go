@@ -62,6 +62,16 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	assert.Contains(t, removal, "reason: not real hosts")
 	assert.NotContains(t, e.run("oc get clusterroles,clusterrolebindings,roles,rolebindings,deployments -A -o name"), "upgrade-guard")
 	e.run("make -s undeploy")
+
+	// With no controller here, the namespace never finishes terminating.
+	e.refused(e.Admin, deploy+"enforce", "being terminated")
+	assert.Empty(t, e.run("oc get validatingwebhookconfigurations -o name"), "a failed install leaves no webhook without a guard")
+}
+
+func TestEnforceIsNotDeployedWhereItWouldBlockRepairs(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	oldOC := e.file([]byte(`echo '{"gitVersion": "v1.27.16+03a907c"}'`))
+	e.refused(e.Admin, "make -s deploy IMG=guard PROFILE=enforce OC='bash '"+oldOC, "the enforce profile needs OpenShift 4.15 or later")
 }
 
 func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {

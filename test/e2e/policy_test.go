@@ -67,6 +67,9 @@ func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
 	assert.Contains(t, e.refused(e.Admin, patching(request(minor)), "[allowed-versions]"), "[unpooled-nodes]")
 	assert.Contains(t, e.run(patching(request(patch), "--dry-run=server")), "Warning: [allowed-versions]")
 
+	e.run(`oc patch validatingwebhookconfiguration upgrade-guard --type=json -p '[{"op":"remove","path":"/webhooks/0/matchConditions"}]'`)
+	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "BlocksRepairs")
+
 	e.run("oc delete upgradepolicy cluster")
 	e.awaitMetric(`condition{status="True",type="Valid"}`, 1)
 	assert.EqualValues(t, 2, e.metric("unpooled_nodes"))

@@ -28,8 +28,8 @@ type Source string
 const (
 	FromRequest   Source = "request"
 	FromStatus    Source = "status"
-	FromTag       Source = "tag"
 	FromSignature Source = "signature"
+	FromTag       Source = "tag"
 )
 
 // DoubtKind is a reason why a target cannot be named.
@@ -97,13 +97,14 @@ func (u *Update) nameImage(signatures Signatures) {
 		u.Doubt = Doubt{Kind: UnknownImage, Tried: []string{"it is not an image reference (" + err.Error() + ")"}}
 		return
 	}
-	if version := image.TaggedVersion(); !version.IsZero() {
-		u.Target, u.NamedBy = version, FromTag
-		return
-	}
+	// Beside a digest the tag is only a comment, and may not have been changed with it.
 	version, whyUnsigned := signedVersion(image.Digest, signatures)
 	if !version.IsZero() {
 		u.Target, u.NamedBy = version, FromSignature
+		return
+	}
+	if version := image.TaggedVersion(); !version.IsZero() {
+		u.Target, u.NamedBy = version, FromTag
 		return
 	}
 	whyUntagged := "its tag is not a version"

@@ -32,6 +32,8 @@ func TestNamingTheTarget(t *testing.T) {
 		"in the history":               {request: To(Mirrored("4.18.9")), target: "4.18.9", source: cluster.FromStatus},
 		"the status beats the tag":     {request: To("example.com/r:4.19.0@" + Digest("4.18.9")), target: "4.18.9", source: cluster.FromStatus},
 		"a tag":                        {request: To("example.com/r:4.19.2-multi"), target: "4.19.2", source: cluster.FromTag},
+		"a signature beats the tag":    {request: To("example.com/r:4.18.25@" + Digest("4.19.7")), target: "4.19.7", source: cluster.FromSignature},
+		"a tag on an unsigned digest":  {request: To("example.com/r:4.18.25@" + Digest("4.18.25")), target: "4.18.25", source: cluster.FromTag},
 		"signatures beside junk":       {request: To(Mirrored("4.19.7")), target: "4.19.7", source: cluster.FromSignature},
 		"a signature under a bad key":  {request: To(Mirrored("4.19.8")), doubt: cluster.UnknownImage},
 		"signatures that disagree":     {request: To(Mirrored("4.19.9")), doubt: cluster.UnknownImage},
@@ -46,7 +48,7 @@ func TestNamingTheTarget(t *testing.T) {
 	}
 }
 
-func TestSignaturesAreReadOnlyAsALastResort(t *testing.T) {
+func TestSignaturesAreReadOnlyForAnUnknownDigest(t *testing.T) {
 	c, reads := New("4.18.20", Offer("4.18.22")), 0
 	signatures := func() ([]corev1.ConfigMap, error) {
 		reads++

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -24,7 +25,7 @@ type Update struct {
 	Doubt   Doubt
 }
 
-// NewUpdate names the target of a request. It asks for signatures only if nothing else names it.
+// NewUpdate names the target of a request. It asks for signatures only for a digest that the status does not know.
 func NewUpdate(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
 	u := Update{Request: request, Stored: stored, Current: Current(stored)}
 	if request.Version != "" {
@@ -71,6 +72,13 @@ func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
 		}
 	}
 	return nil
+}
+
+// MeetsGate reports whether Upgradeable=False applies to the update, or may, if its target is not known.
+// Before 4.22, a component that is left unmanaged closes that gate to patches too.
+func (u Update) MeetsGate() bool {
+	unmanaged := slices.ContainsFunc(u.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged })
+	return u.NotUpgradeable() != nil && (u.IsMinor() || u.Target.IsZero() || unmanaged && u.Current.Minor().Before(release.Minor{X: 4, Y: 22}))
 }
 
 // withinTrain forgets the target of a minor update into an unknown major, whose limits could be anything.

@@ -97,6 +97,11 @@ func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
 	assert.Empty(t, c.Judge(configv1.Update{Version: "4.19.7", Force: true}, "not-upgradeable").Notices())
 	assert.Empty(t, c.Judge(To("4.19.7")).Notices())
 	assert.Empty(t, c.Judge(To("4.18.22")).Notices())
+
+	c.Version.Spec.Overrides = []configv1.ComponentOverride{{Unmanaged: true}}
+	assert.True(t, c.Judge(To("4.18.22")).Held())
+	History("4.22.1", configv1.CompletedUpdate)(c)
+	assert.False(t, c.Judge(To("4.22.2")).Held())
 }
 
 func TestAHostedControlPlaneIsNotJudged(t *testing.T) {

@@ -30,7 +30,7 @@ func TestTheManualShowsWhatEachRulePrints(t *testing.T) {
 		"allowed-versions":  minorUpdate(Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "<4.19"})),
 		"minor-skip":        New("4.18.20").Judge(To("4.20.2")),
 		"downgrade":         New("4.18.20").Judge(To("4.18.9")),
-		"unknown-target":    New("4.18.20").Judge(configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}),
+		"unknown-target":    New("4.18.20", Offer("4.18.22"), Stored(To(Image("4.18.20")))).Judge(configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}),
 	}
 	for _, name := range rules.Names() {
 		require.Contains(t, examples, name)

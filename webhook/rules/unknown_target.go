@@ -3,6 +3,7 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -26,13 +27,7 @@ func findUnknownTarget(in Input) []Finding {
 			text.Clip(in.Request.Version, maxValueBytes))
 		finding.Fix = Fix{{"set spec.desiredUpdate.version to a full version, X.Y.Z with no leading v. To see those on offer:", "oc adm upgrade"}}
 	case cluster.Contradiction:
-		finding.Message = fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start. "+
-			"An earlier update probably left the image in spec.desiredUpdate.", in.Request.Version, doubt.Version)
-		finding.Fix = Fix{{`set image: "" beside the version, in the manifest if there is one, or else with:`, patchUpdate(in, in.Request.Version, "")}}
-		if stated, err := release.Parse(in.Request.Version); err == nil && stated.Before(in.Current) {
-			finding.Message += fmt.Sprintf(" Going back from %s to %s would also be a downgrade.", in.Current, stated)
-			finding.Fix = Fix{askForCurrent(in)}
-		}
+		finding.Message, finding.Fix = contradiction(in)
 	case cluster.UnknownImage:
 		finding.Message = "nothing names the image's version: " + strings.Join(doubt.Tried, "; ") + "."
 		finding.Fix = Fix{{Text: "set spec.desiredUpdate.image to a reference such as REGISTRY/REPOSITORY@sha256:DIGEST."}}
@@ -48,6 +43,22 @@ func findUnknownTarget(in Input) []Finding {
 		finding.Fix = Fix{{Text: "check the version. If it is right, update upgrade-guard first."}}
 	}
 	return []Finding{finding}
+}
+
+func contradiction(in Input) (string, Fix) {
+	version := in.Request.Version
+	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.Doubt.Version)
+	if stored := in.Stored.Spec.DesiredUpdate; stored != nil && stored.Image == in.Request.Image {
+		message += " An earlier update left the image in spec.desiredUpdate."
+	}
+	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
+		return message + fmt.Sprintf(" Going back from %s to %s would also be a downgrade.", in.Current, stated), Fix{askForCurrent(in)}
+	}
+	fix := Fix{{`set image: "" beside the version, in the manifest if there is one, or else with:`, patchUpdate(in, version, "")}}
+	if !slices.ContainsFunc(in.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version }) {
+		fix = append(fix, Step{Text: fmt.Sprintf(`The cluster finds an image only for its recommended updates, and %s is not one now: put that release's image in place of "".`, version)})
+	}
+	return message, fix
 }
 
 // patchUpdate returns the command that repeats the request with another version and image.

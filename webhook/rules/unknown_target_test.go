@@ -19,12 +19,17 @@ func TestUnknownTarget(t *testing.T) {
 			blocks: version "4.19" is not strict SemVer, so the cluster would ignore the request.
 			fix: set spec.desiredUpdate.version to a full version, X.Y.Z with no leading v. To see those on offer:
 			  oc adm upgrade`},
-		"a new version over the old image": {c, configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}, `
-			blocks: the request states version 4.18.22, but the cluster knows its image as 4.18.20, so no update to 4.18.22 would start. An earlier update probably left the image in spec.desiredUpdate.
+		"a new version over the old image": {New("4.18.20", Offer("4.18.22"), Stored(To(Image("4.18.20")))), configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}, `
+			blocks: the request states version 4.18.22, but the cluster knows its image as 4.18.20, so no update to 4.18.22 would start. An earlier update left the image in spec.desiredUpdate.
 			fix: set image: "" beside the version, in the manifest if there is one, or else with:
 			  oc patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":{"version":"4.18.22","image":""}}}'`},
+		"the same, but not on offer": {c, configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}, `
+			blocks: the request states version 4.18.22, but the cluster knows its image as 4.18.20, so no update to 4.18.22 would start.
+			fix: set image: "" beside the version, in the manifest if there is one, or else with:
+			  oc patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":{"version":"4.18.22","image":""}}}'
+			The cluster finds an image only for its recommended updates, and 4.18.22 is not one now: put that release's image in place of "".`},
 		"an old version over the new image": {c, configv1.Update{Version: "4.18.9", Image: Image("4.18.20")}, `
-			blocks: the request states version 4.18.9, but the cluster knows its image as 4.18.20, so no update to 4.18.9 would start. An earlier update probably left the image in spec.desiredUpdate. Going back from 4.18.20 to 4.18.9 would also be a downgrade.
+			blocks: the request states version 4.18.9, but the cluster knows its image as 4.18.20, so no update to 4.18.9 would start. Going back from 4.18.20 to 4.18.9 would also be a downgrade.
 			fix: ask for 4.18.20 or later. In a manifest, set spec.desiredUpdate to {version: 4.18.20, image: ""}.`},
 		"a forced digest": {c, configv1.Update{Image: Mirrored("?"), Force: true}, `
 			blocks: nothing names the image's version: it is not in the ClusterVersion's status; it has no tag; no release signature in openshift-config-managed names it.

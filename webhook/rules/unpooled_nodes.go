@@ -62,10 +62,12 @@ func joinPool(in Input, nodes cluster.Nodes) Fix {
 		return fix
 	case !slices.Equal(in.Cluster.Pool(role).Selector.NeededKeys(), []string{cluster.RolePrefix + role}):
 		return Fix{{"create a pool that selects " + them + ", or label " + them + " for one of these:", "oc get machineconfigpools"}}
-	default:
-		return Fix{onNodes(fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, role),
-			nodes, "oc label node", "--overwrite", cluster.RolePrefix+role+"=")}
 	}
+	instruction := fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, role)
+	if in.Cluster.Pool(role).Paused {
+		instruction += " once it is unpaused"
+	}
+	return Fix{onNodes(instruction, nodes, "oc label node", "--overwrite", cluster.RolePrefix+role+"=")}
 }
 
 // leaveRivals keeps the first rival pool and removes the role that each other one selects on.

@@ -34,9 +34,13 @@ type recorder struct {
 type subject struct {
 	user, target string
 	verdict      v1alpha1.Verdict
+	// An override has the verdict of any warning, and must not be lost behind one.
+	overridden bool
 }
 
-func subjectOf(d v1alpha1.Decision) subject { return subject{d.User, d.Target, d.Verdict} }
+func subjectOf(d v1alpha1.Decision) subject {
+	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny}
+}
 
 func newRecorder(v *view) *recorder {
 	return &recorder{view: v, queue: make(chan v1alpha1.Decision, queueLength), last: map[subject]time.Time{}}

@@ -47,3 +47,12 @@ func TestRecentKeepsTheLastTwentyAndOneEntryForARepeatedRefusal(t *testing.T) {
 	assert.Equal(t, "24", recent[1].User)
 	assert.Equal(t, "6", recent[19].User)
 }
+
+func TestAnOverrideIsNotTakenForARetry(t *testing.T) {
+	r, warned := newRecorder(nil), refusal("admin", 0)
+	warned.Verdict = v1alpha1.Warn
+	r.Record(warned, false)
+	warned.OverrideReason = "why"
+	r.Record(warned, false)
+	assert.Len(t, r.queue, 2)
+}

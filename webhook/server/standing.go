@@ -20,8 +20,7 @@ const statusFindings = 3
 type standing struct {
 	policy   *policy.Policy
 	verdicts []standingVerdict
-	// failsClosed is nil if the webhook configuration was not found.
-	failsClosed *bool
+	failure  failure
 }
 
 type standingVerdict struct {
@@ -90,13 +89,16 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 
 func (s *standing) failurePolicyMatches() (status metav1.ConditionStatus, reason, message string) {
 	switch enforcing := s.policy.Mode == v1alpha1.Enforce; {
-	case s.failsClosed == nil:
+	case s.failure == notConfigured:
 		return metav1.ConditionUnknown, "NoWebhookConfiguration",
 			"ValidatingWebhookConfiguration " + name + " was not found: without it no request reaches the guard"
-	case enforcing && !*s.failsClosed:
+	case s.failure == blocksRepairs:
+		return metav1.ConditionFalse, "BlocksRepairs", "the webhook has no match conditions, as before OpenShift 4.15, " +
+			"so even patches and --clear are refused while the guard is down: install the audit profile, and set spec.mode: Enforce"
+	case enforcing && s.failure == failsOpen:
 		return metav1.ConditionFalse, "FailsOpen",
-			"the mode is Enforce, but every update is admitted while the guard is down: install the enforce profile"
-	case !enforcing && *s.failsClosed:
+			"the mode is Enforce, but every update is admitted while the guard is down: on OpenShift 4.15 or later, install the enforce profile"
+	case !enforcing && s.failure == failsClosed:
 		return metav1.ConditionFalse, "FailsClosed",
 			"the mode is Audit, but minor updates are refused while the guard is down: install the audit profile"
 	default:

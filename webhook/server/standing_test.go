@@ -15,7 +15,7 @@ import (
 
 func statusOf(c *Cluster) v1alpha1.UpgradePolicyStatus {
 	pol, snapshot := c.View()
-	s := &standing{policy: pol, failsClosed: new(true)}
+	s := &standing{policy: pol, failure: failsClosed}
 	for _, u := range cluster.StandingUpdates(c.Version, nil) {
 		s.verdicts = append(s.verdicts, standingVerdict{u.Occasion, pol.Judge(u.Update, snapshot, nil)})
 	}

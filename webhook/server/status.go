@@ -68,7 +68,7 @@ func (k *statusKeeper) refresh(ctx context.Context) {
 
 func (k *statusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *standing {
 	pol, snapshot := k.view.View()
-	s := &standing{policy: pol, failsClosed: k.view.failsClosed.get(name)}
+	s := &standing{policy: pol, failure: k.view.failure.get(name)}
 	if cv == nil {
 		return s
 	}

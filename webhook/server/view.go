@@ -53,9 +53,9 @@ type view struct {
 	clusterVersion *watcher[*configv1.ClusterVersion, *configv1.ClusterVersion]
 	policy         *watcher[*v1alpha1.UpgradePolicy, *v1alpha1.UpgradePolicy]
 	// needed are the above. No verdict depends on the two below.
-	needed      []source
-	failsClosed *watcher[*admissionregistrationv1.ValidatingWebhookConfiguration, *bool]
-	tlsProfile  *watcher[*configv1.APIServer, *configv1.TLSSecurityProfile]
+	needed     []source
+	failure    *watcher[*admissionregistrationv1.ValidatingWebhookConfiguration, failure]
+	tlsProfile *watcher[*configv1.APIServer, *configv1.TLSSecurityProfile]
 
 	mu        sync.Mutex
 	builtFrom inputs
@@ -81,8 +81,8 @@ func newView(c client.WithWatch, fallbackMode v1alpha1.Mode) *view {
 		hosted:         newWatcher(c, "infrastructures", "", &configv1.InfrastructureList{}, cluster.IsHosted),
 		clusterVersion: newWatcher(c, "clusterversions", "", &configv1.ClusterVersionList{}, whole[*configv1.ClusterVersion]),
 		policy:         newWatcher(c, "upgradepolicies", "", &v1alpha1.UpgradePolicyList{}, whole[*v1alpha1.UpgradePolicy]),
-		failsClosed: newWatcher(c, "validatingwebhookconfigurations", name,
-			&admissionregistrationv1.ValidatingWebhookConfigurationList{}, failsClosed),
+		failure: newWatcher(c, "validatingwebhookconfigurations", name,
+			&admissionregistrationv1.ValidatingWebhookConfigurationList{}, failureOf),
 		tlsProfile: newWatcher(c, "apiservers", "cluster", &configv1.APIServerList{},
 			func(a *configv1.APIServer) *configv1.TLSSecurityProfile { return a.Spec.TLSSecurityProfile }),
 	}
@@ -92,15 +92,9 @@ func newView(c client.WithWatch, fallbackMode v1alpha1.Mode) *view {
 
 func whole[O client.Object](object O) O { return object }
 
-func failsClosed(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) *bool {
-	return new(slices.ContainsFunc(configuration.Webhooks, func(hook admissionregistrationv1.ValidatingWebhook) bool {
-		return hook.FailurePolicy == nil || *hook.FailurePolicy == admissionregistrationv1.Fail
-	}))
-}
-
 // Start watches until ctx ends.
 func (v *view) Start(ctx context.Context) error {
-	for _, s := range slices.Concat(v.needed, []source{v.failsClosed, v.tlsProfile}) {
+	for _, s := range slices.Concat(v.needed, []source{v.failure, v.tlsProfile}) {
 		go s.run(ctx)
 	}
 	<-ctx.Done()
