@@ -36,6 +36,11 @@ func troubled(options ...Option) *Cluster {
 
 func TestGoldenOutput(t *testing.T) {
 	mixed := New("4.16.9", Pool("gpu"), Nodes("gpu", 4, Roles("gpu")), Nodes("worker", 20), Nodes("win", 2, Windows), Nodes("rhel", 1, RHEL))
+	noWorkers := New("4.18.20", Nodes("worker", 0))
+	noWorkers.Pools[0].Status.MachineCount, noWorkers.Pools[1].Status.MachineCount = 3, 20
+	const longName = "worker-for-radio-in-region-"
+	exempt := New("4.18.20", Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
+		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{Exempt(longName+"east", "kubelet-skew")}}))
 	for name, c := range map[string]struct {
 		cluster   *Cluster
 		arguments string
@@ -46,6 +51,9 @@ func TestGoldenOutput(t *testing.T) {
 		"check-audit":       {troubled(Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})), "check --to 4.19.7", 0},
 		"check-signed":      {New("4.18.20", Signed("4.19.7")), "check --to-image " + Mirrored("4.19.7"), 0},
 		"check-no-pools":    {New("4.18.20", NoPool("master"), NoPool("worker")), "check --to 4.19.7", 2},
+		"check-some-nodes":  {noWorkers, "check --to 4.19.7", 2},
+		"check-exempt":      {exempt, "check --to 4.19.7", 0},
+		"plan-some-nodes":   {noWorkers, "plan --to 4.20", 2},
 		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 0},
 		"check-no-override": {New("4.18.20", Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},

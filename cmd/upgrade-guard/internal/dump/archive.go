@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/ulikunitz/xz"
@@ -26,6 +26,8 @@ const (
 	maxExpansion = 128 << 30
 	// maxInMemory bounds archives that cannot be streamed and are not files on disk. A zip has its index at its end.
 	maxInMemory = 256 << 20
+
+	zipEncrypted = 0x1
 
 	progressInterval = 2 * time.Second
 )
@@ -45,9 +47,19 @@ func formatOf(stream *bufio.Reader) unpacker {
 		return (*reader).readZip
 	case len(start) == tarMagicAt+6 && string(start[tarMagicAt:tarMagicAt+5]) == "ustar" && bytes.IndexByte(start, 0) >= 0:
 		return (*reader).readTar
+	case unsupported(start):
+		return func(_ *reader, f file, _ io.Reader, _ *bufio.Reader) error {
+			return f.errorf("is packed with zstd, bzip2, 7z or rar; unpack it and name the folder")
+		}
 	default:
 		return nil
 	}
+}
+
+func unsupported(start []byte) bool {
+	return slices.ContainsFunc([]string{"\x28\xb5\x2f\xfd", "BZh", "7z\xbc\xaf", "Rar!\x1a"}, func(magic string) bool {
+		return bytes.HasPrefix(start, []byte(magic))
+	})
 }
 
 func (r *reader) readArchive(f file, source io.Reader, stream *bufio.Reader, unpack unpacker) error {
@@ -75,12 +87,15 @@ func decompressor(open func(io.Reader) (io.Reader, error)) unpacker {
 		}
 		metered := &meter{Reader: unpacked, budget: &r.budget}
 		f.size, f.open = -1, opener(metered)
-		f.path = strings.TrimSuffix(strings.TrimSuffix(f.path, ".gz"), ".xz")
+		f.path = uncompressed(f.path)
 		if err := r.readFile(f); err != nil {
 			return err
 		}
-		_, err = io.Copy(io.Discard, metered) // The checksum is at the end.
-		return err
+		// The checksum is at the end. A bad header after it is only padding.
+		if _, err := io.Copy(io.Discard, metered); !errors.Is(err, gzip.ErrHeader) {
+			return err
+		}
+		return nil
 	}
 }
 
@@ -129,6 +144,9 @@ func (r *reader) readZip(f file, source io.Reader, stream *bufio.Reader) error {
 	for _, entry := range archive.File {
 		if !entry.Mode().IsRegular() {
 			continue
+		}
+		if entry.Flags&zipEncrypted != 0 {
+			return f.errorf("has a password; unpack it and name the folder")
 		}
 		// The zip reader holds an entry to the size that it declares.
 		size := int64(min(entry.UncompressedSize64, maxExpansion+1))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -17,11 +18,15 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
+const (
+	versionKey = "ClusterVersion"
+	maxNotes   = 10
+)
+
 // collection keeps one copy of each object: the newest.
 type collection struct {
-	entries map[string]entry
-	// givenPolicy came in a file of its own, to be tried in place of the cluster's.
-	givenPolicy    *v1alpha1.UpgradePolicy
+	entries        map[string]entry
+	policies       []foundPolicy
 	clusterObjects int
 	heartbeat      time.Time
 	notes          []string
@@ -43,8 +48,7 @@ func newCollection() *collection { return &collection{entries: map[string]entry{
 
 func (c *collection) add(kind string, object client.Object, file string) error {
 	key := kind + " " + object.GetName()
-	e := entry{file: file, object: object}
-	e.resourceVersion, _ = strconv.ParseUint(object.GetResourceVersion(), 10, 64) // A manifest has none, and loses to a dump.
+	e := entry{file: file, object: object, resourceVersion: resourceVersionOf(object)}
 	switch object := object.(type) {
 	case *corev1.ConfigMap:
 		_, labelled := object.Labels[cluster.SignatureLabel]
@@ -54,7 +58,8 @@ func (c *collection) add(kind string, object client.Object, file string) error {
 		}
 		return nil
 	case *v1alpha1.UpgradePolicy:
-		return c.keepNewest(key, e)
+		c.policies = append(c.policies, foundPolicy{UpgradePolicy: object, file: file})
+		return nil
 	case *corev1.Node:
 		e.node, e.object = new(cluster.NodeOf(object)), nil
 		for _, condition := range object.Status.Conditions {
@@ -63,7 +68,7 @@ func (c *collection) add(kind string, object client.Object, file string) error {
 			}
 		}
 	case *configv1.ClusterVersion:
-		key, e.clusterID = kind, cmp.Or(string(object.Spec.ClusterID), string(object.UID))
+		key, e.clusterID = versionKey, cmp.Or(string(object.Spec.ClusterID), string(object.UID))
 	default:
 		// These last as long as their cluster, unlike nodes and custom pools.
 		if kind == "Infrastructure" || object.GetName() == cluster.MasterPool {
@@ -75,27 +80,58 @@ func (c *collection) add(kind string, object client.Object, file string) error {
 }
 
 func (c *collection) keepNewest(key string, e entry) error {
-	old := c.entries[key]
+	old, seen := c.entries[key]
 	if old.clusterID != "" && e.clusterID != "" && old.clusterID != e.clusterID {
 		return locatedError{conflictError{fmt.Errorf("%s and %s are dumps of two different clusters: %s has ID %s in one and %s in the other",
 			old.file, e.file, key, old.clusterID, e.clusterID)}}
 	}
-	if e.resourceVersion >= old.resourceVersion {
-		c.entries[key] = e
+	if e.resourceVersion < old.resourceVersion {
+		e, old = old, e
+	}
+	c.entries[key] = e
+	switch {
+	case !seen || e.resourceVersion == old.resourceVersion && reflect.DeepEqual(e.node, old.node):
+	case e.node != nil:
+		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
+	case key == versionKey && old.resourceVersion == 0:
+		c.note("passed over the ClusterVersion manifest in " + old.file + "; to judge its target, give that with --to")
 	}
 	return nil
 }
 
-func (c *collection) hasVersion() bool { return c.entries["ClusterVersion"].object != nil }
+// resourceVersionOf is zero for a manifest, which so loses to a dump.
+func resourceVersionOf(object client.Object) uint64 {
+	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
+	return version
+}
+
+// isStored reports whether an object came from an API server.
+func isStored(object client.Object) bool {
+	return object.GetResourceVersion() != "" || object.GetUID() != "" || !object.GetCreationTimestamp().Time.IsZero()
+}
+
+func (c *collection) hasVersion() bool { return c.entries[versionKey].object != nil }
 
 func (c *collection) note(note string) {
-	if len(c.notes) < maxNotes && !slices.Contains(c.notes, note) {
+	if !slices.Contains(c.notes, note) {
 		c.notes = append(c.notes, note)
 	}
 }
 
-func (c *collection) contents() *Contents {
-	contents := &Contents{OfCluster: c.clusterObjects > 0, Heartbeat: c.heartbeat, Objects: cluster.Objects{
+// passOver notes a file that may matter and was not read. Any number of files can be so.
+func (c *collection) passOver(why string) {
+	if len(c.notes) >= maxNotes {
+		why = "more files"
+	}
+	c.note("passed over " + why)
+}
+
+func (c *collection) contents() (*Contents, error) {
+	policy, err := c.choosePolicy()
+	if err != nil {
+		return nil, err
+	}
+	contents := &Contents{Policy: policy, Notes: c.notes, OfCluster: c.clusterObjects > 0, Heartbeat: c.heartbeat, Objects: cluster.Objects{
 		MayBeMasked: true, WhyNoNodes: "the files hold no nodes", WhyNoPools: "the files hold no MachineConfigPools",
 	}}
 	machines := 0
@@ -105,8 +141,6 @@ func (c *collection) contents() *Contents {
 			contents.Objects.Nodes = append(contents.Objects.Nodes, *e.node)
 		case *configv1.ClusterVersion:
 			contents.Version = object
-		case *v1alpha1.UpgradePolicy:
-			contents.Policy = object
 		case *corev1.ConfigMap:
 			contents.Signatures = append(contents.Signatures, *object)
 		case *mcfgv1.MachineConfigPool:
@@ -116,10 +150,8 @@ func (c *collection) contents() *Contents {
 			contents.Objects.Add(object)
 		}
 	}
-	contents.Policy, contents.Notes = cmp.Or(c.givenPolicy, contents.Policy), c.notes
-	// Only a note: an autoscaler can make the two differ in a dump that is whole.
 	if nodes := len(contents.Objects.Nodes); nodes > 0 && nodes < machines {
-		contents.Notes = append(contents.Notes, fmt.Sprintf("the pools count %d nodes, but the files hold only %d; the others were not checked", machines, nodes))
+		contents.WhySomeNodes = fmt.Sprintf("the pools count %d nodes, but the files hold only %d", machines, nodes)
 	}
-	return contents
+	return contents, nil
 }

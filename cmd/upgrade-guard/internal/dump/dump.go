@@ -17,10 +17,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-const (
-	stdinName = "standard input"
-	maxNotes  = 5
-)
+const stdinName = "standard input"
 
 // Contents is what the files held.
 type Contents struct {
@@ -29,6 +26,8 @@ type Contents struct {
 	Objects    cluster.Objects
 	Policy     *v1alpha1.UpgradePolicy
 	Signatures []corev1.ConfigMap
+	// WhySomeNodes is set if the files are known to hold only some of the nodes.
+	WhySomeNodes string
 	// OfCluster is false if they held nothing but a policy and signatures.
 	OfCluster bool
 	// Heartbeat is the newest node heartbeat, or zero.
@@ -55,7 +54,7 @@ func Read(paths []string, options Options) (*Contents, error) {
 	if err := r.readPostponed(); err != nil {
 		return nil, err
 	}
-	return r.contents(), nil
+	return r.contents()
 }
 
 type reader struct {

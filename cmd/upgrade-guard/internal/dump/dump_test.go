@@ -1,9 +1,10 @@
 package dump
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
-	"maps"
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -34,35 +35,40 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		lines = slices.Concat(lines, JSON(object), []byte("\n"))
 		separate[object.GetName()+".yaml"] = YAML(object)
 	}
-	gathered := mustGather(sample())
+	gathered, uploadFirst := mustGather(sample()), mustGather(sample())
+	uploadFirst["a/upload.tgz"] = []byte("\x1f\x8b cut short")
 
 	for name, dump := range map[string]files{
-		"a YAML list":           {"all.yaml": list},
-		"a JSON list":           {"all.json": indented},
-		"an array, as from jq":  {"all.json": JSON(sample().Objects())},
-		"YAML documents":        {"all.yaml": slices.Concat(documents, []byte("...\n---\nkind: Pod\napiVersion: v1\nmetadata: {name: other}\n"))},
-		"JSON lines":            {"all.txt": lines},
-		"a file for each":       separate,
-		"everything twice":      {"a.yaml": list, "b.json": indented},
-		"standard input":        {"-": list},
-		"no extension":          {"dump": list},
-		"CRLF and a BOM":        {"all.yaml": append([]byte("\ufeff"), crlf...)},
-		"PowerShell's YAML":     {"all.yaml": utf16(unicode.LittleEndian, unicode.UseBOM, crlf)},
-		"big-endian JSON":       {"all.json": utf16(unicode.BigEndian, unicode.IgnoreBOM, indented)},
-		"no last line break":    {"all.yaml": bytes.TrimSpace(list)},
-		"compressed":            {"all.yaml.gz": gzipped(list)},
-		"a must-gather":         gathered,
-		"as tar":                {"mg.tar": gathered.tar()},
-		"as tar.gz":             {"mg.tar.gz": gzipped(gathered.tar())},
-		"as tar.xz":             {"mg.tar.xz": xzipped(gathered.tar())},
-		"piped, with an upload": {"-": files{"a/upload.tgz": []byte("\x1f\x8b cut short"), "b/all.yaml": list}.tar()},
-		"piped, and nested":     {"-": files{"mg.zip": gathered.zip()}.tar()},
-		"packed, in a folder":   {"case/mg.tar.gz": gzipped(gathered.tar())},
-		"as zip":                {"mg.zip": gathered.zip()},
-		"as zip, misnamed":      {"mg.tar.gz": gathered.zip()},
-		"an Insights folder":    insights(sample()),
-		"an Insights archive":   {"-": gzipped(insights(sample()).tar())},
-		"an archive in another": {"case/attachments.zip": files{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
+		"a YAML list":            {"all.yaml": list},
+		"a JSON list":            {"all.json": indented},
+		"an array, as from jq":   {"all.json": JSON(sample().Objects())},
+		"YAML documents":         {"all.yaml": slices.Concat(documents, []byte("...\n---\nkind: Pod\napiVersion: v1\nmetadata: {name: other}\n"))},
+		"JSON lines":             {"all.txt": lines},
+		"a file for each":        separate,
+		"everything twice":       {"a.yaml": list, "b.json": indented},
+		"standard input":         {"-": list},
+		"no extension":           {"dump": list},
+		"CRLF and a BOM":         {"all.yaml": append([]byte("\ufeff"), crlf...)},
+		"PowerShell's YAML":      {"all.yaml": utf16(unicode.LittleEndian, unicode.UseBOM, crlf)},
+		"big-endian JSON":        {"all.json": utf16(unicode.BigEndian, unicode.IgnoreBOM, indented)},
+		"no last line break":     {"all.yaml": bytes.TrimSpace(list)},
+		"pasted from a terminal": {"all.txt": slices.Concat([]byte("[me@host ~]$ oc get -o yaml\n"), list, []byte("[me@host ~]$ \n"))},
+		"pasted JSON":            {"-": slices.Concat([]byte("$ oc get -o json\n"), indented)},
+		"beside broken Events":   {"case/all.yaml.xz": xzipped(list), "case/events.yaml": []byte("items:\n- involvedObject:\n    kind: Node\n    name: a\n  kind: Event\n\t")},
+		"padded":                 {"mg.tgz": append(gzipped(gathered.tar()), make([]byte, 512)...)},
+		"compressed":             {"all.yaml.gz": gzipped(list)},
+		"a must-gather":          gathered,
+		"as tar":                 {"mg.tar": gathered.tar()},
+		"as tar.gz":              {"mg.tar.gz": gzipped(gathered.tar())},
+		"as tar.xz":              {"mg.tar.xz": xzipped(gathered.tar())},
+		"piped, with an upload":  {"-": uploadFirst.tar()},
+		"piped, and nested":      {"-": files{"mg.zip": gathered.zip()}.tar()},
+		"packed, in a folder":    {"case/mg.tar.gz": gzipped(gathered.tar())},
+		"as zip":                 {"mg.zip": gathered.zip()},
+		"as zip, misnamed":       {"mg.tar.gz": gathered.zip()},
+		"an Insights folder":     insights(sample()),
+		"an Insights archive":    {"-": gzipped(insights(sample()).tar())},
+		"an archive in another":  {"case/attachments.zip": files{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := dump.read(t)
@@ -86,13 +92,24 @@ func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 	}
 }
 
-func TestAPolicyInAFileOfItsOwnReplacesTheClusters(t *testing.T) {
-	stored := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit}))
-	stored.Policy.ResourceVersion = "7"
-	tried := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
-	got, err := files{"a.yaml": YAML(tried), "b.yaml": YAML(stored.List())}.read(t)
-	require.NoError(t, err)
-	assert.Equal(t, v1alpha1.Enforce, got.Policy.Spec.Mode)
+func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
+	allowing := func(versions, resourceVersion string) []byte {
+		policy := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: versions})).Policy
+		policy.ResourceVersion = resourceVersion
+		return YAML(policy)
+	}
+	for file, dump := range map[string]files{
+		"a.yaml":      {"a.yaml": allowing("tried", ""), "dumped.yaml": allowing("stored", "7")},
+		"git/a.yaml":  {"git/a.yaml": allowing("tried", ""), "dumped.yaml": allowing("stored", "7")},
+		"a-copy.yaml": {"a-copy.yaml": allowing("tried", "7"), "dump/policy.yaml": allowing("stored", "8")},
+	} {
+		got, err := dump.read(t)
+		require.NoError(t, err)
+		assert.Equal(t, "tried", got.Policy.Spec.AllowedVersions)
+		assert.Equal(t, []string{"the policy applied is the one in " + file}, got.Notes)
+	}
+	_, err := files{"a.yaml": allowing("one", ""), "b.yaml": allowing("another", "")}.read(t)
+	assert.EqualError(t, err, "a.yaml and b.yaml hold two different policies; give only the one to apply")
 }
 
 func TestNowIsTheNewestHeartbeat(t *testing.T) {
@@ -103,15 +120,23 @@ func TestNowIsTheNewestHeartbeat(t *testing.T) {
 	assert.WithinDuration(t, c.Now.Add(time.Minute), got.Heartbeat, 0)
 }
 
-func TestWhatIsPassedOverIsNoted(t *testing.T) {
-	c := New("4.18.20")
-	c.Pools[1].Status.MachineCount = 40
-	got, err := files{"case/all.yaml": YAML(c.List()), "case/wide.txt": []byte("NAME   STATUS\n"), "pod.yaml": []byte("kind: Pod\n")}.read(t)
-	require.NoError(t, err)
-	require.Len(t, got.Notes, 3)
-	assert.Contains(t, got.Notes[0], "passed over case/wide.txt: is the table that oc get prints")
-	assert.Equal(t, "passed over pod.yaml: it holds nothing that upgrade-guard reads", got.Notes[1])
-	assert.Equal(t, "the pools count 40 nodes, but the files hold only 6; the others were not checked", got.Notes[2])
+func TestWhatMayMatterIsNoted(t *testing.T) {
+	c, later := New("4.18.20"), New("4.18.20").Nodes[0]
+	manifest := YAML(c.Version)
+	c.Version.ResourceVersion, later.ResourceVersion = "1", "2"
+	for want, beside := range map[string]files{
+		"passed over case/wide.txt: is the table that oc get prints": {"case/wide.txt": []byte("NAME   STATUS\n")},
+		"passed over pod.yaml: it holds nothing":                     {"pod.yaml": []byte("kind: Pod\n")},
+		"passed over the ClusterVersion manifest in git.yaml":        {"git.yaml": manifest},
+		"did not open case/other.zip":                                {"case/other.zip": files{}.zip()},
+		"the files show the cluster at more than one time":           {"friday.yaml": YAML(later)},
+	} {
+		beside["case/all.yaml"] = YAML(c.List())
+		got, err := beside.read(t)
+		require.NoError(t, err)
+		require.Len(t, got.Notes, 1, want)
+		assert.Contains(t, got.Notes[0], want)
+	}
 }
 
 func TestErrorsNameTheFileAndTheCause(t *testing.T) {
@@ -119,9 +144,13 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	const policy = "apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\n"
 	other := sample().Version
 	other.Spec.ClusterID = "another"
-	broken := maps.Clone(mustGather(sample()))
+	broken := mustGather(sample())
 	broken["mg/cluster-scoped-resources/core/nodes/a.yaml"] = []byte(node + "\tlabels: {}\n")
 	archive := mustGather(sample()).tar()
+	var locked bytes.Buffer
+	w := zip.NewWriter(&locked)
+	_, err := w.CreateHeader(&zip.FileHeader{Name: "all.yaml", Flags: zipEncrypted})
+	require.NoError(t, errors.Join(err, w.Close()))
 
 	for want, dump := range map[string]files{
 		`^nodes.yaml: is empty`:                          {"nodes.yaml": nil},
@@ -134,14 +163,18 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		`^standard input: is the table that oc get prints.* Run instead: oc get .* -o yaml$`: {
 			"-": []byte("NAME       STATUS   ROLES\nworker-0   Ready    worker\n"),
 		},
-		`^a.yaml and b.yaml are dumps of two different clusters`:       {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
-		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`: {"mg.tgz": gzipped(broken.tar())},
-		`^mg.tgz: .*the archive is cut short or damaged`:               {"mg.tgz": gzipped(archive)[:2000]},
-		`^mg.tar: the archive is cut short or damaged`:                 {"mg.tar": archive[:len(archive)-1024]},
-		`^mg.zip: the archive is cut short or damaged`:                 {"mg.zip": mustGather(sample()).zip()[:2000]},
-		`^mg.zip: is not a tar, gzip, xz or zip archive`:               {"mg.zip": []byte("<html>Please log in</html>")},
-		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
-		`^p.yaml: line 1: .*spec.rules\[0\].name: Unsupported value`:   {"p.yaml": []byte(policy + "spec: {rules: [{name: skew}]}\n")},
+		`^cut.yaml: line 5: the file is cut short$`:                     {"cut.yaml": []byte(node + "  creationTimestamp: '2026-01-01T00:00:00Z'\n")},
+		`^described: is the table that oc get prints, or a description`: {"described": []byte("[me@host ~]$ oc describe clusterversion\nName:         version\n")},
+		`^mg.tar.zst: is packed with zstd`:                              {"mg.tar.zst": []byte("\x28\xb5\x2f\xfd....")},
+		`^locked.zip: has a password`:                                   {"locked.zip": locked.Bytes()},
+		`^a.yaml and b.yaml are dumps of two different clusters`:        {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
+		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`:  {"mg.tgz": gzipped(broken.tar())},
+		`^mg.tgz: .*the archive is cut short or damaged`:                {"mg.tgz": gzipped(archive)[:2000]},
+		`^mg.tar: the archive is cut short or damaged`:                  {"mg.tar": archive[:len(archive)-1024]},
+		`^mg.zip: the archive is cut short or damaged`:                  {"mg.zip": mustGather(sample()).zip()[:2000]},
+		`^mg.zip: is not a tar, gzip, xz or zip archive`:                {"mg.zip": []byte("<html>Please log in</html>")},
+		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                 {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
+		`^p.yaml: line 1: .*spec.rules\[0\].name: Unsupported value`:    {"p.yaml": []byte(policy + "spec: {rules: [{name: skew}]}\n")},
 	} {
 		_, err := dump.read(t)
 		require.Error(t, err, want)

@@ -6,10 +6,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -19,7 +15,8 @@ const (
 	headBytes = 2 << 20
 )
 
-var tableHeader = regexp.MustCompile(`^\s*(\$ .*\n)?(NAMESPACE +)?NAME {2,}[A-Z]`)
+// forHumans matches the start of a table or a description, perhaps pasted with its command.
+var forHumans = regexp.MustCompile(`^\s*(.*\b(oc|kubectl) .*\n)?((NAMESPACE +)?NAME {2,}[A-Z]|Name: {2,})`)
 
 func (r *reader) readFile(f file) error {
 	role := roleOf(f.path)
@@ -64,9 +61,9 @@ func (r *reader) readText(f file, role role, text io.Reader) error {
 	matters := role == expected || opensWithOurs && structured || f.named && (mentionsOurs || structured)
 
 	switch {
-	case tableHeader.Match(head[:min(n, 512)]):
+	case forHumans.Match(head[:min(n, 512)]):
 		matters = matters || f.named
-		err = f.errorf("is the table that oc get prints, which lacks the fields needed. Run instead: " +
+		err = f.errorf("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: " +
 			"oc get clusterversion,clusteroperators,infrastructure,machineconfigpools,nodes -o yaml")
 	case !matters && !mentionsOurs:
 		return nil
@@ -76,7 +73,7 @@ func (r *reader) readText(f file, role role, text io.Reader) error {
 		err = r.parse(f, head, text)
 	}
 	if _, conflict := errors.AsType[conflictError](err); err != nil && !matters && !conflict {
-		r.note("passed over " + err.Error())
+		r.passOver(err.Error())
 		return nil
 	}
 	return err
@@ -94,16 +91,16 @@ func (r *reader) parse(f file, head []byte, rest io.Reader) error {
 		return tooLarge
 	}
 
-	before := r.clusterObjects
-	p := &parser{file: f, data: normalize(data.Bytes()), into: r.collection}
+	objects, policies := r.clusterObjects, len(r.policies)
+	p := &parser{file: f, data: withoutPrompts(normalize(data.Bytes())), into: r.collection}
 	if err := p.parse(); err != nil {
 		return err
 	}
-	if f.named && p.policy != nil && r.clusterObjects == before {
-		r.givenPolicy = p.policy
+	for i := policies; i < len(r.policies); i++ {
+		r.policies[i].alone = f.named && r.clusterObjects == objects
 	}
 	if f.named && p.found == 0 {
-		r.note("passed over " + f.name + ": it holds nothing that upgrade-guard reads")
+		r.passOver(f.name + ": it holds nothing that upgrade-guard reads")
 	}
 	return nil
 }
@@ -120,33 +117,4 @@ func readFull(r io.Reader, buffer []byte) (int, error) {
 		}
 	}
 	return n, nil
-}
-
-// decodeText turns the UTF-16 that PowerShell writes, with or without a byte-order mark, into UTF-8.
-func decodeText(stream *bufio.Reader) io.Reader {
-	var order unicode.Endianness
-	switch start, _ := stream.Peek(2); {
-	case len(start) < 2:
-		return stream
-	case string(start) == "\xff\xfe", start[0] != 0 && start[1] == 0:
-		order = unicode.LittleEndian
-	case string(start) == "\xfe\xff", start[0] == 0 && start[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return stream
-	}
-	return transform.NewReader(stream, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
-}
-
-// normalize undoes what editors and consoles do to text. It copies only what needs a change.
-func normalize(data []byte) []byte {
-	for _, swap := range [][2]string{{"\ufeff", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
-		if bytes.Contains(data, []byte(swap[0])) {
-			data = bytes.ReplaceAll(data, []byte(swap[0]), []byte(swap[1]))
-		}
-	}
-	if !utf8.Valid(data) { // A message re-saved in a legacy code page.
-		data = bytes.ToValidUTF8(data, []byte("?"))
-	}
-	return bytes.TrimRight(data, "\x1a")
 }

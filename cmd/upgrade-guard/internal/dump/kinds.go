@@ -72,9 +72,11 @@ func sniff(text []byte) (opensWithOurs, mentionsOurs bool) {
 		}
 		value, isKey := bytes.CutPrefix(bytes.TrimLeft(rest, `"' `), []byte(":"))
 		value = bytes.TrimLeft(value, "\"' \t\r\n")
-		name := strings.TrimSuffix(string(value[:len(value)-len(bytes.TrimLeftFunc(value, unicode.IsLetter))]), "List")
+		after := bytes.TrimLeftFunc(value, unicode.IsLetter)
+		name := strings.TrimSuffix(string(value[:len(value)-len(after)]), "List")
 		switch {
 		case !isKey || name == "":
+		case bytes.HasPrefix(bytes.TrimLeft(after, "\"', \t\r\n"), []byte("name")): // A reference, as in an Event about a node.
 		case name != "ConfigMap" && slices.ContainsFunc(kinds, func(k kind) bool { return k.name == name }):
 			return !others, true
 		default:

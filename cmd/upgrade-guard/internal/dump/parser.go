@@ -26,7 +26,6 @@ type parser struct {
 	// offset is where the document or item at hand begins.
 	offset int
 	found  int
-	policy *v1alpha1.UpgradePolicy
 	// last is the object that the file so far ends with, if it is one that is read; sibling is the one before.
 	last, sibling *parsed
 }
@@ -111,14 +110,14 @@ func (p *parser) object(k *kind, name string, value []byte) error {
 		if i := slices.IndexFunc(unknownFields, func(e error) bool { return !strings.Contains(e.Error(), `"status.`) }); i >= 0 {
 			err = unknownFields[i]
 		} else {
-			p.policy, err = pol, policy.Validate(pol)
+			err = policy.Validate(pol)
 		}
 	}
 	if err != nil {
 		return p.errorAt(value, "%s %q: %w", k.name, name, err)
 	}
 	p.found++
-	p.sibling, p.last = p.last, &parsed{k, value, object.GetResourceVersion() != "" || object.GetUID() != ""}
+	p.sibling, p.last = p.last, &parsed{k, value, isStored(object)}
 	return p.into.add(k.name, object, p.name)
 }
 

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // postponed is the archives inside a folder or another archive. In a must-gather those are slow to read, or show
@@ -15,9 +18,11 @@ type postponed struct {
 	roots     []string
 	kept      []file
 	keptBytes int64
+	names     []string
 }
 
 func (r *reader) postpone(f file) error {
+	r.names = append(r.names, f.name)
 	if r.rereadable || r.hasVersion() {
 		r.roots = append(r.roots, r.root)
 		return nil
@@ -53,6 +58,9 @@ func (r *reader) readPostponed() error {
 				return err
 			}
 		}
+	}
+	if len(r.names) > 0 && !strings.Contains(r.entries[versionKey].file, gatheredFolder) { // In a must-gather they are expected.
+		r.note("did not open " + text.List(r.names, len(r.names)) + ", since a ClusterVersion lies outside; name an archive with -f to have it read")
 	}
 	return nil
 }

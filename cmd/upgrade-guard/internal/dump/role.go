@@ -18,8 +18,10 @@ const (
 	expected // it should hold objects, so failing to read it is an error
 )
 
+const gatheredFolder = "cluster-scoped-resources"
+
 var (
-	// gathered are the folders and files under cluster-scoped-resources that matter.
+	// gathered are the folders and files under gatheredFolder that matter.
 	gathered = []string{
 		"core/nodes", "machineconfiguration.openshift.io/machineconfigpools", "upgradeguard.io/upgradepolicies",
 		"config.openshift.io/clusterversions", "config.openshift.io/clusteroperators", "config.openshift.io/infrastructures",
@@ -40,11 +42,11 @@ func roleOf(file string) role {
 	if hasSuffix(file, archiveSuffixes...) {
 		return archive
 	}
-	file = strings.TrimSuffix(file, ".gz")
+	file = uncompressed(file)
 	stem := strings.TrimSuffix(file, path.Ext(file))
 	usual := slices.Contains(usualNames, strings.TrimSuffix(path.Base(stem), "s"))
 
-	if _, resource, found := strings.Cut(stem, "/cluster-scoped-resources/"); found {
+	if _, resource, found := strings.Cut(stem, "/"+gatheredFolder+"/"); found {
 		if isStructured(file) && (slices.Contains(gathered, resource) || slices.Contains(gathered, path.Dir(resource))) {
 			return expected
 		}
@@ -64,6 +66,13 @@ func roleOf(file string) role {
 	default:
 		return unrelated
 	}
+}
+
+func uncompressed(file string) string {
+	if hasSuffix(file, ".gz", ".xz") {
+		return strings.TrimSuffix(file, path.Ext(file))
+	}
+	return file
 }
 
 func isStructured(file string) bool {

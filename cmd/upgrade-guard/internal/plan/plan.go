@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -32,6 +33,8 @@ type Hop struct {
 	UpdateFirst []string
 	// MayPause lists the pools that may be paused during the hop.
 	MayPause []string
+	// ByHand holds the nodes that must catch up before the hop too, and that no pool will move.
+	ByHand cluster.Nodes
 }
 
 // New plans the route from the current release to a minor.
@@ -42,8 +45,7 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 	}
 	nodes := snapshot.NodesFor(rules.KubeletSkew.Name)
 	p := &Plan{
-		Unmoved: snapshot.Nodes.Where(func(g *cluster.Group) bool { return g.OS != cluster.CoreOS || g.Stranded() }).
-			Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
+		Unmoved: snapshot.Nodes.Where(unmoved).Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
 		Assumed: nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
 	}
 	for _, minor := range route {
@@ -54,38 +56,59 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 			p.schedule(pool, nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }), current.Minor())
 		}
 	}
+	for _, group := range nodes.Where(unmoved) {
+		for _, i := range p.catchUps(cmp.Or(group.Kubernetes, current.Minor().Kubernetes()), current.Minor()) {
+			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
+		}
+	}
 	return p, nil
 }
 
-// schedule lets a pool catch up only when the next hop would leave it behind. A later
-// update reaches at least as far as an earlier one, so no schedule needs fewer.
-func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, at release.Minor) {
-	kubelet := nodes.OldestKubelet()
-	if unreadable := p.Assumed.InPool(pool.Name); kubelet == 0 || len(unreadable) > 0 {
-		kubelet = min(cmp.Or(kubelet, at.Kubernetes()), at.Kubernetes())
+func unmoved(g *cluster.Group) bool { return g.OS != cluster.CoreOS || g.Stranded() }
+
+// catchUps returns the hops that would leave a kubelet behind, if it catches up only before each of those.
+// A later update reaches at least as far as an earlier one, so no schedule needs fewer.
+func (p *Plan) catchUps(kubelet release.Kubernetes, at release.Minor) []int {
+	var hops []int
+	for i, hop := range p.Hops {
+		if kubelet < hop.To.OldestKubelet() {
+			hops, kubelet = append(hops, i), at.Kubernetes()
+		}
+		at = hop.To
 	}
-	held, everyHop := 1, len(p.Hops) // Held back, it still has to follow at the end.
+	return hops
+}
+
+// schedule enters a pool in the plan. Nodes are those of its nodes whose kubelet it updates, less exempt ones.
+func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, from release.Minor) {
+	var catchUps []int
+	if len(nodes) > 0 {
+		kubelet := cmp.Or(nodes.OldestKubelet(), from.Kubernetes())
+		if len(p.Assumed.InPool(pool.Name)) > 0 {
+			kubelet = min(kubelet, from.Kubernetes())
+		}
+		catchUps = p.catchUps(kubelet, from)
+	}
+	everyHop := len(p.Hops)
+	if slices.Contains(catchUps, 0) {
+		everyHop++
+	}
+	planned := len(catchUps) + 1 // Held back, it still has to follow at the end.
+	if pool.Required {
+		planned = everyHop
+	}
+	p.Reboots += planned * pool.Size
+	p.RebootsAtEveryHop += everyHop * pool.Size
+
 	for i := range p.Hops {
 		hop := &p.Hops[i]
-		if len(nodes) > 0 && kubelet < hop.To.OldestKubelet() {
+		if slices.Contains(catchUps, i) && (i == 0 || !pool.Required) {
 			hop.UpdateFirst = append(hop.UpdateFirst, pool.Name)
-			kubelet = at.Kubernetes()
-			held++
-			if i == 0 {
-				everyHop++
-			}
 		}
-		if at = hop.To; pool.Required {
-			kubelet = at.Kubernetes()
-		} else {
+		if !pool.Required {
 			hop.MayPause = append(hop.MayPause, pool.Name)
 		}
 	}
-	if pool.Required {
-		held = everyHop
-	}
-	p.Reboots += held * pool.Size
-	p.RebootsAtEveryHop += everyHop * pool.Size
 }
 
 func route(current release.Version, to release.Minor) ([]release.Minor, error) {

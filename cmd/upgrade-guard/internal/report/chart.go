@@ -49,15 +49,17 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 		return
 	}
 	var oldest release.Kubernetes
+	var strictest release.Minor
 	for _, target := range targets[:imminent] {
-		if target.Minor().OnTrain() {
-			oldest = max(oldest, target.Minor().OldestKubelet())
+		if minor := target.Minor(); minor.OnTrain() && minor.OldestKubelet() > oldest {
+			oldest, strictest = minor.OldestKubelet(), minor
 		}
 	}
 	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().OnTrain() })
 	targets = slices.Compact(targets)
 	columns := columnsFor(snapshot.Nodes, targets)
-	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
+	behind := func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
+	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(behind)
 
 	w.chartRow("kubelet", "", columns, func(c column) (string, style) { return c.String() + " ", bold })
 	for _, row := range rowsOf(snapshot) {
@@ -68,6 +70,8 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 				return ". ", plain
 			case slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return slices.Contains(tooOld, g) }):
 				return count + "!", red
+			case slices.ContainsFunc(nodes, behind):
+				return count + "*", yellow
 			default:
 				return count + " ", plain
 			}
@@ -89,19 +93,31 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 		})
 	}
 	if len(tooOld) > 0 {
-		w.line("%*s  ! too old: %s or newer is needed", labelWidth, "", oldest)
+		w.line("%*s  ! too old for %s, which needs %s or newer", labelWidth, "", strictest, oldest)
+	}
+	if len(snapshot.Nodes.Where(behind)) > len(tooOld) {
+		w.line("%*s  * too old, but exempt in the policy", labelWidth, "")
 	}
 	w.line("")
 }
 
 func (w *writer) chartRow(name, remark string, columns []column, cell func(column) (string, style)) {
 	var row strings.Builder
-	fmt.Fprintf(&row, "%-*s", labelWidth, text.Clip(text.Line(name), labelWidth-len(remark))+remark)
+	fmt.Fprintf(&row, "%-*s", labelWidth, shorten(text.Line(name), labelWidth-len(remark))+remark)
 	for _, c := range columns {
 		content, style := cell(c)
 		fmt.Fprintf(&row, "%*s%s", max(cellWidth-len(content), 0), "", w.paint(style, content))
 	}
 	w.line("%s", strings.TrimRight(row.String(), " "))
+}
+
+// shorten keeps both ends of a name, since those of like pools differ at the end.
+func shorten(name string, width int) string {
+	if len(name) <= width {
+		return name
+	}
+	tail := (width - len("...")) / 2
+	return text.Clip(name, width-tail) + strings.ToValidUTF8(name[len(name)-tail:], "")
 }
 
 type row struct {

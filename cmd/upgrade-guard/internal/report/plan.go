@@ -41,7 +41,7 @@ func (p *Plan) Complete() bool {
 }
 
 func (p *Plan) whyNoSchedule() string {
-	return cmp.Or(p.Cluster.Snapshot.WhyNoNodes, p.Cluster.Snapshot.WhyNoPools)
+	return cmp.Or(p.Cluster.Snapshot.WhyNoNodes, p.Cluster.Snapshot.WhyNoPools, p.Cluster.WhySomeNodes)
 }
 
 // barredBy returns the rules that will block a later hop whatever the pools do.
@@ -76,12 +76,15 @@ func (p *Plan) writeText(w *writer) {
 		if len(hop.UpdateFirst) > 0 {
 			w.line("  %s", w.paint(yellow, "On "+at.String()+", unpause and let catch up: "+pools(hop.UpdateFirst)))
 		}
-		step := fmt.Sprintf("  %-4s -> %-4s", at, hop.To)
-		if len(hop.MayPause) > 0 {
-			step += "   may stay paused: " + pools(hop.MayPause)
+		if len(hop.ByHand) > 0 {
+			w.line("  %s", w.paint(yellow, "On "+at.String()+", update by other means: "+text.Line(hop.ByHand.Describe("that no pool moves"))))
 		}
+		step := fmt.Sprintf("  %-4s -> %-4s", at, hop.To)
 		if barred := p.barredBy(i); len(barred) > 0 {
 			step += "   " + w.paint(red, "BLOCKED by "+strings.Join(barred, ", "))
+		}
+		if len(hop.MayPause) > 0 {
+			step += "   may stay paused: " + pools(hop.MayPause)
 		}
 		w.line("%s", strings.TrimRight(step, " "))
 		at = hop.To
@@ -115,10 +118,11 @@ func pools(names []string) string { return text.Line(strings.Join(names, ", ")) 
 
 func (p *Plan) json() any {
 	type hopJSON struct {
-		To          string   `json:"to"`
-		UpdateFirst []string `json:"updateFirst"`
-		MayPause    []string `json:"mayPause"`
-		BlockedBy   []string `json:"blockedBy"`
+		To           string   `json:"to"`
+		UpdateFirst  []string `json:"updateFirst"`
+		MayPause     []string `json:"mayPause"`
+		BlockedBy    []string `json:"blockedBy"`
+		UpdateByHand []string `json:"updateByHand"`
 	}
 	type rebootsJSON struct {
 		Planned    int `json:"planned"`
@@ -141,7 +145,7 @@ func (p *Plan) json() any {
 		return result
 	}
 	for i, hop := range p.Route.Hops {
-		result.Hops = append(result.Hops, hopJSON{hop.To.String(), hop.UpdateFirst, hop.MayPause, p.barredBy(i)})
+		result.Hops = append(result.Hops, hopJSON{hop.To.String(), hop.UpdateFirst, hop.MayPause, p.barredBy(i), allNames(hop.ByHand)})
 	}
 	if p.whyNoSchedule() == "" {
 		result.Reboots = &rebootsJSON{p.Route.Reboots, p.Route.RebootsAtEveryHop}

@@ -30,6 +30,8 @@ type Cluster struct {
 	Signatures cluster.Signatures
 	// Notes tells what the reader should know about the data.
 	Notes []string
+	// WhySomeNodes is set if only some of the nodes are known. Faults on those are still found.
+	WhySomeNodes string
 
 	whyNoPolicy string
 }
@@ -37,8 +39,14 @@ type Cluster struct {
 // Judge is the webhook's verdict, less overrides: there is no requester.
 func (c *Cluster) Judge(update cluster.Update) policy.Verdict {
 	verdict := c.Policy.Judge(update, c.Snapshot, nil)
-	if rule := rules.AllowedVersions.Name; c.whyNoPolicy != "" && !verdict.Hosted && !slices.Contains(verdict.NotChecked(), rule) {
-		verdict.AddGap(rule, c.whyNoPolicy)
+	for _, rule := range rules.All {
+		switch {
+		case verdict.Hosted || slices.Contains(verdict.NotChecked(), rule.Name):
+		case rule.ReadsNodes && c.WhySomeNodes != "":
+			verdict.AddGap(rule.Name, c.WhySomeNodes)
+		case rule.Name == rules.AllowedVersions.Name && c.whyNoPolicy != "":
+			verdict.AddGap(rule.Name, c.whyNoPolicy)
+		}
 	}
 	return verdict
 }
@@ -49,7 +57,12 @@ func Read(ctx context.Context, paths []string, options dump.Options, connect fun
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Signatures: func() ([]corev1.ConfigMap, error) { return contents.Signatures, nil }}
+	c := &Cluster{WhySomeNodes: contents.WhySomeNodes, Signatures: func() ([]corev1.ConfigMap, error) {
+		if len(contents.Signatures) == 0 {
+			return nil, errors.New("the files hold none")
+		}
+		return contents.Signatures, nil
+	}}
 	names := slices.Clone(paths)
 	if i := slices.Index(names, "-"); i >= 0 {
 		names[i] = "standard input"
