@@ -79,6 +79,8 @@ func (p *parser) document(value []byte, h header, depth int) error {
 		err := p.documents(h.Items, h.ofItems(), depth+1)
 		p.last = nil
 		return err
+	case k == nil && h.Metadata.Name == v1alpha1.PolicyName && (h.Kind == "UpgradePolicy" || h.GroupVersionKind().Group == v1alpha1.GroupVersion.Group):
+		return p.errorAt(value, "a policy has apiVersion %s and kind UpgradePolicy, not %q and %q", v1alpha1.GroupVersion, h.APIVersion, h.Kind)
 	case k == nil, k.name == "ConfigMap" && !bytes.Contains(value, []byte(cluster.SignatureLabel)):
 		p.last = nil
 		return nil

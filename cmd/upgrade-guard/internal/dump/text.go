@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// prompt matches a line such as "[me@host ~]$ oc get nodes -o yaml", with or without the command.
-var prompt = regexp.MustCompile(`^(\[[^\]"]*\][$#]|[\w@:~/.-]*\$|PS [^>]*>)( (oc|kubectl) .*| *)$`)
+// prompt matches a line such as "[me@host ~]$ oc get nodes -o yaml", with or without the command, or a Markdown fence.
+var prompt = regexp.MustCompile(`^(\[[^\]"]*\][$#]|[\w@:~/.-]*\$|PS [^>]*>)( (oc|kubectl) .*| *)$|^\x60{3}\w*$`)
 
 // decodeText turns the UTF-16 that PowerShell writes, with or without a byte-order mark, into UTF-8.
 func decodeText(stream *bufio.Reader) io.Reader {
@@ -43,7 +43,7 @@ func normalize(data []byte) []byte {
 	return bytes.TrimRight(data, "\x1a")
 }
 
-// withoutPrompts drops the first and last lines if they were copied from a terminal with the output. Line numbers stay.
+// withoutPrompts drops the first and last lines if they were copied from a terminal or a ticket with the output. Line numbers stay.
 func withoutPrompts(data []byte) []byte {
 	if first, _, _ := bytes.Cut(data, []byte("\n")); prompt.Match(first) {
 		data = data[len(first):]
