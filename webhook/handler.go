@@ -56,8 +56,7 @@ type Handler struct {
 	Recorder Recorder
 }
 
-// Handle implements admission.Handler.
-func (h *Handler) Handle(ctx context.Context, req admission.Request) (response admission.Response) {
+func (h *Handler) handle(ctx context.Context, req admission.Request) (response admission.Response) {
 	defer func() {
 		if r := recover(); r != nil {
 			err := fmt.Errorf("internal error: %v", r)

@@ -22,6 +22,8 @@ const (
 	requests       = 2000
 	heartbeats     = 2000
 	heartbeatEvery = time.Second / 200
+	// settle lets what is under way land. Idle spans one round of the guard's probes.
+	settle, idle = 2 * time.Second, 10 * time.Second
 )
 
 // replica is one run of the guard.
@@ -90,16 +92,18 @@ func (r *replica) verdicts(ctx context.Context) error {
 }
 
 func (r *replica) heartbeats(ctx context.Context) error {
-	counters := func() (builds, writes float64, err error) {
-		time.Sleep(2 * time.Second) // For what is under way to land.
-		builds, err1 := r.guard.Metric(ctx, "upgrade_guard_snapshot_builds_total")
-		writes, err2 := r.guard.Metric(ctx, "upgrade_guard_status_writes_total")
-		return builds, writes, errors.Join(err1, err2)
-	}
-	buildsBefore, writesBefore, err := counters()
+	time.Sleep(settle)
+	before, err := r.counters(ctx)
 	if err != nil {
 		return err
 	}
+	time.Sleep(idle)
+	rested, err := r.counters(ctx)
+	if err != nil {
+		return err
+	}
+	r.add("CPU at rest, millicores", 1000*(rested.cpuSeconds-before.cpuSeconds)/idle.Seconds())
+
 	var kubelets errgroup.Group
 	kubelets.SetLimit(16)
 	start := time.Now()
@@ -114,11 +118,23 @@ func (r *replica) heartbeats(ctx context.Context) error {
 	if err := kubelets.Wait(); err != nil {
 		return err
 	}
-	r.add("heartbeats sent a second", heartbeats/time.Since(start).Seconds())
-	builds, writes, err := counters()
-	r.add("snapshots built meanwhile", builds-buildsBefore)
-	r.add("statuses written meanwhile", writes-writesBefore)
+	elapsed := time.Since(start).Seconds()
+	time.Sleep(settle)
+	after, err := r.counters(ctx)
+	r.add("heartbeats sent a second", heartbeats/elapsed)
+	r.add("CPU meanwhile, millicores", 1000*(after.cpuSeconds-rested.cpuSeconds)/elapsed)
+	r.add("snapshots built meanwhile", after.builds-rested.builds)
+	r.add("statuses written meanwhile", after.writes-rested.writes)
 	return err
+}
+
+type counters struct{ cpuSeconds, builds, writes float64 }
+
+func (r *replica) counters(ctx context.Context) (counters, error) {
+	cpuSeconds, err1 := r.guard.Metric(ctx, "process_cpu_seconds_total")
+	builds, err2 := r.guard.Metric(ctx, "upgrade_guard_snapshot_builds_total")
+	writes, err3 := r.guard.Metric(ctx, "upgrade_guard_status_writes_total")
+	return counters{cpuSeconds, builds, writes}, errors.Join(err1, err2, err3)
 }
 
 // changes times a write to a node until a verdict shows it.

@@ -65,7 +65,7 @@ type Cluster struct {
 func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 	logf.SetLogger(logr.Discard())
 	c := &Cluster{options: options}
-	if c.Project, err = Prepare(); err != nil {
+	if c.Project, err = prepare(); err != nil {
 		return nil, err
 	}
 	if c.Dir, err = os.MkdirTemp("", "upgrade-guard-"); err != nil {

@@ -126,21 +126,20 @@ func freeAddresses(ctx context.Context, addresses ...*string) error {
 // AwaitReady waits for /readyz, and adds the replica to the Service.
 func (g *Guard) AwaitReady(ctx context.Context) error {
 	err := Await(ctx, func() error {
-		if !g.Running() {
+		if !g.running() {
 			return nil
 		}
 		_, err := g.Get(ctx, "http://"+g.Health+"/readyz", "")
 		return err
 	})
-	if err != nil || !g.Running() {
+	if err != nil || !g.running() {
 		return errors.Join(err, errors.New("the guard did not become ready:\n"+g.Log()))
 	}
 	g.service.add(g.Webhook)
 	return nil
 }
 
-// Running reports whether the process is alive.
-func (g *Guard) Running() bool {
+func (g *Guard) running() bool {
 	select {
 	case <-g.exited:
 		return false

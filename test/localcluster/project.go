@@ -22,8 +22,8 @@ type Project struct {
 	openshiftAPI string
 }
 
-// Prepare fetches the tools and builds the guard, once.
-var Prepare = sync.OnceValues(func() (*Project, error) {
+// prepare fetches the tools and builds the guard, once.
+var prepare = sync.OnceValues(func() (*Project, error) {
 	p := &Project{Binary: os.Getenv("UPGRADE_GUARD")}
 	var err error
 	run := func(name string, args ...string) string {

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,4 +60,13 @@ func TestUnrelatedFilesTakeNoMemory(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	require.NoError(t, err)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(archive)/4))
+}
+
+func TestProgressIsReportedOnlyNowAndThen(t *testing.T) {
+	var reports []int64
+	b := budget{limit: 100, progress: func(_ string, bytes int64) { reports = append(reports, bytes) }, reported: time.Now().Add(time.Hour)}
+	require.NoError(t, b.spend(10))
+	b.reported = time.Now().Add(-progressInterval)
+	require.NoError(t, b.spend(20))
+	assert.Equal(t, []int64{30}, reports)
 }
