@@ -91,7 +91,7 @@ func (s *standing) failurePolicyMatches() (status metav1.ConditionStatus, reason
 	switch enforcing := s.policy.Mode == v1alpha1.Enforce; {
 	case s.failure == notConfigured:
 		return metav1.ConditionUnknown, "NoWebhookConfiguration",
-			"ValidatingWebhookConfiguration " + name + " was not found: without it no request reaches the guard"
+			"ValidatingWebhookConfiguration " + name + " is missing or cannot be read: without it no request reaches the guard"
 	case s.failure == blocksRepairs:
 		return metav1.ConditionFalse, "BlocksRepairs", "the webhook has no match conditions, as before OpenShift 4.15, " +
 			"so even patches and --clear are refused while the guard is down: install the audit profile, and set spec.mode: Enforce"

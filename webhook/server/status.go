@@ -45,7 +45,7 @@ func (k *statusKeeper) Start(ctx context.Context) error {
 }
 
 func (k *statusKeeper) refresh(ctx context.Context) {
-	if k.view.ready() != nil {
+	if k.view.ready() != nil || k.view.failure.pending() { // Or each start could flip a condition.
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

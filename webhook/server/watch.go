@@ -130,6 +130,12 @@ func (w *watcher[O, T]) newList() client.ObjectList {
 	return w.empty.DeepCopyObject().(client.ObjectList)
 }
 
+// pending reports whether the first list has neither succeeded nor failed.
+func (w *watcher[O, T]) pending() bool {
+	_, err := w.listing.state()
+	return w.version() == 0 && err == nil
+}
+
 // fault says why the store cannot be trusted at now, or is nil.
 func (w *watcher[O, T]) fault(now time.Time) error {
 	synced := w.version() > 0
