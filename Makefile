@@ -2,8 +2,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 IMG     ?= upgrade-guard:dev
 PROFILE ?= enforce
 # The first of each that is installed.
-OC     ?= $(firstword $(shell command -v oc; command -v kubectl; ls .tools/bin/oc .tools/bin/kubectl 2>/dev/null) oc)
-ENGINE ?= $(firstword $(shell command -v podman; command -v buildah; command -v docker) podman)
+OC     ?= $(firstword $(shell type -P oc kubectl || true) $(wildcard .tools/bin/oc .tools/bin/kubectl) oc)
+ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64

@@ -23,6 +23,7 @@ buildah config --env PATH=/usr/local/go/bin:/bin --env GOMODCACHE=/modules --env
 buildah commit --quiet "$builder" localhost/builder >/dev/null
 go mod download
 
+[[ $(make --no-print-directory -n image) == /* ]] || fail "make image does not find an installed engine"
 native=$(go env GOHOSTARCH)
 for arch in "$@" "$native"; do
   make --no-print-directory image ENGINE="buildah ${storage[*]}" IMG=localhost/guard:"$arch" VERSION=1.2.3-test \
