@@ -25,9 +25,11 @@ go mod download
 
 [[ $(make --no-print-directory -n image) == /* ]] || fail "make image does not find an installed engine"
 native=$(go env GOHOSTARCH)
+# Buildah 1.28 does not set BUILDPLATFORM itself.
 for arch in "$@" "$native"; do
   make --no-print-directory image ENGINE="buildah ${storage[*]}" IMG=localhost/guard:"$arch" VERSION=1.2.3-test \
     IMAGE_FLAGS="--quiet --pull-never --platform linux/$arch --build-arg BUILDER_IMAGE=localhost/builder \
+      --build-arg BUILDPLATFORM=linux/$native \
       -v $(go env GOROOT):/usr/local/go:ro -v $(go env GOMODCACHE):/modules:ro -v $(go env GOCACHE):/cache" >/dev/null
   container=$(buildah from --pull-never --arch "$arch" localhost/guard:"$arch")
   root=$(buildah mount "$container")
