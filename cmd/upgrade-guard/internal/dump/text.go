@@ -45,12 +45,15 @@ func normalize(data []byte) []byte {
 
 // withoutPrompts drops the first and last lines if they were copied from a terminal or a ticket with the output. Line numbers stay.
 func withoutPrompts(data []byte) []byte {
-	if first, _, _ := bytes.Cut(data, []byte("\n")); prompt.Match(first) {
+	if first, _, _ := bytes.Cut(data, []byte("\n")); isPrompt(first) {
 		data = data[len(first):]
 	}
 	trimmed := bytes.TrimRight(data, "\n")
-	if last := bytes.LastIndexByte(trimmed, '\n') + 1; prompt.Match(trimmed[last:]) {
+	if last := bytes.LastIndexByte(trimmed, '\n') + 1; isPrompt(trimmed[last:]) {
 		data = data[:last]
 	}
 	return data
 }
+
+// isPrompt spares the pattern a whole dump, which in JSON can be one line.
+func isPrompt(line []byte) bool { return len(line) <= 1024 && prompt.Match(line) }
