@@ -17,15 +17,8 @@ import (
 
 // Load replaces the cluster's objects with a fixture's. Running guards learn of it a moment later.
 func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
-	for _, kind := range []client.Object{
-		&configv1.ClusterVersion{}, &configv1.Infrastructure{}, &configv1.ClusterOperator{},
-		&mcfgv1.MachineConfigPool{}, &corev1.Node{}, &v1alpha1.UpgradePolicy{},
-	} {
-		if err := c.Client.DeleteAllOf(ctx, kind); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
-			return err
-		}
-	}
-	if err := c.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace(cluster.SignatureNamespace)); err != nil {
+	// These are the first requests for each kind, which a busy new API server can leave unanswered.
+	if err := Await(ctx, func() error { return c.clear(ctx) }); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -34,6 +27,20 @@ func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
 		group.Go(func() error { return c.create(ctx, object) })
 	}
 	return group.Wait()
+}
+
+func (c *Cluster) clear(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience/8)
+	defer cancel()
+	for _, kind := range []client.Object{
+		&configv1.ClusterVersion{}, &configv1.Infrastructure{}, &configv1.ClusterOperator{},
+		&mcfgv1.MachineConfigPool{}, &corev1.Node{}, &v1alpha1.UpgradePolicy{},
+	} {
+		if err := c.Client.DeleteAllOf(ctx, kind); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			return err
+		}
+	}
+	return c.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace(cluster.SignatureNamespace))
 }
 
 func (c *Cluster) create(ctx context.Context, object client.Object) error {
