@@ -56,19 +56,20 @@ func (r *recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	if dryRun {
 		return
 	}
-	if d.OverrideReason != "" && d.Verdict != v1alpha1.Deny {
+	about := subjectOf(d)
+	if about.overridden {
 		overrides.Inc()
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if d.Time.Sub(r.last[subjectOf(d)]) < quietPeriod {
+	if d.Time.Sub(r.last[about]) < quietPeriod {
 		return
 	}
 	select {
 	case r.queue <- d:
 		maps.DeleteFunc(r.last, func(_ subject, at time.Time) bool { return d.Time.Sub(at) >= quietPeriod })
-		r.last[subjectOf(d)] = d.Time.Time
+		r.last[about] = d.Time.Time
 	default:
 		lostRecords.Inc()
 	}

@@ -2,7 +2,7 @@ package server
 
 import (
 	"context"
-	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -87,8 +88,12 @@ func (k *statusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 
 // report logs the conditions when they change, so that a cluster with no policy hears of them too.
 func (k *statusKeeper) report(ctx context.Context, before, now *standing) {
-	for i, c := range now.conditions() {
-		if before == nil || !reflect.DeepEqual(c, before.conditions()[i]) {
+	var logged []metav1.Condition
+	if before != nil {
+		logged = before.conditions()
+	}
+	for _, c := range now.conditions() {
+		if !slices.Contains(logged, c) {
 			logf.FromContext(ctx).Info("Condition", "type", c.Type, "status", c.Status, "message", c.Message)
 		}
 	}

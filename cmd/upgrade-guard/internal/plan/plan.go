@@ -49,7 +49,7 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 		Assumed: nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
 	}
 	for _, minor := range route {
-		p.Hops = append(p.Hops, Hop{To: minor, UpdateFirst: []string{}, MayPause: []string{}})
+		p.Hops = append(p.Hops, Hop{To: minor})
 	}
 	for _, pool := range snapshot.Pools {
 		if pool.Size > 0 && snapshot.WhyNoPools == "" {

@@ -145,7 +145,7 @@ func (p *Plan) json() any {
 		return result
 	}
 	for i, hop := range p.Route.Hops {
-		result.Hops = append(result.Hops, hopJSON{hop.To.String(), hop.UpdateFirst, hop.MayPause, p.barredBy(i), allNames(hop.ByHand)})
+		result.Hops = append(result.Hops, hopJSON{hop.To.String(), list(hop.UpdateFirst), list(hop.MayPause), p.barredBy(i), allNames(hop.ByHand)})
 	}
 	if p.whyNoSchedule() == "" {
 		result.Reboots = &rebootsJSON{p.Route.Reboots, p.Route.RebootsAtEveryHop}
