@@ -9,6 +9,8 @@ BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(V
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml
 FUZZTIME ?= 30s
+# The newest release, whose exported Go API has to keep working.
+RELEASE   = 0b565d7
 
 # render PROFILE prints an install file.
 render = $(OC) kustomize manifests/$(1) | sed 's|image: upgrade-guard:dev$$|image: $(IMG)|'
@@ -58,12 +60,13 @@ bench: tools ## Measure speed and memory at 500 and 5,000 nodes (Linux)
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
 	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench
 
-lint: ## Check types, style, go.mod and generated files
+lint: ## Check types, style, go.mod, generated files and the exported API
 	@test/tools.sh golangci-lint
 	go build ./...
 	go vet ./...
 	.tools/bin/golangci-lint run
 	go mod tidy -diff
+	test/compatible.sh $(RELEASE)
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \
 	  [[ $$before == "$$(cat $(GENERATED) | cksum)" ]] || { echo "error: generated files were out of date; commit them"; exit 1; }
 
