@@ -381,6 +381,25 @@ spec:
                     occasion:
                       description: occasion is StoredRequest, NewestPatch or NextMinor.
                       type: string
+                    skipped:
+                      description: skipped holds the further rules that lacked data.
+                        They change no verdict.
+                      items:
+                        description: SkippedRule is a further rule that lacked some
+                          or all of its data.
+                        properties:
+                          rule:
+                            description: rule is the name of the rule.
+                            type: string
+                          why:
+                            description: why says what could not be read.
+                            type: string
+                        required:
+                        - rule
+                        - why
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     target:
                       description: target is a version, a bare minor if none of its
                         releases is on offer, or an image that could not be named.

@@ -1,4 +1,4 @@
-// Package apiclient makes the API client that the server and the command line share.
+// Package apiclient reads from an API server, for both the server and the command line.
 package apiclient
 
 import (
@@ -12,6 +12,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,7 +26,9 @@ const PageSize = 500
 
 // New returns a client that needs no discovery. It can be made while the API server is
 // down, and listing an API that the cluster does not have is a plain NotFound.
-func New(config *rest.Config) (client.WithWatch, error) {
+func New(config *rest.Config) (client.WithWatch, error) { return newClient(config, nil) }
+
+func newClient(config *rest.Config, kinds []*cluster.Resource) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, authenticationv1.AddToScheme, authorizationv1.AddToScheme,
 		admissionregistrationv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
@@ -35,10 +38,17 @@ func New(config *rest.Config) (client.WithWatch, error) {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for kind := range scheme.AllKnownTypes() {
 		scope := meta.RESTScopeRoot
-		if kind.Kind == "ConfigMap" || kind.Kind == "Event" { // The only namespaced kinds in use.
+		if kind.Kind == "ConfigMap" || kind.Kind == "Event" { // The only namespaced kinds that are used without a Reader.
 			scope = meta.RESTScopeNamespace
 		}
 		mapper.Add(kind, scope)
+	}
+	for _, kind := range kinds {
+		scope := meta.RESTScopeRoot
+		if kind.Namespaced {
+			scope = meta.RESTScopeNamespace
+		}
+		mapper.AddSpecific(kind.GVK(), kind.GVR, kind.GVR, scope)
 	}
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst = 50, 100
@@ -49,7 +59,7 @@ func New(config *rest.Config) (client.WithWatch, error) {
 // never cached, because admins apply one and request the update in the same breath.
 func Signatures(ctx context.Context, c client.Reader) ([]corev1.ConfigMap, error) {
 	var list corev1.ConfigMapList
-	if err := c.List(ctx, &list, client.InNamespace(cluster.SignatureNamespace), client.HasLabels{cluster.SignatureLabel}); err != nil {
+	if err := c.List(ctx, &list, selecting(cluster.SignatureKind.Only, metav1.ListOptions{})); err != nil {
 		return nil, fmt.Errorf("listing configmaps in %s: %w", cluster.SignatureNamespace, err)
 	}
 	return list.Items, nil

@@ -61,6 +61,8 @@ type Node struct {
 	cordoned      bool
 	notReady      bool
 	notReadySince time.Time
+	// configPool is the pool whose rendered config the node runs, if that can be told.
+	configPool string
 }
 
 // NodeOf trims a node.
@@ -72,6 +74,9 @@ func NodeOf(node *corev1.Node) Node {
 		os:       osOf(node),
 		activity: activityOf(node),
 		cordoned: node.Spec.Unschedulable,
+	}
+	if match := renderedConfig.FindStringSubmatch(node.Annotations[mcoPrefix+"currentConfig"]); match != nil {
+		n.configPool = unique.Make(match[1]).Value()
 	}
 	for _, c := range node.Status.Conditions {
 		if since := c.LastTransitionTime.UTC(); unready(c) && (!n.notReady || since.Before(n.notReadySince)) {

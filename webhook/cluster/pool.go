@@ -34,6 +34,8 @@ type Pool struct {
 	Size int
 
 	maxUnavailable intstr.IntOrString
+	// machineCount is the operator's own count of the pool's nodes.
+	machineCount int
 }
 
 // PoolOf trims a pool.
@@ -44,6 +46,7 @@ func PoolOf(pool *mcfgv1.MachineConfigPool) Pool {
 		Required:       labelled || pool.Name == MasterPool || pool.Name == "arbiter",
 		Paused:         pool.Spec.Paused,
 		maxUnavailable: *intstr.ValueOrDefault(pool.Spec.MaxUnavailable, intstr.FromInt32(1)),
+		machineCount:   int(pool.Status.MachineCount),
 	}
 	var err error
 	if p.Selector, err = NewSelector(pool.Spec.NodeSelector); err != nil {

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -32,10 +34,14 @@ type Snapshot struct {
 	WhyNoNodes, WhyNoPools string
 	// MaskedFor lists the rules with an exemption that needs a masked label.
 	MaskedFor []string
-	// Stale says what a webhook could not read, when it has no view of the cluster that it can trust.
+	// Stale is set when no kind at all can be trusted, and says why. Coverage tells of each kind.
 	Stale string
 
-	expires time.Time
+	expires   time.Time
+	anonymous bool
+	listings  map[*Resource]Listing
+	// values holds each kind's sorted slice, from the first time that it is asked for.
+	values *sync.Map
 }
 
 // NewSnapshot sorts the nodes into groups as they stand at now.
@@ -46,27 +52,22 @@ func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapsh
 		Operators: slices.DeleteFunc(
 			slices.SortedFunc(slices.Values(objects.Operators), func(a, b Operator) int { return cmp.Compare(a.Name, b.Name) }),
 			func(o Operator) bool { return o == Operator{} }),
+		listings: map[*Resource]Listing{}, values: &sync.Map{},
 	}
+	maps.Copy(s.listings, objects.listings)
 	s.group(objects, s.unexpired(exemptions, now), now)
+	sizes := map[string]int{}
+	for _, group := range s.Nodes {
+		sizes[group.Pool] += group.count
+	}
 	for i := range s.Pools {
-		s.Pools[i].Size = s.Nodes.InPool(s.Pools[i].Name).Count()
+		s.Pools[i].Size = sizes[s.Pools[i].Name]
 	}
-
-	if len(s.Nodes) == 0 {
-		s.WhyNoNodes = cmp.Or(objects.WhyNoNodes, "no nodes were found")
-	}
-	switch {
-	case len(s.Pools) == 0:
-		s.WhyNoPools = cmp.Or(objects.WhyNoPools, "no MachineConfigPools were found")
-	case !hasMaster(s.Pools):
-		s.WhyNoPools = "the master pool was not found, so the list of MachineConfigPools is incomplete"
-	case slices.ContainsFunc(s.Nodes, func(g *Group) bool { return g.Placement == Undetermined }):
-		s.WhyNoPools = "node labels that a pool selects on are masked"
-	}
+	s.checkNodesAndPools(objects)
 	return s
 }
 
-// NewStaleSnapshot stands in for a cluster that cannot be read. A control plane never stops being hosted.
+// NewStaleSnapshot stands in for a cluster of which nothing can be read. A control plane never stops being hosted.
 func NewStaleSnapshot(cause string, hosted bool) *Snapshot {
 	return &Snapshot{Hosted: hosted, Stale: cause, WhyNoNodes: cause, WhyNoPools: cause}
 }
@@ -87,9 +88,14 @@ func (s *Snapshot) Pool(name string) Pool {
 	return Pool{}
 }
 
-// Anonymous returns a copy that leads to the same verdicts but holds no node's name, nor text that might.
+// IsAnonymous reports whether the snapshot came from Anonymous.
+func (s *Snapshot) IsAnonymous() bool { return s.anonymous }
+
+// Anonymous returns a copy that leads to the same verdicts, but whose findings say only what anyone may know.
+// Its fields hold no node's name, nor text that might.
 func (s *Snapshot) Anonymous() *Snapshot {
 	anonymous := *s
+	anonymous.anonymous = true
 	anonymous.Nodes = make(Nodes, len(s.Nodes))
 	for i, group := range s.Nodes {
 		unnamed := *group

@@ -24,7 +24,7 @@ const AllRules = "all"
 const maxEchoBytes = 300
 
 // Override is an admin's acceptance of named risks for one target.
-// Whether the admin has the right to it is for the webhook to find out.
+// Whether the admin has the right to it is for Decide to find out.
 type Override struct{ target, rules, reason string }
 
 // OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.

@@ -1,10 +1,11 @@
-// Package policy turns the rules' findings into a verdict. Judge is the one way
-// to a verdict: the webhook, the policy's status and the command line all call it.
+// Package policy makes every decision. Judge turns the rules' findings into a verdict, for the policy's
+// status and the command line. Decide adds what only a request has: a requester, and perhaps an override.
 package policy
 
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -20,39 +21,67 @@ const maxProblemBytes = 300
 type Policy struct {
 	// Mode is the global mode in force.
 	Mode v1alpha1.Mode
-	// Problems names each field that does not parse. None of them weakens the guard.
+	// Problems names each field that cannot be used. None of them weakens the guard.
 	Problems []string
 
 	settings   map[string]v1alpha1.RuleSetting
+	enabled    []rules.Rule
 	allowed    *release.Range
 	exemptions []cluster.Exemption
+	// unread is set if the cluster may have a policy that could never be read.
+	unread bool
 }
 
 // New parses a spec. The empty spec is the default policy; fallback is the mode if it sets none.
 func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), settings: map[string]v1alpha1.RuleSetting{}}
+	// An API server without CEL stores some specs that the schema forbids.
+	for _, fault := range validateSpec(spec) {
+		p.problem("%s is ignored: %s", fault.Field, fault.ErrorBody())
+	}
 	for _, setting := range spec.Rules {
+		if setting.Name == rules.UnknownTarget.Name && setting.Mode == v1alpha1.Disabled {
+			setting.Mode = ""
+		}
 		p.settings[setting.Name] = setting
 	}
+	p.enabled = slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return !p.Runs(rule.Name) })
 	if spec.AllowedVersions != "" {
 		if p.allowed = release.NewRange(spec.AllowedVersions); p.allowed.Err != nil {
 			p.problem("spec.allowedVersions does not parse, so it blocks minor updates: %v", p.allowed.Err)
 		}
 	}
 	for i, exemption := range spec.Exemptions {
-		selector, err := cluster.NewSelector(&exemption.NodeSelector)
-		if err != nil {
-			p.problem("spec.exemptions[%d].nodeSelector does not parse, so it exempts nothing: %v", i, err)
-			continue
-		}
-		parsed := cluster.Exemption{Selector: selector, Rules: exemption.Rules}
-		if exemption.Expires != nil {
-			parsed.Expires = exemption.Expires.Time
-		}
-		p.exemptions = append(p.exemptions, parsed)
+		p.addExemption(i, exemption)
 	}
 	return p
 }
+
+// Unread returns the default policy, for a cluster whose own has never been read and so may forbid any update.
+func Unread(mode v1alpha1.Mode) *Policy {
+	p := New(v1alpha1.UpgradePolicySpec{}, mode)
+	p.unread = true
+	return p
+}
+
+func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
+	selector, err := cluster.NewSelector(&exemption.NodeSelector)
+	if err != nil {
+		p.problem("spec.exemptions[%d].nodeSelector does not parse, so it exempts nothing: %v", index, err)
+		return
+	}
+	parsed := cluster.Exemption{Selector: selector, Rules: exemption.Rules}
+	if exemption.Expires != nil {
+		parsed.Expires = exemption.Expires.Time
+	}
+	p.exemptions = append(p.exemptions, parsed)
+}
+
+// Runs reports whether a rule is run, that is, not Disabled.
+func (p *Policy) Runs(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled }
+
+// Kinds returns the kinds to read. Nothing is read for a Disabled rule.
+func (p *Policy) Kinds() []*cluster.Resource { return rules.KindsOf(p.enabled) }
 
 // Snapshot builds the snapshot to judge by, with the policy's exemptions applied as they stand at now.
 func (p *Policy) Snapshot(objects cluster.Objects, now time.Time) *cluster.Snapshot {

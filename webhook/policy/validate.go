@@ -13,6 +13,14 @@ import (
 
 // Validate checks a policy from a file for the faults that the API server refuses in a stored one.
 func Validate(policy *v1alpha1.UpgradePolicy) error {
+	faults := validateSpec(policy.Spec)
+	if policy.Name != v1alpha1.PolicyName {
+		faults = append(faults, field.NotSupported(field.NewPath("metadata", "name"), policy.Name, []string{v1alpha1.PolicyName}))
+	}
+	return faults.ToAggregate()
+}
+
+func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 	var faults field.ErrorList
 	oneOf := func(path *field.Path, value string, allowed ...string) {
 		if !slices.Contains(allowed, value) {
@@ -28,13 +36,12 @@ func Validate(policy *v1alpha1.UpgradePolicy) error {
 		oneOf(path, string(cmp.Or(mode, v1alpha1.Enforce)), append([]string{string(v1alpha1.Enforce), string(v1alpha1.Audit)}, others...)...)
 	}
 
-	spec := field.NewPath("spec")
-	oneOf(field.NewPath("metadata", "name"), policy.Name, v1alpha1.PolicyName)
-	mode(spec.Child("mode"), policy.Spec.Mode)
-	for i, setting := range policy.Spec.Rules {
-		path := spec.Child("rules").Index(i)
+	root := field.NewPath("spec")
+	mode(root.Child("mode"), spec.Mode)
+	for i, setting := range spec.Rules {
+		path := root.Child("rules").Index(i)
 		oneOf(path.Child("name"), setting.Name, rules.Names()...)
-		if slices.ContainsFunc(policy.Spec.Rules[:i], func(s v1alpha1.RuleSetting) bool { return s.Name == setting.Name }) {
+		if slices.ContainsFunc(spec.Rules[:i], func(s v1alpha1.RuleSetting) bool { return s.Name == setting.Name }) {
 			faults = append(faults, field.Duplicate(path.Child("name"), setting.Name))
 		}
 		if setting.Name == rules.UnknownTarget.Name {
@@ -43,8 +50,8 @@ func Validate(policy *v1alpha1.UpgradePolicy) error {
 			mode(path.Child("mode"), setting.Mode, string(v1alpha1.Disabled))
 		}
 	}
-	for i, exemption := range policy.Spec.Exemptions {
-		path := spec.Child("exemptions").Index(i)
+	for i, exemption := range spec.Exemptions {
+		path := root.Child("exemptions").Index(i)
 		require(path.Child("nodeSelector"), len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0)
 		require(path.Child("reason"), strings.TrimSpace(exemption.Reason) != "")
 		require(path.Child("rules"), len(exemption.Rules) > 0)
@@ -55,7 +62,7 @@ func Validate(policy *v1alpha1.UpgradePolicy) error {
 			}
 		}
 	}
-	return faults.ToAggregate()
+	return faults
 }
 
 func nodeRules() []string {

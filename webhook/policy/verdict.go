@@ -21,32 +21,63 @@ type Verdict struct {
 	// Hosted is set when the cluster is updated elsewhere. Nothing is judged then.
 	Hosted   bool
 	Findings []Finding
-	Gaps     []Gap
-	// Blind is the effect of judging a minor update with no view of the cluster, or else zero.
+	// Gaps are the rules that are not checked, and Skipped the further rules that lacked data.
+	Gaps, Skipped []Gap
+	// Blind is the effect of judging a minor update with a stale view, or else zero.
 	Blind Effect
 }
 
-// Gap is a set of rules that could not be checked for the same reason.
+// Gap is a set of rules that lacked data for the same reason.
 type Gap struct {
 	Rules []string
 	Why   string
 }
 
-func (g Gap) String() string {
+func (g Gap) String() string { return "not checked " + g.clause() + "." }
+
+func (g Gap) clause() string {
 	which := strings.Join(g.Rules, ", ")
-	if len(g.Rules) == len(rules.All)-1 {
-		which = "every other rule"
+	if g.Why == rules.NoTarget {
+		which = "every rule that needs a target"
 	}
-	return "not checked (" + which + "): " + text.Clip(rules.Plain(g.Why), maxGapBytes) + "."
+	return "(" + which + "): " + g.reason()
 }
 
+func (g Gap) reason() string { return text.Clip(rules.Plain(g.Why), maxGapBytes) }
+
 // AddGap notes that a rule could not be checked.
-func (v *Verdict) AddGap(rule, why string) {
-	if i := slices.IndexFunc(v.Gaps, func(g Gap) bool { return g.Why == why }); i >= 0 {
-		v.Gaps[i].Rules = append(v.Gaps[i].Rules, rule)
-	} else {
-		v.Gaps = append(v.Gaps, Gap{[]string{rule}, why})
+func (v *Verdict) AddGap(rule, why string) { v.Gaps = withGap(v.Gaps, rule, why) }
+
+func withGap(gaps []Gap, rule, why string) []Gap {
+	i := slices.IndexFunc(gaps, func(g Gap) bool { return g.Why == why })
+	if i < 0 {
+		return append(gaps, Gap{[]string{rule}, why})
 	}
+	gaps[i].Rules = append(gaps[i].Rules, rule)
+	return gaps
+}
+
+// SkippedRules returns the skipped rules as the policy's status and the JSON report show them.
+func (v *Verdict) SkippedRules() []v1alpha1.SkippedRule {
+	var skipped []v1alpha1.SkippedRule
+	for _, gap := range v.Skipped {
+		for _, rule := range gap.Rules {
+			skipped = append(skipped, v1alpha1.SkippedRule{Rule: rule, Why: gap.reason()})
+		}
+	}
+	return skipped
+}
+
+// SkippedNotice returns the one line that tells of all skipped rules. It is empty if there are none.
+func (v *Verdict) SkippedNotice() string {
+	if len(v.Skipped) == 0 {
+		return ""
+	}
+	clauses := make([]string, len(v.Skipped))
+	for i, gap := range v.Skipped {
+		clauses[i] = gap.clause()
+	}
+	return "skipped " + strings.Join(clauses, "; ") + "."
 }
 
 // NotChecked returns the names of the rules that could not be checked.
@@ -74,7 +105,7 @@ func (v *Verdict) Rules(effects ...Effect) []string {
 	return slices.Compact(names)
 }
 
-// Outcome sums the verdict up. Allow means that every rule ran and none objects, not that the update is safe.
+// Outcome sums the verdict up. Allow means that every core rule ran and no rule objects, not that the update is safe.
 func (v *Verdict) Outcome() v1alpha1.Verdict {
 	switch {
 	case v.Has(Blocks):
@@ -95,7 +126,7 @@ func (v *Verdict) Held() bool {
 	return !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && u.MeetsGate()
 }
 
-// Notices returns what has to be said beside the findings, a line each.
+// Notices returns what has to be said beside the findings and the skipped rules, a line each.
 func (v *Verdict) Notices() []string {
 	if v.Hosted {
 		return []string{HostedNotice}

@@ -4,7 +4,10 @@ import "fmt"
 
 // AllowedVersions finds a target outside the policy's allowedVersions. A cluster that is already outside
 // may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
-var AllowedVersions = Rule{Name: "allowed-versions", find: findDisallowedVersion}
+var AllowedVersions = Rule{
+	Name: "allowed-versions", needs: thePolicy, find: findDisallowedVersion,
+	applies: func(in Input) bool { return in.Allowed != nil },
+}
 
 func findDisallowedVersion(in Input) []Finding {
 	const edit = "oc edit upgradepolicy cluster"

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -17,6 +18,9 @@ type Finding struct {
 	Message string
 	Fix     Fix
 	Nodes   cluster.Nodes
+
+	// public is a message with no name from the cluster in it. It is all that a stranger is told.
+	public string
 }
 
 // Fix is what to do about a finding, in order.
@@ -59,6 +63,11 @@ func Plain(prose string) string {
 		}
 	}
 	return prose
+}
+
+// anonymous keeps only what a stranger may see. It copies what is allowed, so a new field is hidden until it is added here.
+func (f *Finding) anonymous() Finding {
+	return Finding{Rule: f.Rule, Blocks: f.Blocks, Message: cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID.")}
 }
 
 // sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.

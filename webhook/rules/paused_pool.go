@@ -4,7 +4,7 @@ import "fmt"
 
 // pausedPool notes a paused pool that the update will pass by. That is the supported way from one
 // extended-support release to the next, so it only warns, and says how long it can go on.
-var pausedPool = Rule{Name: "paused-pool", ReadsNodes: true, readsPools: true, find: findPausedPools}
+var pausedPool = Rule{Name: "paused-pool", ReadsNodes: true, needs: nodesAndPools, onlyWarns: true, find: findPausedPools}
 
 func findPausedPools(in Input) []Finding {
 	var findings []Finding

@@ -3,11 +3,9 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
 // All lists the rules in the order in which their findings are shown.
@@ -34,61 +32,18 @@ func Names() []string {
 	return names
 }
 
-// Input is all that a rule may read.
-type Input struct {
-	cluster.Update
-	Cluster *cluster.Snapshot
-	// Allowed is nil unless the policy limits versions.
-	Allowed *release.Range
+// Kinds returns every kind that any rule reads.
+func Kinds() []*cluster.Resource { return KindsOf(All) }
 
-	// nodes are those that are not exempt from the rule at hand.
-	nodes cluster.Nodes
-}
-
-// Rule is one named check.
-type Rule struct {
-	Name string
-	// ReadsNodes is set for the rules that nodes can be exempt from.
-	ReadsNodes bool
-
-	readsPools bool
-	// lacks, if set, says what else the rule needs and does not have.
-	lacks func(Input) string
-	find  func(Input) []Finding
-}
-
-// Check returns the rule's findings, or else why it cannot be checked.
-func (r Rule) Check(in Input) (findings []Finding, whyNot string) {
-	if whyNot := r.whyNot(in); whyNot != "" {
-		return nil, whyNot
+// KindsOf returns the kinds that it takes to judge an update by these rules, less the ClusterVersion and the signatures.
+func KindsOf(rules []Rule) []*cluster.Resource {
+	all := kinds{cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource}
+	for _, rule := range rules {
+		for _, kind := range slices.Concat(rule.needs, rule.uses) {
+			if !slices.Contains(all, kind) {
+				all = append(all, kind)
+			}
+		}
 	}
-	if r.ReadsNodes {
-		in.nodes = in.Cluster.NodesFor(r.Name)
-	}
-	findings = r.find(in)
-	for i := range findings {
-		findings[i].Rule = r.Name
-		findings[i].sanitize()
-	}
-	return findings, ""
-}
-
-func (r Rule) whyNot(in Input) string {
-	var noNodes, noPools, lacking string
-	switch {
-	case in.Target.IsZero() && r.Name != UnknownTarget.Name:
-		return "the target's version is not known"
-	case slices.Contains(in.Cluster.MaskedFor, r.Name):
-		return "node labels that an exemption selects on are masked"
-	}
-	if r.ReadsNodes {
-		noNodes = in.Cluster.WhyNoNodes
-	}
-	if r.readsPools {
-		noPools = in.Cluster.WhyNoPools
-	}
-	if r.lacks != nil {
-		lacking = r.lacks(in)
-	}
-	return cmp.Or(noNodes, noPools, lacking)
+	return all
 }

@@ -13,7 +13,7 @@ const maxDegradedBytes = 300
 // stalledPool finds pools that the update would get stuck on. Any Degraded pool, and a required one that
 // cannot finish, halts the cluster's update after the API server has moved. Any other pool stalls in silence:
 // with the default maxUnavailable of 1, one forgotten cordon is enough. A pool gets one finding, with all its faults.
-var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, readsPools: true, find: findStalledPools}
+var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, needs: nodesAndPools, find: findStalledPools}
 
 // stall collects the faults of one pool.
 type stall struct {

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
 // unfinishedUpdate finds that the newest history entry is Partial. A minor update on top of it
 // would move the API server further from nodes that may not have started the last one.
 // A patch only warns, since it is often the cure for the update that is stuck.
-var unfinishedUpdate = Rule{Name: "unfinished-update", find: findUnfinishedUpdate}
+var unfinishedUpdate = Rule{Name: "unfinished-update", uses: kinds{cluster.OperatorKind.Resource}, find: findUnfinishedUpdate}
 
 func findUnfinishedUpdate(in Input) []Finding {
 	history := in.Stored.Status.History

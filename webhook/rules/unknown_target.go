@@ -15,7 +15,7 @@ import (
 
 // UnknownTarget finds a request whose version cannot be named. No other rule can run then,
 // and a mistaken digest is how downgrades begin, so it blocks and cannot be disabled.
-var UnknownTarget = Rule{Name: "unknown-target", find: findUnknownTarget}
+var UnknownTarget = Rule{Name: "unknown-target", needsNoTarget: true, find: findUnknownTarget}
 
 func findUnknownTarget(in Input) []Finding {
 	finding := Finding{Blocks: true}

@@ -10,7 +10,7 @@ import (
 
 // UnpooledNodes finds nodes that the machine-config operator puts in no pool. Nothing updates them and
 // nothing reports it: every pool says Updated while they stay behind. Windows nodes need no pool.
-var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, readsPools: true, find: findUnpooledNodes}
+var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, needs: nodesAndPools, find: findUnpooledNodes}
 
 func findUnpooledNodes(in Input) []Finding {
 	var findings []Finding
@@ -32,6 +32,7 @@ func findUnpooledNodes(in Input) []Finding {
 			Message: fmt.Sprintf("%s %s; the update to %s would leave %s behind.", nodes.Describe(""), cause, in.Target, agree(nodes, "it", "them")),
 			Fix:     joinPool(in, nodes),
 			Nodes:   nodes,
+			public:  text.Count(nodes.Count(), "node") + agree(nodes, " is", " are") + " in no MachineConfigPool.",
 		})
 	}
 	return findings

@@ -68,6 +68,20 @@ type StandingVerdict struct {
 	// +listType=atomic
 	// +optional
 	NotChecked []string `json:"notChecked,omitempty"`
+
+	// skipped holds the further rules that lacked data. They change no verdict.
+	// +listType=atomic
+	// +optional
+	Skipped []SkippedRule `json:"skipped,omitempty"`
+}
+
+// SkippedRule is a further rule that lacked some or all of its data.
+type SkippedRule struct {
+	// rule is the name of the rule.
+	Rule string `json:"rule"`
+
+	// why says what could not be read.
+	Why string `json:"why"`
 }
 
 // Finding is one problem that a rule found.
