@@ -33,7 +33,7 @@ linters:
       # Fixtures read as a sentence in test tables.
       - {path: _test\.go, linters: [revive], text: "dot-imports"}
       # envtest writes to this deprecated field, so a restart has to clear it.
-      - {path: test/localcluster/, linters: [staticcheck], text: "server.Args is deprecated"}
+      - {path: test/localcluster/, linters: [staticcheck], text: "(server|etcd).Args is deprecated"}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -7,7 +7,7 @@ ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
-GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml
+GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml
 FUZZTIME ?= 30s
 # The newest release, whose exported Go API has to keep working.
 RELEASE   = 0b565d7
@@ -70,9 +70,10 @@ lint: ## Check types, style, go.mod, generated files and the exported API
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \
 	  [[ $$before == "$$(cat $(GENERATED) | cksum)" ]] || { echo "error: generated files were out of date; commit them"; exit 1; }
 
-generate: ## Regenerate the CRD and the deep-copy functions
+generate: ## Regenerate the CRD, the deep-copy functions and the roles for reading
 	@test/tools.sh controller-gen
 	.tools/bin/controller-gen object crd paths=./webhook/api/... output:crd:dir=manifests/base
+	go run ./webhook/internal/generate
 
 image: ## Build the image IMG, with IMAGE_FLAGS for the engine
 	$(ENGINE) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) -t $(IMG) .

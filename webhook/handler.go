@@ -1,4 +1,4 @@
-// Package webhook is the admission handler: a request to change the ClusterVersion in, a response out.
+// Package webhook is the admission handler. It decodes a review, has package policy decide, and renders the answer.
 package webhook
 
 import (
@@ -42,11 +42,14 @@ type Cluster interface {
 	MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 }
 
+// uidKnower is a Cluster that can tell whether it has read the ClusterVersion's UID. Any other is taken to have.
+type uidKnower interface{ KnowsUID() bool }
+
 // Recorder keeps the record. Its methods must return at once.
 type Recorder interface {
-	// Record is told of every judged request about the cluster's own ClusterVersion.
+	// Record records a decision on the cluster's own ClusterVersion.
 	Record(decision v1alpha1.Decision, dryRun bool)
-	// CountStranger is told of any other.
+	// CountStranger counts a review that lacks the ClusterVersion's UID.
 	CountStranger()
 }
 
@@ -56,7 +59,7 @@ type Handler struct {
 	Recorder Recorder
 }
 
-func (h *Handler) handle(ctx context.Context, req admission.Request) (response admission.Response) {
+func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest) (response admission.Response) {
 	defer func() {
 		if r := recover(); r != nil {
 			err := fmt.Errorf("internal error: %v", r)
@@ -76,17 +79,48 @@ func (h *Handler) handle(ctx context.Context, req admission.Request) (response a
 	if err != nil {
 		return h.failed(http.StatusBadRequest, err)
 	}
-	if !change.requestsUpdate() && !change.writesOverride() {
-		return admission.Allowed("")
-	}
 	ctx, cancel := context.WithTimeout(ctx, apiBudget)
 	defer cancel()
-	return (&review{Handler: h, change: change}).run(ctx)
+	request := h.request(ctx, change)
+	if !request.AsksForUpdate() && !request.WritesOverride() {
+		return admission.Allowed("")
+	}
+
+	pol, snapshot := h.Cluster.View()
+	decision := pol.Decide(request, snapshot)
+	switch {
+	case !request.AsksForUpdate():
+	case request.Caller != policy.Verified:
+		h.Recorder.CountStranger()
+	case !decision.Abstains:
+		h.Recorder.Record(decision.Summary, req.DryRun != nil && *req.DryRun)
+	}
+	return render(&decision, change)
+}
+
+func (h *Handler) request(ctx context.Context, c *change) policy.Request {
+	return policy.Request{
+		Stored: &c.old, Spec: c.new.Spec, Annotations: c.new.Annotations,
+		User: c.UserInfo.Username, Time: time.Now(), Caller: h.caller(c.old.UID),
+		Signatures:  func() ([]corev1.ConfigMap, error) { return h.Cluster.Signatures(ctx) },
+		MayOverride: func() (bool, error) { return h.Cluster.MayOverride(ctx, c.UserInfo) },
+	}
+}
+
+func (h *Handler) caller(uid types.UID) policy.Caller {
+	switch knower, canTell := h.Cluster.(uidKnower); {
+	case h.Cluster.IsWatched(uid):
+		return policy.Verified
+	case canTell && !knower.KnowsUID():
+		return policy.Unverified
+	default:
+		return policy.Stranger
+	}
 }
 
 // failed answers when the guard itself cannot judge. That follows the global mode, as a finding would.
 func (h *Handler) failed(code int32, err error) admission.Response {
-	message := "upgrade-guard could not judge the request: " + quoted(err.Error())
+	message := "upgrade-guard could not judge the request: " + policy.Sanitized(err.Error())
 	if h.Cluster.Mode() == v1alpha1.Audit {
 		response := admission.Allowed("").WithWarnings(policy.Audited.Preface() + message)
 		response.AuditAnnotations = auditAnnotations(v1alpha1.Decision{Verdict: v1alpha1.Warn, WouldDeny: true})
@@ -98,7 +132,7 @@ func (h *Handler) failed(code int32, err error) admission.Response {
 }
 
 // notJudged admits what a mistaken webhook configuration sends here. Refusing it could wedge the cluster.
-func notJudged(req admission.Request) admission.Response {
-	what := quoted(string(req.Operation) + " of " + req.Kind.Kind)
+func notJudged(req *admissionv1.AdmissionRequest) admission.Response {
+	what := policy.Sanitized(string(req.Operation) + " of " + req.Kind.Kind)
 	return admission.Allowed("").WithWarnings("upgrade-guard judges only UPDATE of ClusterVersion, and did not check this " + what + ".")
 }

@@ -25,7 +25,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if request, err := readRequest(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
 		response = h.failed(http.StatusBadRequest, err)
 	} else {
-		response = h.handle(r.Context(), admission.Request{AdmissionRequest: *request})
+		response = h.handle(r.Context(), request)
 		response.UID = request.UID
 	}
 

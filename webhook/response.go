@@ -1,13 +1,13 @@
 package webhook
 
 import (
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
@@ -16,57 +16,50 @@ const (
 	maxWarningBytes = 3800
 	// maxFindingsShown bounds the findings of one rule in a response.
 	maxFindingsShown = 20
-	maxQuotedBytes   = 500
 )
 
-func (r *review) respond(decision v1alpha1.Decision) admission.Response {
-	response := admission.Allowed("")
-	if decision.Verdict == v1alpha1.Deny {
-		response = admission.Denied(r.denial()) // Code 403: with 422, clients show the causes in place of the message.
+func render(d *policy.Decision, c *change) admission.Response {
+	if d.Abstains {
+		return abstained(d.WhyNoRight)
 	}
-	response.Warnings = fitWarnings(r.findings(func(e policy.Effect) bool { return e != policy.Blocks }), r.notices(decision))
-	response.AuditAnnotations = auditAnnotations(decision)
-	if source := r.verdict.Update.NamedBy; source != "" {
+	response := admission.Allowed("")
+	if d.Summary.Verdict == v1alpha1.Deny {
+		response = admission.Denied(denial(d, c)) // Code 403: with 422, clients show the causes in place of the message.
+	}
+	warned := slices.DeleteFunc(slices.Clone(d.Verdict.Findings), func(f policy.Finding) bool { return f.Effect == policy.Blocks })
+	response.Warnings = fitWarnings(warned, notices(d))
+	response.AuditAnnotations = auditAnnotations(d.Summary)
+	if source := d.Verdict.Update.NamedBy; source != "" {
 		response.AuditAnnotations["named-by"] = string(source)
 	}
 	return response
 }
 
-func (r *review) findings(wanted func(policy.Effect) bool) []policy.Finding {
-	var findings []policy.Finding
-	for _, finding := range r.verdict.Findings {
-		if wanted(finding.Effect) {
-			findings = append(findings, finding)
-		}
-	}
-	return findings
-}
-
 // notices returns the warnings that belong to no rule. A denial carries its own, since controllers drop warnings.
-func (r *review) notices(decision v1alpha1.Decision) []string {
-	if decision.Verdict == v1alpha1.Deny {
-		return nil
+func notices(d *policy.Decision) []string {
+	var lines []string
+	if skipped := d.Verdict.SkippedNotice(); skipped != "" {
+		lines = append(lines, skipped)
 	}
-	var notices []string
-	if r.forbiddenWrite != 0 {
-		notices = append(notices, "writing the override would have been blocked, but for audit mode: "+r.whyNoRight()+".")
-	} else if r.overrideFault != "" && decision.WouldDeny {
-		notices = append(notices, "the override on the ClusterVersion did not count: "+r.overrideFault+".")
+	if d.Summary.Verdict == v1alpha1.Deny {
+		return lines
 	}
-	if decision.OverrideReason != "" {
-		notices = append(notices, "admitted under an override, on the record: "+decision.OverrideReason)
+	if d.ForbiddenWrite != 0 {
+		lines = append(lines, "writing the override would have been blocked, but for audit mode: "+d.WhyNoRight+".")
+	} else if d.OverrideFault != "" && d.Summary.WouldDeny {
+		lines = append(lines, "the override on the ClusterVersion "+d.OverrideFault+".")
 	}
-	if r.verdict.Blind != 0 {
-		notices = append(notices, r.verdict.Blind.Preface()+blindMessage)
+	if d.Summary.OverrideReason != "" {
+		lines = append(lines, "admitted under an override, on the record: "+d.Summary.OverrideReason)
 	}
-	if r.requestsUpdate() {
-		notices = append(notices, r.verdict.Notices()...)
+	if d.Verdict.Blind != 0 {
+		lines = append(lines, d.Verdict.Blind.Preface()+staleMessage)
 	}
-	return notices
+	return append(lines, d.Verdict.Notices()...)
 }
 
-// fitWarnings gives each finding one warning. When they do not fit it gives up fixes, since half a
-// command is worse than none; then all but a few findings of each rule; and last the ends of lines.
+// fitWarnings gives each finding one warning. If they do not fit, it first drops the fixes, since half a
+// command is worse than none. Then it keeps only a few findings of each rule, and last it shortens the lines.
 func fitWarnings(findings []policy.Finding, notices []string) []string {
 	var warnings []string
 	for _, attempt := range []struct {
@@ -112,6 +105,3 @@ func auditAnnotations(decision v1alpha1.Decision) map[string]string {
 	}
 	return annotations
 }
-
-// quoted makes text from the request, or from an error, fit to stand in a response.
-func quoted(s string) string { return text.Clip(rules.Plain(s), maxQuotedBytes) }

@@ -1,5 +1,5 @@
 # What both profiles share. Install one of them, not this.
-# There is no namespace field: it would also move the two Roles that must live elsewhere.
+# There is no namespace field: it would also move the Roles that must live elsewhere.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 labels:
@@ -9,6 +9,7 @@ resources:
   - namespace.yaml
   - upgradeguard.io_upgradepolicies.yaml
   - rbac.yaml
+  - read-roles.yaml
   - override-role.yaml
   - deployment.yaml
   - service.yaml

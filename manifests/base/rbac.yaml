@@ -1,43 +1,9 @@
+# The rights to read the cluster are in read-roles.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: upgrade-guard
   namespace: upgrade-guard
----
-# The view of the cluster.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: upgrade-guard-read
-rules:
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [list, watch]
-  - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigpools]
-    verbs: [list, watch]
-  - apiGroups: [config.openshift.io]
-    resources: [clusterversions, clusteroperators, infrastructures]
-    verbs: [list, watch]
-  - apiGroups: [config.openshift.io]
-    resources: [apiservers]
-    resourceNames: [cluster]
-    verbs: [list, watch]
-  - apiGroups: [upgradeguard.io]
-    resources: [upgradepolicies]
-    verbs: [get, list, watch]
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingwebhookconfigurations]
-    resourceNames: [upgrade-guard]
-    verbs: [list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: upgrade-guard-read
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upgrade-guard-read}
-subjects:
-  - {kind: ServiceAccount, name: upgrade-guard, namespace: upgrade-guard}
 ---
 # The policy's status, and asking who may override or read the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -45,6 +11,10 @@ kind: ClusterRole
 metadata:
   name: upgrade-guard-write
 rules:
+  - apiGroups: [upgradeguard.io]
+    resources: [upgradepolicies]
+    resourceNames: [cluster]
+    verbs: [get]
   - apiGroups: [upgradeguard.io]
     resources: [upgradepolicies/status]
     resourceNames: [cluster]

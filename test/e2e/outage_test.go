@@ -79,9 +79,10 @@ func TestWithTheGuardDownInTheAuditProfile(t *testing.T) {
 func (e *env) blindUntilRightsReturn() {
 	e.t.Helper()
 	e.awaitDenial("upgrade-guard cannot read nodes: nodes is forbidden")
+	e.awaitDenial("Not checked (allowed-versions")
 	assert.EqualValues(e.t, 1, e.metric("view_stale"))
 	e.refused(e.Admin, patching(request("4.18.9")), "[downgrade]")
-	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: not checked (kubelet-skew, ")
+	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: not checked (")
 	e.run(patching(overriding(minor, minor, "all", "emergency"), "--dry-run=server"))
 	e.ok(e.guard.AwaitReady(e.t.Context()))
 

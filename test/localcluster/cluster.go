@@ -138,9 +138,31 @@ func (c *Cluster) Stop() error {
 }
 
 // RestartAPIServer stops the API server and starts it again, on the same address and etcd.
-func (c *Cluster) RestartAPIServer() error {
+func (c *Cluster) RestartAPIServer() error { return c.withAPIServerDown(func() error { return nil }) }
+
+// BackUpEtcd keeps a copy of etcd's data. It restarts the control plane.
+func (c *Cluster) BackUpEtcd() error { return c.copyEtcd(c.path("etcd"), c.path("etcd-backup")) }
+
+// RestoreEtcd restarts the control plane from that copy, so its resourceVersions go back.
+func (c *Cluster) RestoreEtcd() error { return c.copyEtcd(c.path("etcd-backup"), c.path("etcd")) }
+
+func (c *Cluster) copyEtcd(from, to string) error {
+	return c.withAPIServerDown(func() error {
+		etcd := c.env.ControlPlane.Etcd
+		if err := errors.Join(etcd.Stop(), os.RemoveAll(to), os.CopyFS(to, os.DirFS(from))); err != nil {
+			return err
+		}
+		etcd.Args = nil // Start would take the last run's arguments for a template.
+		return etcd.Start()
+	})
+}
+
+func (c *Cluster) withAPIServerDown(meanwhile func() error) error {
 	server := c.env.ControlPlane.GetAPIServer()
 	if err := server.Stop(); err != nil {
+		return err
+	}
+	if err := meanwhile(); err != nil {
 		return err
 	}
 	server.Args = nil // Start would take the last run's arguments for a template.

@@ -4,11 +4,13 @@ import (
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
 func TestLikeNodesShareAGroup(t *testing.T) {
@@ -37,4 +39,27 @@ func TestSnapshotKnowsWhenTimeOutdatesIt(t *testing.T) {
 	}
 	_, healthy := New("4.18.20").View()
 	assert.False(t, healthy.Outdated(time.Now().AddDate(10, 0, 0)))
+}
+
+func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
+	counting := func(nodes int32) Option {
+		return Pool("worker", func(pool *mcfgv1.MachineConfigPool) { pool.Status.MachineCount = nodes })
+	}
+	runsInfra := []NodeOption{Roles("worker", "infra"), MCO("currentConfig", "rendered-infra-0a1b"), MCO("desiredConfig", "rendered-infra-0a1b")}
+	for name, c := range map[string]struct {
+		cluster      *Cluster
+		nodes, pools string
+	}{
+		"whole":                          {New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...)), "", ""},
+		"Windows nodes make up for none": {New("4.18.20", counting(5), Nodes("win", 2, Windows)), "pool worker counts 5 nodes, but the files hold only 3 of them", ""},
+		"a custom pool is left out":      {New("4.18.20", Nodes("infra", 1, runsInfra...)), "", "node infra-0 runs the config of pool infra, which the files lack"},
+		"a node leaves a deleted pool":   {New("4.18.20", Nodes("infra", 1, append(runsInfra, Updating)...)), "", ""},
+		"no node's pool can be told":     {New("4.18.20", counting(3), Pool("bad", Selects(In("zone")))), "", ""},
+	} {
+		objects := c.cluster.Trimmed()
+		objects.MayBePartial = true
+		snapshot := cluster.NewSnapshot(objects, nil, c.cluster.Now)
+		assert.Equal(t, c.nodes, snapshot.Coverage(cluster.NodeKind.Resource).Why, name)
+		assert.Equal(t, c.pools, snapshot.Coverage(cluster.PoolKind.Resource).Why, name)
+	}
 }

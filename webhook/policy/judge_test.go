@@ -90,6 +90,43 @@ func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
 	assert.Equal(t, []string{"not checked (kubelet-skew, unpooled-nodes, stalled-pool, paused-pool, rhel-workers): cannot read nodes."}, patch.Notices())
 }
 
+func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
+	nodeRules := func(global, own v1alpha1.Mode) spec {
+		s := spec{Mode: global}
+		for _, name := range []string{"kubelet-skew", unpooled, "stalled-pool", "rhel-workers"} {
+			s.Rules = append(s.Rules, v1alpha1.RuleSetting{Name: name, Mode: own})
+		}
+		return s
+	}
+	limited := nodeRules(v1alpha1.Enforce, v1alpha1.Audit)
+	limited.AllowedVersions = "<5"
+	c := New("4.18.20")
+	objects := c.Trimmed()
+	for _, kind := range rules.Kinds() {
+		objects.Set(kind, cluster.Listing{Coverage: cluster.Coverage{Extent: cluster.Stale, Why: "no answer"}})
+	}
+	for name, want := range map[string]struct {
+		policy *policy.Policy
+		effect policy.Effect
+	}{
+		"audited rules, enforcing policy":      {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), policy.Audited},
+		"enforced rules, auditing policy":      {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Blocks},
+		"disabled rules":                       {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Disabled), ""), 0},
+		"the last known policy limits targets": {policy.New(limited, ""), policy.Blocks},
+	} {
+		verdict := want.policy.Judge(c.Update(To("4.19.7")), want.policy.Snapshot(objects, c.Now), nil)
+		assert.Equal(t, want.effect, verdict.Blind, name)
+		assert.Contains(t, verdict.NotChecked(), "allowed-versions", name)
+	}
+}
+
+func TestAStoredPolicyCannotDisableUnknownTarget(t *testing.T) {
+	c := New("4.18.20", Policy(spec{Rules: []v1alpha1.RuleSetting{{Name: "unknown-target", Mode: v1alpha1.Disabled}}}))
+	assert.Equal(t, []string{"unknown-target"}, c.Judge(To(Mirrored("?"))).Rules(policy.Blocks))
+	pol, _ := c.View()
+	assert.Equal(t, []string{`spec.rules[0].mode is ignored: Unsupported value: "Disabled": supported values: "Enforce", "Audit"`}, pol.Problems)
+}
+
 func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
 	c := New("4.18.20", NotUpgradeable("AdminAckRequired", "see the notes"))
 	assert.Equal(t, []string{"the cluster will hold this request while it reports Upgradeable=False, and may start it unattended once that clears. " +

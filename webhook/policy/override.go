@@ -21,8 +21,6 @@ const (
 // AllRules stands for every rule in an override.
 const AllRules = "all"
 
-const maxEchoBytes = 300
-
 // Override is an admin's acceptance of named risks for one target.
 // Whether the admin has the right to it is for Decide to find out.
 type Override struct{ target, rules, reason string }
@@ -39,7 +37,7 @@ func (o Override) WrittenOver(old Override) bool {
 }
 
 // Reason returns the reason, fit to be shown and recorded.
-func (o Override) Reason() string { return echo(o.reason) }
+func (o Override) Reason() string { return Sanitized(o.reason) }
 
 // CoversAll reports whether the override names all rules.
 func (o Override) CoversAll() bool { return strings.TrimSpace(o.rules) == AllRules }
@@ -59,7 +57,7 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 	case len(missing) > 0:
 		return nil, "it lacks " + text.List(missing, len(missing))
 	case o.target != request.Version && o.target != request.Image:
-		return nil, fmt.Sprintf("it is for %q, which is not the exact version or image in this request", echo(o.target))
+		return nil, fmt.Sprintf("it is for %q, which is not the exact version or image in this request", Sanitized(o.target))
 	case o.CoversAll():
 		return rules.Names(), ""
 	}
@@ -72,9 +70,7 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 		}
 	}
 	if len(unknown) > 0 || len(waived) == 0 {
-		fault = fmt.Sprintf("%q in %s is not a rule's name", echo(strings.Join(unknown, ",")), OverrideRulesAnnotation)
+		fault = fmt.Sprintf("%q in %s is not a rule's name", Sanitized(strings.Join(unknown, ",")), OverrideRulesAnnotation)
 	}
 	return waived, fault
 }
-
-func echo(s string) string { return text.Clip(rules.Plain(strings.TrimSpace(s)), maxEchoBytes) }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -15,7 +16,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-const maxProblemBytes = 300
+const maxSanitizedBytes = 300
 
 // Policy is an UpgradePolicy's spec, parsed.
 type Policy struct {
@@ -89,5 +90,10 @@ func (p *Policy) Snapshot(objects cluster.Objects, now time.Time) *cluster.Snaps
 }
 
 func (p *Policy) problem(format string, a ...any) {
-	p.Problems = append(p.Problems, text.Clip(rules.Plain(fmt.Sprintf(format, a...)), maxProblemBytes))
+	p.Problems = append(p.Problems, Sanitized(fmt.Sprintf(format, a...)))
+}
+
+// Sanitized makes text from a request, a policy or an error short and safe enough to stand in a message.
+func Sanitized(s string) string {
+	return text.Clip(rules.Plain(strings.TrimSpace(s)), maxSanitizedBytes)
 }

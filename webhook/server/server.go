@@ -1,4 +1,4 @@
-// Package server runs the guard: the webhook, the watches behind it, the record, the policy's status and the metrics.
+// Package server wires the guard together: the webhook, the view behind it, the record, and their ports.
 package server
 
 import (
@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -21,6 +23,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/record"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+)
+
+const (
+	// name is that of the guard's lease.
+	name        = "upgrade-guard"
+	callTimeout = 5 * time.Second
 )
 
 // Options are the settings of the serve command.
@@ -48,29 +58,28 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	v := newView(c, options.Mode)
-	v.tlsProfile.onChange = func() {
-		if err := serving.SetProfile(v.tlsProfile.get("cluster")); err != nil {
-			logf.FromContext(stop).Error(err, "Cannot apply the cluster's TLS profile; keeping the last")
-		}
-	}
-	record := newRecorder(v)
-	keeper := &statusKeeper{view: v, leading: func() bool { return true }}
-	registerMetrics(v, serving, &keeper.latest)
-
-	hook, err := newWebhookServer(stop, options.WebhookAddress, serving, &webhook.Handler{Cluster: v, Recorder: record})
+	reader, err := apiclient.NewReader(config, view.Kinds())
 	if err != nil {
 		return err
 	}
-	runnables := []manager.Runnable{hook, serving, v, record, keeper}
+	v := view.New(reader, options.Mode)
+	recorder := record.NewRecorder(v, c)
+	keeper := &record.StatusKeeper{View: v, Client: c, Leading: func() bool { return true }}
+	record.RegisterMetrics(keeper, serving.Expiry)
+
+	hook, err := newWebhookServer(stop, options.WebhookAddress, serving, &webhook.Handler{Cluster: liveCluster{v, c}, Recorder: recorder})
+	if err != nil {
+		return err
+	}
+	runnables := []manager.Runnable{hook, serving, v, recorder, keeper, followTLSProfile(v, serving)}
 	if options.LeaderElect {
 		e, err := newElection(config, options.Namespace)
 		if err != nil {
 			return err
 		}
-		keeper.leading, runnables = e.leading, append(runnables, e)
+		keeper.Leading, runnables = e.leading, append(runnables, e)
 	}
-	mgr, err := newManager(config, options, serving, v.ready, runnables)
+	mgr, err := newManager(config, options, serving, v.Ready, runnables)
 	if err != nil {
 		return err
 	}
@@ -79,6 +88,22 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	defer cancel()
 	context.AfterFunc(stop, func() { time.AfterFunc(options.ShutdownDelay, cancel) })
 	return mgr.Start(ctx)
+}
+
+// followTLSProfile applies the cluster's TLS profile whenever it changes.
+func followTLSProfile(v *view.View, serving *certs.Serving) manager.RunnableFunc {
+	var applied *configv1.TLSSecurityProfile
+	return func(ctx context.Context) error {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if profile := view.LastKnown(v, view.TLSProfileKind); profile != applied {
+				applied = profile
+				if err := serving.SetProfile(profile); err != nil {
+					logf.FromContext(ctx).Error(err, "Cannot apply the cluster's TLS profile; keeping the last")
+				}
+			}
+		}, time.Second/4)
+		return nil
+	}
 }
 
 func newManager(config *rest.Config, options Options, serving *certs.Serving, ready func() error, runnables []manager.Runnable) (manager.Manager, error) {

@@ -84,7 +84,9 @@ type UpgradePolicySpec struct {
 // +kubebuilder:validation:XValidation:rule="self.name != 'unknown-target' || !has(self.mode) || self.mode != 'Disabled'",message="unknown-target cannot be Disabled: no other rule can run without a target"
 type RuleSetting struct {
 	// name is the rule's name, as it appears in square brackets in the guard's answers.
-	// +kubebuilder:validation:Enum=unknown-target;downgrade;minor-skip;allowed-versions;unfinished-update;not-upgradeable;kubelet-skew;unpooled-nodes;stalled-pool;paused-pool;rhel-workers
+	// ---
+	// make generate puts the rules' names in place of the placeholder.
+	// +kubebuilder:validation:Enum=ALL_RULES
 	// +required
 	Name string `json:"name"`
 
@@ -110,7 +112,7 @@ type Exemption struct {
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
-	// +kubebuilder:validation:items:Enum=kubelet-skew;unpooled-nodes;stalled-pool;paused-pool;rhel-workers
+	// +kubebuilder:validation:items:Enum=EXEMPTABLE_RULES
 	// +required
 	Rules []string `json:"rules"`
 

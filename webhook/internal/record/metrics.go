@@ -1,14 +1,13 @@
-package server
+package record
 
 import (
 	"strconv"
-	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/upgrade-guard/upgrade-guard/certs"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
@@ -23,19 +22,19 @@ var (
 	verdicts = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: metricPrefix + "verdicts_total", Help: "Judged requests, dry runs included.",
 	}, []string{"verdict"})
-	wouldDenials   = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
-	overrides      = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
-	strangers      = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
-	lostRecords    = newCounter("record_failures_total", "Log lines, Events and status entries that could not be written.")
-	snapshotBuilds = newCounter("snapshot_builds_total", "Times the snapshot of the cluster was built.")
-	statusWrites   = newCounter("status_writes_total", "Writes of the policy's status.")
+	wouldDenials = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
+	overrides    = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
+	strangers    = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
+	lostRecords  = newCounter("record_failures_total", "Log lines, Events and status entries that could not be written.")
+	statusWrites = newCounter("status_writes_total", "Writes of the policy's status.")
 
 	modeDesc      = newDesc("mode", "1 for the global mode in force.", "mode")
 	conditionDesc = newDesc("condition", "1 for the status that each of the policy's conditions has, or would have.", "type", "status")
 	verdictDesc   = newDesc("standing_verdict", "1 for each standing verdict.", "occasion", "verdict")
 	findingsDesc  = newDesc("standing_findings", "Findings of a standing verdict, by whether they block when enforced.", "occasion", "rule", "blocks")
 	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that a standing verdict could not check.", "occasion", "rule")
-	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that is not checked.")
+	skippedDesc   = newDesc("standing_skipped", "1 for each further rule that a standing verdict skipped.", "occasion", "rule")
+	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that rule is Disabled or not checked.")
 )
 
 func newCounter(name, help string) prometheus.Counter {
@@ -46,24 +45,28 @@ func newDesc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(metricPrefix+name, help, labels, nil)
 }
 
-func registerMetrics(v *view, serving *certs.Serving, latest *atomic.Pointer[standing]) {
+// RegisterMetrics adds the metrics that are read from the keeper and its view. It may be called only once.
+func RegisterMetrics(keeper *StatusKeeper, certificateExpiry func() time.Time) {
 	for _, verdict := range []v1alpha1.Verdict{v1alpha1.Allow, v1alpha1.Warn, v1alpha1.Deny} {
 		verdicts.WithLabelValues(string(verdict)) // A counter must be seen at zero for its first increase to show.
 	}
 	gauge := func(name, help string, value func() float64) {
 		metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + name, Help: help}, value))
 	}
-	gauge("view_stale", "1 while the guard has no view of the cluster that it can trust.", func() float64 {
-		if v.fault() != nil {
+	gauge("view_stale", "1 while the guard has no current view of something that a core rule needs.", func() float64 {
+		if keeper.View.IsStale() {
 			return 1
 		}
 		return 0
 	})
 	gauge("certificate_expiry_timestamp_seconds", "When the serving certificate expires.", func() float64 {
-		return float64(serving.Expiry().Unix())
+		return float64(certificateExpiry().Unix())
 	})
+	metrics.Registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: metricPrefix + "snapshot_builds_total", Help: "Times the snapshot of the cluster was built."},
+		func() float64 { return float64(keeper.View.Builds()) }))
 	metrics.Registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		if s := latest.Load(); s != nil {
+		if s := keeper.latest.Load(); s != nil {
 			s.collect(func(desc *prometheus.Desc, value int, labels ...string) {
 				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 			})
@@ -90,7 +93,10 @@ func (s *standing) collect(emit func(desc *prometheus.Desc, value int, labels ..
 		for labels, count := range findings {
 			emit(findingsDesc, count, occasion, labels[0], labels[1])
 		}
-		poolsChecked := !v.Hosted
+		for _, skipped := range v.SkippedRules() {
+			emit(skippedDesc, 1, occasion, skipped.Rule)
+		}
+		poolsChecked := !v.Hosted && s.policy.Runs(rules.UnpooledNodes.Name)
 		for _, rule := range v.NotChecked() {
 			emit(uncheckedDesc, 1, occasion, rule)
 			poolsChecked = poolsChecked && rule != rules.UnpooledNodes.Name

@@ -1,4 +1,4 @@
-package server
+package record
 
 import (
 	"strconv"
@@ -17,7 +17,7 @@ func refusal(user string, second int) v1alpha1.Decision {
 }
 
 func TestARetryIsRecordedOnceAMinute(t *testing.T) {
-	r := newRecorder(nil)
+	r := NewRecorder(nil, nil)
 	r.Record(refusal("dry", 0), true)
 	for second := range 121 {
 		r.Record(refusal("controller", second), false)
@@ -26,7 +26,7 @@ func TestARetryIsRecordedOnceAMinute(t *testing.T) {
 }
 
 func TestAFullQueueCountsTheLossAndDelaysNoOne(t *testing.T) {
-	r, before := newRecorder(nil), testutil.ToFloat64(lostRecords)
+	r, before := NewRecorder(nil, nil), testutil.ToFloat64(lostRecords)
 	for user := range queueLength + 5 {
 		r.Record(refusal(strconv.Itoa(user), 0), false)
 	}
@@ -49,7 +49,7 @@ func TestRecentKeepsTheLastTwentyAndOneEntryForARepeatedRefusal(t *testing.T) {
 }
 
 func TestAnOverrideIsNotTakenForARetry(t *testing.T) {
-	r, warned := newRecorder(nil), refusal("admin", 0)
+	r, warned := NewRecorder(nil, nil), refusal("admin", 0)
 	warned.Verdict = v1alpha1.Warn
 	r.Record(warned, false)
 	warned.OverrideReason = "why"

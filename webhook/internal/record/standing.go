@@ -1,4 +1,4 @@
-package server
+package record
 
 import (
 	"fmt"
@@ -10,17 +10,20 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 // statusFindings bounds the findings of one rule in a standing verdict.
 const statusFindings = 3
 
-// standing is what the guard would say now, unasked.
+// standing is what the guard would answer now, if it were asked about the likely updates.
 type standing struct {
 	policy   *policy.Policy
 	verdicts []standingVerdict
-	failure  failure
+	failure  view.FailurePolicy
+	// whyStale is set if the ClusterVersion itself cannot be trusted. There are no verdicts then.
+	whyStale string
 }
 
 type standingVerdict struct {
@@ -35,7 +38,7 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 	for _, v := range s.verdicts {
 		update := v1alpha1.StandingVerdict{
 			Occasion: string(v.occasion), Target: v.Update.Name(),
-			Verdict: v.Outcome(), WouldDeny: v.WouldDeny(), NotChecked: v.NotChecked(),
+			Verdict: v.Outcome(), WouldDeny: v.WouldDeny(), NotChecked: v.NotChecked(), Skipped: v.SkippedRules(),
 		}
 		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
 			update.Findings = append(update.Findings, finding.Summary())
@@ -69,7 +72,9 @@ func (s *standing) valid() (status metav1.ConditionStatus, reason, message strin
 
 func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, message string) {
 	i := slices.IndexFunc(s.verdicts, func(v standingVerdict) bool { return v.occasion == cluster.NextMinor })
-	if i < 0 {
+	if s.whyStale != "" {
+		return metav1.ConditionFalse, "ViewStale", policy.Sanitized(s.whyStale)
+	} else if i < 0 {
 		return metav1.ConditionUnknown, "NoCurrentVersion", "no ClusterVersion with a current version was found"
 	}
 	v := &s.verdicts[i]
@@ -82,6 +87,8 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 		return metav1.ConditionFalse, "ViewStale", v.Gaps[0].String()
 	case len(v.Gaps) > 0:
 		return metav1.ConditionUnknown, "NotChecked", v.Gaps[0].String()
+	case len(v.Skipped) > 0:
+		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name() + "; " + v.SkippedNotice()
 	default:
 		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name()
 	}
@@ -89,16 +96,16 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 
 func (s *standing) failurePolicyMatches() (status metav1.ConditionStatus, reason, message string) {
 	switch enforcing := s.policy.Mode == v1alpha1.Enforce; {
-	case s.failure == notConfigured:
+	case s.failure == view.NotConfigured:
 		return metav1.ConditionUnknown, "NoWebhookConfiguration",
-			"ValidatingWebhookConfiguration " + name + " is missing or cannot be read: without it no request reaches the guard"
-	case s.failure == blocksRepairs:
+			"ValidatingWebhookConfiguration " + view.OwnWebhookKind.Only.Name + " is missing or cannot be read: without it no request reaches the guard"
+	case s.failure == view.BlocksRepairs:
 		return metav1.ConditionFalse, "BlocksRepairs", "the webhook has no match conditions, as before OpenShift 4.15, " +
 			"so even patches and --clear are refused while the guard is down: install the audit profile, and set spec.mode: Enforce"
-	case enforcing && s.failure == failsOpen:
+	case enforcing && s.failure == view.FailsOpen:
 		return metav1.ConditionFalse, "FailsOpen",
 			"the mode is Enforce, but every update is admitted while the guard is down: on OpenShift 4.15 or later, install the enforce profile"
-	case !enforcing && s.failure == failsClosed:
+	case !enforcing && s.failure == view.FailsClosed:
 		return metav1.ConditionFalse, "FailsClosed",
 			"the mode is Audit, but minor updates are refused while the guard is down: install the audit profile"
 	default:

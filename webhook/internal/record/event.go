@@ -1,4 +1,4 @@
-package server
+package record
 
 import (
 	"context"
@@ -10,24 +10,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 const maxEventBytes = 1024
 
 // createEvent bypasses client-go's recorder, whose spam filter would let a retrying controller silence an override.
-func (r *recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
+func (r *Recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	event := &corev1.Event{
 		// Events about cluster-scoped objects can only live in this namespace.
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: name + ".", Namespace: metav1.NamespaceDefault},
-		InvolvedObject: corev1.ObjectReference{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterVersion", Name: clusterVersionName},
+		InvolvedObject: corev1.ObjectReference{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterVersion", Name: cluster.VersionKind.Only.Name},
 		Source:         corev1.EventSource{Component: name},
 		FirstTimestamp: d.Time, LastTimestamp: d.Time, Count: 1,
 		Type: corev1.EventTypeWarning,
 	}
-	if cv := r.view.clusterVersion.get(clusterVersionName); cv != nil {
+	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil {
 		event.InvolvedObject.UID = cv.UID
 	}
 	var outcome string
@@ -47,5 +49,5 @@ func (r *recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
 		outcome += ": " + strings.Join(d.Rules, ", ")
 	}
 	event.Message = text.Clip(fmt.Sprintf("The update to %s, requested by %s, was %s", d.Target, d.User, outcome), maxEventBytes)
-	return r.view.client.Create(ctx, event)
+	return r.client.Create(ctx, event)
 }

@@ -1,4 +1,6 @@
-package server
+// Package record keeps what the guard has decided, and what it would decide now:
+// in its log, in Events, in the policy's status and in metrics.
+package record
 
 import (
 	"context"
@@ -13,24 +15,30 @@ import (
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 )
 
 const (
+	// name is the guard's name as the source of Events.
+	name = "upgrade-guard"
+
+	callTimeout     = 5 * time.Second
 	quietPeriod     = time.Minute
 	recentDecisions = 20
 	queueLength     = 256
 )
 
-// recorder keeps the record of decisions behind the requests' backs. It implements webhook.Recorder.
-type recorder struct {
-	view  *view
-	queue chan v1alpha1.Decision
+// Recorder records decisions in the background, so that a slow write delays no request. It implements webhook.Recorder.
+type Recorder struct {
+	view   *view.View
+	client client.Client
+	queue  chan v1alpha1.Decision
 
 	mu   sync.Mutex
 	last map[subject]time.Time
 }
 
-// subject is what is recorded at most once in a quietPeriod.
+// subject identifies decisions that repeat each other. Each subject is recorded at most once in a quietPeriod.
 type subject struct {
 	user, target string
 	verdict      v1alpha1.Verdict
@@ -42,13 +50,16 @@ func subjectOf(d v1alpha1.Decision) subject {
 	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny}
 }
 
-func newRecorder(v *view) *recorder {
-	return &recorder{view: v, queue: make(chan v1alpha1.Decision, queueLength), last: map[subject]time.Time{}}
+// NewRecorder returns a recorder that writes once it is started.
+func NewRecorder(v *view.View, c client.Client) *Recorder {
+	return &Recorder{view: v, client: c, queue: make(chan v1alpha1.Decision, queueLength), last: map[subject]time.Time{}}
 }
 
-func (r *recorder) CountStranger() { strangers.Inc() }
+// CountStranger counts a review that lacks the ClusterVersion's UID.
+func (r *Recorder) CountStranger() { strangers.Inc() }
 
-func (r *recorder) Record(d v1alpha1.Decision, dryRun bool) {
+// Record counts a decision, and queues it unless it is a dry run or a repeat.
+func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	verdicts.WithLabelValues(string(d.Verdict)).Inc()
 	if d.WouldDeny {
 		wouldDenials.Inc()
@@ -75,8 +86,8 @@ func (r *recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	}
 }
 
-// Start works through the queue until ctx ends, and then through what is left: the update just admitted may be what is draining this pod.
-func (r *recorder) Start(ctx context.Context) error {
+// Start writes queued decisions. When ctx ends it writes the rest, since the update just admitted may be what is draining this pod.
+func (r *Recorder) Start(ctx context.Context) error {
 	calls, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(callTimeout, cancel) })
@@ -90,7 +101,7 @@ func (r *recorder) Start(ctx context.Context) error {
 	return nil
 }
 
-func (r *recorder) keep(ctx context.Context, d v1alpha1.Decision) {
+func (r *Recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 	log := logf.FromContext(ctx)
 	repeated, err := r.addToStatus(ctx, d)
 	if repeated {
@@ -108,15 +119,15 @@ func (r *recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 	}
 }
 
-// addToStatus reports whether another replica has just recorded the same.
-func (r *recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeated bool, err error) {
+// addToStatus adds a decision to status.recent, unless another replica has just recorded the same one.
+func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeated bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	backoff := clientretry.DefaultRetry
 	backoff.Steps, backoff.Jitter = 20, 4
 	err = clientretry.RetryOnConflict(backoff, func() error {
 		var stored v1alpha1.UpgradePolicy
-		if err := r.view.client.Get(ctx, client.ObjectKey{Name: v1alpha1.PolicyName}, &stored); err != nil {
+		if err := r.client.Get(ctx, client.ObjectKey{Name: v1alpha1.PolicyName}, &stored); err != nil {
 			return err
 		}
 		repeated = slices.ContainsFunc(stored.Status.Recent, func(e v1alpha1.Decision) bool {
@@ -125,7 +136,8 @@ func (r *recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 		if repeated {
 			return nil
 		}
-		return writeStatus(ctx, r.view.client, &stored, func(p *v1alpha1.UpgradePolicy) { p.Status.Recent = withDecision(p.Status.Recent, d) })
+		stored.Status.Recent = withDecision(stored.Status.Recent, d)
+		return writeStatus(ctx, r.client, &stored)
 	})
 	return repeated, client.IgnoreNotFound(err)
 }

@@ -75,3 +75,19 @@ func TestAStrangerGetsTheVerdictAndNothingElse(t *testing.T) {
 	assert.Empty(t, g.decisions)
 	assert.Equal(t, 1, g.strangers)
 }
+
+func TestAStrangerCausesNoAPICallAndLearnsNoOnesRight(t *testing.T) {
+	answers := map[bool]string{}
+	for _, noRight := range []bool{true, false} {
+		g := stranded(Signed("4.19.7"))
+		g.noRight = noRight
+		forged := g.cluster.Version.DeepCopy()
+		forged.UID = "guessed"
+		answers[noRight] = g.serve(JSON(Review(forged, func(cv *configv1.ClusterVersion) {
+			cv.Spec.DesiredUpdate, cv.Annotations = new(To(Mirrored("4.19.7"))), Override(Mirrored("4.19.7"), "unknown-target", "why")
+		}))).Body.String()
+		assert.Zero(t, g.apiCalls)
+	}
+	assert.Contains(t, answers[true], "[unknown-target]")
+	assert.Equal(t, answers[true], answers[false])
+}

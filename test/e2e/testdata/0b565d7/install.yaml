@@ -1,0 +1,954 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+    pod-security.kubernetes.io/enforce: restricted
+  name: upgrade-guard
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgradepolicies.upgradeguard.io
+spec:
+  group: upgradeguard.io
+  names:
+    kind: UpgradePolicy
+    listKind: UpgradePolicyList
+    plural: upgradepolicies
+    singular: upgradepolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Valid")].status
+      name: Valid
+      type: string
+    - jsonPath: .status.updates[?(@.occasion=="NextMinor")].target
+      name: Next Minor
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].status
+      name: Allowed
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].message
+      name: Why
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          UpgradePolicy tunes how upgrade-guard judges changes to the ClusterVersion's spec.desiredUpdate,
+          and shows in its status what the guard would say today. There is one, named "cluster".
+          The guard works without it, and never creates it or writes its spec.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the cluster admin's. Every field is optional.
+            properties:
+              allowedVersions:
+                description: |-
+                  allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
+                  A comma means "and", and || means "or". A target's pre-release part is ignored.
+                  A constraint that does not parse blocks minor updates and sets the condition Valid=False.
+                maxLength: 512
+                type: string
+              exemptions:
+                description: exemptions make some rules ignore some nodes.
+                items:
+                  description: Exemption makes some rules ignore some nodes.
+                  properties:
+                    expires:
+                      description: expires is when the exemption ends, such as 2027-03-01T00:00:00Z.
+                        When unset, it does not.
+                      format: date-time
+                      pattern: ^[1-9]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-][01]\d:[0-5]\d)$
+                      type: string
+                    nodeSelector:
+                      description: |-
+                        nodeSelector selects the nodes, and must not be empty.
+                        One that does not parse exempts nothing and sets the condition Valid=False.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'must not be empty: to exempt every node, disable
+                          the rule'
+                        rule: has(self.matchLabels) && size(self.matchLabels) > 0
+                          || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0
+                    reason:
+                      description: reason tells the next admin why these nodes are
+                        exempt.
+                      maxLength: 1024
+                      pattern: \S
+                      type: string
+                    rules:
+                      description: rules names the rules that ignore these nodes.
+                        Only rules that look at nodes can be named.
+                      items:
+                        enum:
+                        - kubelet-skew
+                        - unpooled-nodes
+                        - stalled-pool
+                        - paused-pool
+                        - rhel-workers
+                        type: string
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - nodeSelector
+                  - reason
+                  - rules
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              mode:
+                description: |-
+                  mode applies to every rule that has none of its own. Enforce refuses a blocked update.
+                  Audit admits it, with a warning and a record that it would have been blocked.
+                  When unset, the guard's --mode flag decides.
+                enum:
+                - Enforce
+                - Audit
+                type: string
+              rules:
+                description: rules changes how single rules are applied.
+                items:
+                  description: RuleSetting changes how one rule is applied.
+                  properties:
+                    mode:
+                      description: mode replaces the global mode for this rule. A
+                        Disabled rule is not run.
+                      enum:
+                      - Enforce
+                      - Audit
+                      - Disabled
+                      type: string
+                    name:
+                      description: name is the rule's name, as it appears in square
+                        brackets in the guard's answers.
+                      enum:
+                      - unknown-target
+                      - downgrade
+                      - minor-skip
+                      - allowed-versions
+                      - unfinished-update
+                      - not-upgradeable
+                      - kubelet-skew
+                      - unpooled-nodes
+                      - stalled-pool
+                      - paused-pool
+                      - rhel-workers
+                      type: string
+                    strict:
+                      description: strict makes the rule's warnings block too, on
+                        patch updates as well.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'unknown-target cannot be Disabled: no other rule can
+                      run without a target'
+                    rule: self.name != 'unknown-target' || !has(self.mode) || self.mode
+                      != 'Disabled'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+          status:
+            description: status is written by the guard.
+            properties:
+              conditions:
+                description: |-
+                  conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
+                  block the next minor) and FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce).
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              mode:
+                description: 'mode is the global mode in force: spec.mode, or else
+                  the guard''s --mode flag.'
+                type: string
+              recent:
+                description: recent holds the last 20 decisions, newest first.
+                items:
+                  description: Decision is the guard's answer to one request.
+                  properties:
+                    overrideReason:
+                      description: overrideReason is the reason given for an override
+                        that waived a finding.
+                      type: string
+                    rules:
+                      description: rules names the rules that found something.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    since:
+                      description: since is set when the same refusal was repeated,
+                        and is the time of the first.
+                      format: date-time
+                      type: string
+                    target:
+                      description: target is the version asked for, or an image that
+                        could not be named.
+                      type: string
+                    time:
+                      description: time is when the request was judged.
+                      format: date-time
+                      type: string
+                    user:
+                      description: user is who asked.
+                      type: string
+                    verdict:
+                      description: verdict is allow, warn or deny.
+                      type: string
+                    wouldDeny:
+                      description: wouldDeny is true if only audit mode kept the request
+                        from being refused.
+                      type: boolean
+                  required:
+                  - target
+                  - time
+                  - user
+                  - verdict
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              updates:
+                description: |-
+                  updates holds a standing verdict on the stored request while the cluster has not accepted it,
+                  on the newest patch on offer, and on the next minor, offered or not.
+                items:
+                  description: StandingVerdict is what the guard would answer if an
+                    update were requested now.
+                  properties:
+                    findings:
+                      description: findings holds what the rules found. Beyond a few
+                        for each rule, one entry counts the rest.
+                      items:
+                        description: Finding is one problem that a rule found.
+                        properties:
+                          blocks:
+                            description: blocks is true if the finding refuses the
+                              update.
+                            type: boolean
+                          fix:
+                            description: fix says what to do about it.
+                            type: string
+                          message:
+                            description: message says what is wrong.
+                            type: string
+                          rule:
+                            description: rule is the name of the rule.
+                            type: string
+                          wouldBlock:
+                            description: wouldBlock is true if only audit mode keeps
+                              the finding from refusing the update.
+                            type: boolean
+                        required:
+                        - blocks
+                        - message
+                        - rule
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    notChecked:
+                      description: notChecked names the rules that lacked the data
+                        to run.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    occasion:
+                      description: occasion is StoredRequest, NewestPatch or NextMinor.
+                      type: string
+                    target:
+                      description: target is a version, a bare minor if none of its
+                        releases is on offer, or an image that could not be named.
+                      type: string
+                    verdict:
+                      description: verdict is allow, warn or deny.
+                      type: string
+                    wouldDeny:
+                      description: wouldDeny is true if only audit mode keeps the
+                        update from being refused.
+                      type: boolean
+                  required:
+                  - occasion
+                  - target
+                  - verdict
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: a cluster has one UpgradePolicy, and its name must be 'cluster'
+          rule: self.metadata.name == 'cluster'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-events
+  namespace: default
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-signatures
+  namespace: openshift-config-managed
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-lease
+  namespace: upgrade-guard
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - upgrade-guard
+  resources:
+  - leases
+  verbs:
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-override
+rules:
+- apiGroups:
+  - upgradeguard.io
+  resourceNames:
+  - cluster
+  resources:
+  - upgradepolicies
+  verbs:
+  - override
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-read
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - clusterversions
+  - clusteroperators
+  - infrastructures
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - apiservers
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - upgradeguard.io
+  resources:
+  - upgradepolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - upgrade-guard
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-write
+rules:
+- apiGroups:
+  - upgradeguard.io
+  resourceNames:
+  - cluster
+  resources:
+  - upgradepolicies/status
+  verbs:
+  - update
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-events
+  namespace: default
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: upgrade-guard-events
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-signatures
+  namespace: openshift-config-managed
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: upgrade-guard-signatures
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-lease
+  namespace: upgrade-guard
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: upgrade-guard-lease
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-read
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: upgrade-guard-read
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard-write
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: upgrade-guard-write
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: upgrade-guard-tls
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+  namespace: upgrade-guard
+spec:
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook
+  - name: metrics
+    port: 8443
+    targetPort: metrics
+  selector:
+    app.kubernetes.io/name: upgrade-guard
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+  namespace: upgrade-guard
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: upgrade-guard
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  template:
+    metadata:
+      annotations:
+        openshift.io/required-scc: restricted-v2
+      labels:
+        app.kubernetes.io/name: upgrade-guard
+    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/name: upgrade-guard
+              topologyKey: kubernetes.io/hostname
+            weight: 100
+      containers:
+      - args:
+        - serve
+        - --leader-elect
+        - --shutdown-delay=5s
+        env:
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.namespace
+        - name: GOMEMLIMIT
+          value: 300MiB
+        image: upgrade-guard:dev
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: health
+          periodSeconds: 10
+          timeoutSeconds: 5
+        name: guard
+        ports:
+        - containerPort: 9443
+          name: webhook
+        - containerPort: 8443
+          name: metrics
+        - containerPort: 8081
+          name: health
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: health
+          periodSeconds: 2
+          timeoutSeconds: 2
+        resources:
+          limits:
+            memory: 384Mi
+          requests:
+            cpu: 10m
+            memory: 80Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /etc/upgrade-guard/tls
+          name: tls
+          readOnly: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: upgrade-guard
+      volumes:
+      - name: tls
+        secret:
+          secretName: upgrade-guard-tls
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+  namespace: upgrade-guard
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: upgrade-guard
+  unhealthyPodEvictionPolicy: AlwaysAllow
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+  namespace: upgrade-guard
+spec:
+  egress:
+  - ports:
+    - port: 443
+      protocol: TCP
+    - port: 6443
+      protocol: TCP
+  ingress:
+  - ports:
+    - port: 9443
+      protocol: TCP
+  - from:
+    - namespaceSelector:
+        matchLabels:
+          network.openshift.io/policy-group: monitoring
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: openshift-user-workload-monitoring
+    ports:
+    - port: 8443
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: upgrade-guard
+  policyTypes:
+  - Ingress
+  - Egress
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "2"
+    service.beta.openshift.io/inject-cabundle: "true"
+  labels:
+    app.kubernetes.io/name: upgrade-guard
+  name: upgrade-guard
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate-clusterversion
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      has(object.spec.desiredUpdate) &&
+      [object.spec.desiredUpdate].all(now,
+      [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(before,
+        ['version', 'image'].exists(f, f in now && now[f] != '') && (
+          ['version', 'image', 'architecture', 'mode'].exists(f, (f in now ? now[f] : '') != (f in before ? before[f] : '')) ||
+          ('force' in now && now['force']) != ('force' in before && before['force']))))
+      ||
+      [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
+      [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
+        ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason'].exists(k,
+          k in now && now[k] != '' && !(k in before && before[k] == now[k])))) &&
+      !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+    name: requests-an-update-or-writes-an-override-without-the-right
+  - expression: |-
+      ![has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
+      [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
+      [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
+      [['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason']].all(keys,
+        // The first of these is the current version.
+        [!has(oldObject.status) ? [] : ([oldObject.status.desired] + (has(oldObject.status.history) ? oldObject.status.history : []))
+          .filter(r, has(r.version) && r.version != '').map(r, r.version.split('.'))].all(versions,
+        // The stated version is in the current minor.
+        ['version' in update && size(versions) > 0 && size(versions[0]) > 2 &&
+          update['version'].startsWith(versions[0][0] + '.' + versions[0][1] + '.')].all(patch,
+        // An override of all rules, with a reason, is for this target.
+        [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' &&
+          ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
+        // An override is being set or changed.
+        [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k]))].all(written,
+          patch && !written || (patch || overridden) &&
+            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+      ))))))))
+    name: is-anything-else
+  name: clusterversion.upgradeguard.io
+  rules:
+  - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - clusterversions
+    scope: Cluster
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate-clusterversion
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: |-
+      has(object.spec.desiredUpdate) &&
+      [object.spec.desiredUpdate].all(now,
+      [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(before,
+        ['version', 'image'].exists(f, f in now && now[f] != '') && (
+          ['version', 'image', 'architecture', 'mode'].exists(f, (f in now ? now[f] : '') != (f in before ? before[f] : '')) ||
+          ('force' in now && now['force']) != ('force' in before && before['force']))))
+      ||
+      [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
+      [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
+        ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason'].exists(k,
+          k in now && now[k] != '' && !(k in before && before[k] == now[k])))) &&
+      !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+    name: requests-an-update-or-writes-an-override-without-the-right
+  - expression: |-
+      [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
+      [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
+      [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
+      [['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason']].all(keys,
+        // The first of these is the current version.
+        [!has(oldObject.status) ? [] : ([oldObject.status.desired] + (has(oldObject.status.history) ? oldObject.status.history : []))
+          .filter(r, has(r.version) && r.version != '').map(r, r.version.split('.'))].all(versions,
+        // The stated version is in the current minor.
+        ['version' in update && size(versions) > 0 && size(versions[0]) > 2 &&
+          update['version'].startsWith(versions[0][0] + '.' + versions[0][1] + '.')].all(patch,
+        // An override of all rules, with a reason, is for this target.
+        [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' &&
+          ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
+        // An override is being set or changed.
+        [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k]))].all(written,
+          patch && !written || (patch || overridden) &&
+            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+      ))))))))
+    name: is-a-patch-or-an-authorized-override-of-all-rules
+  name: repair.clusterversion.upgradeguard.io
+  rules:
+  - apiGroups:
+    - config.openshift.io
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - clusterversions
+    scope: Cluster
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5

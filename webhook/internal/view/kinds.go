@@ -1,0 +1,55 @@
+package view
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// The kinds that only the server reads. No verdict depends on them.
+var (
+	// OwnWebhookKind is the guard's own webhook configuration.
+	OwnWebhookKind = cluster.Declare(cluster.Resource{
+		GVR:  admissionregistrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
+		Kind: "ValidatingWebhookConfiguration", Only: cluster.Selection{Name: "upgrade-guard"},
+	}, failurePolicyOf)
+
+	TLSProfileKind = cluster.Declare(cluster.Resource{
+		GVR: configv1.GroupVersion.WithResource("apiservers"), Kind: "APIServer", Only: cluster.Selection{Name: "cluster"},
+	}, func(server *configv1.APIServer) *configv1.TLSSecurityProfile { return server.Spec.TLSSecurityProfile })
+
+	serverKinds = []*cluster.Resource{cluster.VersionKind.Resource, OwnWebhookKind.Resource, TLSProfileKind.Resource}
+)
+
+// Kinds returns every kind that a view may read.
+func Kinds() []*cluster.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
+
+// FailurePolicy is what the webhook configuration has the API server do while the guard is down.
+type FailurePolicy int
+
+// The failure policies.
+const (
+	NotConfigured FailurePolicy = iota
+	FailsOpen
+	FailsClosed
+	// BlocksRepairs is FailsClosed with no match conditions, which API servers before OpenShift 4.15 drop in silence.
+	BlocksRepairs
+)
+
+func failurePolicyOf(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) FailurePolicy {
+	worst := FailsOpen
+	for _, hook := range configuration.Webhooks {
+		if hook.FailurePolicy != nil && *hook.FailurePolicy == admissionregistrationv1.Ignore {
+			continue
+		}
+		if len(hook.MatchConditions) == 0 {
+			return BlocksRepairs
+		}
+		worst = FailsClosed
+	}
+	return worst
+}
