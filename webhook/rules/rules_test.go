@@ -1,14 +1,17 @@
 package rules_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 // cases are requests to clusters, with every word that one rule should say of each.
@@ -18,19 +21,36 @@ type cases map[string]struct {
 	want    string
 }
 
+// run also holds the manual to the rule: its section must show what one of the cases prints.
 func (cs cases) run(t *testing.T, rule string) {
 	t.Helper()
+	section, shown := manualSection(t, rule), false
 	for name, c := range cs {
-		t.Run(name, func(t *testing.T) {
-			var got strings.Builder
-			for _, finding := range c.cluster.Judge(c.request).Findings {
-				if finding.Rule == rule {
-					got.WriteString(map[policy.Effect]string{policy.Blocks: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
-					got.WriteString(finding.Message + "\nfix: " + strings.Join(finding.Fix.Lines(), "\n"))
-				}
+		var got strings.Builder
+		for _, finding := range c.cluster.Judge(c.request).Findings {
+			if finding.Rule == rule {
+				got.WriteString(map[policy.Effect]string{policy.Blocks: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
+				got.WriteString(finding.Message + "\nfix: " + strings.Join(finding.Fix.Lines(), "\n"))
+				shown = shown || strings.Contains(section, "```text\n"+finding.Paragraph()+"```")
 			}
-			assert.Equal(t, strings.ReplaceAll(c.want, "\t", ""), got.String())
-		})
+		}
+		assert.Equal(t, strings.ReplaceAll(c.want, "\t", ""), got.String(), name)
+	}
+	assert.True(t, shown, "docs/rules.md shows none of these findings of %s", rule)
+}
+
+func manualSection(t *testing.T, rule string) string {
+	t.Helper()
+	manual, err := os.ReadFile("../../docs/rules.md")
+	require.NoError(t, err)
+	_, section, _ := strings.Cut(string(manual), "\n## "+rule+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	return section
+}
+
+func TestTheManualHasASectionForEachRule(t *testing.T) {
+	for _, name := range rules.Names() {
+		assert.Contains(t, manualSection(t, name), "```text\n  ["+name+"] ", name)
 	}
 }
 
