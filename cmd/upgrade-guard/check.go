@@ -51,7 +51,7 @@ everything could be checked.`,
 		}
 		check := &report.Check{Cluster: c}
 		for _, u := range updatesToCheck(c, request) {
-			check.Updates = append(check.Updates, report.Judged{Occasion: u.Occasion, Verdict: c.Judge(u.Update)})
+			check.Updates = append(check.Updates, report.Judged{Occasion: u.Occasion, Verdict: c.Policy.Judge(u.Update, c.Snapshot, nil)})
 		}
 		if len(check.Updates) == 0 {
 			return errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")

@@ -11,9 +11,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
@@ -54,12 +55,16 @@ func newQuery(command *cobra.Command) *query {
 	return q
 }
 
-func (q *query) read(command *cobra.Command) (*source.Cluster, error) {
+// read reads the kinds that the policy needs, and also those given.
+func (q *query) read(command *cobra.Command, also ...*cluster.Resource) (*source.Cluster, error) {
 	logf.SetLogger(logr.Discard())
-	options := dump.Options{Stdin: command.InOrStdin(), Progress: func(archive string, bytes int64) {
+	options := files.Options{Stdin: command.InOrStdin(), Progress: func(archive string, bytes int64) {
 		command.PrintErrf("Reading %s: %d MiB so far\n", text.Line(archive), bytes>>20)
 	}}
-	return source.Read(command.Context(), q.files, options, func() (*rest.Config, error) { return restConfig(q.loading, &q.overrides) })
+	return source.Read(command.Context(), source.Options{
+		Paths: q.files, Files: options, Also: also,
+		Connect: func() (*rest.Config, error) { return restConfig(q.loading, &q.overrides) },
+	})
 }
 
 func (q *query) format(command *cobra.Command) report.Format {

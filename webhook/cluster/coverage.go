@@ -72,7 +72,7 @@ func (s *Snapshot) findMissingNodes() {
 	for i := range s.Pools {
 		pool := &s.Pools[i]
 		if lacking := pool.machineCount - pool.Size; lacking > unplaced {
-			s.lacks(NodeKind.Resource, Partial, fmt.Sprintf("pool %s counts %s, but the files hold only %d of them",
+			s.lacks(NodeKind.Resource, Partial, fmt.Sprintf("pool %s counts %s, of which the files hold %d",
 				pool.Name, text.Count(pool.machineCount, "node"), pool.Size+unplaced))
 			pool.Size = pool.machineCount // A maxUnavailable in percent is a share of the whole pool.
 		} else if lacking > 0 {

@@ -51,7 +51,7 @@ func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
 		nodes, pools string
 	}{
 		"whole":                          {New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...)), "", ""},
-		"Windows nodes make up for none": {New("4.18.20", counting(5), Nodes("win", 2, Windows)), "pool worker counts 5 nodes, but the files hold only 3 of them", ""},
+		"Windows nodes make up for none": {New("4.18.20", counting(5), Nodes("win", 2, Windows)), "pool worker counts 5 nodes, of which the files hold 3", ""},
 		"a custom pool is left out":      {New("4.18.20", Nodes("infra", 1, runsInfra...)), "", "node infra-0 runs the config of pool infra, which the files lack"},
 		"a node leaves a deleted pool":   {New("4.18.20", Nodes("infra", 1, append(runsInfra, Updating)...)), "", ""},
 		"no node's pool can be told":     {New("4.18.20", counting(3), Pool("bad", Selects(In("zone")))), "", ""},

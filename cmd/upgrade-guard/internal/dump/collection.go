@@ -4,113 +4,179 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-const (
-	versionKey = "ClusterVersion"
-	maxNotes   = 10
-)
+const maxNotes = 10
 
-// collection keeps one copy of each object: the newest.
+// collection holds what all the files said, with one copy of each object: the newest.
 type collection struct {
-	entries        map[string]entry
-	policies       []foundPolicy
-	clusterObjects int
-	heartbeat      time.Time
-	notes          []string
+	kinds    Kinds
+	byKind   map[*cluster.Resource]*collected
+	policies []foundPolicy
+	// gatheredRoots are the folders in which a must-gather or an Insights archive begins.
+	gatheredRoots map[string]bool
+	ofCluster     bool
+	heartbeat     time.Time
+	notes         []string
 }
 
-type entry struct {
-	file            string
-	clusterID       string
-	resourceVersion uint64
-	// A node is trimmed at once, so that thousands fit. Other objects are few.
-	node   *cluster.Node
-	object client.Object
+// collected is what the files said of one kind.
+type collected struct {
+	objects map[objectKey]storedCopy
+	// suppliers are the files that hold the kind, if only as an empty list.
+	suppliers  map[*file]bool
+	whyPartial string
 }
 
-// conflictError says that the files are of more than one cluster.
-type conflictError struct{ error }
+type objectKey struct {
+	types.NamespacedName
+	// copy tells apart the copies of an object that all count.
+	copy int
+}
 
-func newCollection() *collection { return &collection{entries: map[string]entry{}} }
+// storedCopy is the copy of an object that is kept, and the file that it is from.
+type storedCopy struct {
+	*object
+	*file
+}
 
-func (c *collection) add(kind string, object client.Object, file string) error {
-	key := kind + " " + object.GetName()
-	e := entry{file: file, object: object, resourceVersion: resourceVersionOf(object)}
-	switch object := object.(type) {
-	case *corev1.ConfigMap:
-		_, labelled := object.Labels[cluster.SignatureLabel]
-		if labelled && cmp.Or(object.Namespace, cluster.SignatureNamespace) == cluster.SignatureNamespace {
-			// Each run of oc-mirror writes other signatures under the same name, so all copies count.
-			c.entries[key+" "+strconv.Itoa(len(c.entries))] = e
+func newCollection(kinds Kinds) *collection {
+	return &collection{kinds: kinds, byKind: map[*cluster.Resource]*collected{}, gatheredRoots: map[string]bool{}}
+}
+
+func (c *collection) of(kind *cluster.Resource) *collected {
+	if c.byKind[kind] == nil {
+		c.byKind[kind] = &collected{objects: map[objectKey]storedCopy{}, suppliers: map[*file]bool{}}
+	}
+	return c.byKind[kind]
+}
+
+// add takes the entries of one file.
+func (c *collection) add(f *file, entries []entry) error {
+	if f.place.gathered() {
+		c.gatheredRoots[strings.TrimSuffix(comparableName(f), f.place.inLayout)] = true
+	}
+	ofCluster := slices.ContainsFunc(entries, func(e entry) bool { return e.object != nil && e.policy == nil && c.kinds.isEssential(e.kind) })
+	c.ofCluster = c.ofCluster || ofCluster
+	if f.Named && !slices.ContainsFunc(entries, func(e entry) bool { return e.kind != nil }) {
+		c.passOver(f.Name + ": it holds nothing that upgrade-guard reads")
+	}
+	for _, e := range entries {
+		if e.note != "" {
+			c.noteOfFile(f.Name + ": " + e.note)
 		}
-		return nil
-	case *v1alpha1.UpgradePolicy:
-		c.policies = append(c.policies, foundPolicy{UpgradePolicy: object, file: file})
-		return nil
-	case *corev1.Node:
-		e.node, e.object = new(cluster.NodeOf(object)), nil
-		for _, condition := range object.Status.Conditions {
-			if condition.LastHeartbeatTime.After(c.heartbeat) {
-				c.heartbeat = condition.LastHeartbeatTime.Time
+		if e.kind == nil {
+			continue
+		}
+		c.of(e.kind).suppliers[f] = true
+		switch {
+		case e.whyPartial != "":
+			c.markPartial(e.kind, f.Name+": "+e.whyPartial)
+		case e.object == nil:
+		case e.policy != nil:
+			c.policies = append(c.policies, foundPolicy{UpgradePolicy: e.policy, file: f.Name, alone: f.Named && !ofCluster})
+		default:
+			if err := c.keepNewest(e.kind, storedCopy{e.object, f}); err != nil {
+				return err
 			}
 		}
-	case *configv1.ClusterVersion:
-		key, e.clusterID = versionKey, cmp.Or(string(object.Spec.ClusterID), string(object.UID))
-	default:
-		// These last as long as their cluster, unlike nodes and custom pools.
-		if kind == "Infrastructure" || object.GetName() == cluster.MasterPool {
-			e.clusterID = string(object.GetUID())
-		}
-	}
-	c.clusterObjects++
-	return c.keepNewest(key, e)
-}
-
-func (c *collection) keepNewest(key string, e entry) error {
-	old, seen := c.entries[key]
-	if old.clusterID != "" && e.clusterID != "" && old.clusterID != e.clusterID {
-		return locatedError{conflictError{fmt.Errorf("%s and %s are dumps of two different clusters: %s has ID %s in one and %s in the other",
-			old.file, e.file, key, old.clusterID, e.clusterID)}}
-	}
-	if e.resourceVersion < old.resourceVersion {
-		e, old = old, e
-	}
-	c.entries[key] = e
-	switch {
-	case !seen || e.resourceVersion == old.resourceVersion && reflect.DeepEqual(e.node, old.node):
-	case e.node != nil:
-		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
-	case key == versionKey && old.resourceVersion == 0:
-		c.note("passed over the ClusterVersion manifest in " + old.file + "; to judge its target, give that with --to")
 	}
 	return nil
 }
 
-// resourceVersionOf is zero for a manifest, which so loses to a dump.
-func resourceVersionOf(object client.Object) uint64 {
-	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
-	return version
+func (c *collection) keepNewest(kind *cluster.Resource, newer storedCopy) error {
+	if newer.heartbeat.After(c.heartbeat) {
+		c.heartbeat = newer.heartbeat
+	}
+	objects, key := c.of(kind).objects, objectKey{NamespacedName: newer.item.Key}
+	switch kind {
+	case cluster.SignatureKind.Resource: // Each run of oc-mirror writes other signatures under the same name.
+		key.copy = len(objects)
+	case cluster.VersionKind.Resource: // A cluster has one, whatever a file calls it.
+		key = objectKey{}
+	}
+	older, seen := objects[key]
+	if !seen {
+		objects[key] = newer
+		return nil
+	}
+	if older.clusterID != "" && newer.clusterID != "" && older.clusterID != newer.clusterID {
+		return fmt.Errorf("%s and %s are dumps of two different clusters: %s %s has ID %s in one and %s in the other",
+			older.Name, newer.Name, kind.Kind, newer.item.Key.Name, older.clusterID, newer.clusterID)
+	}
+	if revision(newer.item.ResourceVersion) < revision(older.item.ResourceVersion) {
+		newer, older = older, newer
+	}
+	objects[key] = newer
+	sameRevision := newer.item.ResourceVersion == older.item.ResourceVersion
+	switch {
+	case kind == cluster.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
+		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
+	case kind == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
+		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge its target, give that with --to")
+	}
+	return nil
 }
 
-// isStored reports whether an object came from an API server.
-func isStored(object client.Object) bool {
-	return object.GetResourceVersion() != "" || object.GetUID() != "" || !object.GetCreationTimestamp().Time.IsZero()
+// revision makes a resourceVersion comparable. It is zero for a manifest, which therefore loses to a dump.
+func revision(resourceVersion string) uint64 {
+	number, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return number
 }
 
-func (c *collection) hasVersion() bool { return c.entries[versionKey].object != nil }
+func (c *collection) hasVersion() bool { return len(c.of(cluster.VersionKind.Resource).objects) > 0 }
+
+// version returns the file that holds the ClusterVersion, or an empty one.
+func (c *collection) version() *file {
+	return cmp.Or(c.of(cluster.VersionKind.Resource).objects[objectKey{}].file, &file{})
+}
+
+func (c *collection) markPartial(kind *cluster.Resource, why string) {
+	c.of(kind).whyPartial = cmp.Or(c.of(kind).whyPartial, why)
+}
+
+// listing returns a kind's objects, and whether they are all of them.
+func (c *collection) listing(kind *cluster.Resource) cluster.Listing {
+	found := c.of(kind)
+	var listing cluster.Listing
+	for _, key := range slices.SortedFunc(maps.Keys(found.objects), func(a, b objectKey) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.copy, b.copy))
+	}) {
+		listing.Items = append(listing.Items, found.objects[key].item)
+	}
+	switch {
+	case found.whyPartial != "":
+		listing.Extent, listing.Why = cluster.Partial, found.whyPartial
+	case len(found.suppliers) == 0:
+		listing.Extent, listing.Why = cluster.Missing, "the files hold no "+noun(kind)
+	case kind.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isOrdinary):
+		listing.Extent, listing.Why = cluster.Partial, "a must-gather or Insights archive holds only the platform's "+noun(kind)
+	}
+	return listing
+}
+
+// isOrdinary reports whether a file is the user's own, and not in any folder of a must-gather or an Insights archive.
+func (c *collection) isOrdinary(f *file) bool {
+	for root := range c.gatheredRoots {
+		if below, inside := strings.CutPrefix(comparableName(f), root+"/"); inside && !f.Named && strings.Contains(below, "/") {
+			return false
+		}
+	}
+	return !f.place.gathered()
+}
+
+// comparableName writes a file's name as placeOf writes its path, with each archive as a folder.
+func comparableName(f *file) string {
+	return "/" + strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(f.Name, `\`, "/"), ": ", "/"))
+}
 
 func (c *collection) note(note string) {
 	if !slices.Contains(c.notes, note) {
@@ -118,40 +184,13 @@ func (c *collection) note(note string) {
 	}
 }
 
-// passOver notes a file that may matter and was not read. Any number of files can be so.
-func (c *collection) passOver(why string) {
+// noteOfFile adds a note of a sort that any number of files can cause.
+func (c *collection) noteOfFile(note string) {
 	if len(c.notes) >= maxNotes {
-		why = "more files"
+		note = "passed over more files"
 	}
-	c.note("passed over " + why)
+	c.note(note)
 }
 
-func (c *collection) contents() (*Contents, error) {
-	policy, err := c.choosePolicy()
-	if err != nil {
-		return nil, err
-	}
-	contents := &Contents{Policy: policy, Notes: c.notes, OfCluster: c.clusterObjects > 0, Heartbeat: c.heartbeat, Objects: cluster.Objects{
-		MayBeMasked: true, WhyNoNodes: "the files hold no nodes", WhyNoPools: "the files hold no MachineConfigPools",
-	}}
-	machines := 0
-	for _, key := range slices.Sorted(maps.Keys(c.entries)) {
-		switch e := c.entries[key]; object := e.object.(type) {
-		case nil:
-			contents.Objects.Nodes = append(contents.Objects.Nodes, *e.node)
-		case *configv1.ClusterVersion:
-			contents.Version = object
-		case *corev1.ConfigMap:
-			contents.Signatures = append(contents.Signatures, *object)
-		case *mcfgv1.MachineConfigPool:
-			machines += int(object.Status.MachineCount)
-			contents.Objects.Add(object)
-		default:
-			contents.Objects.Add(object)
-		}
-	}
-	if nodes := len(contents.Objects.Nodes); nodes > 0 && nodes < machines {
-		contents.WhySomeNodes = fmt.Sprintf("the pools count %d nodes, but the files hold only %d", machines, nodes)
-	}
-	return contents, nil
-}
+// passOver notes a file that may matter and was not read.
+func (c *collection) passOver(why string) { c.noteOfFile("passed over " + why) }

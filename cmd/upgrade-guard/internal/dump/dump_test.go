@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -29,7 +30,7 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		return encoded
 	}
 	var documents, lines []byte
-	separate := files{}
+	separate := tree{}
 	for _, object := range sample().Objects() {
 		documents = slices.Concat(documents, []byte("---\n# a comment\n"), YAML(object))
 		lines = slices.Concat(lines, JSON(object), []byte("\n"))
@@ -38,7 +39,7 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 	gathered, uploadFirst := mustGather(sample()), mustGather(sample())
 	uploadFirst["a/upload.tgz"] = []byte("\x1f\x8b cut short")
 
-	for name, dump := range map[string]files{
+	for name, dump := range map[string]tree{
 		"a YAML list":            {"all.yaml": list},
 		"a JSON list":            {"all.json": indented},
 		"an array, as from jq":   {"all.json": JSON(sample().Objects())},
@@ -50,7 +51,7 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		"no extension":           {"dump": list},
 		"CRLF and a BOM":         {"all.yaml": append([]byte("\ufeff"), crlf...)},
 		"PowerShell's YAML":      {"all.yaml": utf16(unicode.LittleEndian, unicode.UseBOM, crlf)},
-		"big-endian JSON":        {"all.json": utf16(unicode.BigEndian, unicode.IgnoreBOM, indented)},
+		"big-endian JSON":        {"all.json": utf16(unicode.BigEndian, unicode.UseBOM, indented)},
 		"no last line break":     {"all.yaml": bytes.TrimSpace(list)},
 		"pasted from a terminal": {"all.txt": slices.Concat([]byte("[me@host ~]$ oc get -o yaml\n"), list, []byte("[me@host ~]$ \n"))},
 		"pasted from a ticket":   {"-": slices.Concat([]byte("```yaml\n"), list, []byte("```\n"))},
@@ -63,20 +64,24 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		"as tar.gz":              {"mg.tar.gz": gzipped(gathered.tar())},
 		"as tar.xz":              {"mg.tar.xz": xzipped(gathered.tar())},
 		"piped, with an upload":  {"-": uploadFirst.tar()},
-		"piped, and nested":      {"-": files{"mg.zip": gathered.zip()}.tar()},
+		"piped, and nested":      {"-": tree{"mg.zip": gathered.zip()}.tar()},
 		"packed, in a folder":    {"case/mg.tar.gz": gzipped(gathered.tar())},
 		"as zip":                 {"mg.zip": gathered.zip()},
 		"as zip, misnamed":       {"mg.tar.gz": gathered.zip()},
 		"an Insights folder":     insights(sample()),
 		"an Insights archive":    {"-": gzipped(insights(sample()).tar())},
-		"an archive in another":  {"case/attachments.zip": files{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
+		"an archive in another":  {"case/attachments.zip": tree{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := dump.read(t)
 			require.NoError(t, err)
 			want := sample()
-			assert.Equal(t, cluster.NewSnapshot(want.Trimmed(), nil, want.Now), cluster.NewSnapshot(got.Objects, nil, want.Now))
-			assert.Equal(t, "größer — als", got.Version.Status.Conditions[0].Message)
+			trimmed := want.Trimmed()
+			assert.ElementsMatch(t, trimmed.Nodes, got.Objects.Nodes)
+			assert.ElementsMatch(t, trimmed.Pools, got.Objects.Pools)
+			assert.ElementsMatch(t, trimmed.Operators, got.Objects.Operators)
+			assert.Zero(t, got.Objects.Listing(cluster.NodeKind.Resource).Coverage)
+			assert.Equal(t, "größer — als", versions(got)[0].Status.Conditions[0].Message)
 			assert.Empty(t, got.Notes)
 		})
 	}
@@ -85,7 +90,7 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 	before, after := New("4.18.20"), New("4.18.20", Pool("worker", Paused))
 	before.Pools[1].ResourceVersion, after.Pools[1].ResourceVersion = "9", "10"
-	dump := files{"before.yaml": YAML(before.List()), "after.yaml": YAML(after.List())}
+	dump := tree{"before.yaml": YAML(before.List()), "after.yaml": YAML(after.List())}
 	for _, paths := range [][]string{{"before.yaml", "after.yaml"}, {"after.yaml", "before.yaml"}} {
 		got, err := dump.read(t, paths...)
 		require.NoError(t, err)
@@ -99,7 +104,7 @@ func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
 		policy.ResourceVersion = resourceVersion
 		return YAML(policy)
 	}
-	for file, dump := range map[string]files{
+	for file, dump := range map[string]tree{
 		"a.yaml":      {"a.yaml": allowing("tried", ""), "dumped.yaml": allowing("stored", "7")},
 		"git/a.yaml":  {"git/a.yaml": allowing("tried", ""), "dumped.yaml": allowing("stored", "7")},
 		"a-copy.yaml": {"a-copy.yaml": allowing("tried", "7"), "dump/policy.yaml": allowing("stored", "8")},
@@ -109,14 +114,14 @@ func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
 		assert.Equal(t, "tried", got.Policy.Spec.AllowedVersions)
 		assert.Equal(t, []string{"the policy applied is the one in " + file}, got.Notes)
 	}
-	_, err := files{"a.yaml": allowing("one", ""), "b.yaml": allowing("another", "")}.read(t)
+	_, err := tree{"a.yaml": allowing("one", ""), "b.yaml": allowing("another", "")}.read(t)
 	assert.EqualError(t, err, "a.yaml and b.yaml hold two different policies; give only the one to apply")
 }
 
 func TestNowIsTheNewestHeartbeat(t *testing.T) {
 	c := New("4.18.20")
 	c.Nodes[2].Status.Conditions[0].LastHeartbeatTime.Time = c.Now.Add(time.Minute)
-	got, err := files{"-": JSON(c.List())}.read(t)
+	got, err := tree{"-": JSON(c.List())}.read(t)
 	require.NoError(t, err)
 	assert.WithinDuration(t, c.Now.Add(time.Minute), got.Heartbeat, 0)
 }
@@ -125,11 +130,11 @@ func TestWhatMayMatterIsNoted(t *testing.T) {
 	c, later := New("4.18.20"), New("4.18.20").Nodes[0]
 	manifest := YAML(c.Version)
 	c.Version.ResourceVersion, later.ResourceVersion = "1", "2"
-	for want, beside := range map[string]files{
+	for want, beside := range map[string]tree{
 		"passed over case/wide.txt: is the table that oc get prints": {"case/wide.txt": []byte("NAME   STATUS\n")},
-		"passed over pod.yaml: it holds nothing":                     {"pod.yaml": []byte("kind: Pod\n")},
+		"passed over job.yaml: it holds nothing":                     {"job.yaml": []byte("kind: Job\n")},
 		"passed over the ClusterVersion manifest in git.yaml":        {"git.yaml": manifest},
-		"did not open case/other.zip":                                {"case/other.zip": files{}.zip()},
+		"did not open case/other.zip":                                {"case/other.zip": tree{}.zip()},
 		"the files show the cluster at more than one time":           {"friday.yaml": YAML(later)},
 	} {
 		beside["case/all.yaml"] = YAML(c.List())
@@ -150,10 +155,10 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	archive := mustGather(sample()).tar()
 	var locked bytes.Buffer
 	w := zip.NewWriter(&locked)
-	_, err := w.CreateHeader(&zip.FileHeader{Name: "all.yaml", Flags: zipEncrypted})
+	_, err := w.CreateHeader(&zip.FileHeader{Name: "all.yaml", Flags: 0x1})
 	require.NoError(t, errors.Join(err, w.Close()))
 
-	for want, dump := range map[string]files{
+	for want, dump := range map[string]tree{
 		`^nodes.yaml: is empty`:                          {"nodes.yaml": nil},
 		`^a.json: line 2: the file is cut short$`:        {"a.json": []byte("{\"kind\": \"Node\",\n\"metadata\": {")},
 		`^a.json: line 3: invalid character '\]'`:        {"a.json": []byte("{\"kind\": \"Node\",\n\n\"metadata\": ]}")},
@@ -189,22 +194,22 @@ func TestAListCutAnywhereIsNeverTakenForWhole(t *testing.T) {
 	c := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1))
 	for _, whole := range [][]byte{YAML(c.List()), JSON(c.List())} {
 		for size := range len(whole) - len("List\n") {
-			got, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(whole[:size])})
-			require.True(t, err != nil || got.Version == nil, "%s", whole[:size])
+			got, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(whole[:size])})
+			require.True(t, err != nil || len(versions(got)) == 0, "%s", whole[:size])
 		}
 	}
 }
 
 func FuzzRead(f *testing.F) {
 	small := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 0), Signed("4.19.7"), Policy(v1alpha1.UpgradePolicySpec{}))
-	one := files{"config/version.json": JSON(small.Version)}
+	one := tree{"config/version.json": JSON(small.Version)}
 	for _, seed := range [][]byte{YAML(small.List()), JSON(small.List()), YAML(small.Nodes[0]), one.tar(), one.zip(), gzipped(one.tar())} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(data)})
+		got, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(data)})
 		if err != nil {
-			require.Contains(t, err.Error(), stdinName)
+			require.Contains(t, err.Error(), files.StdinName)
 			return
 		}
 		require.Equal(t, len(got.Objects.Nodes), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())

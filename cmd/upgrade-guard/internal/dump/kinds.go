@@ -1,91 +1,92 @@
 package dump
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
-	configv1 "github.com/openshift/api/config/v1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-// kind is a kind of object that is read.
-type kind struct {
-	group, name string
-	empty       client.Object
-	// tell is a field that only this kind has. Insights strips kind and apiVersion from some.
-	tell []string
-	// last is a field that the API server always writes, after all that the rules read.
-	// YAML that is cut short often still parses, and its absence gives that away.
-	last []string
+// Kinds are the kinds to read.
+type Kinds struct {
+	All []*cluster.Resource
+	// Core are those that a core rule reads. A fault in a file of any other kind only makes that kind Partial.
+	Core []*cluster.Resource
 }
 
-var kinds = []kind{
-	{configv1.GroupName, "ClusterVersion", &configv1.ClusterVersion{}, []string{"spec", "clusterID"}, []string{"status", "versionHash"}},
-	{configv1.GroupName, "Infrastructure", &configv1.Infrastructure{}, []string{"status", "infrastructureName"}, nil},
-	{configv1.GroupName, "ClusterOperator", &configv1.ClusterOperator{}, nil, nil},
-	{mcfgv1.GroupName, "MachineConfigPool", &mcfgv1.MachineConfigPool{}, nil, []string{"status", "configuration"}},
-	{corev1.GroupName, "Node", &corev1.Node{}, []string{"status", "nodeInfo"}, []string{"status", "nodeInfo", "osImage"}},
-	{corev1.GroupName, "ConfigMap", &corev1.ConfigMap{}, nil, nil},
-	{v1alpha1.GroupVersion.Group, "UpgradePolicy", &v1alpha1.UpgradePolicy{}, nil, nil},
+// InReadingOrder returns all kinds, each after the kinds that it is scoped by.
+func (k Kinds) InReadingOrder() []*cluster.Resource {
+	var ordered []*cluster.Resource
+	var add func([]*cluster.Resource)
+	add = func(kinds []*cluster.Resource) {
+		for _, kind := range kinds {
+			if add(kind.ScopedBy); !slices.Contains(ordered, kind) {
+				ordered = append(ordered, kind)
+			}
+		}
+	}
+	add(k.All)
+	return ordered
 }
 
-// kindOf returns the kind of an object, or nil if it is not one that is read.
-func kindOf(apiVersion, name string, object []byte) *kind {
+// IsCore reports whether a core rule reads the kind.
+func (k Kinds) IsCore(kind *cluster.Resource) bool { return slices.Contains(k.Core, kind) }
+
+// isEssential reports whether a file of the kind has to be readable. That is not so for a core kind that is
+// a few objects in one namespace, such as some ConfigMaps, since its files are mostly about other objects.
+func (k Kinds) isEssential(kind *cluster.Resource) bool {
+	return k.IsCore(kind) && kind.Only.Namespace == ""
+}
+
+func (k Kinds) where(keep func(*cluster.Resource) bool) []*cluster.Resource {
+	var kinds []*cluster.Resource
+	for _, kind := range k.All {
+		if keep(kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// declaredAs returns the declarations of a kind in any version of its group. An empty apiVersion matches any group.
+func (k Kinds) declaredAs(apiVersion, name string) []*cluster.Resource {
 	group, _, grouped := strings.Cut(apiVersion, "/")
 	if !grouped {
-		group = corev1.GroupName
+		group = ""
 	}
-	for i := range kinds {
-		k := &kinds[i]
-		if name == k.name && (group == k.group || apiVersion == "") || name == "" && k.tell != nil && hasField(object, k.tell) {
-			return k
-		}
-	}
-	return nil
+	return k.where(func(kind *cluster.Resource) bool {
+		return kind.Kind == name && (kind.GVR.Group == group || apiVersion == "")
+	})
 }
 
-func hasField(object []byte, path []string) bool {
-	for _, key := range path {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal(object, &fields) != nil || fields[key] == nil {
-			return false
+// command returns an oc command that dumps the kinds. Since oc prints nothing if the cluster lacks any one API,
+// it leaves out those that a cluster may lack. It also leaves out the kinds of which only a few objects are wanted.
+func (k Kinds) command() string {
+	var resources []string
+	flags := " -o yaml"
+	for _, kind := range k.All {
+		group := kind.GVR.Group
+		builtIn := !strings.Contains(group, ".") || hasSuffix(group, ".k8s.io", ".openshift.io")
+		if !builtIn || kind.Optional || kind.Only.Namespace != "" || slices.Contains(resources, kind.GVR.Resource) {
+			continue
 		}
-		object = fields[key]
+		if resources = append(resources, kind.GVR.Resource); kind.Namespaced {
+			flags = " -A -o yaml"
+		}
 	}
-	return true
+	return "oc get " + strings.Join(resources, ",") + flags
 }
 
-// sniff reports, without parsing, whether the first kind in the text is one that is read, and whether any is.
-func sniff(text []byte) (opensWithOurs, mentionsOurs bool) {
-	others := false
-	for rest, found := text, false; ; {
-		if _, rest, found = bytes.Cut(rest, []byte("kind")); !found {
-			break
-		}
-		value, isKey := bytes.CutPrefix(bytes.TrimLeft(rest, `"' `), []byte(":"))
-		value = bytes.TrimLeft(value, "\"' \t\r\n")
-		after := bytes.TrimLeftFunc(value, unicode.IsLetter)
-		name := strings.TrimSuffix(string(value[:len(value)-len(after)]), "List")
-		switch {
-		case !isKey || name == "":
-		case bytes.HasPrefix(bytes.TrimLeft(after, "\"', \t\r\n"), []byte("name")): // A reference, as in an Event about a node.
-		case name != "ConfigMap" && slices.ContainsFunc(kinds, func(k kind) bool { return k.name == name }):
-			return !others, true
-		default:
-			others = true
-		}
+// noun returns what messages call a kind's objects: "nodes", "MachineConfigPools" or "ConfigMap admin-acks".
+func noun(kind *cluster.Resource) string {
+	ending, regular := strings.CutPrefix(kind.GVR.Resource, strings.ToLower(kind.Kind))
+	oneWord := kind.Kind[1:] == strings.ToLower(kind.Kind[1:])
+	switch {
+	case kind.Only.Name != "":
+		return kind.Kind + " " + kind.Only.Name
+	case regular && !oneWord:
+		return kind.Kind + ending
+	default:
+		return kind.GVR.Resource
 	}
-	if bytes.Contains(text, []byte(cluster.SignatureLabel)) {
-		return false, true
-	}
-	kindless := !others && slices.ContainsFunc(kinds, func(k kind) bool { return k.tell != nil && bytes.Contains(text, []byte(k.tell[1])) })
-	return false, kindless
 }

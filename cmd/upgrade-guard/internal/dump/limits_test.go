@@ -9,11 +9,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
@@ -26,13 +26,13 @@ func TestLimits(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	layers := YAML(sample().List())
-	for range maxDepth {
+	for range 6 {
 		layers = gzipped(layers)
 	}
-	_, err = files{"a": layers}.read(t)
+	_, err = tree{"a": layers}.read(t)
 	require.NoError(t, err)
 
-	for want, dump := range map[string]files{
+	for want, dump := range map[string]tree{
 		"a.tgz: the archive unpacks past the limit of 4 GiB":   {"a.tgz": gzipped(claimingTar.Bytes())},
 		"a.zip: the archive unpacks past the limit of 4 GiB":   {"a.zip": claimingZip.Bytes()},
 		"a: is nested past the limit of 6 layers":              {"a": gzipped(layers)},
@@ -44,29 +44,20 @@ func TestLimits(t *testing.T) {
 
 	require.NoError(t, os.WriteFile("nodes.json", nil, 0o600))
 	require.NoError(t, os.Truncate("nodes.json", maxFileBytes+1))
-	_, err = Read([]string{"nodes.json"}, Options{})
+	_, err = Read([]string{"nodes.json"}, testKinds, files.Options{})
 	assert.EqualError(t, err, "nodes.json: is larger than the limit of 512 MiB for one file")
 }
 
 func TestUnrelatedFilesTakeNoMemory(t *testing.T) {
 	gathered := mustGather(sample())
 	for i := range 20 {
-		gathered[fmt.Sprintf("mg/pods-%d.yaml", i)] = bytes.Repeat([]byte("- kind: Pod\n"), 250_000)
+		gathered[fmt.Sprintf("mg/jobs-%d.yaml", i)] = bytes.Repeat([]byte("- kind: Job\n"), 250_000)
 	}
 	archive := gathered.tar()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(archive)})
+	_, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(archive)})
 	runtime.ReadMemStats(&after)
 	require.NoError(t, err)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(archive)/4))
-}
-
-func TestProgressIsReportedOnlyNowAndThen(t *testing.T) {
-	var reports []int64
-	b := budget{limit: 100, progress: func(_ string, bytes int64) { reports = append(reports, bytes) }, reported: time.Now().Add(time.Hour)}
-	require.NoError(t, b.spend(10))
-	b.reported = time.Now().Add(-progressInterval)
-	require.NoError(t, b.spend(20))
-	assert.Equal(t, []int64{30}, reports)
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 // foundPolicy is a policy and where it came from.
@@ -15,6 +17,18 @@ type foundPolicy struct {
 	file string
 	// alone is set if the file was named, and holds nothing of a cluster.
 	alone bool
+}
+
+// checkPolicy refuses a misspelt field, which would try out another policy than its author means, and a manifest that
+// an API server would refuse. An invalid policy that a server has stored is in force all the same, less its faults.
+func checkPolicy(p *v1alpha1.UpgradePolicy, unknownFields []error) error {
+	if i := slices.IndexFunc(unknownFields, func(e error) bool { return !strings.Contains(e.Error(), `"status.`) }); i >= 0 {
+		return unknownFields[i]
+	}
+	if isStored(p) {
+		return nil
+	}
+	return policy.Validate(p)
 }
 
 // rank puts a policy that someone wrote to try out above one that the cluster stored.
@@ -29,21 +43,35 @@ func (p foundPolicy) rank() int {
 	return rank
 }
 
-// choosePolicy returns the policy to apply, or nil. It says which that is unless it is simply the cluster's.
-func (c *collection) choosePolicy() (*v1alpha1.UpgradePolicy, error) {
-	if len(c.policies) == 0 {
-		return nil, nil
-	}
-	chosen := slices.MaxFunc(c.policies, func(a, b foundPolicy) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(resourceVersionOf(a), resourceVersionOf(b)))
-	})
-	for _, other := range c.policies {
-		if other.rank() == chosen.rank() && resourceVersionOf(other) == resourceVersionOf(chosen) && !reflect.DeepEqual(other.Spec, chosen.Spec) {
-			return nil, fmt.Errorf("%s and %s hold two different policies; give only the one to apply", chosen.file, other.file)
+func comparePolicies(a, b foundPolicy) int {
+	return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(revision(a.ResourceVersion), revision(b.ResourceVersion)))
+}
+
+// choosePolicy returns the policy to apply and the cluster's own, if it replaces that. A note says which is applied, unless it is the cluster's.
+func (c *collection) choosePolicy() (applied, replaced *v1alpha1.UpgradePolicy, err error) {
+	var policies []foundPolicy
+	for _, p := range c.policies {
+		if p.Name == v1alpha1.PolicyName {
+			policies = append(policies, p)
+		} else {
+			c.passOver(fmt.Sprintf("the policy %q in %s: only the one named %s counts", p.Name, p.file, v1alpha1.PolicyName))
 		}
 	}
-	if chosen.rank() > 0 && chosen.file != c.entries[versionKey].file {
+	if len(policies) == 0 {
+		return nil, nil, nil
+	}
+	chosen := slices.MaxFunc(policies, comparePolicies)
+	for _, other := range policies {
+		if comparePolicies(other, chosen) == 0 && !reflect.DeepEqual(other.Spec, chosen.Spec) {
+			return nil, nil, fmt.Errorf("%s and %s hold two different policies; give only the one to apply", chosen.file, other.file)
+		}
+		isTheClusters := other.rank() < chosen.rank() && (isStored(other) || other.file == c.version().Name)
+		if isTheClusters && (replaced == nil || revision(other.ResourceVersion) > revision(replaced.ResourceVersion)) {
+			replaced = other.UpgradePolicy
+		}
+	}
+	if chosen.rank() > 0 && chosen.file != c.version().Name {
 		c.note("the policy applied is the one in " + chosen.file)
 	}
-	return chosen.UpgradePolicy, nil
+	return chosen.UpgradePolicy, replaced, nil
 }

@@ -1,33 +1,44 @@
 package dump
 
 import (
-	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
+
+const maxQuotedBytes = 200
 
 // prompt matches a line such as "[me@host ~]$ oc get nodes -o yaml", with or without the command, or a Markdown fence.
 var prompt = regexp.MustCompile(`^(\[[^\]"]*\][$#]|[\w@:~/.-]*\$|PS [^>]*>)( (oc|kubectl) .*| *)$|^\x60{3}\w*$`)
 
-// decodeText turns the UTF-16 that PowerShell writes, with or without a byte-order mark, into UTF-8.
-func decodeText(stream *bufio.Reader) io.Reader {
-	var order unicode.Endianness
-	switch start, _ := stream.Peek(2); {
-	case len(start) < 2:
-		return stream
-	case string(start) == "\xff\xfe", start[0] != 0 && start[1] == 0:
-		order = unicode.LittleEndian
-	case string(start) == "\xfe\xff", start[0] == 0 && start[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return stream
+// forHumans matches the start of a table or a description, perhaps pasted with its command.
+var forHumans = regexp.MustCompile(`^\s*(.*\b(oc|kubectl) .*\n)?((NAMESPACE +)?NAME {2,}[A-Z]|Name: {2,})`)
+
+// ocMessage matches the start of a line that oc writes to standard error.
+var ocMessage = regexp.MustCompile(`^(Warning: |[Ee]rror: |Error from server|No resources found|Unable to connect to |The connection to the server |[IWE]\d{4} \d\d:)`)
+
+// asUTF8 decodes text by its byte-order mark, such as the UTF-16 that PowerShell writes.
+func asUTF8(content io.Reader) io.Reader {
+	return transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+}
+
+// capturedMessage returns an error that quotes the first of oc's own messages in the text, or nil if there is none.
+func capturedMessage(data []byte) error {
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; line[0] != ' ' && ocMessage.Match(line) {
+			return fmt.Errorf("line %d is a message from oc, captured along with its output (%q); make the dump again without 2>&1",
+				number, text.Clip(string(bytes.TrimSpace(line)), maxQuotedBytes))
+		}
 	}
-	return transform.NewReader(stream, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+	return nil
 }
 
 // normalize undoes what editors and consoles do to text. It copies only what needs a change.
@@ -55,5 +66,5 @@ func withoutPrompts(data []byte) []byte {
 	return data
 }
 
-// isPrompt spares the pattern a whole dump, which in JSON can be one line.
+// isPrompt does not search a long line, since a whole JSON dump can be one.
 func isPrompt(line []byte) bool { return len(line) <= 1024 && prompt.Match(line) }

@@ -15,6 +15,9 @@ import (
 // maxHops is over ten years of releases.
 const maxHops = 40
 
+// Kinds are what a route depends on, whichever rules run.
+var Kinds = []*cluster.Resource{cluster.NodeKind.Resource, cluster.PoolKind.Resource}
+
 // Plan is the route on which every pool that may be held back is, for as long as skew allows.
 type Plan struct {
 	Hops []Hop
@@ -24,6 +27,8 @@ type Plan struct {
 	Unmoved []cluster.Nodes
 	// Assumed are the nodes with no readable kubelet version, which are taken to be up to date.
 	Assumed cluster.Nodes
+	// Coverage is the worst among Kinds. Unless it is Whole, the schedule may be wrong.
+	Coverage cluster.Coverage
 }
 
 // Hop is one minor update.
@@ -48,11 +53,16 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 		Unmoved: snapshot.Nodes.Where(unmoved).Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
 		Assumed: nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
 	}
+	for _, kind := range Kinds {
+		if coverage := snapshot.Coverage(kind); coverage.Extent > p.Coverage.Extent {
+			p.Coverage = coverage
+		}
+	}
 	for _, minor := range route {
 		p.Hops = append(p.Hops, Hop{To: minor})
 	}
 	for _, pool := range snapshot.Pools {
-		if pool.Size > 0 && snapshot.WhyNoPools == "" {
+		if pool.Size > 0 && snapshot.Coverage(cluster.PoolKind.Resource).Extent <= cluster.Partial {
 			p.schedule(pool, nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }), current.Minor())
 		}
 	}

@@ -49,22 +49,24 @@ func (c *Check) writeText(w *writer) {
 // The JSON is a promise: fields may be added, never changed. Lists are never null.
 
 type commonJSON struct {
-	Current    string        `json:"current"`
-	Mode       v1alpha1.Mode `json:"mode"`
-	Hosted     bool          `json:"hosted"`
-	NotChecked []string      `json:"notChecked"`
-	Notes      []string      `json:"notes"`
+	Current    string                 `json:"current"`
+	Mode       v1alpha1.Mode          `json:"mode"`
+	Hosted     bool                   `json:"hosted"`
+	NotChecked []string               `json:"notChecked"`
+	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
+	Notes      []string               `json:"notes"`
 }
 
 type updateJSON struct {
-	Target     string           `json:"target"`
-	Occasion   cluster.Occasion `json:"occasion,omitempty"`
-	NamedBy    cluster.Source   `json:"namedBy,omitempty"`
-	Verdict    v1alpha1.Verdict `json:"verdict"`
-	WouldDeny  bool             `json:"wouldDeny"`
-	Findings   []findingJSON    `json:"findings"`
-	NotChecked []string         `json:"notChecked"`
-	Notices    []string         `json:"notices"`
+	Target     string                 `json:"target"`
+	Occasion   cluster.Occasion       `json:"occasion,omitempty"`
+	NamedBy    cluster.Source         `json:"namedBy,omitempty"`
+	Verdict    v1alpha1.Verdict       `json:"verdict"`
+	WouldDeny  bool                   `json:"wouldDeny"`
+	Findings   []findingJSON          `json:"findings"`
+	NotChecked []string               `json:"notChecked"`
+	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
+	Notices    []string               `json:"notices"`
 }
 
 type findingJSON struct {
@@ -84,18 +86,23 @@ func (c *Check) json() any {
 }
 
 func common(c *source.Cluster, updates ...updateJSON) commonJSON {
-	notChecked := []string{}
+	notChecked, skipped := []string{}, []v1alpha1.SkippedRule{}
 	for _, update := range updates {
 		notChecked = append(notChecked, update.NotChecked...)
+		for _, rule := range update.Skipped {
+			if !slices.Contains(skipped, rule) {
+				skipped = append(skipped, rule)
+			}
+		}
 	}
 	slices.Sort(notChecked)
-	return commonJSON{cluster.Current(c.Version).String(), c.Policy.Mode, c.Snapshot.Hosted, slices.Compact(notChecked), list(c.Notes)}
+	return commonJSON{cluster.Current(c.Version).String(), c.Policy.Mode, c.Snapshot.Hosted, slices.Compact(notChecked), skipped, list(c.Notes)}
 }
 
 func (j Judged) json() updateJSON {
 	update := updateJSON{
 		Target: j.Update.Name(), Occasion: j.Occasion, NamedBy: j.Update.NamedBy, Verdict: j.Outcome(), WouldDeny: j.WouldDeny(),
-		Findings: []findingJSON{}, NotChecked: list(j.NotChecked()), Notices: list(j.Notices()),
+		Findings: []findingJSON{}, NotChecked: list(j.NotChecked()), Skipped: list(j.SkippedRules()), Notices: list(j.Notices()),
 	}
 	for _, finding := range j.Findings {
 		update.Findings = append(update.Findings, findingJSON{finding.Summary(), allNames(finding.Nodes)})
@@ -105,4 +112,5 @@ func (j Judged) json() updateJSON {
 
 func allNames(nodes cluster.Nodes) []string { return nodes.Names(nodes.Count()) }
 
-func list(items []string) []string { return append([]string{}, items...) }
+// list returns a slice that is never nil, so that its JSON is never null.
+func list[T any](items []T) []T { return append([]T{}, items...) }

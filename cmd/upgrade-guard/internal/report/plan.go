@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -37,11 +36,7 @@ func (p *Plan) Write(out io.Writer, format Format) error { return write(out, for
 
 // Complete reports whether the nodes and pools that the route depends on are known, and the first hop was fully checked.
 func (p *Plan) Complete() bool {
-	return p.Cluster.Snapshot.Hosted || p.whyNoSchedule() == "" && len(p.Verdicts[0].Gaps) == 0
-}
-
-func (p *Plan) whyNoSchedule() string {
-	return cmp.Or(p.Cluster.Snapshot.WhyNoNodes, p.Cluster.Snapshot.WhyNoPools, p.Cluster.WhySomeNodes)
+	return p.Cluster.Snapshot.Hosted || p.Route.Coverage.Extent == cluster.Whole && len(p.Verdicts[0].Gaps) == 0
 }
 
 // barredBy returns the rules that will block a later hop whatever the pools do.
@@ -53,7 +48,7 @@ func (p *Plan) barredBy(hop int) []string {
 
 func (p *Plan) notes() []string {
 	notes := slices.Clone(p.Cluster.Notes)
-	if why := p.whyNoSchedule(); why != "" && !p.Cluster.Snapshot.Hosted {
+	if why := p.Route.Coverage.Why; why != "" && !p.Cluster.Snapshot.Hosted {
 		notes = append(notes, "when pools must catch up is not checked: "+why)
 	} else if assumed := p.Route.Assumed; len(assumed) > 0 {
 		notes = append(notes, "taken to be up to date: "+assumed.Describe("with no readable kubelet version"))
@@ -92,7 +87,7 @@ func (p *Plan) writeText(w *writer) {
 	if len(last.MayPause) > 0 {
 		w.line("  On %s, unpause and let catch up: %s", at, pools(last.MayPause))
 	}
-	if p.whyNoSchedule() == "" {
+	if p.Route.Coverage.Extent == cluster.Whole {
 		w.line("\nNode reboots: %d on this route, against %d if every pool updates at every hop.", p.Route.Reboots, p.Route.RebootsAtEveryHop)
 	}
 	p.writeUnmoved(w, last.To)
@@ -147,7 +142,7 @@ func (p *Plan) json() any {
 	for i, hop := range p.Route.Hops {
 		result.Hops = append(result.Hops, hopJSON{hop.To.String(), list(hop.UpdateFirst), list(hop.MayPause), p.barredBy(i), allNames(hop.ByHand)})
 	}
-	if p.whyNoSchedule() == "" {
+	if p.Route.Coverage.Extent == cluster.Whole {
 		result.Reboots = &rebootsJSON{p.Route.Reboots, p.Route.RebootsAtEveryHop}
 	}
 	for _, nodes := range p.Route.Unmoved {

@@ -109,4 +109,7 @@ func (w *writer) verdict(v *policy.Verdict, occasion string) {
 	for _, notice := range v.Notices() {
 		w.line("  %s\n", text.Capitalize(notice))
 	}
+	if skipped := v.SkippedNotice(); skipped != "" {
+		w.line("  %s\n", text.Capitalize(skipped))
+	}
 }

@@ -3,124 +3,124 @@ package source
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-// readLive fills in what the files left out. It only gets and lists.
-func (c *Cluster) readLive(ctx context.Context, into *dump.Contents, connect func() (*rest.Config, error)) error {
-	config, err := connect()
+// live reads from an API server. It only gets and lists.
+type live struct {
+	config *rest.Config
+	api    *apiclient.Reader
+}
+
+// readLive reads the live cluster, to be judged by the policy to try, if there is one, and with the given signatures too.
+func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
+	config, err := options.Connect()
 	if err != nil {
 		return err
 	}
-	api, err := apiclient.New(config)
+	kinds := allKinds()
+	api, err := apiclient.NewReader(config, slices.Concat(kinds.All, options.Also))
 	if err != nil {
 		return err
 	}
-	into.Version = &configv1.ClusterVersion{}
-	switch err := api.Get(ctx, client.ObjectKey{Name: "version"}, into.Version); {
-	case apierrors.IsNotFound(err):
-		return fmt.Errorf("no ClusterVersion at %s; is it an OpenShift cluster?", config.Host)
-	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("%s does not accept your credentials; log in again", config.Host)
-	case err != nil:
-		return fmt.Errorf("cannot get the ClusterVersion: %w", err)
+	l := live{config, api}
+	if c.Version, err = l.version(ctx); err != nil {
+		return err
 	}
-
-	objects := &into.Objects
-	*objects = cluster.Objects{}
-	var whyNoOperators, whyNoTopology string
-	for _, kind := range []struct {
-		resource string
-		list     client.ObjectList
-		whyNot   *string
-	}{
-		{"nodes", &corev1.NodeList{}, &objects.WhyNoNodes},
-		{"machineconfigpools.machineconfiguration.openshift.io", &mcfgv1.MachineConfigPoolList{}, &objects.WhyNoPools},
-		{"clusteroperators.config.openshift.io", &configv1.ClusterOperatorList{}, &whyNoOperators},
-		{"infrastructures.config.openshift.io", &configv1.InfrastructureList{}, &whyNoTopology},
-	} {
-		switch err := listPages(ctx, api, kind.list, objects.Add); {
-		case apierrors.IsForbidden(err):
-			*kind.whyNot = "you lack the right to list " + kind.resource
-		case apierrors.IsNotFound(err):
-			*kind.whyNot = "the cluster has no API for " + kind.resource
-		case err != nil:
-			return fmt.Errorf("cannot list %s: %w", kind.resource, err)
-		}
+	var objects cluster.Objects
+	if err := c.readPolicy(ctx, l, tried, &objects); err != nil {
+		return err
 	}
-	if whyNoOperators != "" {
-		into.Notes = append(into.Notes, whyNoOperators+", so unfinished-update cannot say which are behind")
+	kinds.All = slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(kind *cluster.Resource) bool { return kind == cluster.PolicyKind.Resource })
+	if err := l.readKinds(ctx, kinds, &objects); err != nil {
+		return err
 	}
-	if whyNoTopology != "" {
-		into.Notes = append(into.Notes, whyNoTopology+", so the cluster is taken to be self-managed")
+	if why := objects.Listing(cluster.OperatorKind.Resource).Why; why != "" {
+		c.Notes = append(c.Notes, why+", so unfinished-update cannot say which are behind")
 	}
-
-	given := into.Signatures
+	if why := objects.Listing(cluster.InfrastructureKind.Resource).Why; why != "" {
+		c.Notes = append(c.Notes, why+", so the cluster is taken to be self-managed")
+	}
+	c.Snapshot = c.Policy.Snapshot(objects, time.Now())
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) {
-		stored, err := apiclient.Signatures(ctx, api)
-		if len(given) > 0 {
-			err = nil // The ones in the files may be all that is needed.
+		kind := cluster.SignatureKind
+		stored, _, err := api.List(ctx, kind.Resource, kind.Only)
+		if err != nil && len(given) == 0 { // The ones in the files may be all that is needed.
+			return nil, fmt.Errorf("listing configmaps in %s: %w", kind.Only.Namespace, err)
 		}
-		return append(stored, given...), err
+		return append(kind.Values(stored), given...), nil
 	})
-	if into.Policy == nil {
-		into.Policy, err = c.readPolicy(ctx, api, config)
-	}
-	return err
-}
-
-func (c *Cluster) readPolicy(ctx context.Context, api client.Reader, config *rest.Config) (*v1alpha1.UpgradePolicy, error) {
-	stored := &v1alpha1.UpgradePolicy{}
-	switch err := api.Get(ctx, client.ObjectKey{Name: v1alpha1.PolicyName}, stored); {
-	case apierrors.IsForbidden(err):
-		// Rights are checked before existence, so this is also the answer where the guard was never installed.
-		if servesPolicies(config) {
-			c.whyNoPolicy = "you lack the right to get upgradepolicies.upgradeguard.io, so the default policy was applied"
-		}
-	case client.IgnoreNotFound(err) != nil:
-		return nil, fmt.Errorf("cannot get the UpgradePolicy: %w", err)
-	}
-	return stored, nil
-}
-
-// servesPolicies is false only if the API is known to be absent.
-func servesPolicies(config *rest.Config) bool {
-	apis, err := discovery.NewDiscoveryClientForConfig(config)
-	if err == nil {
-		_, err = apis.ServerResourcesForGroupVersion(v1alpha1.GroupVersion.String())
-	}
-	return !apierrors.IsNotFound(err)
-}
-
-func listPages(ctx context.Context, api client.Reader, empty client.ObjectList, visit func(runtime.Object)) error {
-	for token, more := "", true; more; more = token != "" {
-		page := empty.DeepCopyObject().(client.ObjectList)
-		if err := api.List(ctx, page, client.Limit(apiclient.PageSize), client.Continue(token)); err != nil {
-			return err
-		}
-		items, err := meta.ExtractList(page)
-		if err != nil {
-			return err
-		}
-		for _, item := range items {
-			visit(item)
-		}
-		token = page.GetContinue()
-	}
 	return nil
+}
+
+func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
+	switch item, err := l.api.Get(ctx, cluster.VersionKind.Resource); {
+	case apierrors.IsNotFound(err):
+		return nil, fmt.Errorf("no ClusterVersion at %s; is it an OpenShift cluster?", l.config.Host)
+	case apierrors.IsUnauthorized(err):
+		return nil, fmt.Errorf("%s does not accept your credentials; log in again", l.config.Host)
+	case err != nil:
+		return nil, fmt.Errorf("cannot get the ClusterVersion: %w", err)
+	default:
+		return cluster.VersionKind.Values([]cluster.Item{item})[0], nil
+	}
+}
+
+// readPolicy sets the policy to apply. Of the stored one, a policy to try needs at most the mode.
+func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy, objects *cluster.Objects) error {
+	if tried != nil && tried.Spec.Mode != "" {
+		c.setPolicy(tried, nil)
+		return nil
+	}
+	kind := cluster.PolicyKind.Resource
+	stored, err := l.storedPolicy(ctx)
+	if tried != nil {
+		if c.setPolicy(tried, stored); err != nil {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", coverageAfter(err, kind, kind.Only).Why, c.Policy.Mode))
+		}
+		return nil
+	}
+	if apierrors.IsForbidden(err) {
+		coverage := coverageAfter(err, kind, kind.Only)
+		coverage.Why += ", so the default policy was applied"
+		objects.Set(kind, cluster.Listing{Coverage: coverage})
+	} else if err != nil {
+		return fmt.Errorf("cannot get the UpgradePolicy: %w", err)
+	}
+	c.setPolicy(stored, nil)
+	return nil
+}
+
+// storedPolicy returns nil if the cluster has none.
+func (l live) storedPolicy(ctx context.Context) (*v1alpha1.UpgradePolicy, error) {
+	switch item, err := l.api.Get(ctx, cluster.PolicyKind.Resource); {
+	// Rights are checked before existence, so Forbidden is also the answer where the guard was never installed.
+	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && l.lacksAPI(cluster.PolicyKind.Resource):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	default:
+		return cluster.PolicyKind.Values([]cluster.Item{item})[0], nil
+	}
+}
+
+// lacksAPI reports whether the cluster is known not to serve a kind's group and version.
+func (l live) lacksAPI(kind *cluster.Resource) bool {
+	apis, err := discovery.NewDiscoveryClientForConfig(l.config)
+	if err == nil {
+		_, err = apis.ServerResourcesForGroupVersion(kind.GVR.GroupVersion().String())
+	}
+	return apierrors.IsNotFound(err)
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
@@ -30,63 +31,75 @@ type Cluster struct {
 	Signatures cluster.Signatures
 	// Notes tells what the reader should know about the data.
 	Notes []string
-	// WhySomeNodes is set if only some of the nodes are known. Faults on those are still found.
-	WhySomeNodes string
-
-	whyNoPolicy string
 }
 
-// Judge is the webhook's verdict, less overrides: there is no requester.
-func (c *Cluster) Judge(update cluster.Update) policy.Verdict {
-	verdict := c.Policy.Judge(update, c.Snapshot, nil)
-	for _, rule := range rules.All {
-		switch {
-		case verdict.Hosted || slices.Contains(verdict.NotChecked(), rule.Name):
-		case rule.ReadsNodes && c.WhySomeNodes != "":
-			verdict.AddGap(rule.Name, c.WhySomeNodes)
-		case rule.Name == rules.AllowedVersions.Name && c.whyNoPolicy != "":
-			verdict.AddGap(rule.Name, c.whyNoPolicy)
-		}
-	}
-	return verdict
+// Options say where to read a cluster.
+type Options struct {
+	Paths []string
+	Files files.Options
+	// Connect returns the way to the live cluster. It is called only if the files hold no cluster.
+	Connect func() (*rest.Config, error)
+	// Also are kinds to read from a live cluster even if no rule that runs needs them.
+	Also []*cluster.Resource
 }
 
 // Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
-func Read(ctx context.Context, paths []string, options dump.Options, connect func() (*rest.Config, error)) (*Cluster, error) {
-	contents, err := dump.Read(paths, options)
+func Read(ctx context.Context, options Options) (*Cluster, error) {
+	contents, err := dump.Read(options.Paths, allKinds(), options.Files)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{WhySomeNodes: contents.WhySomeNodes, Signatures: func() ([]corev1.ConfigMap, error) {
-		if len(contents.Signatures) == 0 {
-			return nil, errors.New("the files hold none")
-		}
-		return contents.Signatures, nil
-	}}
-	names := slices.Clone(paths)
-	if i := slices.Index(names, "-"); i >= 0 {
-		names[i] = "standard input"
-	}
-	noVersion := "no ClusterVersion in " + text.List(names, len(names))
-	switch {
-	case contents.Version != nil:
-	case contents.OfCluster || len(paths) > 0 && contents.Policy == nil && len(contents.Signatures) == 0:
-		return nil, errors.New(strings.Join(append([]string{noVersion + "; add the output of: oc get clusterversion -o yaml"}, contents.Notes...), "; "))
-	default:
-		if err := c.readLive(ctx, contents, connect); err != nil && len(paths) > 0 {
-			return nil, fmt.Errorf("%s, and the live cluster cannot be read: %w", noVersion, err)
-		} else if err != nil {
-			return nil, err
-		}
+	signatures := cluster.SignatureKind.Values(contents.Objects.Listing(cluster.SignatureKind.Resource).Items)
+	if versions := cluster.VersionKind.Values(contents.Objects.Listing(cluster.VersionKind.Resource).Items); len(versions) > 0 {
+		return fromDump(contents, versions[0], signatures), nil
 	}
 
-	stored := cmp.Or(contents.Policy, &v1alpha1.UpgradePolicy{})
-	c.Version = contents.Version
-	c.Policy = policy.New(stored.Spec, cmp.Or(stored.Status.Mode, v1alpha1.Enforce))
+	names := slices.Clone(options.Paths)
+	if i := slices.Index(names, "-"); i >= 0 {
+		names[i] = files.StdinName
+	}
+	noVersion := "no ClusterVersion in " + text.List(names, len(names))
+	notes := strings.Join(append([]string{""}, contents.Notes...), "; ")
+	if contents.OfCluster || len(names) > 0 && contents.Policy == nil && len(signatures) == 0 {
+		return nil, errors.New(noVersion + "; add the output of: oc get clusterversion -o yaml" + notes)
+	}
+	c := &Cluster{Notes: contents.Notes}
+	switch err := c.readLive(ctx, options, contents.Policy, signatures); {
+	case err == nil:
+		return c, nil
+	case len(names) > 0:
+		return nil, fmt.Errorf("%s, and the live cluster cannot be read: %w%s", noVersion, err, notes)
+	default:
+		return nil, err
+	}
+}
+
+// allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
+func allKinds() dump.Kinds {
+	with := func(kinds []*cluster.Resource) []*cluster.Resource {
+		return slices.Concat([]*cluster.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, kinds)
+	}
+	core := slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return rule.Further })
+	return dump.Kinds{All: dump.Kinds{All: with(rules.Kinds())}.InReadingOrder(), Core: with(rules.KindsOf(core))}
+}
+
+func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatures []corev1.ConfigMap) *Cluster {
+	c := &Cluster{Version: version, Notes: contents.Notes, Signatures: func() ([]corev1.ConfigMap, error) {
+		if len(signatures) == 0 {
+			return nil, errors.New("the files hold none")
+		}
+		return signatures, nil
+	}}
+	c.setPolicy(contents.Policy, contents.Replaced)
 	c.Snapshot = c.Policy.Snapshot(contents.Objects, cmp.Or(contents.Heartbeat, time.Now()))
-	c.Notes = contents.Notes
+	return c
+}
+
+// setPolicy applies a policy. One that sets no mode takes that of the policy that it replaces. Either may be nil.
+func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {
+	applied, replaced = cmp.Or(applied, &v1alpha1.UpgradePolicy{}), cmp.Or(replaced, &v1alpha1.UpgradePolicy{})
+	c.Policy = policy.New(applied.Spec, cmp.Or(replaced.Spec.Mode, replaced.Status.Mode, applied.Status.Mode, v1alpha1.Enforce))
 	for _, problem := range c.Policy.Problems {
 		c.Notes = append(c.Notes, "the policy is not valid: "+problem)
 	}
-	return c, nil
 }

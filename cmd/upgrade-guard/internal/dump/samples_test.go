@@ -16,21 +16,22 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/ulikunitz/xz"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
-// files maps paths to their content.
-type files map[string][]byte
+// tree maps paths to their content.
+type tree map[string][]byte
 
 func sample() *Cluster {
 	return New("4.18.20", Offer("4.19.7"), NotUpgradeable("Gate", "größer — als"), Pool("worker", Paused), Nodes("infra", 2, Roles("infra"), FullSize))
 }
 
 // mustGather lays a cluster out as oc adm inspect does, among things that only look relevant.
-func mustGather(c *Cluster) files {
+func mustGather(c *Cluster) tree {
 	const root = "must-gather.local.1/example-com-image/"
 	const scoped = root + "cluster-scoped-resources/"
-	gathered := files{
+	gathered := tree{
 		scoped + "config.openshift.io/nodes/cluster.yaml":                    []byte("apiVersion: config.openshift.io/v1\nkind: Node\nmetadata: {name: cluster}\n"),
 		scoped + "apiextensions.k8s.io/customresourcedefinitions/nodes.yaml": []byte("{{ not YAML"),
 		scoped + "core/nodes/._worker-0.yaml":                                []byte("\x00\x05\x16\x07"),
@@ -50,10 +51,10 @@ func mustGather(c *Cluster) files {
 }
 
 // insights lays a cluster out as an Insights archive, where some objects have no kind.
-func insights(c *Cluster) files {
+func insights(c *Cluster) tree {
 	c.Version.Kind, c.Version.APIVersion, c.Infrastructure.Kind, c.Infrastructure.APIVersion = "", "", "", ""
 	c.Infrastructure.Status.InfrastructureName = "example"
-	archive := files{"config/version.json": JSON(c.Version), "config/infrastructure.json": JSON(c.Infrastructure), "config/id": []byte("1")}
+	archive := tree{"config/version.json": JSON(c.Version), "config/infrastructure.json": JSON(c.Infrastructure), "config/id": []byte("1")}
 	for _, node := range c.Nodes {
 		node.Kind, node.APIVersion = "", ""
 		archive["config/node/"+node.Name+".json"] = JSON(node)
@@ -68,7 +69,7 @@ func insights(c *Cluster) files {
 }
 
 // read writes the files to a new working folder, and reads the paths, or else each top-level name.
-func (fs files) read(t *testing.T, paths ...string) (*Contents, error) {
+func (fs tree) read(t *testing.T, paths ...string) (*Contents, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	var tops []string
@@ -81,12 +82,12 @@ func (fs files) read(t *testing.T, paths ...string) (*Contents, error) {
 	if len(paths) == 0 {
 		paths = slices.Compact(tops)
 	}
-	return Read(paths, Options{Stdin: bytes.NewReader(fs["-"])})
+	return Read(paths, testKinds, files.Options{Stdin: bytes.NewReader(fs["-"])})
 }
 
 // Packing in memory cannot fail, and a test would notice if it did.
 
-func (fs files) tar() []byte {
+func (fs tree) tar() []byte {
 	var packed bytes.Buffer
 	w := tar.NewWriter(&packed)
 	for _, name := range slices.Sorted(maps.Keys(fs)) {
@@ -97,7 +98,7 @@ func (fs files) tar() []byte {
 	return packed.Bytes()
 }
 
-func (fs files) zip() []byte {
+func (fs tree) zip() []byte {
 	var packed bytes.Buffer
 	w := zip.NewWriter(&packed)
 	for name, content := range fs {

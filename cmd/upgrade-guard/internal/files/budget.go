@@ -1,4 +1,4 @@
-package dump
+package files
 
 import (
 	"errors"
@@ -36,7 +36,7 @@ func (b *budget) spend(bytes int64) error {
 	return nil
 }
 
-// meter is a stream out of an archive. It blames the archive for its errors, and charges a budget if it has one.
+// meter reads from an archive. It reports any error as damage to the archive, and counts the bytes against a budget if it has one.
 type meter struct {
 	io.Reader
 	budget *budget
