@@ -45,6 +45,11 @@ from_go() {
   fi
 }
 
+# link_controllers: links the programs that run workloads, if they came with the API server. setup-envtest has none.
+link_controllers() {
+  link "$(dirname "$(readlink "$bin/kube-apiserver" || echo "$bin/kube-apiserver")")" kube-controller-manager kube-scheduler
+}
+
 give_up() {
   echo "error: $1 What was tried is in .tools/fetch.log." >&2
   exit 1
@@ -52,7 +57,10 @@ give_up() {
 
 case ${1:-} in
 cluster)
-  if have etcd kube-apiserver && { have oc || have kubectl; }; then exit 0; fi
+  if have etcd kube-apiserver && { have oc || have kubectl; }; then
+    link_controllers
+    exit 0
+  fi
   link "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH" etcd kube-apiserver oc kubectl
   from_conda etcd etcd
   from_conda kube-apiserver kubernetes-server=1.34.3
@@ -66,6 +74,7 @@ cluster)
   if ! have etcd kube-apiserver || ! { have oc || have kubectl; }; then
     give_up "the local cluster needs etcd, kube-apiserver and oc (or kubectl). Install micromamba, mamba or conda and run this again, or put the three on PATH or in \$KUBEBUILDER_ASSETS."
   fi
+  link_controllers
   ;;
 golangci-lint)
   # Not from PATH: another version would report other things.

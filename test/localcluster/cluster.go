@@ -1,5 +1,6 @@
 // Package localcluster runs a real etcd and kube-apiserver on loopback, with OpenShift's
 // CRDs and the guard's shipped manifests. No operator runs in it, so nothing is ever updated.
+// [Cluster.RunWorkloads] adds the controllers and the scheduler, so that nodes can be drained.
 package localcluster
 
 import (
@@ -59,6 +60,8 @@ type Cluster struct {
 	service *service
 	guards  []*Guard
 	ca      []byte
+	// stopWorkloads is set by RunWorkloads.
+	stopWorkloads func() error
 }
 
 // Start starts a cluster with no objects and no guard.
@@ -131,8 +134,11 @@ func (c *Cluster) Stop() error {
 		c.service.close()
 	}
 	var err error
+	if c.stopWorkloads != nil {
+		err = c.stopWorkloads()
+	}
 	if c.env != nil {
-		err = c.env.Stop()
+		err = errors.Join(err, c.env.Stop())
 	}
 	return errors.Join(err, os.RemoveAll(c.Dir))
 }
