@@ -39,7 +39,7 @@ To accept this risk for 4.19.7 only:
   oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
 		response.Result.Message)
 	require.Len(t, response.Warnings, 1)
-	assert.Regexp(t, "^\\[paused-pool\\] pool worker is paused.* Fix: unpause it before going past 4.20: `oc patch .*`$", response.Warnings[0])
+	assert.Regexp(t, "^\\[paused-pool\\] pool worker is paused.* Fix: unpause the pool before going past 4.20, .*: `oc patch .*`$", response.Warnings[0])
 	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request"}, response.AuditAnnotations)
 }
 

@@ -21,7 +21,8 @@ func newCheckCommand() *cobra.Command {
 		Long: `Ask what the webhook would answer, of a live cluster or a dump, changing nothing.
 
 With no target it judges a stored request that the cluster has not accepted, the
-newest patch on offer, and the next minor. It applies the policy, never an override.
+newest patch on offer, the next minor, and any update under way. It applies the
+policy, never an override.
 
 Exit status: 0 if nothing blocks, 1 if something does, and otherwise 2 if not
 everything could be checked.`,
@@ -49,19 +50,16 @@ everything could be checked.`,
 		if err != nil {
 			return err
 		}
-		check := &report.Check{Cluster: c}
-		for _, u := range updatesToCheck(c, request) {
-			check.Updates = append(check.Updates, report.Judged{Occasion: u.Occasion, Verdict: c.Policy.Judge(u.Update, c.Snapshot, nil)})
-		}
+		check := &report.Check{Cluster: c, Updates: verdictsOn(c, request)}
 		if len(check.Updates) == 0 {
 			return errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")
 		}
 		switch err := check.Write(command.OutOrStdout(), q.format(command)); {
 		case err != nil:
 			return err
-		case slices.ContainsFunc(check.Updates, func(u report.Judged) bool { return u.Has(policy.Blocks) }):
+		case slices.ContainsFunc(check.Updates, func(u policy.Standing) bool { return u.Has(policy.Blocks) }):
 			return blocked
-		case slices.ContainsFunc(check.Updates, func(u report.Judged) bool { return len(u.Gaps) > 0 }):
+		case slices.ContainsFunc(check.Updates, func(u policy.Standing) bool { return len(u.Gaps) > 0 }):
 			return incomplete
 		default:
 			return nil
@@ -70,12 +68,13 @@ everything could be checked.`,
 	return command
 }
 
-func updatesToCheck(c *source.Cluster, request configv1.Update) []cluster.Standing {
+func verdictsOn(c *source.Cluster, request configv1.Update) []policy.Standing {
 	if request.Version == "" && request.Image == "" {
-		return cluster.StandingUpdates(c.Version, c.Signatures)
+		return c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
 	}
+	update := cluster.NewUpdate(request, c.Version, c.Signatures)
 	if minor, err := release.ParseMinor(request.Version); err == nil {
-		return []cluster.Standing{{Update: cluster.UpdateToMinor(minor, c.Version)}}
+		update = cluster.UpdateToMinor(minor, c.Version)
 	}
-	return []cluster.Standing{{Update: cluster.NewUpdate(request, c.Version, c.Signatures)}}
+	return []policy.Standing{{Verdict: c.Policy.Judge(update, c.Snapshot, nil)}}
 }

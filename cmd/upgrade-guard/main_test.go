@@ -30,7 +30,7 @@ func invoke(t *testing.T, c *Cluster, line string) (stdout, stderr string, code 
 }
 
 func troubled(options ...Option) *Cluster {
-	return New("4.18.20", append(options, Offer("4.18.22", "4.19.7"),
+	return New("4.18.20", append(options, Platform, Offer("4.18.22", "4.19.7"),
 		Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")), Nodes("infra", 2, Roles("infra")))...)
 }
 
@@ -56,8 +56,9 @@ func TestGoldenOutput(t *testing.T) {
 		"plan-some-nodes":   {noWorkers, "plan --to 4.20", 2},
 		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 0},
 		"check-no-override": {New("4.18.20", Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
+		"check-underway":    {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
-		"plan-simple":       {New("4.16.9", Nodes("worker", 24)), "plan --to 4.20", 0},
+		"plan-simple":       {New("4.16.9", Platform, Nodes("worker", 24)), "plan --to 4.20", 0},
 		"plan-mixed":        {mixed, "plan --to 5.0", 0},
 		"plan-blocked":      {troubled(), "plan --to 4.20", 0},
 		"plan-no-pools":     {New("4.18.20", NoPool("master")), "plan --to 4.20", 2},

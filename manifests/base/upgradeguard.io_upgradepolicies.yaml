@@ -69,9 +69,11 @@ spec:
                 maxLength: 512
                 type: string
               exemptions:
-                description: exemptions make some rules ignore some nodes.
+                description: exemptions make some rules ignore some nodes, or some
+                  other objects.
                 items:
-                  description: Exemption makes some rules ignore some nodes.
+                  description: Exemption makes some rules ignore some nodes, or some
+                    other objects.
                   properties:
                     expires:
                       description: expires is when the exemption ends, such as 2027-03-01T00:00:00Z.
@@ -81,7 +83,7 @@ spec:
                       type: string
                     nodeSelector:
                       description: |-
-                        nodeSelector selects the nodes, and must not be empty.
+                        nodeSelector selects the nodes. An exemption has either this or objects.
                         One that does not parse exempts nothing and sets the condition Valid=False.
                       properties:
                         matchExpressions:
@@ -127,21 +129,26 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
-                      x-kubernetes-validations:
-                      - message: 'must not be empty: to exempt every node, disable
-                          the rule'
-                        rule: has(self.matchLabels) && size(self.matchLabels) > 0
-                          || has(self.matchExpressions) && size(self.matchExpressions)
-                          > 0
+                    objects:
+                      description: |-
+                        objects are patterns, such as "ci/*", for what findings list as their objects: NAMESPACE/NAME, or NAME alone.
+                        A * does not match the slash. A pattern that does not parse exempts nothing and sets the condition Valid=False.
+                      items:
+                        maxLength: 512
+                        pattern: \S
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
                     reason:
-                      description: reason tells the next admin why these nodes are
-                        exempt.
+                      description: reason tells the next admin why they are exempt.
                       maxLength: 1024
                       pattern: \S
                       type: string
                     rules:
-                      description: rules names the rules that ignore these nodes.
-                        Only rules that look at nodes can be named.
+                      description: rules names the rules that ignore them. Only rules
+                        that look at nodes, or that name objects, can be named.
                       items:
                         enum:
                         - kubelet-skew
@@ -149,16 +156,28 @@ spec:
                         - stalled-pool
                         - paused-pool
                         - rhel-workers
+                        - blocked-drain
+                        - unhealthy-operators
+                        - blocking-webhook
                         type: string
                       maxItems: 32
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: set
                   required:
-                  - nodeSelector
                   - reason
                   - rules
                   type: object
+                  x-kubernetes-validations:
+                  - message: 'needs either objects or a nodeSelector, which must not
+                      be empty: to exempt everything, disable the rule'
+                    rule: (has(self.nodeSelector) && (has(self.nodeSelector.matchLabels)
+                      && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions)
+                      && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
+                  - message: a nodeSelector exempts only from the rules "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
+                    rule: has(self.objects) || self.rules.all(r, r in ["kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
+                  - message: objects are exempt only from the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"
+                    rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -199,6 +218,9 @@ spec:
                       - stalled-pool
                       - paused-pool
                       - rhel-workers
+                      - blocked-drain
+                      - unhealthy-operators
+                      - blocking-webhook
                       type: string
                     strict:
                       description: strict makes the rule's warnings block too, on
@@ -336,7 +358,7 @@ spec:
               updates:
                 description: |-
                   updates holds a standing verdict on the stored request while the cluster has not accepted it,
-                  on the newest patch on offer, and on the next minor, offered or not.
+                  on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
                 items:
                   description: StandingVerdict is what the guard would answer if an
                     update were requested now.
@@ -379,7 +401,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     occasion:
-                      description: occasion is StoredRequest, NewestPatch or NextMinor.
+                      description: occasion is StoredRequest, NewestPatch, NextMinor
+                        or UpdateInProgress.
                       type: string
                     skipped:
                       description: skipped holds the further rules that lacked data.

@@ -28,3 +28,7 @@ spec:
       rules: [kubelet-skew, unpooled-nodes]
       reason: not real hosts
       expires: "2027-03-01T00:00:00Z"
+    # This rule ignores the budgets of one namespace.
+    - objects: ["ci/*"]
+      rules: [blocked-drain]
+      reason: these budgets end with their jobs

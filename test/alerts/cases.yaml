@@ -40,6 +40,17 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 2h}
 
+  - name: a master is paused in mid-update, for an hour
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_standing_verdict{namespace="upgrade-guard", occasion="UpdateInProgress", verdict="warn"}', values: 1x200}
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="UpdateInProgress", rule="stalled-pool", blocks="false"}', values: 1x60 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardUpdateStalled", rule="stalled-pool"}', value: 1}]}
+      - {expr: *firing, eval_time: 70m}
+
   - name: a request waits, and its verdict changes meanwhile
     interval: 1m
     input_series:

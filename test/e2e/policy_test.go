@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -22,15 +23,22 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 	e.ok(e.Install(t.Context(), "enforce"))
 	const selector = "nodeSelector: {matchLabels: {a: b}}"
 	valid := map[string]bool{
-		"metadata: {name: second}":                                                                 false,
-		"spec: {mode: Disabled}":                                                                   false,
-		"spec: {rules: [{name: skew}]}":                                                            false,
-		"spec: {rules: [{name: downgrade, mode: Warn}]}":                                           false,
-		"spec: {rules: [{name: downgrade}, {name: downgrade}]}":                                    false,
-		"spec: {exemptions: [{nodeSelector: {}, rules: [kubelet-skew], reason: why}]}":             false,
-		"spec: {exemptions: [{" + selector + ", rules: [kubelet-skew], reason: ' '}]}":             false,
-		"spec: {exemptions: [{" + selector + ", rules: [], reason: why}]}":                         false,
-		"spec: {exemptions: [{" + selector + ", rules: [paused-pool, paused-pool], reason: why}]}": false,
+		"metadata: {name: second}":                                                                                   false,
+		"spec: {mode: Disabled}":                                                                                     false,
+		"spec: {rules: [{name: skew}]}":                                                                              false,
+		"spec: {rules: [{name: downgrade, mode: Warn}]}":                                                             false,
+		"spec: {rules: [{name: downgrade}, {name: downgrade}]}":                                                      false,
+		"spec: {exemptions: [{nodeSelector: {}, rules: [kubelet-skew], reason: why}]}":                               false,
+		"spec: {exemptions: [{" + selector + ", rules: [kubelet-skew], reason: ' '}]}":                               false,
+		"spec: {exemptions: [{" + selector + ", rules: [], reason: why}]}":                                           false,
+		"spec: {exemptions: [{" + selector + ", rules: [paused-pool, paused-pool], reason: why}]}":                   false,
+		"spec: {exemptions: [{rules: [blocked-drain], reason: why}]}":                                                false,
+		"spec: {exemptions: [{objects: [], rules: [blocked-drain], reason: why}]}":                                   false,
+		"spec: {exemptions: [{objects: [' '], rules: [blocked-drain], reason: why}]}":                                false,
+		"spec: {exemptions: [{" + selector + ", objects: [a], rules: [blocked-drain], reason: why}]}":                false,
+		"spec: {exemptions: [{objects: [a], rules: [blocked-drain], reason: " + strings.Repeat("é", 1025) + "}]}":    false,
+		"spec: {exemptions: [{objects: ['[a'], rules: [blocked-drain], reason: " + strings.Repeat("é", 1024) + "}]}": true,
+		"spec: {allowedVersions: " + strings.Repeat("x", 513) + "}":                                                  false,
 		"spec: {}":                      true,
 		"spec: {allowedVersions: soon}": true,
 	}
@@ -38,6 +46,7 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 		valid["spec: {rules: [{name: "+rule.Name+", mode: Audit}]}"] = true
 		valid["spec: {rules: [{name: "+rule.Name+", mode: Disabled}]}"] = rule.Name != "unknown-target"
 		valid["spec: {exemptions: [{"+selector+", rules: ["+rule.Name+"], reason: why}]}"] = rule.ReadsNodes
+		valid["spec: {exemptions: [{objects: [a], rules: ["+rule.Name+"], reason: why}]}"] = rule.NamesObjects
 	}
 	for manifest, want := range valid {
 		candidate := New(current, Policy(noPolicy)).Policy

@@ -17,8 +17,9 @@ import (
 
 func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	e := bare(t, localcluster.Options{})
-	// Between them, these two faults bring out every series.
-	e.install("enforce", New(current, stranded, Stored(To(Mirrored("unknown")))))
+	// Between them, these faults bring out every series.
+	e.install("enforce", New(current, stranded, ledger, Stored(To(Mirrored("unknown")))))
+	e.run("oc delete clusterrolebinding upgrade-guard-read-pods")
 	e.run("oc apply -f manifests/components/monitoring/reader.yaml")
 	guard := e.startGuard("--metrics-secure=true")
 	scrape := func(account string) (string, error) {

@@ -6,8 +6,12 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"golang.org/x/sync/errgroup"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -15,15 +19,29 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-// Load replaces the cluster's objects with a fixture's. Running guards learn of it a moment later.
+// Load replaces the cluster's objects with a fixture's; its Others are only added. Running guards learn of it a moment later.
 func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
 	// These are the first requests for each kind, which a busy new API server can leave unanswered.
 	if err := Await(ctx, func() error { return c.clear(ctx) }); err != nil {
 		return err
 	}
+	return c.Add(ctx, objects.Objects()...)
+}
+
+// Add creates objects with their status, and the namespaces that they need.
+func (c *Cluster) Add(ctx context.Context, objects ...client.Object) error {
+	namespaces := sets.New("")
+	for _, object := range objects {
+		if name := object.GetNamespace(); !namespaces.Has(name) {
+			namespaces.Insert(name)
+			if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
+				return err
+			}
+		}
+	}
 	var group errgroup.Group
 	group.SetLimit(8)
-	for _, object := range objects.Objects() {
+	for _, object := range objects {
 		group.Go(func() error { return c.create(ctx, object) })
 	}
 	return group.Wait()
@@ -49,10 +67,11 @@ func (c *Cluster) create(ctx context.Context, object client.Object) error {
 		return err
 	}
 	switch object.(type) {
-	case *corev1.Node, *corev1.ConfigMap, *v1alpha1.UpgradePolicy:
+	case *corev1.Node, *corev1.ConfigMap, *corev1.Namespace, *discoveryv1.EndpointSlice, *v1alpha1.UpgradePolicy,
+		*admissionv1.ValidatingWebhookConfiguration, *admissionv1.MutatingWebhookConfiguration:
 		return nil
 	}
-	// Creating a custom resource drops its status.
+	// Creating an object of any other kind drops its status.
 	withStatus := object.DeepCopyObject().(client.Object)
 	withStatus.SetResourceVersion(created.GetResourceVersion())
 	return c.Client.Status().Update(ctx, withStatus)

@@ -11,6 +11,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,7 +33,7 @@ func New(config *rest.Config) (client.WithWatch, error) { return newClient(confi
 func newClient(config *rest.Config, kinds []*cluster.Resource) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, authenticationv1.AddToScheme, authorizationv1.AddToScheme,
-		admissionregistrationv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
+		admissionregistrationv1.AddToScheme, discoveryv1.AddToScheme, policyv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,14 @@ func (s *Snapshot) Coverage(kind *Resource) Coverage {
 	}
 }
 
+// hasRead reports whether all objects of one of a kind's scopes are known.
+func (s *Snapshot) hasRead(kind *Resource, scope Selection) bool {
+	if scopes := s.listings[kind].Scopes; scopes != nil {
+		return scopes[scope]
+	}
+	return s.Coverage(kind).Extent == Whole
+}
+
 // lacks notes that not all of a kind is known, unless its reader has already said as much.
 func (s *Snapshot) lacks(kind *Resource, extent Extent, why string) {
 	if listing := s.listings[kind]; listing.Extent < extent {

@@ -10,13 +10,17 @@ import (
 // Group is a set of nodes that no rule can tell apart.
 type Group struct {
 	Placement Placement
-	// Pool is set for Pooled nodes, and Rivals for Contested ones.
+	// Pool is set for Pooled nodes. Rivals are the custom pools that select a Contested node, or one in the master pool.
 	Pool   string
 	Rivals []string
+	// Remedy is set for Unselected nodes, and for those with Rivals.
+	Remedy Remedy
 	// ControlPlane nodes carry a master or control-plane role, whatever its value.
 	ControlPlane bool
 	OS           OS
 	Health       Health
+	// Dead nodes are stuck, and their kubelet has been down for ten minutes.
+	Dead bool
 	// Kubelet is the version as the nodes report it. Kubernetes is its minor, or zero if it is unreadable.
 	Kubelet    string
 	Kubernetes release.Kubernetes
@@ -43,6 +47,22 @@ func (n Nodes) Where(test func(*Group) bool) Nodes {
 		}
 	}
 	return kept
+}
+
+// NotExemptFrom returns the nodes that a rule may look at.
+func (n Nodes) NotExemptFrom(rule string) Nodes {
+	return n.Where(func(g *Group) bool { return !slices.Contains(g.exemptFrom, rule) })
+}
+
+// ByPool returns the nodes of each pool.
+func (n Nodes) ByPool() map[string]Nodes {
+	pools := map[string]Nodes{}
+	for _, group := range n {
+		if group.Placement == Pooled {
+			pools[group.Pool] = append(pools[group.Pool], group)
+		}
+	}
+	return pools
 }
 
 // InPool returns the nodes of one pool.

@@ -22,11 +22,12 @@ type Resource struct {
 	// Only narrows what is read.
 	Only Selection
 	// Scopes, if set, narrows that further, to the parts that the objects of the kinds in ScopedBy make worth reading.
-	// Such a kind is never read across the cluster.
 	Scopes   func(Objects) Scopes
 	ScopedBy []*Resource
 	// Polled kinds are listed every few minutes, and not watched.
 	Polled bool
+	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
+	Sensitive bool
 	// Optional is set if a cluster may well have none, so that a missing API, or a dump without any, is no gap.
 	Optional bool
 	Dump     DumpHints

@@ -8,7 +8,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
-// The kinds that several rules share. A kind that serves one rule is declared beside its trimmed type.
+// The kinds that several rules share. The others are declared beside their trimmed types.
 var (
 	VersionKind = Declare(Resource{
 		GVR: configv1.GroupVersion.WithResource("clusterversions"), Kind: "ClusterVersion", Only: Selection{Name: "version"},
@@ -37,7 +37,7 @@ var (
 	OperatorKind = Declare(Resource{
 		GVR: configv1.GroupVersion.WithResource("clusteroperators"), Kind: "ClusterOperator",
 		Dump: DumpHints{ShortName: "co", Insights: "clusteroperator"},
-	}, OperatorOf)
+	}, operatorStatusOf)
 
 	// SignatureKind is never watched: it is read when a request needs it.
 	SignatureKind = Declare(Resource{

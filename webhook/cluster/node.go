@@ -1,21 +1,18 @@
 package cluster
 
 import (
+	"strconv"
 	"strings"
 	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 const (
 	mcoPrefix        = "machineconfiguration.openshift.io/"
 	autoscalerDelete = "ToBeDeletedByClusterAutoscaler"
-
-	// blipPeriod is how long a node may be not ready before it is taken to be down.
-	blipPeriod = 10 * time.Minute
-	// rebootPeriod is the same for a node that is being updated or is joining.
-	rebootPeriod = time.Hour
 )
 
 // OS tells who updates a node's kubelet.
@@ -28,41 +25,32 @@ const (
 	Windows           // the Windows machine-config operator does
 )
 
-// Health tells whether a node holds up its pool.
-type Health int
-
-// The states of a node. All but the first are stuck.
-const (
-	Available    Health = iota // or unavailable for a reason that will clear by itself
-	Blip                       // not ready, but only for the last few minutes
-	Cordoned                   // by someone other than the operator
-	Down                       // not ready
-	FailedUpdate               // the operator gave up on it and left it cordoned or not ready
-)
-
-// activity is what is being done to a node.
+// activity is what the machine-config operator is doing with a node.
 type activity int
 
 const (
 	idle activity = iota
 	joining
 	updating
-	failing
-	leaving
+	failing // its update has failed
+	drifted // it is Degraded with no update to make, as when a managed file was edited
 )
 
 // Node is what the rules read of a node. It holds nothing that a heartbeat changes.
 type Node struct {
-	name          string
-	labels        map[string]string
-	kubelet       string
-	os            OS
-	activity      activity
-	cordoned      bool
-	notReady      bool
-	notReadySince time.Time
+	name     string
+	labels   map[string]string
+	kubelet  string
+	os       OS
+	activity activity
 	// configPool is the pool whose rendered config the node runs, if that can be told.
 	configPool string
+
+	// notReady is the machine-config operator's test, and kubeletDown the condition Ready alone.
+	// A leaving node is being deleted or scaled down.
+	cordoned, notReady, kubeletDown, leaving, deleted bool
+	// Each time is zero if the node does not show it.
+	cordonedSince, notReadySince, kubeletDownSince, leavingSince, created time.Time
 }
 
 // NodeOf trims a node.
@@ -74,16 +62,39 @@ func NodeOf(node *corev1.Node) Node {
 		os:       osOf(node),
 		activity: activityOf(node),
 		cordoned: node.Spec.Unschedulable,
+		created:  node.CreationTimestamp.UTC(),
 	}
 	if match := renderedConfig.FindStringSubmatch(node.Annotations[mcoPrefix+"currentConfig"]); match != nil {
 		n.configPool = unique.Make(match[1]).Value()
 	}
 	for _, c := range node.Status.Conditions {
-		if since := c.LastTransitionTime.UTC(); unready(c) && (!n.notReady || since.Before(n.notReadySince)) {
+		since := c.LastTransitionTime.UTC()
+		if unready(c) && (!n.notReady || since.Before(n.notReadySince)) {
 			n.notReady, n.notReadySince = true, since
 		}
+		if unready(c) && c.Type == corev1.NodeReady {
+			n.kubeletDown, n.kubeletDownSince = true, since
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeUnschedulable && taint.TimeAdded != nil {
+			n.cordonedSince = taint.TimeAdded.UTC()
+		} else if taint.Key == autoscalerDelete {
+			n.leaving = true
+			if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil {
+				n.leavingSince = time.Unix(seconds, 0).UTC()
+			}
+		}
+	}
+	if node.DeletionTimestamp != nil {
+		n.leaving, n.deleted, n.leavingSince = true, true, node.DeletionTimestamp.UTC()
 	}
 	return n
+}
+
+func (n Node) isControlPlane() bool {
+	set := labels.Set(n.labels)
+	return set.Has(RolePrefix+"master") || set.Has(RolePrefix+"control-plane")
 }
 
 // interned copies labels so that nodes share their text, nearly all of which is the same on every node.
@@ -120,52 +131,21 @@ func osOf(node *corev1.Node) OS {
 }
 
 func activityOf(node *corev1.Node) activity {
-	for _, taint := range node.Spec.Taints {
-		if taint.Key == autoscalerDelete {
-			return leaving
-		}
-	}
 	mco := func(key string) string { return node.Annotations[mcoPrefix+key] }
 	state, drain := mco("state"), mco("desiredDrain")
+	failed := state == "Degraded" || state == "Unreconcilable"
+	behind := mco("currentConfig") != mco("desiredConfig") || mco("currentImage") != mco("desiredImage")
 	switch {
-	case node.DeletionTimestamp != nil:
-		return leaving
-	case state == "Degraded" || state == "Unreconcilable":
+	case failed && behind:
 		return failing
-	case state == "Working",
-		mco("currentConfig") != mco("desiredConfig"),
-		mco("currentImage") != mco("desiredImage"),
-		strings.HasPrefix(drain, "drain-"),
+	case failed:
+		return drifted
+	case state == "Working", behind, strings.HasPrefix(drain, "drain-"),
 		strings.HasPrefix(drain, "uncordon-") && drain != mco("lastAppliedDrain"):
 		return updating
 	case state == "" && mco("currentConfig") == "" && !node.Spec.Unschedulable:
 		return joining
 	default:
 		return idle
-	}
-}
-
-// health returns the node's health at now, and the time at which that changes by itself, if it will.
-func (n Node) health(now time.Time) (Health, time.Time) {
-	downAfter := func(period time.Duration, meanwhile Health) (Health, time.Time) {
-		if deadline := n.notReadySince.Add(period); now.Before(deadline) {
-			return meanwhile, deadline
-		}
-		return Down, time.Time{}
-	}
-	busy := n.activity == updating || n.activity == joining
-	switch {
-	case n.activity == leaving, !n.notReady && (busy || !n.cordoned):
-		return Available, time.Time{}
-	case busy:
-		return downAfter(rebootPeriod, Available)
-	case n.activity == failing:
-		return FailedUpdate, time.Time{}
-	case n.cordoned && n.notReady: // Uncordoning it would not be enough.
-		return Down, time.Time{}
-	case n.cordoned:
-		return Cordoned, time.Time{}
-	default:
-		return downAfter(blipPeriod, Blip)
 	}
 }

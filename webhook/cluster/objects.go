@@ -33,6 +33,8 @@ type Coverage struct {
 type Listing struct {
 	Coverage
 	Items []Item
+	// Scopes, if not nil, has the only scopes that have been read so far. Others may be due.
+	Scopes map[Selection]bool
 }
 
 // Objects is what a Snapshot is built from. A reader calls Set for each kind.
@@ -61,7 +63,10 @@ func (o *Objects) Set(kind *Resource, listing Listing) {
 	case PoolKind.Resource:
 		o.Pools = PoolKind.Values(listing.Items)
 	case OperatorKind.Resource:
-		o.Operators = OperatorKind.Values(listing.Items)
+		o.Operators = nil
+		for _, operator := range OperatorKind.Values(listing.Items) {
+			o.Operators = append(o.Operators, operator.progress)
+		}
 	case InfrastructureKind.Resource:
 		o.Hosted = slices.Contains(InfrastructureKind.Values(listing.Items), configv1.ExternalTopologyMode)
 	}

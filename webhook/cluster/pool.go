@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +26,12 @@ type Pool struct {
 	// Required pools must finish before the cluster's update can.
 	Required bool
 	Paused   bool
-	Degraded bool
+	// Deleted is set for a pool whose deletion has begun. The operator no longer updates its nodes.
+	Deleted bool
+	// Abandoned is set for a pool with the selector {}. The operator passes it over, so it never says Updated.
+	Abandoned bool
+	Updated   bool
+	Degraded  bool
 	// DegradedBy is the operator's explanation, if it gives one.
 	DegradedBy string
 	// Size counts the pool's nodes, exempt ones too. It is set in a Snapshot.
@@ -45,6 +49,7 @@ func PoolOf(pool *mcfgv1.MachineConfigPool) Pool {
 		Name:           pool.Name,
 		Required:       labelled || pool.Name == MasterPool || pool.Name == "arbiter",
 		Paused:         pool.Spec.Paused,
+		Deleted:        pool.DeletionTimestamp != nil,
 		maxUnavailable: *intstr.ValueOrDefault(pool.Spec.MaxUnavailable, intstr.FromInt32(1)),
 		machineCount:   int(pool.Status.MachineCount),
 	}
@@ -52,11 +57,14 @@ func PoolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	if p.Selector, err = NewSelector(pool.Spec.NodeSelector); err != nil {
 		p.SelectorError = err.Error()
 	}
+	p.Abandoned = err == nil && pool.Spec.NodeSelector != nil && len(p.Selector.requirements) == 0
 	for _, c := range pool.Status.Conditions {
 		if c.Status != corev1.ConditionTrue {
 			continue
 		}
 		switch c.Type {
+		case mcfgv1.MachineConfigPoolUpdated:
+			p.Updated = true
 		case mcfgv1.MachineConfigPoolDegraded:
 			p.Degraded, p.DegradedBy = true, cmp.Or(p.DegradedBy, c.Message)
 		case mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolRenderDegraded, mcfgv1.MachineConfigPoolImageBuildDegraded:
@@ -75,62 +83,4 @@ func (p Pool) MaxUnavailable() (int, error) {
 		return 0, fmt.Errorf("maxUnavailable %q is neither a count nor a percentage", p.maxUnavailable.String())
 	}
 	return max(n, 1), nil
-}
-
-// Placement tells whether a node has a pool, and if not, why.
-type Placement int
-
-// The outcomes of looking for a node's pool.
-const (
-	Pooled       Placement = iota
-	Unselected             // no pool selects it
-	Contested              // several custom pools do
-	BadSelector            // some pool's selector does not parse, which fails the lookup for every node
-	NeedsNoPool            // it runs Windows
-	Undetermined           // the pools are missing, or a label is masked
-)
-
-// place finds a node's pool as the machine-config operator does. It returns the one pool
-// of a Pooled node, or the rival pools of a Contested one.
-func place(node Node, pools []Pool, masked bool) (Placement, []string) {
-	if node.os == Windows {
-		return NeedsNoPool, nil
-	}
-	var master, worker, undetermined bool
-	var custom []string
-	for i := range pools {
-		pool := &pools[i]
-		if pool.SelectorError != "" {
-			return BadSelector, nil
-		}
-		switch selected, known := pool.Selector.selects(node.labels, masked); {
-		case !known:
-			undetermined = true
-		case !selected:
-		case pool.Name == MasterPool:
-			master = true
-		case pool.Name == WorkerPool:
-			worker = true
-		default:
-			custom = append(custom, pool.Name)
-		}
-	}
-	switch {
-	case undetermined || !hasMaster(pools):
-		return Undetermined, nil
-	case len(custom) > 1:
-		return Contested, custom
-	case master:
-		return Pooled, []string{MasterPool}
-	case len(custom) == 1:
-		return Pooled, custom
-	case worker:
-		return Pooled, []string{WorkerPool}
-	default:
-		return Unselected, nil
-	}
-}
-
-func hasMaster(pools []Pool) bool {
-	return slices.ContainsFunc(pools, func(p Pool) bool { return p.Name == MasterPool })
 }

@@ -25,12 +25,23 @@ func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
 // NeededKeys returns the label keys that a node must have to be selected.
 func (s Selector) NeededKeys() []string {
 	var keys []string
-	for _, r := range s.requirements {
-		if !r.Matches(labels.Set{}) {
-			keys = append(keys, r.Key())
-		}
+	for _, label := range s.neededLabels() {
+		keys = append(keys, label[0])
 	}
 	return keys
+}
+
+// neededLabels returns those keys, each with the value that it must have, or else anyValue.
+func (s Selector) neededLabels() [][2]string {
+	var needed [][2]string
+	for _, r := range s.requirements {
+		if isExact(r) {
+			needed = append(needed, [2]string{r.Key(), r.ValuesUnsorted()[0]})
+		} else if !r.Matches(labels.Set{}) {
+			needed = append(needed, [2]string{r.Key(), anyValue})
+		}
+	}
+	return needed
 }
 
 // selects reports whether the labels are selected, and whether that can be known when values are masked.

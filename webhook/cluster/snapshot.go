@@ -3,10 +3,13 @@ package cluster
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
@@ -14,10 +17,12 @@ import (
 // RolePrefix starts the label that gives a node a role.
 const RolePrefix = "node-role.kubernetes.io/"
 
-// Exemption hides the selected nodes from some rules.
+// Exemption hides the selected nodes, or the matching objects, from some rules.
 type Exemption struct {
 	Selector Selector
-	Rules    []string
+	// Objects are patterns for path.Match.
+	Objects []string
+	Rules   []string
 	// Expires is zero for an exemption that does not.
 	Expires time.Time
 }
@@ -37,9 +42,14 @@ type Snapshot struct {
 	// Stale is set when no kind at all can be trusted, and says why. Coverage tells of each kind.
 	Stale string
 
-	expires   time.Time
-	anonymous bool
-	listings  map[*Resource]Listing
+	obstacles []Obstacle
+	webhooks  []PodWebhook
+	unwell    []OperatorStatus
+	// exemptions are those that have not expired.
+	exemptions []Exemption
+	expires    time.Time
+	anonymous  bool
+	listings   map[*Resource]Listing
 	// values holds each kind's sorted slice, from the first time that it is asked for.
 	values *sync.Map
 }
@@ -55,7 +65,8 @@ func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapsh
 		listings: map[*Resource]Listing{}, values: &sync.Map{},
 	}
 	maps.Copy(s.listings, objects.listings)
-	s.group(objects, s.unexpired(exemptions, now), now)
+	s.exemptions = slices.DeleteFunc(slices.Clone(exemptions), func(e Exemption) bool { return !e.Expires.IsZero() && s.hasPassed(e.Expires, now) })
+	s.group(objects, now)
 	sizes := map[string]int{}
 	for _, group := range s.Nodes {
 		sizes[group.Pool] += group.count
@@ -64,6 +75,9 @@ func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapsh
 		s.Pools[i].Size = sizes[s.Pools[i].Name]
 	}
 	s.checkNodesAndPools(objects)
+	s.surveyDrains(objects, now)
+	s.surveyWebhooks(objects)
+	s.surveyOperators(now)
 	return s
 }
 
@@ -72,12 +86,28 @@ func NewStaleSnapshot(cause string, hosted bool) *Snapshot {
 	return &Snapshot{Hosted: hosted, Stale: cause, WhyNoNodes: cause, WhyNoPools: cause}
 }
 
-// Outdated reports whether time alone has changed a node's health or ended an exemption.
+// Outdated reports whether time alone has changed what the snapshot would say, as by ending an exemption.
 func (s *Snapshot) Outdated(now time.Time) bool { return !s.expires.IsZero() && !now.Before(s.expires) }
 
 // NodesFor returns the nodes that are not exempt from a rule.
-func (s *Snapshot) NodesFor(rule string) Nodes {
-	return s.Nodes.Where(func(g *Group) bool { return !slices.Contains(g.exemptFrom, rule) })
+func (s *Snapshot) NodesFor(rule string) Nodes { return s.Nodes.NotExemptFrom(rule) }
+
+// Exempts reports whether an object, given as NAMESPACE/NAME or NAME, is exempt from a rule.
+func (s *Snapshot) Exempts(rule, object string) bool {
+	return slices.ContainsFunc(s.exemptions, func(e Exemption) bool {
+		return slices.Contains(e.Rules, rule) && slices.ContainsFunc(e.Objects, func(pattern string) bool {
+			matches, _ := path.Match(pattern, object) // A bad pattern matches nothing.
+			return matches
+		})
+	})
+}
+
+// hasSingleControlPlaneNode counts the nodes if the Infrastructure was not read.
+func (s *Snapshot) hasSingleControlPlaneNode() bool {
+	if topology := cmp.Or(InfrastructureKind.In(s)...); topology != "" {
+		return topology == configv1.SingleReplicaTopologyMode
+	}
+	return s.Pool(MasterPool).Size == 1
 }
 
 // Pool returns the pool of that name, or the zero Pool.
@@ -92,7 +122,7 @@ func (s *Snapshot) Pool(name string) Pool {
 func (s *Snapshot) IsAnonymous() bool { return s.anonymous }
 
 // Anonymous returns a copy that leads to the same verdicts, but whose findings say only what anyone may know.
-// Its fields hold no node's name, nor text that might.
+// Its exported fields hold no node's name, nor text that might.
 func (s *Snapshot) Anonymous() *Snapshot {
 	anonymous := *s
 	anonymous.anonymous = true
@@ -113,35 +143,40 @@ func (s *Snapshot) Anonymous() *Snapshot {
 	return &anonymous
 }
 
-func (s *Snapshot) group(objects Objects, exemptions []Exemption, now time.Time) {
+func (s *Snapshot) group(objects Objects, now time.Time) {
 	type traits struct {
-		placement                  Placement
-		controlPlane               bool
-		os                         OS
-		health                     Health
-		pools, kubelet, exemptFrom string
+		placement                         Placement
+		remedy                            Remedy
+		controlPlane, dead                bool
+		os                                OS
+		health                            Health
+		pool, rivals, kubelet, exemptFrom string
 	}
-	groups := map[traits]*Group{}
+	groups, index := map[traits]*Group{}, indexPools(s.Pools)
+	// If no node at all has the operator's annotations, they were stripped from the dump.
+	stripped := objects.MayBePartial && !slices.ContainsFunc(objects.Nodes, func(n Node) bool { return n.activity != joining && !n.cordoned })
 	for _, node := range objects.Nodes {
+		if stripped {
+			node.created = time.Time{}
+		}
 		masked := objects.MayBeMasked && looksMasked(node.labels)
-		placement, pools := place(node, s.Pools, masked)
-		exemptFrom := s.exempt(node, exemptions, masked)
-		health, until := node.health(now)
-		s.expireAt(until)
-		_, master := node.labels[RolePrefix+"master"]
-		_, controlPlane := node.labels[RolePrefix+"control-plane"]
+		at := seat{placement: NeedsNoPool}
+		if node.os != Windows {
+			at = index.place(node.labels, masked)
+		}
+		exemptFrom := s.exempt(node, masked)
+		health, dead := s.healthOf(node, now)
 
-		key := traits{placement, master || controlPlane, node.os, health, strings.Join(pools, " "), node.kubelet, strings.Join(exemptFrom, " ")}
+		key := traits{
+			at.placement, s.remedy(node, at, index, masked), node.isControlPlane(), dead, node.os, health,
+			at.pool, strings.Join(at.rivals, " "), node.kubelet, strings.Join(exemptFrom, " "),
+		}
 		group := groups[key]
 		if group == nil {
 			group = &Group{
-				Placement: placement, ControlPlane: key.controlPlane, OS: node.os, Health: health,
+				Placement: at.placement, Pool: at.pool, Rivals: at.rivals, Remedy: key.remedy,
+				ControlPlane: key.controlPlane, OS: node.os, Health: health, Dead: dead,
 				Kubelet: node.kubelet, Kubernetes: release.ParseKubelet(node.kubelet), exemptFrom: exemptFrom,
-			}
-			if placement == Pooled {
-				group.Pool = pools[0]
-			} else {
-				group.Rivals = pools
 			}
 			groups[key] = group
 			s.Nodes = append(s.Nodes, group)
@@ -156,9 +191,9 @@ func (s *Snapshot) group(objects Objects, exemptions []Exemption, now time.Time)
 }
 
 // exempt returns the rules that a node is exempt from.
-func (s *Snapshot) exempt(node Node, exemptions []Exemption, masked bool) []string {
+func (s *Snapshot) exempt(node Node, masked bool) []string {
 	var rules []string
-	for _, exemption := range exemptions {
+	for _, exemption := range s.exemptions {
 		selected, known := exemption.Selector.selects(node.labels, masked)
 		for _, rule := range exemption.Rules {
 			if selected {
@@ -171,19 +206,10 @@ func (s *Snapshot) exempt(node Node, exemptions []Exemption, masked bool) []stri
 	return rules
 }
 
-func (s *Snapshot) unexpired(exemptions []Exemption, now time.Time) []Exemption {
-	var active []Exemption
-	for _, exemption := range exemptions {
-		if exemption.Expires.IsZero() || now.Before(exemption.Expires) {
-			active = append(active, exemption)
-			s.expireAt(exemption.Expires)
-		}
+// hasPassed reports whether a moment has come. If not, the snapshot will be outdated when it does.
+func (s *Snapshot) hasPassed(moment, now time.Time) bool {
+	if now.Before(moment) && (s.expires.IsZero() || moment.Before(s.expires)) {
+		s.expires = moment
 	}
-	return active
-}
-
-func (s *Snapshot) expireAt(t time.Time) {
-	if !t.IsZero() && (s.expires.IsZero() || t.Before(s.expires)) {
-		s.expires = t
-	}
+	return !now.Before(moment)
 }

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"slices"
+	"strings"
+
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -11,9 +14,10 @@ type Occasion string
 
 // The occasions for a standing verdict.
 const (
-	StoredRequest Occasion = "StoredRequest"
-	NewestPatch   Occasion = "NewestPatch"
-	NextMinor     Occasion = "NextMinor"
+	StoredRequest    Occasion = "StoredRequest"
+	NewestPatch      Occasion = "NewestPatch"
+	NextMinor        Occasion = "NextMinor"
+	UpdateInProgress Occasion = "UpdateInProgress"
 )
 
 // Standing is an update that deserves a standing verdict.
@@ -51,6 +55,32 @@ func UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) Update {
 	}
 	u.Request.Version = u.Target.String()
 	return u.withinTrain()
+}
+
+// UpdateUnderway returns the update to the current release, and whether the cluster or an unpaused pool has yet to finish it.
+func UpdateUnderway(cv *configv1.ClusterVersion, s *Snapshot) (Update, bool) {
+	current := Current(cv)
+	u := Update{Stored: cv, Current: current, Target: current, NamedBy: FromStatus, Underway: true}
+	return u, !current.IsZero() && (u.IsUnfinished() || slices.ContainsFunc(s.Nodes, func(g *Group) bool {
+		return g.Placement == Pooled && !s.Pool(g.Pool).Paused && u.HasYetToReach(g)
+	}))
+}
+
+// HasYetToReach reports whether the update may still have to drain the nodes.
+// Their kubelet tells that of a minor update that is underway. Of a patch, nothing that is read does.
+func (u Update) HasYetToReach(g *Group) bool {
+	switch minor := u.Current.Minor(); {
+	case !u.Underway:
+		return true
+	case g.Kubernetes == 0 || g.OS != CoreOS || !minor.OnTrain():
+		return u.IsUnfinished()
+	case g.Kubernetes < minor.Kubernetes():
+		return true
+	default:
+		history := u.Stored.Status.History
+		i := slices.IndexFunc(history, func(entry configv1.UpdateHistory) bool { return entry.State == configv1.CompletedUpdate })
+		return i > 0 && strings.HasPrefix(history[i].Version, minor.String()+".")
+	}
 }
 
 // accepted reports whether a request asks for nothing that the cluster has not already taken up.

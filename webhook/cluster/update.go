@@ -23,6 +23,8 @@ type Update struct {
 	Target  release.Version
 	NamedBy Source
 	Doubt   Doubt
+	// Underway is set if this is no request, but the update to Current that has already begun.
+	Underway bool
 }
 
 // NewUpdate names the target of a request. It asks for signatures only for a digest that the status does not know.
@@ -64,14 +66,23 @@ func (u Update) Name() string {
 	return text.Clip(text.Line(cmp.Or(u.Target.String(), u.Requested())), maxShownBytes)
 }
 
-// NotUpgradeable returns the cluster's Upgradeable condition if it is False, or else nil.
-func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
-	for _, c := range u.Stored.Status.Conditions {
-		if c.Type == configv1.OperatorUpgradeable && c.Status == configv1.ConditionFalse {
-			return &c
-		}
+// Condition returns one of the cluster's conditions if it has that status, or else nil.
+func (u Update) Condition(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus) *configv1.ClusterOperatorStatusCondition {
+	if c := conditionOf(u.Stored.Status.Conditions, kind); c != nil && c.Status == status {
+		return c
 	}
 	return nil
+}
+
+// NotUpgradeable returns the cluster's Upgradeable condition if it is False, or else nil.
+func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
+	return u.Condition(configv1.OperatorUpgradeable, configv1.ConditionFalse)
+}
+
+// IsUnfinished reports whether the cluster has yet to complete its current release.
+func (u Update) IsUnfinished() bool {
+	history := u.Stored.Status.History
+	return len(history) > 0 && history[0].State != configv1.CompletedUpdate
 }
 
 // MeetsGate reports whether Upgradeable=False applies to the update, or may, if its target is not known.

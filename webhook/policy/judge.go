@@ -18,6 +18,9 @@ func (p *Policy) Judge(update cluster.Update, snapshot *cluster.Snapshot, waived
 	}
 	input := rules.Input{Update: update, Cluster: snapshot, Allowed: p.allowed}
 	for _, rule := range p.enabled {
+		if !rule.Concerns(update) {
+			continue
+		}
 		setting := p.settings[rule.Name]
 		blockEffect := effectOfBlock(update, cmp.Or(setting.Mode, p.Mode), slices.Contains(waived, rule.Name))
 		findings, coverage := rule.Run(input)
@@ -68,6 +71,8 @@ func stricter(a, b Effect) Effect {
 
 func effectOfBlock(update cluster.Update, mode v1alpha1.Mode, waived bool) Effect {
 	switch {
+	case update.Underway: // There is no request left to refuse.
+		return Warns
 	case update.IsPreflight():
 		return Preflight
 	case waived:

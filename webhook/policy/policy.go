@@ -5,6 +5,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -66,12 +67,20 @@ func Unread(mode v1alpha1.Mode) *Policy {
 }
 
 func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
+	if len(validateExemption(nil, exemption)) > 0 { // The fault has been noted.
+		return
+	}
 	selector, err := cluster.NewSelector(&exemption.NodeSelector)
 	if err != nil {
 		p.problem("spec.exemptions[%d].nodeSelector does not parse, so it exempts nothing: %v", index, err)
 		return
 	}
-	parsed := cluster.Exemption{Selector: selector, Rules: exemption.Rules}
+	for i, pattern := range exemption.Objects {
+		if _, err := path.Match(pattern, ""); err != nil {
+			p.problem("spec.exemptions[%d].objects[%d] does not parse, so it exempts nothing: %v", index, i, err)
+		}
+	}
+	parsed := cluster.Exemption{Selector: selector, Objects: exemption.Objects, Rules: exemption.Rules}
 	if exemption.Expires != nil {
 		parsed.Expires = exemption.Expires.Time
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -13,64 +14,79 @@ import (
 
 // Validate checks a policy from a file for the faults that the API server refuses in a stored one.
 func Validate(policy *v1alpha1.UpgradePolicy) error {
-	faults := validateSpec(policy.Spec)
-	if policy.Name != v1alpha1.PolicyName {
-		faults = append(faults, field.NotSupported(field.NewPath("metadata", "name"), policy.Name, []string{v1alpha1.PolicyName}))
+	f := faults(validateSpec(policy.Spec))
+	f.oneOf(field.NewPath("metadata", "name"), policy.Name, v1alpha1.PolicyName)
+	return field.ErrorList(f).ToAggregate()
+}
+
+// faults collects what the schema would refuse. The limits here repeat the markers on the API types, and a test holds the two equal.
+type faults field.ErrorList
+
+func (f *faults) add(faulty bool, fault *field.Error) {
+	if faulty {
+		*f = append(*f, fault)
 	}
-	return faults.ToAggregate()
+}
+
+func (f *faults) oneOf(path *field.Path, value string, allowed ...string) {
+	f.add(!slices.Contains(allowed, value), field.NotSupported(path, value, allowed))
+}
+
+func (f *faults) mode(path *field.Path, mode v1alpha1.Mode, others ...string) {
+	f.oneOf(path, string(cmp.Or(mode, v1alpha1.Enforce)), append([]string{string(v1alpha1.Enforce), string(v1alpha1.Audit)}, others...)...)
+}
+
+func (f *faults) maxLength(path *field.Path, value string, limit int) {
+	f.add(utf8.RuneCountInString(value) > limit, field.TooLong(path, "", limit))
+}
+
+func (f *faults) maxItems(path *field.Path, items, limit int) {
+	f.add(items > limit, field.TooMany(path, items, limit))
+}
+
+func (f *faults) text(path *field.Path, value string, limit int) {
+	f.add(strings.TrimSpace(value) == "", field.Required(path, "must not be empty"))
+	f.maxLength(path, value, limit)
 }
 
 func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
-	var faults field.ErrorList
-	oneOf := func(path *field.Path, value string, allowed ...string) {
-		if !slices.Contains(allowed, value) {
-			faults = append(faults, field.NotSupported(path, value, allowed))
-		}
-	}
-	require := func(path *field.Path, present bool) {
-		if !present {
-			faults = append(faults, field.Required(path, "must not be empty"))
-		}
-	}
-	mode := func(path *field.Path, mode v1alpha1.Mode, others ...string) {
-		oneOf(path, string(cmp.Or(mode, v1alpha1.Enforce)), append([]string{string(v1alpha1.Enforce), string(v1alpha1.Audit)}, others...)...)
-	}
-
+	var f faults
 	root := field.NewPath("spec")
-	mode(root.Child("mode"), spec.Mode)
+	f.mode(root.Child("mode"), spec.Mode)
+	f.maxLength(root.Child("allowedVersions"), spec.AllowedVersions, 512)
 	for i, setting := range spec.Rules {
 		path := root.Child("rules").Index(i)
-		oneOf(path.Child("name"), setting.Name, rules.Names()...)
-		if slices.ContainsFunc(spec.Rules[:i], func(s v1alpha1.RuleSetting) bool { return s.Name == setting.Name }) {
-			faults = append(faults, field.Duplicate(path.Child("name"), setting.Name))
-		}
+		f.oneOf(path.Child("name"), setting.Name, rules.Names()...)
+		f.add(slices.ContainsFunc(spec.Rules[:i], func(s v1alpha1.RuleSetting) bool { return s.Name == setting.Name }), field.Duplicate(path.Child("name"), setting.Name))
 		if setting.Name == rules.UnknownTarget.Name {
-			mode(path.Child("mode"), setting.Mode)
+			f.mode(path.Child("mode"), setting.Mode)
 		} else {
-			mode(path.Child("mode"), setting.Mode, string(v1alpha1.Disabled))
+			f.mode(path.Child("mode"), setting.Mode, string(v1alpha1.Disabled))
 		}
 	}
+	f.maxItems(root.Child("exemptions"), len(spec.Exemptions), 64)
 	for i, exemption := range spec.Exemptions {
-		path := root.Child("exemptions").Index(i)
-		require(path.Child("nodeSelector"), len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0)
-		require(path.Child("reason"), strings.TrimSpace(exemption.Reason) != "")
-		require(path.Child("rules"), len(exemption.Rules) > 0)
-		for j, name := range exemption.Rules {
-			oneOf(path.Child("rules").Index(j), name, nodeRules()...)
-			if slices.Contains(exemption.Rules[:j], name) {
-				faults = append(faults, field.Duplicate(path.Child("rules").Index(j), name))
-			}
-		}
+		f = append(f, validateExemption(root.Child("exemptions").Index(i), exemption)...)
 	}
-	return faults
+	return field.ErrorList(f)
 }
 
-func nodeRules() []string {
-	var names []string
-	for _, rule := range rules.All {
-		if rule.ReadsNodes {
-			names = append(names, rule.Name)
-		}
+func validateExemption(path *field.Path, exemption v1alpha1.Exemption) faults {
+	var f faults
+	byNode, byObject := len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0, exemption.Objects != nil
+	f.add(!byNode && !byObject, field.Required(path.Child("nodeSelector"), "must not be empty, unless there are objects"))
+	f.add(byNode && byObject, field.Forbidden(path.Child("objects"), "an exemption has a nodeSelector or objects, not both"))
+	f.add(byObject && len(exemption.Objects) == 0, field.Required(path.Child("objects"), "must not be empty"))
+	f.maxItems(path.Child("objects"), len(exemption.Objects), 64)
+	for i, pattern := range exemption.Objects {
+		f.text(path.Child("objects").Index(i), pattern, 512)
 	}
-	return names
+	f.text(path.Child("reason"), exemption.Reason, 1024)
+	f.add(len(exemption.Rules) == 0, field.Required(path.Child("rules"), "must not be empty"))
+	exemptable := rules.NamesOf(func(rule rules.Rule) bool { return byObject && rule.NamesObjects || !byObject && rule.ReadsNodes })
+	for i, name := range exemption.Rules {
+		f.oneOf(path.Child("rules").Index(i), name, exemptable...)
+		f.add(slices.Contains(exemption.Rules[:i], name), field.Duplicate(path.Child("rules").Index(i), name))
+	}
+	return f
 }

@@ -123,7 +123,7 @@ func (v *Verdict) WouldDeny() bool { return v.Has(Audited) && !v.Has(Blocks) }
 // Held reports whether the update is admitted here but would wait at OpenShift's own Upgradeable gate.
 func (v *Verdict) Held() bool {
 	u := v.Update
-	return u.Stored != nil && !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && u.MeetsGate()
+	return u.Stored != nil && !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && !u.Underway && u.MeetsGate()
 }
 
 // Notices returns what has to be said beside the findings and the skipped rules, a line each.

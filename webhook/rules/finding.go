@@ -18,6 +18,8 @@ type Finding struct {
 	Message string
 	Fix     Fix
 	Nodes   cluster.Nodes
+	// Objects are the others that the finding is about, as NAMESPACE/NAME or NAME.
+	Objects []string
 
 	// public is a message with no name from the cluster in it. It is all that a stranger is told.
 	public string

@@ -25,11 +25,12 @@ func findKubeletSkew(in Input) []Finding {
 	oldest, newest := in.Target.Minor().OldestKubelet(), in.Target.Minor().Kubernetes()
 
 	behind := in.nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
-	for _, nodes := range behind.Split(func(a, b *cluster.Group) bool { return a.OS == b.OS && samePlace(a, b) }) {
+	stuck := in.Cluster.Nodes.Where(func(g *cluster.Group) bool { return g.Health.IsLasting() }).ByPool()
+	for _, nodes := range splitByPlace(behind, true) {
 		findings = append(findings, Finding{
 			Blocks:  in.IsMinor(),
 			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", nodes.Describe(whereabouts(nodes[0])), runKubelets(nodes), in.Target, oldest),
-			Fix:     catchUp(in, nodes),
+			Fix:     catchUp(in, nodes, stuck[nodes[0].Pool]),
 			Nodes:   nodes,
 		})
 	}
@@ -51,8 +52,8 @@ func findKubeletSkew(in Input) []Finding {
 	return findings
 }
 
-// catchUp says how to update kubelets that are all behind for the same reason.
-func catchUp(in Input, nodes cluster.Nodes) Fix {
+// catchUp says how to update kubelets that are all behind for the same reason. Stuck are the stuck nodes of their pool.
+func catchUp(in Input, nodes, stuck cluster.Nodes) Fix {
 	group := nodes[0]
 	switch pool := in.Cluster.Pool(group.Pool); {
 	case in.Current.Minor().OnTrain() && nodes.OldestKubelet() >= in.Current.Minor().Kubernetes():
@@ -67,9 +68,22 @@ func catchUp(in Input, nodes cluster.Nodes) Fix {
 	case group.Placement != cluster.Pooled:
 		return joinPool(in, nodes)
 	case pool.Paused:
-		return Fix{unpause("the pool is paused. Unpause it and let it finish", pool.Name)}
+		return Fix{unpause("the pool is paused. Unpause it, which reboots its nodes, and let it finish", pool.Name)}
 	case pool.Degraded:
 		return Fix{onPool("the pool is Degraded. Repair it and let it finish", "describe", pool.Name)}
+	case pool.Deleted:
+		return Fix{onPool("the pool is being deleted, and updates no node. Move its nodes to another pool, which reboots them", "describe", pool.Name)}
+	case pool.Updated && in.IsUnfinished():
+		return Fix{{fmt.Sprintf("the update to %s has not reached the pool yet. Let it complete:", in.Current), "oc get clusterversion version"}}
+	case pool.Updated:
+		return Fix{{
+			"the pool already says Updated, so waiting will not help. Most likely a MachineConfig pins its OS image. " +
+				"Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:",
+			"oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL",
+		}}
+	case len(stuck) > 0:
+		states, fix := describeStuck(stuck)
+		return append(Fix{{Text: "the pool cannot finish its last update while " + states + "."}}, fix...)
 	default:
 		return Fix{onPool("the pool has not finished its last update. Wait until it shows UPDATED=True", "get", pool.Name)}
 	}

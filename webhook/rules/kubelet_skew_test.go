@@ -14,7 +14,7 @@ func TestKubeletSkew(t *testing.T) {
 		"4.2 to 4.3 is one step":         {New("4.2.36"), To("4.3.0"), ""},
 		"an odd minor allows one": {New("4.18.20", Pool("worker", Paused), Nodes("worker", 6, old)), To("4.19.7"), `
 			blocks: 6 nodes in pool worker (worker-0, worker-1, worker-2 and 3 more) run kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
-			fix: the pool is paused. Unpause it and let it finish:
+			fix: the pool is paused. Unpause it, which reboots its nodes, and let it finish:
 			  oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":false}}'`},
 		"a patch only warns": {New("4.19.7", Nodes("a", 1, old), Nodes("b", 1, Kubelet("v1.29.1"))), To("4.19.8"), `
 			warns: 2 nodes in pool worker (a-0 and b-0) run kubelet v1.29.1 and v1.30.4; 4.19.8 needs 1.31 or newer.
@@ -24,6 +24,19 @@ func TestKubeletSkew(t *testing.T) {
 			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
 			fix: the pool is Degraded. Repair it and let it finish:
 			  oc describe machineconfigpool worker`},
+		"in a pool that says Updated":                {New("4.18.20", Pool("worker", Updated), Nodes("late", 1, old)), To("4.19.7"), `
+			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
+			fix: the pool already says Updated, so waiting will not help. Most likely a MachineConfig pins its OS image. Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:
+			  oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL`},
+		"the same, before the update has reached it": {New("4.17.9", Partial("4.18.20"), Pool("worker", Updated), Nodes("master", 0)), To("4.19.7"), `
+			blocks: 3 nodes in pool worker (worker-0, worker-1 and worker-2) run kubelet v1.30.6; 4.19.7 needs 1.31 or newer.
+			fix: the update to 4.18.20 has not reached the pool yet. Let it complete:
+			  oc get clusterversion version`},
+		"behind a cordon":                            {New("4.18.20", Nodes("late", 1, old), Nodes("stuck", 1, Cordoned)), To("4.19.7"), `
+			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
+			fix: the pool cannot finish its last update while 1 node (stuck-0) is cordoned.
+			if the cordon is no longer needed, lift it:
+			  oc adm uncordon stuck-0`},
 		"in no pool": {New("4.18.20", Nodes("infra", 1, Roles("infra"), old)), To("4.19.7"), `
 			blocks: 1 node in no pool (infra-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
 			fix: create a pool that selects it, or add it to pool worker, which will update and reboot it:

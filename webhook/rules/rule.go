@@ -14,7 +14,8 @@ type Input struct {
 	// Allowed is nil unless the policy limits versions.
 	Allowed *release.Range
 
-	// nodes are those that are not exempt from the rule at hand.
+	// rule is the name of the rule at hand, and nodes are those that are not exempt from it.
+	rule  string
 	nodes cluster.Nodes
 }
 
@@ -23,6 +24,8 @@ type Rule struct {
 	Name string
 	// ReadsNodes is set for the rules that nodes can be exempt from.
 	ReadsNodes bool
+	// NamesObjects is set for the rules that other objects can be exempt from.
+	NamesObjects bool
 	// Further is set for a rule that is skipped when its data is missing. A core rule is then not checked.
 	Further bool
 
@@ -30,6 +33,8 @@ type Rule struct {
 	needs, uses kinds
 	// needsNoTarget is set for a rule that runs even if the target cannot be named.
 	needsNoTarget bool
+	// stopsUpdates is set for a rule whose findings also concern an update that has begun.
+	stopsUpdates bool
 	// onlyWarns is set for a rule that blocks only if the policy makes it strict.
 	onlyWarns bool
 	// applies, if set, tells whether the policy gives the rule anything to check.
@@ -51,10 +56,12 @@ func (r Rule) Run(in Input) ([]Finding, cluster.Coverage) {
 	if why := r.cannotRun(in); why != "" {
 		return nil, cluster.Coverage{Extent: cluster.Missing, Why: why}
 	}
-	if r.ReadsNodes {
+	if in.rule = r.Name; r.ReadsNodes {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
-	findings := r.find(in)
+	findings := slices.DeleteFunc(r.find(in), func(f Finding) bool {
+		return len(f.Objects) > 0 && !slices.ContainsFunc(f.Objects, func(object string) bool { return !in.Cluster.Exempts(r.Name, object) })
+	})
 	for i := range findings {
 		findings[i].Rule = r.Name
 		findings[i].sanitize()
@@ -84,6 +91,9 @@ func (r Rule) Coverage(snapshot *cluster.Snapshot) cluster.Coverage {
 
 // OnlyWarns reports whether none of the rule's findings blocks, unless the policy makes it strict.
 func (r Rule) OnlyWarns() bool { return r.onlyWarns }
+
+// Concerns reports whether the rule is one to judge the update by. For a request, every rule is.
+func (r Rule) Concerns(update cluster.Update) bool { return !update.Underway || r.stopsUpdates }
 
 // Applies reports whether the policy gives the rule anything to check. Most rules always apply.
 func (r Rule) Applies(in Input) bool { return r.applies == nil || r.applies(in) }

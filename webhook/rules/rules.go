@@ -21,13 +21,21 @@ var All = []Rule{
 	stalledPool,
 	pausedPool,
 	RHELWorkers,
+	blockedDrain,
+	unhealthyOperators,
+	blockingWebhook,
 }
 
 // Names returns the name of every rule.
-func Names() []string {
-	names := make([]string, len(All))
-	for i, rule := range All {
-		names[i] = rule.Name
+func Names() []string { return NamesOf(func(Rule) bool { return true }) }
+
+// NamesOf returns the names of the rules that pass the test.
+func NamesOf(test func(Rule) bool) []string {
+	var names []string
+	for _, rule := range All {
+		if test(rule) {
+			names = append(names, rule.Name)
+		}
 	}
 	return names
 }

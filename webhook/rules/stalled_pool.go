@@ -2,24 +2,27 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-const maxDegradedBytes = 300
-
-// stalledPool finds pools that the update would get stuck on. Any Degraded pool, and a required one that
+// stalledPool finds pools that the update would get stuck on. Any Degraded pool, any dead node, and a required pool that
 // cannot finish, halts the cluster's update after the API server has moved. Any other pool stalls in silence:
 // with the default maxUnavailable of 1, one forgotten cordon is enough. A pool gets one finding, with all its faults.
-var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, needs: nodesAndPools, find: findStalledPools}
+var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, needs: nodesAndPools, find: findStalledPools}
+
+// haltsOnDeadNode is true in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
+const haltsOnDeadNode = "the update to %s cannot complete while a Linux node is down."
 
 // stall collects the faults of one pool.
 type stall struct {
 	serious   bool
 	sentences []string
 	fix       Fix
+	stuck     cluster.Nodes
 }
 
 func (s *stall) add(serious bool, sentence string, fix ...Step) {
@@ -30,28 +33,54 @@ func (s *stall) add(serious bool, sentence string, fix ...Step) {
 
 func findStalledPools(in Input) []Finding {
 	var findings []Finding
-	unavailable := in.nodes.Where(func(g *cluster.Group) bool { return g.Health != cluster.Available })
+	// Once the cluster's own update has completed, only the pools that still follow it can stall.
+	catchingUp := in.Underway && !in.IsUnfinished()
+	nodes := in.nodes.ByPool()
 	for _, pool := range in.Cluster.Pools {
+		if catchingUp && (pool.Paused || !slices.ContainsFunc(nodes[pool.Name], in.HasYetToReach)) {
+			continue
+		}
 		var s stall
-		var stuck cluster.Nodes
-		if pool.Degraded {
-			s.add(true, degraded(in, pool), onPool("repair what the pool reports", "describe", pool.Name))
-		}
-		if pool.Paused && pool.Required {
-			s.add(true, fmt.Sprintf("pool %s is paused, and the update to %s cannot complete without it.", pool.Name, in.Target),
-				unpause("unpause it", pool.Name))
-		}
-		if !pool.Paused || pool.Required {
-			stuck = unavailable.InPool(pool.Name)
-			s.addCapacity(in, pool, stuck)
-		}
+		s.addSettings(in, pool)
+		s.addStuckNodes(in, pool, nodes[pool.Name].Where(isStuck))
 		if len(s.sentences) > 0 {
 			findings = append(findings, Finding{
-				Blocks: s.serious && in.IsMinor(), Message: strings.Join(s.sentences, " Also, "), Fix: s.fix, Nodes: stuck,
+				Blocks: s.serious && in.IsMinor(), Message: strings.Join(s.sentences, " Also, "), Fix: s.fix, Nodes: s.stuck, Objects: []string{pool.Name},
 			})
 		}
 	}
+	dead := in.nodes.Where(func(g *cluster.Group) bool { return g.Dead && g.Placement != cluster.Pooled && g.OS != cluster.Windows })
+	if len(dead) > 0 && !catchingUp {
+		states, fix := describeStuck(dead)
+		findings = append(findings, Finding{Blocks: in.IsMinor(), Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target), Fix: fix, Nodes: dead})
+	}
 	return findings
+}
+
+// addSettings adds the faults of the pool itself.
+func (s *stall) addSettings(in Input, pool cluster.Pool) {
+	if pool.Degraded {
+		s.add(true, degraded(in, pool), onPool("repair what the pool reports", "describe", pool.Name))
+	}
+	if pool.Required && pool.Abandoned {
+		s.add(true, fmt.Sprintf("pool %s has an empty nodeSelector, so it never says Updated, and the update to %s cannot complete without it.", pool.Name, in.Target),
+			onPool("give it a nodeSelector, or remove its label required-for-upgrade", "edit", pool.Name))
+	}
+	if pool.Size == 0 || pool.Paused && !pool.Required {
+		return
+	}
+	if pool.Paused {
+		s.add(true, fmt.Sprintf("pool %s is paused, and the update to %s cannot complete without it.", pool.Name, in.Target),
+			unpause("unpause it, which reboots its nodes if a change is pending", pool.Name))
+	}
+	if pool.Deleted {
+		s.add(true, fmt.Sprintf("pool %s is being deleted, so it will update no node to %s.", pool.Name, in.Target),
+			onPool("move its nodes to another pool, which may reboot them, or find which finalizer holds it", "describe", pool.Name))
+	}
+	if _, err := pool.MaxUnavailable(); err != nil {
+		s.add(true, fmt.Sprintf("pool %s will update no node to %s: its %v.", pool.Name, in.Target, err),
+			patchPool("set a valid maxUnavailable, after which a pending change reboots its nodes", pool.Name, `"maxUnavailable":1`))
+	}
 }
 
 func degraded(in Input, pool cluster.Pool) string {
@@ -59,56 +88,35 @@ func degraded(in Input, pool cluster.Pool) string {
 	if pool.DegradedBy == "" {
 		return message + "."
 	}
-	return message + ": " + text.Clip(sentence(pool.DegradedBy), maxDegradedBytes)
+	return message + ": " + text.Clip(sentence(pool.DegradedBy), maxQuotedBytes)
 }
 
-// addCapacity weighs the pool's stuck nodes against its maxUnavailable.
-func (s *stall) addCapacity(in Input, pool cluster.Pool, stuck cluster.Nodes) {
-	budget, err := pool.MaxUnavailable()
-	if err != nil {
-		s.add(pool.Size > 0, fmt.Sprintf("pool %s will update no node to %s: its %v.", pool.Name, in.Target, err),
-			patchPool("set a valid maxUnavailable", pool.Name, `"maxUnavailable":1`))
-		budget = 1
+// addStuckNodes weighs the pool's stuck nodes against its maxUnavailable.
+func (s *stall) addStuckNodes(in Input, pool cluster.Pool, stuck cluster.Nodes) {
+	dead := stuck.Where(func(g *cluster.Group) bool { return g.Dead })
+	if s.stuck = stuck; pool.Paused && !pool.Required {
+		s.stuck = dead // The others are for paused-pool to tell of.
 	}
-	if len(stuck) == 0 {
+	if len(s.stuck) == 0 {
 		return
 	}
-	states, fix := describeStuck(stuck)
-	lasting := stuck.Where(func(g *cluster.Group) bool { return g.Health != cluster.Blip }).Count()
+	states, fix := describeStuck(s.stuck)
 	report := func(serious bool, consequence string, a ...any) {
 		s.add(serious, "in pool "+pool.Name+", "+states+"; "+fmt.Sprintf(consequence, a...), fix...)
 	}
-	switch {
+	budget, _ := pool.MaxUnavailable() // An invalid one has been reported.
+	switch lasting := stuck.Where(func(g *cluster.Group) bool { return g.Health.IsLasting() }).Count(); {
 	case pool.Required:
 		report(true, "the update to %s cannot complete without every node of this pool.", in.Target)
-	case lasting >= budget:
-		report(true, "that uses up maxUnavailable (%d), so the pool would update no node to %s.", budget, in.Target)
-	case lasting > 0:
-		report(false, "the pool can start on %s (maxUnavailable is %d) but would never finish.", in.Target, budget)
-	default:
+	case len(dead) > 0:
+		report(true, haltsOnDeadNode, in.Target)
+	case lasting == 0:
 		report(false, "if that lasts, the pool will not finish its update to %s.", in.Target)
+	case lasting >= budget:
+		report(true, "that uses up maxUnavailable (%d), so the pool would update no node to %s.", max(budget, 1), in.Target)
+	case lasting >= pool.Size:
+		report(true, "the pool has no other node, so it would update none to %s.", in.Target)
+	default:
+		report(false, "the pool can start on %s (maxUnavailable is %d) but would never finish.", in.Target, budget)
 	}
-}
-
-// describeStuck says what state the nodes are in, and what to do about each state.
-func describeStuck(stuck cluster.Nodes) (string, Fix) {
-	var states []string
-	var fix Fix
-	for _, nodes := range stuck.Split(func(a, b *cluster.Group) bool { return a.Health == b.Health }) {
-		is, them := agree(nodes, "is", "are"), agree(nodes, "it", "them")
-		state, instruction, verb := is+" not ready", "repair or remove the not-ready "+agree(nodes, "node", "nodes")+". To see what is wrong", "oc describe node"
-		switch nodes[0].Health {
-		case cluster.Cordoned:
-			state, instruction, verb = is+" cordoned", "if the cordon is no longer needed, lift it", "oc adm uncordon"
-		case cluster.FailedUpdate:
-			state, instruction = is+" stuck in a failed update", "clear what made the update fail; the machine-config reason annotation tells"
-		case cluster.Blip:
-			state, instruction = agree(nodes, "has", "have")+" been not ready for under ten minutes", "give "+them+" a few minutes, then look again"
-			verb = "oc get node"
-		default:
-		}
-		states = append(states, nodes.Describe("")+" "+state)
-		fix = append(fix, onNodes(instruction, nodes, verb))
-	}
-	return strings.Join(states, " and "), fix
 }

@@ -3,20 +3,31 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // UnpooledNodes finds nodes that the machine-config operator puts in no pool. Nothing updates them and
 // nothing reports it: every pool says Updated while they stay behind. Windows nodes need no pool.
-var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, needs: nodesAndPools, find: findUnpooledNodes}
+var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, stopsUpdates: true, needs: nodesAndPools, find: findUnpooledNodes}
+
+// Before this release, the operator puts a master that a custom pool selects too in neither pool.
+var firstToPreferMaster = release.Minor{X: 4, Y: 14}
 
 func findUnpooledNodes(in Input) []Finding {
 	var findings []Finding
-	for _, nodes := range in.nodes.Where((*cluster.Group).Stranded).Split(samePlace) {
+	stranded := in.nodes.Where(func(g *cluster.Group) bool {
+		return g.Stranded() || len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster)
+	})
+	for _, nodes := range splitByPlace(stranded, false) {
 		var cause string
 		switch group := nodes[0]; group.Placement {
+		case cluster.Pooled:
+			cause = fmt.Sprintf("%s both pool master and pool %s, and before %s the operator puts such a node in neither",
+				agree(nodes, "matches", "match"), group.Rivals[0], firstToPreferMaster)
 		case cluster.Contested:
 			cause = fmt.Sprintf("%s the custom pools %s, and the operator puts a node that matches several in none",
 				agree(nodes, "matches", "match"), text.List(group.Rivals, len(group.Rivals)))
@@ -38,53 +49,63 @@ func findUnpooledNodes(in Input) []Finding {
 	return findings
 }
 
-// samePlace reports whether two groups are in the same pool, or in none for a reason with the same fix.
-func samePlace(a, b *cluster.Group) bool {
-	return a.Placement == b.Placement && a.Pool == b.Pool && slices.Equal(a.Rivals, b.Rivals) &&
-		(a.Placement != cluster.Unselected || a.ControlPlane == b.ControlPlane)
+// splitByPlace divides nodes into sets that are in the same pool, or in none for a reason with the same fix.
+func splitByPlace(nodes cluster.Nodes, byOS bool) []cluster.Nodes {
+	type place struct {
+		placement    cluster.Placement
+		pool, rivals string
+		remedy       cluster.Remedy
+		os           cluster.OS
+	}
+	var sets []cluster.Nodes
+	index := map[place]int{}
+	for _, g := range nodes {
+		key := place{g.Placement, g.Pool, strings.Join(g.Rivals, " "), g.Remedy, cluster.CoreOS}
+		if byOS {
+			key.os = g.OS
+		}
+		i, found := index[key]
+		if !found {
+			i, index[key], sets = len(sets), len(sets), append(sets, nil)
+		}
+		sets[i] = append(sets[i], g)
+	}
+	return sets
 }
 
 // joinPool says how to give a pool to stranded nodes that are all in the same place.
 func joinPool(in Input, nodes cluster.Nodes) Fix {
-	group, them := nodes[0], agree(nodes, "it", "them")
-	role := cluster.WorkerPool
-	if group.ControlPlane {
-		role = cluster.MasterPool
-	}
+	group, remedy, them := nodes[0], nodes[0].Remedy, agree(nodes, "it", "them")
+	var instruction string
 	switch {
-	case group.Placement == cluster.Contested:
-		return leaveRivals(in, nodes)
 	case group.Placement == cluster.BadSelector:
 		broken := brokenPools(in.Cluster)
 		var fix Fix
 		for _, pool := range broken[:min(len(broken), text.Listed)] {
-			fix = append(fix, onPool("correct spec.nodeSelector of pool "+pool.Name, "edit", pool.Name))
+			fix = append(fix, onPool("correct spec.nodeSelector of pool "+pool.Name+". Nodes that it then selects may reboot", "edit", pool.Name))
 		}
 		return fix
-	case !slices.Equal(in.Cluster.Pool(role).Selector.NeededKeys(), []string{cluster.RolePrefix + role}):
-		return Fix{{"create a pool that selects " + them + ", or label " + them + " for one of these:", "oc get machineconfigpools"}}
+	case remedy.Labels == "" && len(group.Rivals) == 0:
+		return Fix{{fmt.Sprintf("create a pool that selects %s, or label %[1]s for one of these. Either may reboot %[1]s:", them), "oc get machineconfigpools"}}
+	case remedy.Labels == "":
+		other := group.Rivals[slices.IndexFunc(group.Rivals, func(rival string) bool { return rival != remedy.Pool })]
+		return Fix{onPool(fmt.Sprintf("change the node labels or the pools' selectors until only one pool, such as %s, matches. That may reboot %s. To edit another",
+			remedy.Pool, them), "edit", other)}
+	case remedy.RunsItsConfig:
+		instruction = fmt.Sprintf("put %s back in pool %s, whose config %s. The pool will reboot %[1]s for any change missed", them, remedy.Pool, agree(nodes, "it runs", "they run"))
+	case len(group.Rivals) > 0:
+		instruction = fmt.Sprintf("choose one of the pools and remove the other roles. To choose %s, which will update and reboot %s", remedy.Pool, them)
+	default:
+		instruction = fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, remedy.Pool)
 	}
-	instruction := fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, role)
-	if in.Cluster.Pool(role).Paused {
+	if in.Cluster.Pool(remedy.Pool).Paused {
 		instruction += " once it is unpaused"
 	}
-	return Fix{onNodes(instruction, nodes, "oc label node", "--overwrite", cluster.RolePrefix+role+"=")}
-}
-
-// leaveRivals keeps the first rival pool and removes the role that each other one selects on.
-// It offers to remove no other kind of label, since the kubelet or a workload may depend on that.
-func leaveRivals(in Input, nodes cluster.Nodes) Fix {
-	rivals := nodes[0].Rivals
-	needs := func(pool, key string) bool { return slices.Contains(in.Cluster.Pool(pool).Selector.NeededKeys(), key) }
-	var removals []string
-	for _, rival := range rivals[1:] {
-		role := cluster.RolePrefix + rival
-		if !needs(rival, role) || needs(rivals[0], role) {
-			return Fix{onPool("change the node labels or the pools' selectors until only one custom pool matches. To edit one", "edit", rival)}
-		}
-		removals = append(removals, role+"-")
+	arguments := strings.Fields(remedy.Labels)
+	if len(group.Rivals) == 0 {
+		arguments = slices.Insert(arguments, 0, "--overwrite")
 	}
-	return Fix{onNodes("choose one of the pools and remove the other roles. To choose "+rivals[0], nodes, "oc label node", removals...)}
+	return Fix{onNodes(instruction, nodes, "oc label node", arguments...)}
 }
 
 func brokenPools(snapshot *cluster.Snapshot) []cluster.Pool {

@@ -10,18 +10,30 @@ import (
 )
 
 const (
-	// maxCommandNodes bounds the names in one command.
-	maxCommandNodes = 20
+	// maxCommandNames bounds the names in one command.
+	maxCommandNames = 20
+	// maxQuotedBytes bounds an explanation that is quoted from the cluster.
+	maxQuotedBytes = 300
 	// maxValueBytes bounds a value that should have been short, such as a version.
 	maxValueBytes = 100
 )
 
 // agree picks the words that fit the number of nodes.
-func agree(nodes cluster.Nodes, one, many string) string {
-	if nodes.Count() == 1 {
+func agree(nodes cluster.Nodes, one, many string) string { return pick(nodes.Count(), one, many) }
+
+func pick(count int, one, many string) string {
+	if count == 1 {
 		return one
 	}
 	return many
+}
+
+// inBrackets returns " (remark)", or nothing for an empty remark.
+func inBrackets(remark string) string {
+	if remark == "" {
+		return ""
+	}
+	return " (" + text.Clip(remark, maxQuotedBytes) + ")"
 }
 
 // sentence ends text that comes from the cluster with a full stop.
@@ -29,7 +41,7 @@ func sentence(s string) string { return strings.TrimRight(s, ". \n") + "." }
 
 // onNodes returns a step whose command has the nodes' names between the words of verb and the arguments.
 func onNodes(instruction string, nodes cluster.Nodes, verb string, arguments ...string) Step {
-	names := nodes.Names(maxCommandNodes)
+	names := nodes.Names(maxCommandNames)
 	if len(names) == 0 {
 		return Step{Text: instruction + "."}
 	}
@@ -37,6 +49,10 @@ func onNodes(instruction string, nodes cluster.Nodes, verb string, arguments ...
 		instruction += " (these " + strconv.Itoa(len(names)) + " first; ask again for the other " + strconv.Itoa(rest) + ")"
 	}
 	return Step{instruction + ":", verb + " " + text.Command(slices.Concat(names, arguments)...)}
+}
+
+func onObject(verb, resource, namespace, name string) string {
+	return text.Command("oc", verb, resource, name, "-n", namespace)
 }
 
 func onPool(instruction, verb, pool string) Step {

@@ -29,6 +29,15 @@ spec:
             description: They get no updates and no security fixes. Run upgrade-guard check for their names.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardunpoolednodes
 
+        - alert: UpgradeGuardUpdateStalled
+          expr: max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: The rule {{ $labels.rule }} finds something in the way of the update that is under way.
+            description: Run upgrade-guard check for the findings and their fixes.
+            runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestalled
+
         - alert: UpgradeGuardRequestNotAccepted
           expr: max by (namespace) (upgrade_guard_standing_verdict{occasion="StoredRequest"})
           for: 30m

@@ -72,7 +72,7 @@ type UpgradePolicySpec struct {
 	// +optional
 	Rules []RuleSetting `json:"rules,omitempty"`
 
-	// exemptions make some rules ignore some nodes.
+	// exemptions make some rules ignore some nodes, or some other objects.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
@@ -100,15 +100,28 @@ type RuleSetting struct {
 	Strict bool `json:"strict,omitempty"`
 }
 
-// Exemption makes some rules ignore some nodes.
+// Exemption makes some rules ignore some nodes, or some other objects.
+//
+// +kubebuilder:validation:XValidation:rule="(has(self.nodeSelector) && (has(self.nodeSelector.matchLabels) && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions) && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)",message="needs either objects or a nodeSelector, which must not be empty: to exempt everything, disable the rule"
+// +kubebuilder:validation:XValidation:rule="has(self.objects) || self.rules.all(r, r in [NODE_RULES])",message="a nodeSelector exempts only from the rules NODE_RULES"
+// +kubebuilder:validation:XValidation:rule="!has(self.objects) || self.rules.all(r, r in [OBJECT_RULES])",message="objects are exempt only from the rules OBJECT_RULES"
 type Exemption struct {
-	// nodeSelector selects the nodes, and must not be empty.
+	// nodeSelector selects the nodes. An exemption has either this or objects.
 	// One that does not parse exempts nothing and sets the condition Valid=False.
-	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="must not be empty: to exempt every node, disable the rule"
-	// +required
-	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
+	// +optional
+	NodeSelector metav1.LabelSelector `json:"nodeSelector,omitzero"`
 
-	// rules names the rules that ignore these nodes. Only rules that look at nodes can be named.
+	// objects are patterns, such as "ci/*", for what findings list as their objects: NAMESPACE/NAME, or NAME alone.
+	// A * does not match the slash. A pattern that does not parse exempts nothing and sets the condition Valid=False.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:Pattern=`\S`
+	// +kubebuilder:validation:items:MaxLength=512
+	// +optional
+	Objects []string `json:"objects,omitzero"`
+
+	// rules names the rules that ignore them. Only rules that look at nodes, or that name objects, can be named.
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
@@ -116,7 +129,7 @@ type Exemption struct {
 	// +required
 	Rules []string `json:"rules"`
 
-	// reason tells the next admin why these nodes are exempt.
+	// reason tells the next admin why they are exempt.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=1024
 	// +required

@@ -26,7 +26,7 @@ type UpgradePolicyStatus struct {
 	Mode Mode `json:"mode,omitempty"`
 
 	// updates holds a standing verdict on the stored request while the cluster has not accepted it,
-	// on the newest patch on offer, and on the next minor, offered or not.
+	// on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
 	// +listType=atomic
 	// +optional
 	Updates []StandingVerdict `json:"updates,omitempty"`
@@ -46,7 +46,7 @@ type UpgradePolicyStatus struct {
 
 // StandingVerdict is what the guard would answer if an update were requested now.
 type StandingVerdict struct {
-	// occasion is StoredRequest, NewestPatch or NextMinor.
+	// occasion is StoredRequest, NewestPatch, NextMinor or UpdateInProgress.
 	Occasion string `json:"occasion"`
 
 	// target is a version, a bare minor if none of its releases is on offer, or an image that could not be named.

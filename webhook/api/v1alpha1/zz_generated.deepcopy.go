@@ -38,6 +38,11 @@ func (in *Decision) DeepCopy() *Decision {
 func (in *Exemption) DeepCopyInto(out *Exemption) {
 	*out = *in
 	in.NodeSelector.DeepCopyInto(&out.NodeSelector)
+	if in.Objects != nil {
+		in, out := &in.Objects, &out.Objects
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Rules != nil {
 		in, out := &in.Rules, &out.Rules
 		*out = make([]string, len(*in))

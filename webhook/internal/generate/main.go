@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ func main() {
 	}
 }
 
-// fillInRuleNames replaces the placeholders in the CRD's enums. The API types cannot import the rules, which import them.
+// fillInRuleNames replaces the placeholders in the CRD's enums and CEL rules. The API types cannot import the rules, which import them.
 func fillInRuleNames() error {
 	crd, err := os.ReadFile(crdFile)
 	if err != nil {
@@ -29,15 +30,16 @@ func fillInRuleNames() error {
 	}
 	for placeholder, wanted := range map[string]func(rules.Rule) bool{
 		"ALL_RULES":        func(rules.Rule) bool { return true },
-		"EXEMPTABLE_RULES": func(rule rules.Rule) bool { return rule.ReadsNodes },
+		"EXEMPTABLE_RULES": func(rule rules.Rule) bool { return rule.ReadsNodes || rule.NamesObjects },
 	} {
-		var entries strings.Builder
-		for _, rule := range rules.All {
-			if wanted(rule) {
-				entries.WriteString("${1}" + rule.Name + "\n")
-			}
-		}
-		crd = regexp.MustCompile(`( *- )`+placeholder+`\n`).ReplaceAll(crd, []byte(entries.String()))
+		entries := "${1}" + strings.Join(rules.NamesOf(wanted), "\n${1}") + "\n"
+		crd = regexp.MustCompile(`( *- )`+placeholder+`\n`).ReplaceAll(crd, []byte(entries))
+	}
+	for placeholder, wanted := range map[string]func(rules.Rule) bool{
+		"NODE_RULES":   func(rule rules.Rule) bool { return rule.ReadsNodes },
+		"OBJECT_RULES": func(rule rules.Rule) bool { return rule.NamesObjects },
+	} {
+		crd = bytes.ReplaceAll(crd, []byte(placeholder), []byte(`"`+strings.Join(rules.NamesOf(wanted), `", "`)+`"`))
 	}
 	return os.WriteFile(crdFile, crd, 0o644)
 }

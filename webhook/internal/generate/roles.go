@@ -44,7 +44,7 @@ func serverRoles() []manifest {
 	return manifests
 }
 
-// rolesFor returns a ClusterRole, and a Role for each namespace that a kind is limited to.
+// rolesFor returns a ClusterRole, another for each sensitive kind, and a Role for each namespace that a kind is limited to.
 func rolesFor(kinds []*cluster.Resource, name string, verbs func(*cluster.Resource) []string) []manifest {
 	var roles []manifest
 	for _, kind := range kinds {
@@ -53,6 +53,9 @@ func rolesFor(kinds []*cluster.Resource, name string, verbs func(*cluster.Resour
 			Metadata: metav1.ObjectMeta{Name: name, Namespace: kind.Only.Namespace},
 		}
 		rule := rbacv1.PolicyRule{APIGroups: []string{kind.GVR.Group}, Resources: []string{kind.GVR.Resource}, Verbs: verbs(kind)}
+		if kind.Sensitive {
+			role.Metadata.Name += "-" + kind.GVR.Resource
+		}
 		if kind.Only.Namespace != "" {
 			role.Kind = "Role"
 			if kind.Only.Name != "" {

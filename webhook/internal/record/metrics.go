@@ -81,7 +81,7 @@ func (s *standing) collect(emit func(desc *prometheus.Desc, value int, labels ..
 		emit(conditionDesc, 1, condition.Type, string(condition.Status))
 	}
 	for _, v := range s.verdicts {
-		occasion := string(v.occasion)
+		occasion := string(v.Occasion)
 		emit(verdictDesc, 1, occasion, string(v.Outcome()))
 		findings, unpooled := map[[2]string]int{}, 0
 		for _, finding := range v.Findings {
@@ -101,7 +101,7 @@ func (s *standing) collect(emit func(desc *prometheus.Desc, value int, labels ..
 			emit(uncheckedDesc, 1, occasion, rule)
 			poolsChecked = poolsChecked && rule != rules.UnpooledNodes.Name
 		}
-		if v.occasion == cluster.NextMinor && poolsChecked {
+		if v.Occasion == cluster.NextMinor && poolsChecked {
 			emit(unpooledDesc, unpooled)
 		}
 	}

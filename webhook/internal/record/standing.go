@@ -20,15 +20,10 @@ const statusFindings = 3
 // standing is what the guard would answer now, if it were asked about the likely updates.
 type standing struct {
 	policy   *policy.Policy
-	verdicts []standingVerdict
+	verdicts []policy.Standing
 	failure  view.FailurePolicy
 	// whyStale is set if the ClusterVersion itself cannot be trusted. There are no verdicts then.
 	whyStale string
-}
-
-type standingVerdict struct {
-	occasion cluster.Occasion
-	policy.Verdict
 }
 
 // writeTo sets the standing part of a policy's status.
@@ -37,7 +32,7 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 	status.Mode, status.Updates = s.policy.Mode, nil
 	for _, v := range s.verdicts {
 		update := v1alpha1.StandingVerdict{
-			Occasion: string(v.occasion), Target: v.Update.Name(),
+			Occasion: string(v.Occasion), Target: v.Update.Name(),
 			Verdict: v.Outcome(), WouldDeny: v.WouldDeny(), NotChecked: v.NotChecked(), Skipped: v.SkippedRules(),
 		}
 		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
@@ -71,7 +66,7 @@ func (s *standing) valid() (status metav1.ConditionStatus, reason, message strin
 }
 
 func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, message string) {
-	i := slices.IndexFunc(s.verdicts, func(v standingVerdict) bool { return v.occasion == cluster.NextMinor })
+	i := slices.IndexFunc(s.verdicts, func(v policy.Standing) bool { return v.Occasion == cluster.NextMinor })
 	if s.whyStale != "" {
 		return metav1.ConditionFalse, "ViewStale", policy.Sanitized(s.whyStale)
 	} else if i < 0 {

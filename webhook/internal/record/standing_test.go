@@ -10,16 +10,12 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 )
 
 func statusOf(c *Cluster) v1alpha1.UpgradePolicyStatus {
 	pol, snapshot := c.View()
-	s := &standing{policy: pol, failure: view.FailsClosed}
-	for _, u := range cluster.StandingUpdates(c.Version, nil) {
-		s.verdicts = append(s.verdicts, standingVerdict{u.Occasion, pol.Judge(u.Update, snapshot, nil)})
-	}
+	s := &standing{policy: pol, failure: view.FailsClosed, verdicts: pol.Standing(c.Version, nil, snapshot)}
 	var stored v1alpha1.UpgradePolicy
 	s.writeTo(&stored)
 	return stored.Status

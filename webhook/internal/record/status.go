@@ -102,9 +102,7 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 		}
 		return k.signatures, k.signaturesErr
 	}
-	for _, u := range cluster.StandingUpdates(cv, signatures) {
-		s.verdicts = append(s.verdicts, standingVerdict{u.Occasion, pol.Judge(u.Update, snapshot, nil)})
-	}
+	s.verdicts = pol.Standing(cv, signatures, snapshot)
 	return s
 }
 

@@ -123,9 +123,15 @@ func (t *tracker) listing() cluster.Listing {
 	if len(feeds) == 0 && t.kind.Scopes == nil {
 		all.Coverage = cluster.Coverage{Extent: cluster.Stale, Why: "upgrade-guard has not read " + t.kind.GVR.Resource + " yet"}
 	}
+	if t.kind.Scopes != nil {
+		all.Scopes = map[cluster.Selection]bool{}
+	}
 	seen := map[types.NamespacedName]bool{} // Scopes can overlap.
 	for _, f := range feeds {
 		part := f.listing()
+		if all.Scopes != nil {
+			all.Scopes[f.selection] = part.Extent == cluster.Whole
+		}
 		if cmp.Or(cmp.Compare(part.Extent, all.Extent), cmp.Compare(all.Why, part.Why)) > 0 {
 			all.Coverage = part.Coverage
 		}

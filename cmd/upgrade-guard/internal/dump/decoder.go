@@ -150,12 +150,12 @@ func (d *decoder) value(value []byte, at position) ([]entry, error) {
 		return nil, d.errorAt(value, at, "this is not a Kubernetes object")
 	}
 
-	err := json.Unmarshal(value, &h)
+	isKubernetes := json.Unmarshal(value, &h) == nil
 	kinds := d.kindsOf(h, value)
 	switch {
 	case len(kinds) > 0:
 		return d.objects(kinds, h, value, at)
-	case err != nil: // Files that are not about Kubernetes use "kind" and "metadata" too.
+	case !isKubernetes: // Files that are not about Kubernetes use "kind" and "metadata" too.
 		return []entry{{}}, nil
 	case h.Metadata.Name == "" && h.APIVersion != "" && d.startsEssentialKind(h.Kind):
 		return nil, d.errorAt(value, at, "the object has no whole kind and name; the file may be cut short")

@@ -14,19 +14,15 @@ import (
 // Check is the answer of the check command.
 type Check struct {
 	Cluster *source.Cluster
-	Updates []Judged
-}
-
-// Judged is a verdict. Its occasion is empty if the user named the target.
-type Judged struct {
-	Occasion cluster.Occasion
-	policy.Verdict
+	// Updates has no occasion if the user named the target.
+	Updates []policy.Standing
 }
 
 var occasions = map[cluster.Occasion]string{
-	cluster.StoredRequest: " (requested, not yet accepted)",
-	cluster.NewestPatch:   " (the newest patch on offer)",
-	cluster.NextMinor:     " (the next minor)",
+	cluster.StoredRequest:    " (requested, not yet accepted)",
+	cluster.NewestPatch:      " (the newest patch on offer)",
+	cluster.NextMinor:        " (the next minor)",
+	cluster.UpdateInProgress: " (under way)",
 }
 
 // Write writes the report.
@@ -35,7 +31,9 @@ func (c *Check) Write(out io.Writer, format Format) error { return write(out, fo
 func (c *Check) writeText(w *writer) {
 	var targets []release.Version
 	for _, update := range c.Updates {
-		targets = append(targets, update.Update.Target)
+		if !update.Update.Underway {
+			targets = append(targets, update.Update.Target)
+		}
 	}
 	w.chart(c.Cluster.Snapshot, targets, len(targets))
 	for _, update := range c.Updates {
@@ -71,13 +69,14 @@ type updateJSON struct {
 
 type findingJSON struct {
 	v1alpha1.Finding
-	Nodes []string `json:"nodes"`
+	Nodes   []string `json:"nodes"`
+	Objects []string `json:"objects"`
 }
 
 func (c *Check) json() any {
 	updates := []updateJSON{}
 	for _, update := range c.Updates {
-		updates = append(updates, update.json())
+		updates = append(updates, verdictJSON(update))
 	}
 	return struct {
 		commonJSON
@@ -99,13 +98,13 @@ func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 	return commonJSON{cluster.Current(c.Version).String(), c.Policy.Mode, c.Snapshot.Hosted, slices.Compact(notChecked), skipped, list(c.Notes)}
 }
 
-func (j Judged) json() updateJSON {
+func verdictJSON(j policy.Standing) updateJSON {
 	update := updateJSON{
 		Target: j.Update.Name(), Occasion: j.Occasion, NamedBy: j.Update.NamedBy, Verdict: j.Outcome(), WouldDeny: j.WouldDeny(),
 		Findings: []findingJSON{}, NotChecked: list(j.NotChecked()), Skipped: list(j.SkippedRules()), Notices: list(j.Notices()),
 	}
 	for _, finding := range j.Findings {
-		update.Findings = append(update.Findings, findingJSON{finding.Summary(), allNames(finding.Nodes)})
+		update.Findings = append(update.Findings, findingJSON{finding.Summary(), allNames(finding.Nodes), list(finding.Objects)})
 	}
 	return update
 }

@@ -133,7 +133,7 @@ func (p *Plan) json() any {
 		Reboots  *rebootsJSON  `json:"reboots,omitempty"`
 		Unmoved  []unmovedJSON `json:"unmoved"`
 		FirstHop updateJSON    `json:"firstHop"`
-	}{Hops: []hopJSON{}, Unmoved: []unmovedJSON{}, FirstHop: Judged{Verdict: p.Verdicts[0]}.json()}
+	}{Hops: []hopJSON{}, Unmoved: []unmovedJSON{}, FirstHop: verdictJSON(policy.Standing{Verdict: p.Verdicts[0]})}
 	result.commonJSON = common(p.Cluster, result.FirstHop)
 	result.Notes = p.notes()
 	if result.Hosted {

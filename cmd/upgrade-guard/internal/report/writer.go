@@ -89,7 +89,7 @@ func (w *writer) verdict(v *policy.Verdict, occasion string) {
 		outcome, style = "no rule blocks it, but there are warnings", yellow
 	}
 	from := ""
-	if !v.Update.Current.IsZero() {
+	if !v.Update.Current.IsZero() && !v.Update.Underway {
 		from = " from " + v.Update.Current.String()
 	}
 	w.line("Update%s to %s%s: %s\n", from, v.Update.Name(), occasion, w.paint(style, outcome))

@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+var ledger = Workload("shop/ledger", "min=1", On("worker-1"))
+
+// add creates more objects of further kinds.
+func (e *env) add(options ...Option) {
+	e.t.Helper()
+	e.ok(e.Add(e.t.Context(), New(current, options...).Others...))
+}
+
+func TestBudgetsCountAsSoonAsTheyChange(t *testing.T) {
+	two := On("worker-0", "worker-2")
+	e := guarded(t, "enforce", Workload("shop/web", "min=1", two))
+	e.awaitAdmission(minor)
+
+	e.add(ledger)
+	e.awaitDenial("[blocked-drain] disruption budget shop/ledger")
+	e.refused(e.Admin, "upgrade-guard check --to "+minor, "pool worker will stop at the drain of 1 node (worker-1)")
+	e.run("oc delete pod ledger-0 -n shop --force")
+	e.awaitAdmission(minor)
+
+	e.add(OnlyBudget(Workload("shop/all", "min=1", two, Labelled(map[string]string{"tier": "front"}))))
+	e.awaitAdmission(minor)
+	e.run("oc label pod web-1 -n shop tier=front")
+	e.awaitDenial("shop/all and shop/web share 1 pod")
+}
+
+func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
+	e := guarded(t, "enforce")
+	e.add(Injector(false), Namespace("openshift-dns", nil))
+	e.awaitDenial("Its Service mesh/injector has no ready endpoint")
+	e.refused(e.Admin, "upgrade-guard check --to "+minor, "[blocking-webhook]")
+
+	e.run(`oc patch endpointslice injector -n mesh --type=json -p '[{"op":"replace","path":"/endpoints/0/conditions/ready","value":true}]'`)
+	e.awaitOutput(patching(request(minor), "--dry-run=server"), "Warning: [blocking-webhook]")
+
+	e.run(`oc patch mutatingwebhookconfiguration injector --type=json -p '[{"op":"add","path":"/webhooks/0/namespaceSelector","value":{"matchLabels":{"mesh":"on"}}}]'`)
+	e.awaitMetric(`standing_verdict{occasion="NextMinor",verdict="allow"}`, 1)
+	e.run("oc label namespace openshift-dns mesh=on")
+	e.awaitOutput(patching(request(minor), "--dry-run=server"), "can be created in openshift-dns")
+}
+
+func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
+	e := guarded(t, "enforce")
+	assert.NotContains(t, e.run(patching(request(minor), "--dry-run=server")), "Warning")
+	e.run("oc create -f " + e.file([]byte(`---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: virtualmachineinstances.kubevirt.io},
+  spec: {group: kubevirt.io, scope: Namespaced, names: {kind: VirtualMachineInstance, plural: virtualmachineinstances},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)))
+	machine := New(current, VirtualMachine("default/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")).Others[0]
+	e.awaitOutput("oc create -f "+e.file(YAML(machine)), "created")
+	e.awaitDenial("virtual machine default/billing must live-migrate")
+	e.refused(e.Admin, "upgrade-guard check --to "+minor, "default/billing")
+}
+
+func TestANewImageUnderTheReleasedRightsAdmitsWhatItDid(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	e.install("enforce", New(current, offers, ledger, Policy(noPolicy)))
+	for _, kind := range []string{"clusterrolebinding", "rolebinding"} {
+		e.run("oc delete " + kind + " -A -l app.kubernetes.io/name=upgrade-guard")
+	}
+	e.run("oc apply -f test/e2e/" + released + "rbac.yaml")
+	e.guard = e.startGuard()
+	e.awaitAdmission(minor)
+	assert.Contains(t, e.run(patching(request(minor), "--dry-run=server")), "Warning: skipped (blocked-drain): upgrade-guard cannot read poddisruptionbudgets")
+	e.awaitCondition("NextMinorAllowed", "NothingBlocks")
+}
+
+func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
+	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unwell("dns", "Degraded", "True", time.Hour, "restarting"))
+	awaitUnderway := func(want string) {
+		e.await(func() error {
+			updates := e.policy().Status.Updates
+			if len(updates) == 0 {
+				return errors.New("no standing verdicts yet")
+			}
+			last := updates[len(updates)-1]
+			got := fmt.Sprint(last.Occasion, " ", last.Target, " ", last.Verdict)
+			for _, finding := range last.Findings {
+				got += " " + finding.Rule
+			}
+			if got != want {
+				return fmt.Errorf("the last verdict is %q", got)
+			}
+			return nil
+		})
+	}
+	awaitUnderway("UpdateInProgress 4.19.7 allow")
+	e.run(`oc patch machineconfigpool master --type=merge -p '{"spec":{"paused":true}}'`)
+	e.add(ledger)
+	awaitUnderway("UpdateInProgress 4.19.7 warn stalled-pool blocked-drain")
+	e.awaitMetric(`standing_findings{blocks="false",occasion="UpdateInProgress",rule="stalled-pool"}`, 1)
+
+	// The cluster completes, while a pool of old kubelets goes on until it is paused.
+	newer := Kubelet(KubeletOf(minor))
+	e.ok(e.Load(t.Context(), New(current, History(minor, "Completed"), Policy(noPolicy), Nodes(cluster.MasterPool, 3, Roles("master"), newer))))
+	awaitUnderway("UpdateInProgress 4.19.7 warn blocked-drain")
+	e.run(`oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":true}}'`)
+	awaitUnderway("NextMinor 4.20 warn paused-pool")
+}

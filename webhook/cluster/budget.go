@@ -1,0 +1,145 @@
+package cluster
+
+import (
+	"strings"
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// The labels of CloudNativePG's pods. Its older releases call the second one "role".
+const (
+	postgresCluster = "cnpg.io/cluster"
+	postgresRole    = "cnpg.io/instanceRole"
+)
+
+// BudgetKind is the PodDisruptionBudgets.
+var BudgetKind = Declare(Resource{
+	GVR: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), Kind: "PodDisruptionBudget", Namespaced: true,
+	Dump: DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
+}, budgetOf)
+
+// Budget is what the rules read of a PodDisruptionBudget.
+type Budget struct {
+	types.NamespacedName
+	// Selector is the pods' labels, as oc takes them. It is empty if the budget selects every pod of its namespace.
+	Selector                     string
+	MinAvailable, MaxUnavailable *intstr.IntOrString
+	// Operator is the custom resource that owns the budget, if one does.
+	Operator Owner
+	// Database is the CloudNativePG cluster whose primary the budget selects, if it does.
+	Database string
+	// These are the disruption controller's counts of pods.
+	Expected, Healthy, Desired int
+	// SyncFailure is set if the controller cannot count the pods, and says why.
+	SyncFailure string
+
+	// selector is nil if the budget selects nothing.
+	selector        labels.Selector
+	resourceVersion string
+	// atZero is set if the controller has seen the budget as it is now, and allows no eviction.
+	atZero bool
+	// zeroSince is when that began. Kubernetes before 1.21 does not say.
+	zeroSince       time.Time
+	evictsUnhealthy bool
+	// selfReleasing is set for a budget that is at zero by design, and whose operator frees the pod when its node is drained.
+	selfReleasing bool
+}
+
+func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
+	spec, status := budget.Spec, budget.Status
+	b := &Budget{
+		NamespacedName: KeyOf(budget), MinAvailable: spec.MinAvailable, MaxUnavailable: spec.MaxUnavailable,
+		Expected: int(status.ExpectedPods), Healthy: int(status.CurrentHealthy), Desired: int(status.DesiredHealthy),
+		resourceVersion: budget.ResourceVersion,
+		atZero:          status.DisruptionsAllowed <= 0 && status.ObservedGeneration >= max(budget.Generation, 1),
+		evictsUnhealthy: spec.UnhealthyPodEvictionPolicy != nil && *spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow,
+	}
+	if c := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Status == metav1.ConditionFalse {
+		b.zeroSince = c.LastTransitionTime.UTC()
+		if c.Reason == policyv1.SyncFailedReason { // The rest of the status then stays as it was.
+			b.atZero, b.SyncFailure = true, strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
+		}
+	}
+	for _, reference := range budget.OwnerReferences {
+		if owner := ownerOf(reference); owner.IsCustom() {
+			b.Operator = owner
+		}
+	}
+	// The eviction endpoint, too, takes an absent or invalid selector to match nothing.
+	if selector, err := metav1.LabelSelectorAsSelector(spec.Selector); err == nil && spec.Selector != nil {
+		b.selector, b.Selector = selector, selector.String()
+		b.recognizeOperator()
+	}
+	return b
+}
+
+// recognizeOperator goes by the selector, since the budgets of Zalando's operator and Longhorn have no owner.
+func (b *Budget) recognizeOperator() {
+	value := func(key string) string {
+		value, _ := b.selector.RequiresExactMatch(key)
+		return value
+	}
+	if value(postgresRole) == "primary" || value("role") == "primary" {
+		b.Database = value(postgresCluster)
+	}
+	kubeVirt := value("kubevirt.io/created-by") != "" || b.Operator.Group == MachineKind.GVR.Group && b.Operator.Kind == MachineKind.Kind
+	zalando := value("application") == "spilo" && (value("spilo-role") == "master" || value("critical-operation") == "true")
+	longhorn := value("longhorn.io/component") == "instance-manager"
+	b.selfReleasing = kubeVirt || b.Database != "" || zalando || longhorn
+}
+
+// GuardsControlPlane reports whether this is the platform's budget for etcd or another static pod.
+// It always allows one eviction while every control-plane node is in service.
+func (b *Budget) GuardsControlPlane() bool {
+	return strings.HasPrefix(b.Namespace, platformPrefix) && strings.HasSuffix(b.Name, "-guard-pdb")
+}
+
+// HasSlackAt reports whether the budget would allow an eviction if its workload had that many healthy replicas.
+func (b *Budget) HasSlackAt(replicas int) bool {
+	needed, err := intstr.GetScaledValueFromIntOrPercent(b.MinAvailable, replicas, true)
+	return err == nil && needed < replicas // A maxUnavailable that allows nothing does so at any size.
+}
+
+// countsPods reports whether Expected is the number of selected pods. Otherwise it is the scale of their controllers.
+func (b *Budget) countsPods() bool { return b.MinAvailable != nil && b.MinAvailable.Type == intstr.Int }
+
+// mayHoldPods reports whether the budget refuses evictions, as far as can be told without its pods.
+func (b *Budget) mayHoldPods() bool {
+	selectsNothing := b.selector == nil || b.countsPods() && b.Expected == 0 && b.SyncFailure == ""
+	return b.atZero && !selectsNothing
+}
+
+// holds reports whether the budget, being at zero, refuses to evict a running pod.
+func (b *Budget) holds(pod *Pod) bool {
+	hasEnoughWithout := b.Desired > 0 && b.Healthy >= b.Desired
+	return pod.ready || !b.evictsUnhealthy && !hasEnoughWithout
+}
+
+// capacity returns how many healthy pods the budget would count if all were well.
+func (b *Budget) capacity(pods []*Pod) int {
+	live := count(pods, (*Pod).isLive)
+	switch {
+	case b.GuardsControlPlane(): // A cordoned node has no guard pod, and gets one back afterwards.
+		return b.Desired + 1
+	case b.countsPods():
+		return max(live, b.Expected-(len(pods)-live))
+	default:
+		return max(live, b.Expected)
+	}
+}
+
+func count[T any](items []T, test func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Placement tells whether a node has a pool, and if not, why.
+type Placement int
+
+// The outcomes of looking for a node's pool.
+const (
+	Pooled       Placement = iota
+	Unselected             // no pool selects it
+	Contested              // several custom pools do
+	BadSelector            // some pool's selector does not parse, which fails the lookup for every node
+	NeedsNoPool            // it runs Windows
+	Undetermined           // the pools are missing, or a label is masked
+)
+
+// seat is the outcome of looking for one node's pool.
+type seat struct {
+	placement Placement
+	pool      string
+	// rivals are the custom pools that select the node and do not get it.
+	rivals []string
+	master bool
+}
+
+// poolIndex finds the pools that may select a node without trying each, so that the cost does not grow with nodes times pools.
+type poolIndex struct {
+	// byLabel has each pool under one label that it needs, with the value if it needs a certain one. Others are under the empty key.
+	byLabel          map[[2]string][]*Pool
+	pools            []Pool
+	broken, noMaster bool
+}
+
+// anyValue cannot be the value of a label.
+const anyValue = "*"
+
+func indexPools(pools []Pool) poolIndex {
+	index := poolIndex{byLabel: map[[2]string][]*Pool{}, pools: pools, noMaster: !hasMaster(pools)}
+	// Pools often share a label, such as the role worker. Each goes under the rarest of those that it needs.
+	shared := map[[2]string]int{}
+	for _, pool := range pools {
+		for _, label := range pool.Selector.neededLabels() {
+			shared[label]++
+		}
+	}
+	for i := range pools {
+		var rarest [2]string
+		if needed := pools[i].Selector.neededLabels(); len(needed) > 0 {
+			rarest = slices.MinFunc(needed, func(a, b [2]string) int { return shared[a] - shared[b] })
+		}
+		index.byLabel[rarest] = append(index.byLabel[rarest], &pools[i])
+		index.broken = index.broken || pools[i].SelectorError != ""
+	}
+	return index
+}
+
+// place finds the pool of a Linux node as the machine-config operator does from 4.14.
+func (x poolIndex) place(set labels.Set, masked bool) seat {
+	if x.broken {
+		return seat{placement: BadSelector}
+	}
+	var s seat
+	worker, undetermined := false, x.noMaster
+	x.eachCandidate(set, masked, func(pool *Pool) {
+		switch selected, known := pool.Selector.selects(set, masked); {
+		case !known:
+			undetermined = true
+		case !selected:
+		case pool.Name == MasterPool:
+			s.master = true
+		case pool.Name == WorkerPool:
+			worker = true
+		default:
+			s.rivals = append(s.rivals, pool.Name)
+		}
+	})
+	slices.Sort(s.rivals)
+	switch {
+	case undetermined:
+		return seat{placement: Undetermined}
+	case len(s.rivals) > 1:
+		s.placement = Contested
+	case s.master:
+		s.pool = MasterPool
+	case len(s.rivals) == 1:
+		s.pool, s.rivals = s.rivals[0], nil
+	case worker:
+		s.pool = WorkerPool
+	default:
+		s.placement = Unselected
+	}
+	return s
+}
+
+func (x poolIndex) eachCandidate(set labels.Set, masked bool, visit func(*Pool)) {
+	if masked { // Any value may be behind a mask.
+		for i := range x.pools {
+			visit(&x.pools[i])
+		}
+		return
+	}
+	visitAll := func(label [2]string) {
+		for _, pool := range x.byLabel[label] {
+			visit(pool)
+		}
+	}
+	visitAll([2]string{})
+	for key, value := range set {
+		visitAll([2]string{key, value})
+		visitAll([2]string{key, anyValue})
+	}
+}
+
+// Remedy is how to settle a node that has no pool, or a master that a custom pool selects too.
+type Remedy struct {
+	// Pool is where the node belongs, and RunsItsConfig is set if the node already runs a config of that pool.
+	Pool          string
+	RunsItsConfig bool
+	// Labels are the arguments of oc label that put it there, with spaces between. It is empty if no change of roles does.
+	Labels string
+}
+
+// remedy changes only role labels, since the kubelet or a workload may depend on any other. It tries the change out.
+func (s *Snapshot) remedy(node Node, at seat, index poolIndex, masked bool) Remedy {
+	if at.placement != Unselected && len(at.rivals) == 0 {
+		return Remedy{}
+	}
+	r := Remedy{Pool: s.rightfulPool(node, at)}
+	r.RunsItsConfig = r.Pool == node.configPool
+	changed := labels.Merge(node.labels, nil)
+	var arguments []string
+	if at.placement == Unselected {
+		changed[RolePrefix+r.Pool], arguments = "", []string{RolePrefix + r.Pool + "="}
+	}
+	for _, rival := range at.rivals {
+		if rival != r.Pool {
+			delete(changed, RolePrefix+rival)
+			arguments = append(arguments, RolePrefix+rival+"-")
+		}
+	}
+	if then := index.place(changed, masked); then.pool == r.Pool && len(then.rivals) == 0 {
+		r.Labels = strings.Join(arguments, " ")
+	}
+	return r
+}
+
+// rightfulPool prefers the pool whose config the node runs. Every node starts on the worker's, so that one says least.
+func (s *Snapshot) rightfulPool(node Node, at seat) string {
+	runs := s.Pool(node.configPool).Name
+	switch {
+	case at.master:
+		return MasterPool
+	case slices.Contains(at.rivals, runs):
+		return runs
+	case len(at.rivals) > 0:
+		return at.rivals[0]
+	case runs != "" && runs != WorkerPool:
+		return runs
+	case runs == "" && node.isControlPlane():
+		return MasterPool
+	}
+	for _, key := range slices.Sorted(maps.Keys(node.labels)) { // A role with the wrong value shows what was meant.
+		if role, found := strings.CutPrefix(key, RolePrefix); found && role != WorkerPool && role != MasterPool && s.Pool(role).Name != "" {
+			return role
+		}
+	}
+	return WorkerPool
+}
+
+func hasMaster(pools []Pool) bool {
+	return slices.ContainsFunc(pools, func(p Pool) bool { return p.Name == MasterPool })
+}

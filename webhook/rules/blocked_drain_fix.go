@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// maxAddedReplicas is the most replicas that a fix asks for. Past that, the budget is what is wrong.
+const maxAddedReplicas = 2
+
+// clearObstacle gives the choices that a workload's owner has, the least drastic first. None deletes anything.
+func clearObstacle(o cluster.Obstacle) Fix {
+	if o.Cause == cluster.CannotMigrate {
+		return freeMachine(o.Machine)
+	}
+	switch b := o.Budgets[0]; {
+	case o.Cause == cluster.Overlap:
+		command := []string{"oc", "edit", "poddisruptionbudget"}
+		for _, budget := range o.Budgets[:min(len(o.Budgets), maxCommandNames)] {
+			command = append(command, budget.Name)
+		}
+		return Fix{{"have the workload's owner narrow the selectors until each pod has one budget:", text.Command(append(command, "-n", b.Namespace)...)}}
+	case o.Cause == cluster.NoStandby && len(o.Certain) > 0:
+		patch := onObject("patch", "clusters.postgresql.cnpg.io", b.Namespace, b.Database)
+		return Fix{
+			{"the database's owner can add an instance:", patch +
+				` --type=json -p '[{"op":"test","path":"/spec/instances","value":1},{"op":"replace","path":"/spec/instances","value":2}]'`},
+			{"Or accept that the database is down while its node reboots:", patch + ` --type=merge -p '{"spec":{"enablePDB":false}}'`},
+		}
+	case o.Cause == cluster.NoStandby:
+		return Fix{{"see that a replica is ready on another node:", getPods(b.Namespace, "cnpg.io/cluster="+b.Database)}}
+	case o.Cause == cluster.AtLimit:
+		return Fix{{"get the other pods ready. To see them:", getPods(b.Namespace, b.Selector)}}
+	case o.Cause == cluster.PodsUnread:
+		return Fix{{"see whether its pods are on nodes that will be drained:", getPods(b.Namespace, b.Selector)}}
+	case b.Operator.IsCustom():
+		return Fix{{
+			"the budget's operator would undo an edit. Unless it frees the pods in a drain, add replicas or relax the budget in its own resource:",
+			onObject("edit", strings.ToLower(b.Operator.Kind)+"."+b.Operator.Group, b.Namespace, b.Operator.Name),
+		}}
+	default:
+		return giveSlack(b, o.Workload)
+	}
+}
+
+func giveSlack(b *cluster.Budget, w cluster.Workload) Fix {
+	scalable := w.Ownerless == 0 && b.SyncFailure == "" && !slices.ContainsFunc(w.Controllers, func(c cluster.Owner) bool { return !c.HasScale() })
+	// Only a whole minAvailable needs no controller to count by. It must leave room for every pod that is not replaced.
+	spec, relax := `"minAvailable":null,"maxUnavailable":1`, "let one pod go at a time"
+	if !scalable {
+		kept := max(w.Pods-max(w.Ownerless, 1), 0)
+		spec, relax = fmt.Sprintf(`"maxUnavailable":null,"minAvailable":%d`, kept), "have the budget keep "+text.Count(kept, "pod")
+	}
+	if w.Ownerless > 0 {
+		relax += ". Nothing replaces an evicted pod that has no controller"
+	} else if w.Pods == 1 {
+		relax += ", and be down while it moves"
+	}
+	patch := onObject("patch", "poddisruptionbudget", b.Namespace, b.Name) + ` --type=merge -p '{"spec":{` + spec + `}}'`
+
+	for replicas := w.Pods + 1; scalable && len(w.Controllers) == 1 && replicas <= w.Pods+maxAddedReplicas; replicas++ {
+		if controller := w.Controllers[0]; b.HasSlackAt(replicas) {
+			// The budget may select only some of the controller's pods. The precondition keeps that from scaling it down.
+			scale := fmt.Sprintf("%s --current-replicas=%d --replicas=%d", onObject("scale", strings.ToLower(controller.Kind), b.Namespace, controller.Name), w.Pods, replicas)
+			return Fix{{"the workload's owner can add replicas, if it supports that:", scale}, {"Or " + relax + ":", patch}}
+		}
+	}
+	return Fix{{"the workload's owner can " + relax + ":", patch}}
+}
+
+func freeMachine(m *cluster.Machine) Fix {
+	fix := Fix{{"its owner can remove what keeps it from migrating. The condition LiveMigratable tells:", onObject("describe", "virtualmachineinstance", m.Namespace, m.Name)}}
+	if !m.Restartable {
+		return append(fix, Step{Text: "Or shut it down before the update."})
+	}
+	return append(fix, Step{
+		"Or let a drain shut it down. This counts from the machine's next restart:",
+		onObject("patch", "virtualmachine", m.Namespace, m.Name) + ` --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`,
+	})
+}
+
+func getPods(namespace, selector string) string {
+	command := []string{"oc", "get", "pods", "-n", namespace, "-o", "wide"}
+	if selector != "" {
+		command = append(command, "-l", selector)
+	}
+	return text.Command(command...)
+}

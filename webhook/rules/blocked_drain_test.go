@@ -1,0 +1,129 @@
+package rules_test
+
+import (
+	"testing"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+var (
+	ledger  = Workload("shop/ledger", "min=1", On("worker-1"))
+	primary = Workload("shop/db-primary", "min=1", On("worker-1"), Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "primary"}))
+)
+
+func replica(options ...AppOption) Option {
+	return Workload("shop/db-replica", "", On("worker-2"), append(options, Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "replica"}))...)
+}
+
+func TestWhatDoesNotBlockADrain(t *testing.T) {
+	held := func(options ...AppOption) Option { return Workload("shop/ledger", "min=1", On("worker-1"), options...) }
+	for name, options := range map[string][]Option{
+		"slack":                     {Workload("shop/web", "min=1", On("worker-0", "worker-1"))},
+		"a percentage rounds up":    {Workload("shop/web", "max=1%", On("worker-0"))},
+		"no pods":                   {Workload("shop/web", "min=1", nil)},
+		"a paused pool":             {ledger, Pool("worker", Paused)},
+		"a Windows node":            {ledger, Nodes("worker", 3, Windows)},
+		"a single node":             {ledger, Topology(configv1.SingleReplicaTopologyMode)},
+		"a DaemonSet":               {held(OwnedBy("apps/v1", "DaemonSet"))},
+		"a mirror pod":              {held(EachPod(func(p *corev1.Pod) { p.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "x"} }))},
+		"a pending pod":             {held(Unready, EachPod(func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending }))},
+		"a workload that starts":    {held(Unready, Since(time.Minute))},
+		"a roll-out":                {Workload("shop/web", "max=1", On("worker-0", "worker-1"), Unready, Since(time.Minute))},
+		"a sync that just failed":   {held(Since(time.Minute), func(a *App) { a.SyncFailure = "timeout" })},
+		"unhealthy pods may go":     {held(Unready, func(a *App) { a.Budget.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow) })},
+		"an edit not yet counted":   {held(func(a *App) { a.Budget.Generation = 2 })},
+		"a database with a standby": {primary, replica()},
+		"KubeVirt's budget":         {held(Labelled(map[string]string{"kubevirt.io/created-by": "uid"}))},
+		"Zalando's budget":          {held(Labelled(map[string]string{"application": "spilo", "spilo-role": "master"}))},
+		"Longhorn's budget":         {held(Labelled(map[string]string{"longhorn.io/component": "instance-manager"}))},
+		"a machine that migrates":   {VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "")},
+		"a machine that may stop":   {VirtualMachine("vms/billing", "worker-2", "LiveMigrateIfPossible", "DisksNotLiveMigratable")},
+		"an exempt budget":          {ledger, Exempting(ExemptObjects("shop/*", "blocked-drain"))},
+		"an exempt node":            {ledger, Exempting(Exempt("worker", "blocked-drain"))},
+	} {
+		verdict := New("4.18.20", options...).Judge(To("4.19.7"))
+		assert.NotContains(t, verdict.Rules(), "blocked-drain", name)
+		assert.Empty(t, verdict.Skipped, name)
+	}
+}
+
+func TestBlockedDrain(t *testing.T) {
+	with := func(options ...Option) *Cluster { return New("4.18.20", options...) }
+	minor, two := To("4.19.7"), On("worker-0", "worker-1")
+	cases{
+		"one replica":                 {with(ledger, Exempting(ExemptObjects("*", "blocked-drain"))), minor, `
+			blocks: disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: the workload's owner can add replicas, if it supports that:
+			  oc scale deployment ledger -n shop --current-replicas=1 --replicas=2
+			Or let one pod go at a time, and be down while it moves:
+			  oc patch poddisruptionbudget ledger -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"a percentage, on a patch":    {with(Workload("shop/web", "min=80%", On("worker-0", "worker-1", "master-0"), OwnedBy("apps/v1", "StatefulSet"))), To("4.18.22"), `
+			warns: disruption budget shop/web (minAvailable: 80%) allows no eviction even with all its 3 pods healthy, so pools master and worker will stop at the drain of 3 nodes (master-0, worker-0 and worker-1).
+			fix: the workload's owner can add replicas, if it supports that:
+			  oc scale statefulset web -n shop --current-replicas=3 --replicas=5
+			Or let one pod go at a time:
+			  oc patch poddisruptionbudget web -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"none may be unavailable":     {with(Workload("shop/web", "max=0", two)), minor, `
+			blocks: disruption budget shop/web (maxUnavailable: 0) allows no eviction even with all its 2 pods healthy, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
+			fix: the workload's owner can let one pod go at a time:
+			  oc patch poddisruptionbudget web -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"two budgets that both allow": {with(Workload("shop/web", "min=1", two), OnlyBudget(Workload("shop/all", "max=1", two, Labelled(nil)))), minor, `
+			blocks: disruption budgets shop/all and shop/web share 2 pods, and a pod under several budgets cannot be evicted, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
+			fix: have the workload's owner narrow the selectors until each pod has one budget:
+			  oc edit poddisruptionbudget all web -n shop`},
+		"pods with no controller":     {with(Workload("shop/bare", "max=1", two, OwnedBy("", ""))), minor, `
+			blocks: disruption budget shop/bare (maxUnavailable: 1) allows no eviction, because its pods have no controller with replicas to count by, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
+			fix: the workload's owner can have the budget keep 0 pods. Nothing replaces an evicted pod that has no controller:
+			  oc patch poddisruptionbudget bare -n shop --type=merge -p '{"spec":{"maxUnavailable":null,"minAvailable":0}}'`},
+		"a Job's pods cannot be counted": {with(Workload("ci/build", "max=1", two, OwnedBy("batch/v1", "Job"), func(a *App) { a.SyncFailure = "jobs.batch has no scale" },
+			EachPod(func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever }))), minor, `
+			warns: disruption budget ci/build (maxUnavailable: 1) allows no eviction, because its pods cannot be counted (SyncFailed: jobs.batch has no scale), so pool worker may stop at the drain of 2 nodes (worker-0 and worker-1), though the pods may end by themselves.
+			fix: the workload's owner can have the budget keep 1 pod:
+			  oc patch poddisruptionbudget build -n ci --type=merge -p '{"spec":{"maxUnavailable":null,"minAvailable":1}}'`},
+		"a sick pod":                       {with(Workload("queue/broker", "max=1", two, Unready)), minor, `
+			warns: disruption budget queue/broker (maxUnavailable: 1) allows no eviction while only 1 of its 2 pods is healthy, so pool worker may stop at the drain of 1 node (worker-1).
+			fix: get the other pods ready. To see them:
+			  oc get pods -n queue -o wide -l app=broker`},
+		"an unknown operator's budget":     {with(Workload("shop/cache", "min=1", On("worker-1"), BudgetOwnedBy("example.com/v1", "Cache"))), minor, `
+			warns: disruption budget shop/cache (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker may stop at the drain of 1 node (worker-1), though an operator owns the workload and may step in.
+			fix: the budget's operator would undo an edit. Unless it frees the pods in a drain, add replicas or relax the budget in its own resource:
+			  oc edit cache.example.com cache -n shop`},
+		"a database of one instance":       {with(primary), minor, `
+			blocks: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: the database's owner can add an instance:
+			  oc patch clusters.postgresql.cnpg.io db -n shop --type=json -p '[{"op":"test","path":"/spec/instances","value":1},{"op":"replace","path":"/spec/instances","value":2}]'
+			Or accept that the database is down while its node reboots:
+			  oc patch clusters.postgresql.cnpg.io db -n shop --type=merge -p '{"spec":{"enablePDB":false}}'`},
+		"a database whose standby is down": {with(primary, replica(Unready)), minor, `
+			warns: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker may stop at the drain of 1 node (worker-1).
+			fix: see that a replica is ready on another node:
+			  oc get pods -n shop -o wide -l cnpg.io/cluster=db`},
+		"a virtual machine":                {with(VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")), minor, `
+			blocks: virtual machine vms/billing must live-migrate and cannot (DisksNotLiveMigratable), so pool worker will stop at the drain of 1 node (worker-2).
+			fix: its owner can remove what keeps it from migrating. The condition LiveMigratable tells:
+			  oc describe virtualmachineinstance billing -n vms
+			Or let a drain shut it down. This counts from the machine's next restart:
+			  oc patch virtualmachine billing -n vms --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`},
+	}.run(t, "blocked-drain")
+}
+
+func TestABudgetWhosePodsCannotBeReadOnlyWarns(t *testing.T) {
+	c := New("4.18.20", ledger, Workload("shop/web", "min=1", On("worker-0", "worker-1")))
+	objects := c.Trimmed()
+	objects.Set(cluster.PodKind.Resource, cluster.Listing{Coverage: cluster.Coverage{Extent: cluster.Missing, Why: "pods is forbidden"}})
+	pol, _ := c.View()
+	verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
+	require.Len(t, verdict.Findings, 1)
+	assert.Equal(t, "[blocked-drain] disruption budget shop/ledger (minAvailable: 1) seems to allow no eviction at all, "+
+		"and its pods could not be read, so a drain may stop at it.", verdict.Findings[0].Headline())
+	assert.EqualValues(t, "warn", verdict.Outcome())
+	assert.Equal(t, "skipped (blocked-drain): pods is forbidden.", verdict.SkippedNotice())
+}

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// blockingWebhook finds admission webhooks that must answer before a pod of the platform can be created.
+// An update replaces all those pods, and its drains also evict the webhook's own.
+var blockingWebhook = Rule{
+	Name: "blocking-webhook", Further: true, NamesObjects: true, find: findBlockingWebhooks,
+	needs: kinds{cluster.ValidatingWebhookKind.Resource, cluster.MutatingWebhookKind.Resource, cluster.NamespaceKind.Resource},
+	uses:  kinds{cluster.EndpointKind.Resource},
+}
+
+func findBlockingWebhooks(in Input) []Finding {
+	var findings []Finding
+	for _, hook := range in.Cluster.PlatformWebhooks() {
+		where := "any namespace, the platform's included"
+		if len(hook.Namespaces) > 0 {
+			where = text.List(hook.Namespaces, len(hook.Namespaces))
+		}
+		spare := "have its namespaceSelector leave out the openshift-* namespaces, or set its failurePolicy to Ignore:"
+		edit := text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration)
+		consequence, fix := "It has to stay up through every drain, or the update stops.", Fix{{"see that it has replicas on several nodes. Or " + spare, edit}}
+		switch {
+		case hook.Backend == cluster.BackendDown:
+			consequence = fmt.Sprintf("Its Service %s has no ready endpoint, so the update could not start the platform's new pods.", hook.Service)
+			fix = Fix{{"bring the webhook's server up. To see its Service:", onObject("describe", "service", hook.Service.Namespace, hook.Service.Name)}, {"Or " + spare, edit}}
+		case hook.Backend == cluster.BackendUnknown:
+			consequence += " Whether it is up now is not known."
+		}
+		findings = append(findings, Finding{
+			Blocks:  hook.Backend == cluster.BackendDown && in.IsMinor(),
+			Message: fmt.Sprintf("webhook %s of %s %s must answer before a pod can be created in %s. %s", hook.Name, hook.Kind, hook.Configuration, where, consequence),
+			Fix:     fix,
+			Objects: []string{hook.Configuration},
+		})
+	}
+	return findings
+}
