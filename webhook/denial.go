@@ -47,7 +47,9 @@ func denial(d *policy.Decision, c *change) string {
 	} else if d.OverrideFault != "" {
 		b.WriteString("\nThe override on the ClusterVersion " + d.OverrideFault + ".\n")
 	}
-	if len(update.Requested()) <= maxTargetBytes {
+	if fixed := verdict.NotOverridable; len(fixed) > 0 {
+		b.WriteString("\nThe policy lets no override waive " + strings.Join(fixed, ", ") + ".")
+	} else if len(update.Requested()) <= maxTargetBytes {
 		b.WriteString("\n" + howToOverride(verdict, c.fromManifest()))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
@@ -60,19 +62,24 @@ func howToOverride(verdict *policy.Verdict, fromManifest bool) string {
 	if verdict.Blind == policy.Blocks || verdict.Blind == policy.Overridden {
 		names = policy.AllRules
 	}
-	var manifest string
-	if fromManifest {
-		manifest = fmt.Sprintf(`If this comes from Git, it is admitted on the first sync after the fix. Until then, revert spec.desiredUpdate there.
-To accept the risk in Git, commit these under metadata.annotations:
-  %s: %s
-  %s: %s
-  %s: "..."
-
-`, policy.OverrideAnnotation, yamlString(update.Requested()), policy.OverrideRulesAnnotation, names, policy.OverrideReasonAnnotation)
+	command := []string{policy.OverrideAnnotation + "=" + text.Quote(update.Requested()), policy.OverrideFromAnnotation + "-", policy.OverrideRulesAnnotation + "=" + names}
+	manifest := []string{policy.OverrideAnnotation + ": " + yamlString(update.Requested()), policy.OverrideRulesAnnotation + ": " + names}
+	if current := update.Current.String(); current != "" {
+		command[1] = policy.OverrideFromAnnotation + "=" + text.Quote(current)
+		manifest = slices.Insert(manifest, 1, policy.OverrideFromAnnotation+": "+yamlString(current))
 	}
-	return fmt.Sprintf("%sTo accept this risk for %s only:\n  oc annotate clusterversion version --overwrite %s=%s %s=%s %s='...'",
-		manifest, rules.Plain(update.Name()),
-		policy.OverrideAnnotation, text.Quote(update.Requested()), policy.OverrideRulesAnnotation, names, policy.OverrideReasonAnnotation)
+	var inGit string
+	if fromManifest {
+		inGit = fmt.Sprintf(`If this comes from Git, revert spec.desiredUpdate there until you are ready: once the cause clears, any later sync can start the update.
+Argo CD stops retrying after five tries, so sync again after the fix. ACM and TALM try again when the ClusterVersion next changes.
+To accept the risk in Git, commit these under metadata.annotations, with your reason in place of the dots:
+  %s
+  %s: %q
+
+`, strings.Join(manifest, "\n  "), policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
+	}
+	return fmt.Sprintf("%sTo accept this risk for %s only, put your reason in place of the dots:\n  oc annotate clusterversion version --overwrite %s %s='%s'",
+		inGit, rules.Plain(update.Name()), strings.Join(command, " "), policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
 }
 
 // yamlString escapes square brackets too, which in a denial mark a rule's name.

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 const lacksRight = `user "admin" lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants.`
@@ -28,6 +30,7 @@ func TestADenialSaysWhyAnOverrideDidNotCount(t *testing.T) {
 	for want, g := range map[string]*guard{
 		`does not count: it is for "4.19.6", which is not the exact version or image in this request.`: stranded(Overridden("4.19.6", "all", "why")),
 		"does not count: it lacks upgradeguard.io/override-reason.":                                    stranded(Overridden("4.19.7", "all", "")),
+		"does not count: its reason is still the placeholder \"...\".":                                 stranded(Overridden("4.19.7", "all", " ... ")),
 		"does not cover unpooled-nodes.":                                                               stranded(Overridden("4.19.7", "kubelet-skew", "why")),
 		"does not count: " + lacksRight:                                                                {cluster: stranded(Overridden("4.19.7", "all", "why")).cluster, noRight: true},
 		`does not count: upgrade-guard could not check whether user "admin" may override (timed out).`: {
@@ -90,4 +93,39 @@ func TestAStrangerCausesNoAPICallAndLearnsNoOnesRight(t *testing.T) {
 	}
 	assert.Contains(t, answers[true], "[unknown-target]")
 	assert.Equal(t, answers[true], answers[false])
+}
+
+func overriddenFrom(from string) Option {
+	return func(c *Cluster) {
+		Overridden("4.19.7", "all", "why")(c)
+		c.Version.Annotations[policy.OverrideFromAnnotation] = from
+	}
+}
+
+func TestAnOverrideLapsesWithTheReleaseThatItIsFrom(t *testing.T) {
+	assert.True(t, stranded(overriddenFrom("4.18.20")).request(t, "4.19.7").Allowed)
+
+	g := &guard{cluster: New("4.19.9", overriddenFrom("4.18.20"))}
+	assert.Contains(t, g.request(t, "4.19.7").Result.Message, `does not count: it is for an update from "4.18.20", which is not the cluster's release.`)
+	g.noRight = true
+	assert.False(t, g.edit(t, func(cv *configv1.ClusterVersion) { delete(cv.Annotations, policy.OverrideFromAnnotation) }).Allowed, "that would revive it")
+	assert.True(t, g.edit(t, func(cv *configv1.ClusterVersion) { cv.Annotations = nil }).Allowed)
+}
+
+func TestNoOverrideWaivesARuleThatIsNotOverridable(t *testing.T) {
+	firm := Policy(v1alpha1.UpgradePolicySpec{Rules: []v1alpha1.RuleSetting{{Name: "unpooled-nodes", Overridable: new(false)}}})
+	for target, rule := range map[string]string{"4.19.7": "unpooled-nodes", Mirrored("a digest that hides the target"): "unknown-target"} {
+		denial := stranded(firm, Overridden(target, "all", "why")).request(t, target).Result.Message
+		assert.Contains(t, denial, "The policy lets no override waive "+rule+".")
+		assert.NotContains(t, denial, "oc annotate")
+	}
+	assert.True(t, stranded(firm, Overridden("4.18.9", "all", "why")).request(t, "4.18.9").Allowed, "that rule only warns on this target")
+}
+
+func TestAWriteThatChangesTheChannelIsNotHeldToTheOldOffers(t *testing.T) {
+	g := &guard{cluster: New("4.18.20", Reports(configv1.RetrievedUpdates, "True", "", ""))}
+	assert.Len(t, g.request(t, "4.19.7").Warnings, 1)
+	assert.Empty(t, g.edit(t, func(cv *configv1.ClusterVersion) {
+		cv.Spec.Channel, cv.Spec.DesiredUpdate = "stable-4.19", new(To("4.19.7"))
+	}).Warnings)
 }

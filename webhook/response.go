@@ -100,6 +100,9 @@ func auditAnnotations(decision v1alpha1.Decision) map[string]string {
 	if decision.WouldDeny {
 		annotations["would-deny"] = "true"
 	}
+	if decision.Forced {
+		annotations["forced"] = "true"
+	}
 	if decision.OverrideReason != "" {
 		annotations["override-reason"] = decision.OverrideReason
 	}

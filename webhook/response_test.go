@@ -35,8 +35,8 @@ func TestDenial(t *testing.T) {
     Fix: create a pool that selects it, or add it to pool worker, which will update and reboot it once it is unpaused:
       oc label node infra-0 --overwrite node-role.kubernetes.io/worker=
 
-To accept this risk for 4.19.7 only:
-  oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
+To accept this risk for 4.19.7 only, put your reason in place of the dots:
+  oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-from=4.18.20 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
 		response.Result.Message)
 	require.Len(t, response.Warnings, 1)
 	assert.Regexp(t, "^\\[paused-pool\\] pool worker is paused.* Fix: unpause the pool before going past 4.20, .*: `oc patch .*`$", response.Warnings[0])

@@ -2,13 +2,16 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -16,7 +19,7 @@ import (
 
 func newCheckCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "check [--to VERSION | --to-image IMAGE] [-f PATH]...",
+		Use:   "check [--to VERSION | --to-image IMAGE] [--at TIME] [-f PATH]...",
 		Short: "Ask what the webhook would answer, changing nothing",
 		Long: `Ask what the webhook would answer, of a live cluster or a dump, changing nothing.
 
@@ -32,12 +35,16 @@ everything could be checked.`,
   # The newest 4.19 on offer, judged from a must-gather
   upgrade-guard check --to 4.19 -f must-gather.tar.gz
 
+  # Would it be admitted on that Saturday night?
+  upgrade-guard check --to 4.19.7 --at 2027-01-09T22:30:00+01:00
+
   # Try a policy on the live cluster before applying it
   upgrade-guard check -f policy.yaml -o json`,
 	}
 	var request configv1.Update
 	command.Flags().StringVar(&request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
 	command.Flags().StringVar(&request.Image, "to-image", "", "a release image")
+	atFlag := command.Flags().String("at", "", "the time to hold against the policy's windows and freezes, in RFC 3339; by default, now")
 	command.MarkFlagsMutuallyExclusive("to", "to-image")
 	q := newQuery(command)
 
@@ -46,11 +53,19 @@ everything could be checked.`,
 		if named && request.Version == "" && request.Image == "" {
 			return errors.New("the target is empty; leave out --to and --to-image to judge the usual ones")
 		}
+		at, err := time.Now(), error(nil)
+		if command.Flags().Changed("at") {
+			if at, err = calendar.ParseTime(*atFlag); err != nil {
+				return fmt.Errorf("--at: %w", err)
+			} else if !named {
+				return errors.New("--at needs --to or --to-image: windows and freezes apply only to a named target")
+			}
+		}
 		c, err := q.read(command)
 		if err != nil {
 			return err
 		}
-		check := &report.Check{Cluster: c, Updates: verdictsOn(c, request)}
+		check := &report.Check{Cluster: c, Updates: verdictsOn(c, request, at)}
 		if len(check.Updates) == 0 {
 			return errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")
 		}
@@ -68,13 +83,14 @@ everything could be checked.`,
 	return command
 }
 
-func verdictsOn(c *source.Cluster, request configv1.Update) []policy.Standing {
+func verdictsOn(c *source.Cluster, request configv1.Update, at time.Time) []policy.Standing {
 	if request.Version == "" && request.Image == "" {
 		return c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
 	}
 	update := cluster.NewUpdate(request, c.Version, c.Signatures)
 	if minor, err := release.ParseMinor(request.Version); err == nil {
-		update = cluster.UpdateToMinor(minor, c.Version)
+		update = c.Policy.UpdateToMinor(minor, c.Version)
 	}
+	update.At = at
 	return []policy.Standing{{Verdict: c.Policy.Judge(update, c.Snapshot, nil)}}
 }

@@ -41,6 +41,9 @@ func TestGoldenOutput(t *testing.T) {
 	const longName = "worker-for-radio-in-region-"
 	exempt := New("4.18.20", Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
 		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{Exempt(longName+"east", "kubelet-skew")}}))
+	unmanaged := func(c *Cluster) {
+		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Kind: "Deployment", Namespace: "openshift-console", Name: "console", Unmanaged: true}}
+	}
 	for name, c := range map[string]struct {
 		cluster   *Cluster
 		arguments string
@@ -57,6 +60,7 @@ func TestGoldenOutput(t *testing.T) {
 		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 0},
 		"check-no-override": {New("4.18.20", Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
 		"check-underway":    {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
+		"check-held-patch":  {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
 		"plan-simple":       {New("4.16.9", Platform, Nodes("worker", 24)), "plan --to 4.20", 0},
 		"plan-mixed":        {mixed, "plan --to 5.0", 0},
@@ -95,17 +99,19 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 	noVersion := troubled()
 	noVersion.Version.Kind = "Other"
 	for line, want := range map[string]string{
-		"check --to 4.19 --to-image x": "[to to-image] were all set",
-		"check --to= -f -":             "the target is empty",
-		"check 4.19":                   `unexpected argument "4.19": give the target with --to`,
-		"check -o yaml":                `--output must be text or json, not "yaml"`,
-		"check --too":                  "unknown flag: --too; see 'upgrade-guard check --help'",
-		"check -f absent.yaml":         "absent.yaml: no such file or directory",
-		"check -f -":                   "no ClusterVersion in standard input; add the output of: oc get clusterversion -o yaml",
-		"check":                        "no cluster is configured: log in with oc",
-		"plan":                         `required flag(s) "to" not set`,
-		"plan --to next":               `--to: "next" is not a minor version such as 4.19`,
-		"serve --mode audit":           `--mode must be Enforce or Audit, not "audit"`,
+		"check --to 4.19 --to-image x":    "[to to-image] were all set",
+		"check --to= -f -":                "the target is empty",
+		"check 4.19":                      `unexpected argument "4.19": give the target with --to`,
+		"check --to 4.19 --at tonight":    `--at: "tonight" is not a time such as`,
+		"check --at 2027-01-09T22:00:00Z": "--at needs --to or --to-image",
+		"check -o yaml":                   `--output must be text or json, not "yaml"`,
+		"check --too":                     "unknown flag: --too; see 'upgrade-guard check --help'",
+		"check -f absent.yaml":            "absent.yaml: no such file or directory",
+		"check -f -":                      "no ClusterVersion in standard input; add the output of: oc get clusterversion -o yaml",
+		"check":                           "no cluster is configured: log in with oc",
+		"plan":                            `required flag(s) "to" not set`,
+		"plan --to next":                  `--to: "next" is not a minor version such as 4.19`,
+		"serve --mode audit":              `--mode must be Enforce or Audit, not "audit"`,
 	} {
 		stdout, stderr, code := invoke(t, noVersion, "upgrade-guard "+line)
 		assert.Empty(t, stdout, line)
@@ -126,5 +132,23 @@ func TestAsAPlugin(t *testing.T) {
 		stdout, _, code := invoke(t, troubled(), line)
 		assert.Contains(t, stdout, want)
 		assert.Zero(t, code)
+	}
+}
+
+func TestAPolicyInAFileIsReadAsTheAPIServerWould(t *testing.T) {
+	for spec, want := range map[string]string{
+		`{mode: ""}`:                                              `a mode is ""`,
+		`{rules: [{name: downgrade, mode: ""}]}`:                  `a mode is ""`,
+		`{windows: [{schedule: a, duration: 6}]}`:                 "spec.windows.duration",
+		`{windows: [{schedule: a, duration: 6h, timezone: UTC}]}`: `unknown field "spec.windows[0].timezone"`,
+		`{exemptions: [{nodeSelector: {matchExpressions: [{key: a}]}, rules: [kubelet-skew], reason: why}]}`: "needs a key and an operator",
+		`{freezes: [{from: 2000-01-01T00:00:00Z, until: 2200-01-01T00:00:00+01:00}]}`:                        "freezes updates until 2200-01-01T00:00:00+01:00",
+		`{freezes: [{from: 2000-01-01, until: 2200-01-01}]}`:                                                 `spec.freezes[0].from does not parse ("2000-01-01"`,
+	} {
+		file := filepath.Join(t.TempDir(), "policy.yaml")
+		require.NoError(t, os.WriteFile(file, []byte("apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\nspec: "+spec), 0o600))
+		stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard check --to 4.19.7 -f - -f "+file)
+		assert.Contains(t, stdout+stderr, want)
+		assert.NotZero(t, code, spec)
 	}
 }

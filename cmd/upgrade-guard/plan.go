@@ -48,7 +48,7 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 		}
 		answer := &report.Plan{Cluster: c, Route: route}
 		for _, hop := range route.Hops {
-			answer.Verdicts = append(answer.Verdicts, c.Policy.Judge(cluster.UpdateToMinor(hop.To, c.Version), c.Snapshot, nil))
+			answer.Verdicts = append(answer.Verdicts, c.Policy.Judge(c.Policy.UpdateToMinor(hop.To, c.Version), c.Snapshot, nil))
 		}
 		if err := answer.Write(command.OutOrStdout(), q.format(command)); err != nil || answer.Complete() {
 			return err

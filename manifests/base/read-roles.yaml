@@ -111,6 +111,66 @@ subjects:
   namespace: upgrade-guard
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: upgrade-guard-read
+  namespace: openshift-config-managed
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - admin-gates
+  resources:
+  - configmaps
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: upgrade-guard-read
+  namespace: openshift-config-managed
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: upgrade-guard-read
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: upgrade-guard-read
+  namespace: openshift-config
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - admin-acks
+  resources:
+  - configmaps
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: upgrade-guard-read
+  namespace: openshift-config
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: upgrade-guard-read
+subjects:
+- kind: ServiceAccount
+  name: upgrade-guard
+  namespace: upgrade-guard
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: upgrade-guard-read-pods

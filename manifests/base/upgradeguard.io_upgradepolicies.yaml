@@ -65,7 +65,8 @@ spec:
                 description: |-
                   allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
                   A comma means "and", and || means "or". A target's pre-release part is ignored.
-                  A constraint that does not parse blocks minor updates and sets the condition Valid=False.
+                  A range is written "4.18 - 4.20", with the spaces.
+                  A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
                 maxLength: 512
                 type: string
               exemptions:
@@ -181,6 +182,39 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              forbidForce:
+                description: forbidForce refuses any request that has force, as oc
+                  adm upgrade --force sets it.
+                type: boolean
+              freezes:
+                description: |-
+                  freezes are periods in which no update may be requested, even in a window.
+                  One that does not parse blocks minor updates and sets the condition Valid=False.
+                items:
+                  description: Freeze is a period in which no update may be requested.
+                  properties:
+                    from:
+                      description: from is when the freeze begins, in RFC 3339, such
+                        as 2027-11-20T00:00:00Z.
+                      maxLength: 64
+                      pattern: \S
+                      type: string
+                    reason:
+                      description: reason is shown to whoever is refused.
+                      maxLength: 1024
+                      type: string
+                    until:
+                      description: until is when it ends, in the same form.
+                      maxLength: 64
+                      pattern: \S
+                      type: string
+                  required:
+                  - from
+                  - until
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               mode:
                 description: |-
                   mode applies to every rule that has none of its own. Enforce refuses a blocked update.
@@ -221,7 +255,16 @@ spec:
                       - blocked-drain
                       - unhealthy-operators
                       - blocking-webhook
+                      - not-recommended
+                      - pre-release
+                      - forced-update
+                      - maintenance-window
                       type: string
+                    overridable:
+                      description: overridable, if false, keeps any override from
+                        waiving the rule, even one of all rules. When unset, it is
+                        true.
+                      type: boolean
                     strict:
                       description: strict makes the rule's warnings block too, on
                         patch updates as well.
@@ -239,6 +282,40 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              windows:
+                description: |-
+                  windows are the only times at which an update may be requested. With none, it may be at any time.
+                  They govern the request, not how long the update then runs.
+                  One that does not parse blocks minor updates and sets the condition Valid=False.
+                items:
+                  description: Window is a time, repeated on a schedule, in which
+                    updates may be requested.
+                  properties:
+                    duration:
+                      description: duration is how long it stays open, such as 90m
+                        or 48h. It is elapsed time, whatever the clocks do meanwhile.
+                      maxLength: 64
+                      pattern: \S
+                      type: string
+                    schedule:
+                      description: |-
+                        schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
+                        "0 22 * * SAT" is Saturdays at 22:00.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
+                    timeZone:
+                      description: timeZone is the schedule's, such as Europe/Berlin.
+                        When unset, it is UTC.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - duration
+                  - schedule
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
           status:
             description: status is written by the guard.
@@ -314,6 +391,9 @@ spec:
                 items:
                   description: Decision is the guard's answer to one request.
                   properties:
+                    forced:
+                      description: forced is true if the request had force.
+                      type: boolean
                     overrideReason:
                       description: overrideReason is the reason given for an override
                         that waived a finding.

@@ -35,6 +35,9 @@ webhooks:
           ||
           [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
           [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
-            ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason'].exists(k,
-              k in now && now[k] != '' && !(k in before && before[k] == now[k])))) &&
+            ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason', 'upgradeguard.io/override-from'].exists(k,
+              k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
+            // Removing only override-from would revive a lapsed override.
+            ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
+              'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != '')) &&
           !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()

@@ -12,12 +12,26 @@ spec:
   # The versions that may be asked for. A comma means "and", and || means "or".
   allowedVersions: "<4.21, !=4.20.3"
 
+  # Refuse --force, which skips the release's signature and OpenShift's own checks.
+  forbidForce: true
+
+  # Updates may be requested only on Saturday nights, and not over the turn of the year.
+  windows:
+    - schedule: "0 22 * * SAT"
+      duration: 6h
+      timeZone: Europe/Berlin
+  freezes:
+    - from: "2027-11-20T00:00:00Z"
+      until: "2028-01-07T00:00:00Z"
+      reason: year-end sales
+
   rules:
     # Enforce this rule whatever the mode above. Audit and Disabled are the other choices.
     - name: minor-skip
       mode: Enforce
+      overridable: false # No override waives it.
     # Count this rule's warnings as blocks, on patch updates too.
-    - name: unpooled-nodes
+    - name: not-recommended
       strict: true
 
   exemptions:

@@ -48,13 +48,19 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 		{Version: current, Architecture: configv1.ClusterVersionArchitectureMulti}, {Version: "4.180.1"},
 		{Version: minor}, {Version: minor, Image: Image(minor)}, {Image: Image(minor)},
 	}
+	from := func(release string, annotations map[string]string) map[string]string {
+		annotations[policy.OverrideFromAnnotation] = release
+		return annotations
+	}
 	overrides := []map[string]string{
 		nil, Override(minor, "all", "why"), Override(minor, " all\t", "why"), Override(Image(minor), "all", "why"), Override(patch, "all", "why"),
-		Override(minor, "downgrade", "why"), Override(minor, "all", " "), Override("", "all", "why"),
+		Override(minor, "downgrade", "why"), Override(minor, "all", " "), Override("", "all", "why"), Override(minor, "all", " ..."),
+		from(current, Override(minor, "all", "why")), from("4.17.9", Override(minor, "all", "why")), from(current, map[string]string{}),
 	}
 	seen := map[string]int{}
 	for _, state := range []*Cluster{
 		New(current), New(current, Stored(To(patch)), Overridden(minor, "all", "why")),
+		New(current, func(c *Cluster) { c.Version.Annotations = from("4.17.9", Override(minor, "all", "why")) }),
 		New(current, History("", configv1.PartialUpdate)), New(current, Partial(minor)), New(""),
 	} {
 		e.ok(e.Load(t.Context(), state))

@@ -39,6 +39,11 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 		"spec: {exemptions: [{objects: [a], rules: [blocked-drain], reason: " + strings.Repeat("é", 1025) + "}]}":    false,
 		"spec: {exemptions: [{objects: ['[a'], rules: [blocked-drain], reason: " + strings.Repeat("é", 1024) + "}]}": true,
 		"spec: {allowedVersions: " + strings.Repeat("x", 513) + "}":                                                  false,
+		"spec: {windows: [{schedule: '0 22 * * SAT'}]}":                                                              false,
+		"spec: {windows: [{schedule: ' ', duration: 6h}]}":                                                           false,
+		"spec: {windows: [" + strings.Repeat("{schedule: a, duration: b},", 33) + "]}":                               false,
+		"spec: {freezes: [{from: '2027-01-01T00:00:00Z'}]}":                                                          false,
+		"spec: {windows: [{schedule: soon, duration: long, timeZone: here}], freezes: [{from: now, until: then}]}":   true,
 		"spec: {}":                      true,
 		"spec: {allowedVersions: soon}": true,
 	}
@@ -57,6 +62,8 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 
 	e.run("oc apply -f manifests/samples/upgradepolicy.yaml")
 	e.awaitOutput("oc explain upgradepolicy.spec.exemptions.expires", "when the exemption ends")
+	assert.NotContains(t, e.run("oc explain upgradepolicy.spec.windows; oc explain upgradepolicy.spec.freezes; oc explain upgradepolicy.spec.rules"), "no description")
+	assert.Empty(t, policy.New(e.policy().Spec, v1alpha1.Enforce).Problems)
 }
 
 func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {

@@ -94,7 +94,8 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 	}
 	c.ca = pair.Certificate
 	return c, errors.Join(pair.WriteTo(c.CertDir()),
-		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}))
+		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}),
+		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.AdminAcksKind.Only.Namespace}}))
 }
 
 func (c *Cluster) startControlPlane() error {

@@ -26,9 +26,14 @@ type Standing struct {
 	Update   Update
 }
 
-// StandingUpdates returns the stored request while the cluster has not accepted it, since it can
-// start later with no new write; the newest patch on offer; and the next minor, offered or not.
+// StandingUpdates is LikelyUpdates for a policy that allows any version.
 func StandingUpdates(cv *configv1.ClusterVersion, signatures Signatures) []Standing {
+	return LikelyUpdates(cv, signatures, nil)
+}
+
+// LikelyUpdates returns the stored request while the cluster has not accepted it, since it can start later
+// with no new write; the newest allowed patch on offer; and the next minor, offered or not.
+func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Standing {
 	var updates []Standing
 	if request := cv.Spec.DesiredUpdate; request != nil && !accepted(request, &cv.Status) {
 		updates = append(updates, Standing{StoredRequest, NewUpdate(*request, cv, signatures)})
@@ -37,17 +42,26 @@ func StandingUpdates(cv *configv1.ClusterVersion, signatures Signatures) []Stand
 	if current.IsZero() {
 		return updates
 	}
-	if patch := UpdateToMinor(current.Minor(), cv); patch.NamedBy == FromStatus {
+	if patch := UpdateWithin(current.Minor(), cv, allowed); patch.NamedBy == FromStatus {
 		updates = append(updates, Standing{NewestPatch, patch})
 	}
-	return append(updates, Standing{NextMinor, UpdateToMinor(current.Minor().Next(), cv)})
+	return append(updates, Standing{NextMinor, UpdateWithin(current.Minor().Next(), cv, allowed)})
 }
 
-// UpdateToMinor returns the update to the newest release of a minor that is on offer, or else to that minor in general.
+// UpdateToMinor is UpdateWithin for a policy that allows any version.
 func UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) Update {
+	return UpdateWithin(minor, cv, nil)
+}
+
+// UpdateWithin returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.
+// Allowed may be nil. If it bars the whole minor, it is no help in choosing, and the newest offer is taken.
+func UpdateWithin(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
+	choosy := allowed != nil && allowed.Contains(minor.InGeneral())
 	var offered []string
 	for _, update := range cv.Status.AvailableUpdates {
-		offered = append(offered, update.Version)
+		if version, _ := release.Parse(update.Version); !choosy || allowed.Contains(version) {
+			offered = append(offered, update.Version)
+		}
 	}
 	u := Update{Stored: cv, Current: Current(cv), Target: release.Newest(minor, offered), NamedBy: FromStatus}
 	if u.Target.IsZero() {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -25,6 +26,10 @@ type Update struct {
 	Doubt   Doubt
 	// Underway is set if this is no request, but the update to Current that has already begun.
 	Underway bool
+	// At is when the request is made. It is zero for an update that is judged for no particular time.
+	At time.Time
+	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.
+	ChangesGraph bool
 }
 
 // NewUpdate names the target of a request. It asks for signatures only for a digest that the status does not know.
@@ -53,6 +58,9 @@ func (u Update) IsMinor() bool {
 	return !u.Target.IsZero() && (u.Current.IsZero() || u.Current.Minor().Before(u.Target.Minor()))
 }
 
+// IsPatch reports whether the update is known not to go to a later minor.
+func (u Update) IsPatch() bool { return !u.Target.IsZero() && !u.IsMinor() }
+
 // IsPreflight reports whether the request asks only for checks. Force makes it a real update.
 func (u Update) IsPreflight() bool {
 	return u.Request.Mode == configv1.UpdateModePreflight && !u.Request.Force
@@ -74,22 +82,36 @@ func (u Update) Condition(kind configv1.ClusterStatusConditionType, status confi
 	return nil
 }
 
-// NotUpgradeable returns the cluster's Upgradeable condition if it is False, or else nil.
-func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
-	return u.Condition(configv1.OperatorUpgradeable, configv1.ConditionFalse)
-}
-
 // IsUnfinished reports whether the cluster has yet to complete its current release.
 func (u Update) IsUnfinished() bool {
 	history := u.Stored.Status.History
 	return len(history) > 0 && history[0].State != configv1.CompletedUpdate
 }
 
-// MeetsGate reports whether Upgradeable=False applies to the update, or may, if its target is not known.
-// Before 4.22, a component that is left unmanaged closes that gate to patches too.
-func (u Update) MeetsGate() bool {
-	unmanaged := slices.ContainsFunc(u.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged })
-	return u.NotUpgradeable() != nil && (u.IsMinor() || u.Target.IsZero() || unmanaged && u.Current.Minor().Before(release.Minor{X: 4, Y: 22}))
+// IsOffered reports whether the cluster lists the version as a recommended update.
+func (u Update) IsOffered() bool {
+	version := cmp.Or(u.Request.Version, u.Target.String())
+	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version })
+}
+
+// GoesBack reports whether the target is older than the current release. Builds of one x.y.z, such as OKD's, do not
+// sort by age, so there the history decides. Leaving such a build before its update has completed is a retreat.
+func (u Update) GoesBack() bool {
+	switch history := u.Stored.Status.History; {
+	case u.Target.IsZero() || u.Current.Before(u.Target):
+		return false
+	case u.Target.Before(u.Current):
+		return true
+	case u.Target == u.Current || u.IsUnfinished():
+		return false
+	default:
+		for _, entry := range slices.Backward(history) {
+			if entry.Version == u.Target.String() || entry.Version == u.Current.String() {
+				return entry.Version == u.Target.String()
+			}
+		}
+		return false
+	}
 }
 
 // withinTrain forgets the target of a minor update into an unknown major, whose limits could be anything.

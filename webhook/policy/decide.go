@@ -49,7 +49,7 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		d.ForbiddenWrite = p.effectOfRefusal()
 	}
 	if request.AsksForUpdate() {
-		d.Verdict = p.Judge(cluster.NewUpdate(*request.Spec.DesiredUpdate, request.Stored, request.Signatures), snapshot, nil)
+		d.Verdict = p.Judge(request.update(), snapshot, nil)
 		p.applyOverride(&d, &request, snapshot)
 	}
 	if request.Caller == Stranger {
@@ -93,9 +93,12 @@ func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.
 
 // waives returns the rules that the request's override waives if the requester has the right, and its fault, if any.
 func (r *Request) waives(update cluster.Update) (waived []string, fault string) {
-	waived, fault = r.override().Waives(update.Request)
-	goesBack := !update.Target.IsZero() && update.Target.Before(update.Current)
-	if len(waived) > 0 && goesBack && r.override().CoversAll() && r.overridePredatesRelease() {
+	override := r.override()
+	switch waived, fault = override.Waives(update.Request); {
+	case len(waived) == 0:
+	case r.overrideHasLapsed():
+		return nil, fmt.Sprintf("it is for an update from %q, which is not the cluster's release", Sanitized(override.from))
+	case override.from == "" && update.GoesBack() && override.CoversAll() && r.overridePredatesRelease():
 		// It was left over from the update to this target, and Git is asking for that target again.
 		return nil, "it was written before the cluster went on to " + update.Current.String() + ", so it does not cover going back"
 	}
@@ -135,7 +138,7 @@ func (d *Decision) checkRight(request *Request) bool {
 func (d *Decision) summarize(request *Request) v1alpha1.Decision {
 	s := v1alpha1.Decision{Time: metav1.NewTime(request.Time), User: Sanitized(request.User), Verdict: v1alpha1.Allow}
 	if request.AsksForUpdate() {
-		s.Target, s.Rules = d.Verdict.Update.Name(), d.Verdict.Rules()
+		s.Target, s.Rules, s.Forced = d.Verdict.Update.Name(), d.Verdict.Rules(), d.Verdict.Update.Request.Force
 		s.Verdict, s.WouldDeny = d.Verdict.Outcome(), d.Verdict.WouldDeny()
 	}
 	switch {

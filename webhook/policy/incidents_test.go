@@ -52,7 +52,7 @@ func TestIncidents(t *testing.T) {
 			New("4.16.8", Topology(configv1.SingleReplicaTopologyMode), Operator("retired", "4.10.3"),
 				Nodes("master", 1, Roles("master", "worker")), Nodes("worker", 0)), To("4.17.3"), nil, nil,
 		},
-		"a forgotten cordon":            {New("4.16.8", cordon), To("4.17.0-0.nightly-2024-08-01-000000"), names{"stalled-pool"}, nil},
+		"a forgotten cordon":            {New("4.16.8", cordon), To("4.17.0-0.nightly-2024-08-01-000000"), names{"stalled-pool"}, names{"pre-release"}},
 		"a forgotten cordon on a patch": {New("4.16.8", cordon), To("4.16.9"), nil, names{"stalled-pool"}},
 		"an autoscaler at work": {
 			New("4.16.8", Nodes("new", 3, Joining, NotReady(time.Minute)), Nodes("going", 2, ScalingDown, Cordoned)), To("4.17.3"), nil, nil,
@@ -62,7 +62,7 @@ func TestIncidents(t *testing.T) {
 		"turning back halfway": {
 			New("4.18.0-okd-scos.9", Partial("4.19.0-okd-scos.1")), forced("example.com/okd:4.18.0-okd-scos.9"), names{"downgrade"}, names{"unfinished-update"},
 		},
-		"to a release candidate":    {New("4.19.7"), To("4.20.0-rc.1"), nil, nil},
+		"to a release candidate":    {New("4.19.7"), To("4.20.0-rc.1"), nil, names{"pre-release"}},
 		"OKD, forced by tag":        {New("4.19.0-okd-scos.1"), forced("example.com/okd:4.19.0-okd-scos.6"), nil, nil},
 		"OKD, candidate to release": {New("4.19.0-okd-scos.ec.8"), To("4.19.0-okd-scos.0"), nil, nil},
 	} {

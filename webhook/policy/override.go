@@ -16,24 +16,31 @@ const (
 	OverrideAnnotation       = "upgradeguard.io/override"
 	OverrideRulesAnnotation  = "upgradeguard.io/override-rules"
 	OverrideReasonAnnotation = "upgradeguard.io/override-reason"
+	// OverrideFromAnnotation is optional. With it, the override counts only while that is the current release.
+	OverrideFromAnnotation = "upgradeguard.io/override-from"
 )
+
+// ReasonPlaceholder stands for the reason in printed commands, and is none.
+const ReasonPlaceholder = "..."
 
 // AllRules stands for every rule in an override.
 const AllRules = "all"
 
 // Override is an admin's acceptance of named risks for one target.
 // Whether the admin has the right to it is for Decide to find out.
-type Override struct{ target, rules, reason string }
+type Override struct{ target, rules, reason, from string }
 
 // OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.
 func OverrideIn(annotations map[string]string) Override {
-	return Override{annotations[OverrideAnnotation], annotations[OverrideRulesAnnotation], annotations[OverrideReasonAnnotation]}
+	return Override{annotations[OverrideAnnotation], annotations[OverrideRulesAnnotation], annotations[OverrideReasonAnnotation], annotations[OverrideFromAnnotation]}
 }
 
-// WrittenOver reports whether any part was set or changed. Removing one can only make the guard stricter.
+// WrittenOver reports whether any part was set or changed. Removing one makes the guard stricter, and so is no write,
+// except that removing only the release that it is from would revive a lapsed override.
 func (o Override) WrittenOver(old Override) bool {
 	written := func(now, before string) bool { return now != "" && now != before }
-	return written(o.target, old.target) || written(o.rules, old.rules) || written(o.reason, old.reason)
+	return written(o.target, old.target) || written(o.rules, old.rules) || written(o.reason, old.reason) ||
+		o.from != old.from && (o.from != "" || o.target != "")
 }
 
 // Reason returns the reason, fit to be shown and recorded.
@@ -56,6 +63,8 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 		return nil, ""
 	case len(missing) > 0:
 		return nil, "it lacks " + text.List(missing, len(missing))
+	case strings.TrimSpace(o.reason) == ReasonPlaceholder:
+		return nil, fmt.Sprintf("its reason is still the placeholder %q", ReasonPlaceholder)
 	case o.target != request.Version && o.target != request.Image:
 		return nil, fmt.Sprintf("it is for %q, which is not the exact version or image in this request", Sanitized(o.target))
 	case o.CoversAll():

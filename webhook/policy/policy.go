@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
@@ -26,17 +27,19 @@ type Policy struct {
 	// Problems names each field that cannot be used. None of them weakens the guard.
 	Problems []string
 
-	settings   map[string]v1alpha1.RuleSetting
-	enabled    []rules.Rule
-	allowed    *release.Range
-	exemptions []cluster.Exemption
+	settings    map[string]v1alpha1.RuleSetting
+	enabled     []rules.Rule
+	allowed     *release.Range
+	calendar    *calendar.Calendar
+	forbidForce bool
+	exemptions  []cluster.Exemption
 	// unread is set if the cluster may have a policy that could never be read.
 	unread bool
 }
 
 // New parses a spec. The empty spec is the default policy; fallback is the mode if it sets none.
 func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
-	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), settings: map[string]v1alpha1.RuleSetting{}}
+	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), settings: map[string]v1alpha1.RuleSetting{}, forbidForce: spec.ForbidForce}
 	// An API server without CEL stores some specs that the schema forbids.
 	for _, fault := range validateSpec(spec) {
 		p.problem("%s is ignored: %s", fault.Field, fault.ErrorBody())
@@ -51,6 +54,11 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	if spec.AllowedVersions != "" {
 		if p.allowed = release.NewRange(spec.AllowedVersions); p.allowed.Err != nil {
 			p.problem("spec.allowedVersions does not parse, so it blocks minor updates: %v", p.allowed.Err)
+		}
+	}
+	if p.calendar = calendar.New(spec.Windows, spec.Freezes); p.calendar != nil {
+		for _, problem := range p.calendar.Problems {
+			p.problem("%s does not parse, so it blocks minor updates: %v", problem.Field, problem.Err)
 		}
 	}
 	for i, exemption := range spec.Exemptions {

@@ -69,10 +69,23 @@ func (r *Request) overridesAll() bool {
 		return false
 	}
 	waived, _ := r.override().Waives(*r.Spec.DesiredUpdate)
-	return len(waived) > 0 && r.override().CoversAll()
+	return len(waived) > 0 && !r.overrideHasLapsed() && r.override().CoversAll()
 }
 
 func (r *Request) override() Override { return OverrideIn(r.Annotations) }
+
+// overrideHasLapsed reports whether the override names the release that it is from, and the cluster is on another.
+func (r *Request) overrideHasLapsed() bool {
+	from := r.override().from
+	return from != "" && strings.TrimSpace(from) != cluster.Current(r.Stored).String()
+}
+
+// update names the target of the write.
+func (r *Request) update() cluster.Update {
+	update := cluster.NewUpdate(*r.Spec.DesiredUpdate, r.Stored, r.Signatures)
+	update.At, update.ChangesGraph = r.Time, r.Spec.Channel != r.Stored.Spec.Channel || r.Spec.Upstream != r.Stored.Spec.Upstream
+	return update
+}
 
 // overridePredatesRelease reports whether the override was last written before the update to the current release began.
 func (r *Request) overridePredatesRelease() bool {

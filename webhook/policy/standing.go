@@ -4,6 +4,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
 // Standing is a verdict on an update that no one is asking for at the moment.
@@ -15,11 +16,16 @@ type Standing struct {
 // Standing judges the updates that are likely to come, and last the one under way, if there is one.
 func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures cluster.Signatures, snapshot *cluster.Snapshot) []Standing {
 	var verdicts []Standing
-	for _, likely := range cluster.StandingUpdates(cv, signatures) {
+	for _, likely := range cluster.LikelyUpdates(cv, signatures, p.allowed) {
 		verdicts = append(verdicts, Standing{likely.Occasion, p.Judge(likely.Update, snapshot, nil)})
 	}
 	if update, underway := cluster.UpdateUnderway(cv, snapshot); underway && !snapshot.Hosted {
 		verdicts = append(verdicts, Standing{cluster.UpdateInProgress, p.Judge(update, snapshot, nil)})
 	}
 	return verdicts
+}
+
+// UpdateToMinor returns the update to the newest release of a minor that is on offer and allowed, or else to that minor in general.
+func (p *Policy) UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) cluster.Update {
+	return cluster.UpdateWithin(minor, cv, p.allowed)
 }

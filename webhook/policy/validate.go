@@ -54,6 +54,20 @@ func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 	root := field.NewPath("spec")
 	f.mode(root.Child("mode"), spec.Mode)
 	f.maxLength(root.Child("allowedVersions"), spec.AllowedVersions, 512)
+	f.maxItems(root.Child("windows"), len(spec.Windows), 32)
+	for i, window := range spec.Windows {
+		path := root.Child("windows").Index(i)
+		f.text(path.Child("schedule"), window.Schedule, 256)
+		f.text(path.Child("duration"), window.Duration, 64)
+		f.maxLength(path.Child("timeZone"), window.TimeZone, 64)
+	}
+	f.maxItems(root.Child("freezes"), len(spec.Freezes), 64)
+	for i, freeze := range spec.Freezes {
+		path := root.Child("freezes").Index(i)
+		f.text(path.Child("from"), freeze.From, 64)
+		f.text(path.Child("until"), freeze.Until, 64)
+		f.maxLength(path.Child("reason"), freeze.Reason, 1024)
+	}
 	for i, setting := range spec.Rules {
 		path := root.Child("rules").Index(i)
 		f.oneOf(path.Child("name"), setting.Name, rules.Names()...)
@@ -77,11 +91,17 @@ func validateExemption(path *field.Path, exemption v1alpha1.Exemption) faults {
 	f.add(!byNode && !byObject, field.Required(path.Child("nodeSelector"), "must not be empty, unless there are objects"))
 	f.add(byNode && byObject, field.Forbidden(path.Child("objects"), "an exemption has a nodeSelector or objects, not both"))
 	f.add(byObject && len(exemption.Objects) == 0, field.Required(path.Child("objects"), "must not be empty"))
+	for i, requirement := range exemption.NodeSelector.MatchExpressions {
+		f.add(requirement.Key == "" || requirement.Operator == "", field.Required(path.Child("nodeSelector", "matchExpressions").Index(i), "needs a key and an operator"))
+	}
 	f.maxItems(path.Child("objects"), len(exemption.Objects), 64)
 	for i, pattern := range exemption.Objects {
 		f.text(path.Child("objects").Index(i), pattern, 512)
 	}
 	f.text(path.Child("reason"), exemption.Reason, 1024)
+	if expires := exemption.Expires; expires != nil {
+		f.add(expires.Year() < 1000, field.Invalid(path.Child("expires"), expires.Year(), "the year must have four digits"))
+	}
 	f.add(len(exemption.Rules) == 0, field.Required(path.Child("rules"), "must not be empty"))
 	exemptable := rules.NamesOf(func(rule rules.Rule) bool { return byObject && rule.NamesObjects || !byObject && rule.ReadsNodes })
 	for i, name := range exemption.Rules {

@@ -25,6 +25,10 @@ type Verdict struct {
 	Gaps, Skipped []Gap
 	// Blind is the effect of judging a minor update with a stale view, or else zero.
 	Blind Effect
+	// NotOverridable names the rules that block, and that the policy lets no override waive.
+	NotOverridable []string
+
+	gateLags bool
 }
 
 // Gap is a set of rules that lacked data for the same reason.
@@ -123,7 +127,7 @@ func (v *Verdict) WouldDeny() bool { return v.Has(Audited) && !v.Has(Blocks) }
 // Held reports whether the update is admitted here but would wait at OpenShift's own Upgradeable gate.
 func (v *Verdict) Held() bool {
 	u := v.Update
-	return u.Stored != nil && !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && !u.Underway && u.MeetsGate()
+	return u.Stored != nil && !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && !u.Underway && u.MeetsGate() && !v.gateLags
 }
 
 // Notices returns what has to be said beside the findings and the skipped rules, a line each.
@@ -140,7 +144,9 @@ func (v *Verdict) Notices() []string {
 	}
 	if v.Held() {
 		subject := "the cluster will hold this request"
-		if v.Update.Target.IsZero() {
+		if unmanaged := v.Update.Unmanaged(); v.Update.IsPatch() {
+			subject = "the ClusterVersion's spec.overrides leaves " + Sanitized(text.List(unmanaged, len(unmanaged))) + " unmanaged, so even for a patch " + subject
+		} else if v.Update.Target.IsZero() {
 			subject = "if this is a minor update, " + subject
 		}
 		notices = append(notices, subject+" while it reports Upgradeable=False, and may start it unattended once that clears. "+

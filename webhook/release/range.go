@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -8,7 +9,11 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-var number = regexp.MustCompile(`\d+`)
+var (
+	number = regexp.MustCompile(`\d+`)
+	// A hyphen without spaces around it starts a pre-release part, so 4.18-4.20 would mean 4.18 alone.
+	preReleasePart = regexp.MustCompile(`[^\s,|]+-[^\s,|]+`)
+)
 
 // Range is a set of releases, written as a constraint such as "<4.21, !=4.20.3".
 type Range struct {
@@ -23,6 +28,9 @@ type Range struct {
 // NewRange reads a constraint.
 func NewRange(constraint string) *Range {
 	constraints, err := semver.NewConstraint(constraint)
+	if term := preReleasePart.FindString(constraint); err == nil && term != "" {
+		err = fmt.Errorf(`%q has a pre-release part, which is never compared; write a range as "4.18 - 4.20", with spaces`, term)
+	}
 	return &Range{Text: constraint, Err: err, constraints: constraints}
 }
 

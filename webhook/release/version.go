@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -13,6 +14,8 @@ import (
 
 // anyPatch is the patch number of a Version that stands for its whole minor.
 const anyPatch = -1
+
+var unstableBuild = regexp.MustCompile(`^[^+]*[-.](ec|fc|rc|nightly|ci)\d*($|[-.+])`)
 
 // Version is a release such as 4.18.20, or a minor in general. The zero Version is an unknown one.
 type Version struct {
@@ -59,18 +62,24 @@ func (v Version) Before(other Version) bool {
 	return v.patch != anyPatch && v.patch < other.patch
 }
 
-// Newest returns the newest of the versions that belong to minor, or the zero Version.
+// IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds have a pre-release part too, and are none.
+func (v Version) IsPreRelease() bool { return unstableBuild.MatchString(v.text) }
+
+// Newest returns the newest of the versions that belong to minor, a stable one before any pre-release, or the zero Version.
 // It has to pick one, so here the pre-release part does break ties.
 func Newest(minor Minor, versions []string) Version {
 	var newest Version
 	for _, s := range versions {
-		v, err := Parse(s)
-		if err != nil || v.minor != minor {
-			continue
-		}
-		if newest.IsZero() || cmp.Or(semver.MustParse(s).Compare(semver.MustParse(newest.text)), cmp.Compare(s, newest.text)) > 0 {
+		if v, err := Parse(s); err == nil && v.minor == minor && (newest.IsZero() || v.isPreferredTo(newest)) {
 			newest = v
 		}
 	}
 	return newest
+}
+
+func (v Version) isPreferredTo(other Version) bool {
+	if v.IsPreRelease() != other.IsPreRelease() {
+		return other.IsPreRelease()
+	}
+	return cmp.Or(semver.MustParse(v.text).Compare(semver.MustParse(other.text)), cmp.Compare(v.text, other.text)) > 0
 }

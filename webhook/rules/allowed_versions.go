@@ -10,7 +10,6 @@ var AllowedVersions = Rule{
 }
 
 func findDisallowedVersion(in Input) []Finding {
-	const edit = "oc edit upgradepolicy cluster"
 	switch {
 	case in.Allowed == nil || in.Allowed.Contains(in.Target):
 		return nil
@@ -19,7 +18,7 @@ func findDisallowedVersion(in Input) []Finding {
 			Blocks: in.IsMinor(),
 			Message: fmt.Sprintf("%s cannot be checked against the policy, whose spec.allowedVersions %q does not parse (%v).",
 				in.Target, in.Allowed.Text, in.Allowed.Err),
-			Fix: Fix{{`correct it, as in "<4.21, !=4.20.3":`, edit}},
+			Fix: Fix{{`correct it, as in "<4.21, !=4.20.3":`, editPolicy}},
 		}}
 	}
 	message := fmt.Sprintf("%s is outside the policy's allowedVersions %q", in.Target, in.Allowed.Text)
@@ -30,6 +29,6 @@ func findDisallowedVersion(in Input) []Finding {
 	return []Finding{{
 		Blocks:  !excused,
 		Message: message + ".",
-		Fix:     Fix{{"choose an allowed version, or have the policy's owner change it:", edit}},
+		Fix:     Fix{{"choose an allowed version, or have the policy's owner change it:", editPolicy}},
 	}}
 }

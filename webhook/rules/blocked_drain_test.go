@@ -59,19 +59,19 @@ func TestBlockedDrain(t *testing.T) {
 	with := func(options ...Option) *Cluster { return New("4.18.20", options...) }
 	minor, two := To("4.19.7"), On("worker-0", "worker-1")
 	cases{
-		"one replica":                 {with(ledger, Exempting(ExemptObjects("*", "blocked-drain"))), minor, `
+		"one replica": {with(ledger, Exempting(ExemptObjects("*", "blocked-drain"))), minor, `
 			blocks: disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
 			fix: the workload's owner can add replicas, if it supports that:
 			  oc scale deployment ledger -n shop --current-replicas=1 --replicas=2
 			Or let one pod go at a time, and be down while it moves:
 			  oc patch poddisruptionbudget ledger -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
-		"a percentage, on a patch":    {with(Workload("shop/web", "min=80%", On("worker-0", "worker-1", "master-0"), OwnedBy("apps/v1", "StatefulSet"))), To("4.18.22"), `
+		"a percentage, on a patch": {with(Workload("shop/web", "min=80%", On("worker-0", "worker-1", "master-0"), OwnedBy("apps/v1", "StatefulSet"))), To("4.18.22"), `
 			warns: disruption budget shop/web (minAvailable: 80%) allows no eviction even with all its 3 pods healthy, so pools master and worker will stop at the drain of 3 nodes (master-0, worker-0 and worker-1).
 			fix: the workload's owner can add replicas, if it supports that:
 			  oc scale statefulset web -n shop --current-replicas=3 --replicas=5
 			Or let one pod go at a time:
 			  oc patch poddisruptionbudget web -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
-		"none may be unavailable":     {with(Workload("shop/web", "max=0", two)), minor, `
+		"none may be unavailable": {with(Workload("shop/web", "max=0", two)), minor, `
 			blocks: disruption budget shop/web (maxUnavailable: 0) allows no eviction even with all its 2 pods healthy, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
 			fix: the workload's owner can let one pod go at a time:
 			  oc patch poddisruptionbudget web -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
@@ -79,7 +79,7 @@ func TestBlockedDrain(t *testing.T) {
 			blocks: disruption budgets shop/all and shop/web share 2 pods, and a pod under several budgets cannot be evicted, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
 			fix: have the workload's owner narrow the selectors until each pod has one budget:
 			  oc edit poddisruptionbudget all web -n shop`},
-		"pods with no controller":     {with(Workload("shop/bare", "max=1", two, OwnedBy("", ""))), minor, `
+		"pods with no controller": {with(Workload("shop/bare", "max=1", two, OwnedBy("", ""))), minor, `
 			blocks: disruption budget shop/bare (maxUnavailable: 1) allows no eviction, because its pods have no controller with replicas to count by, so pool worker will stop at the drain of 2 nodes (worker-0 and worker-1).
 			fix: the workload's owner can have the budget keep 0 pods. Nothing replaces an evicted pod that has no controller:
 			  oc patch poddisruptionbudget bare -n shop --type=merge -p '{"spec":{"maxUnavailable":null,"minAvailable":0}}'`},
@@ -88,15 +88,15 @@ func TestBlockedDrain(t *testing.T) {
 			warns: disruption budget ci/build (maxUnavailable: 1) allows no eviction, because its pods cannot be counted (SyncFailed: jobs.batch has no scale), so pool worker may stop at the drain of 2 nodes (worker-0 and worker-1), though the pods may end by themselves.
 			fix: the workload's owner can have the budget keep 1 pod:
 			  oc patch poddisruptionbudget build -n ci --type=merge -p '{"spec":{"maxUnavailable":null,"minAvailable":1}}'`},
-		"a sick pod":                       {with(Workload("queue/broker", "max=1", two, Unready)), minor, `
+		"a sick pod": {with(Workload("queue/broker", "max=1", two, Unready)), minor, `
 			warns: disruption budget queue/broker (maxUnavailable: 1) allows no eviction while only 1 of its 2 pods is healthy, so pool worker may stop at the drain of 1 node (worker-1).
 			fix: get the other pods ready. To see them:
 			  oc get pods -n queue -o wide -l app=broker`},
-		"an unknown operator's budget":     {with(Workload("shop/cache", "min=1", On("worker-1"), BudgetOwnedBy("example.com/v1", "Cache"))), minor, `
+		"an unknown operator's budget": {with(Workload("shop/cache", "min=1", On("worker-1"), BudgetOwnedBy("example.com/v1", "Cache"))), minor, `
 			warns: disruption budget shop/cache (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker may stop at the drain of 1 node (worker-1), though an operator owns the workload and may step in.
 			fix: the budget's operator would undo an edit. Unless it frees the pods in a drain, add replicas or relax the budget in its own resource:
 			  oc edit cache.example.com cache -n shop`},
-		"a database of one instance":       {with(primary), minor, `
+		"a database of one instance": {with(primary), minor, `
 			blocks: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker will stop at the drain of 1 node (worker-1).
 			fix: the database's owner can add an instance:
 			  oc patch clusters.postgresql.cnpg.io db -n shop --type=json -p '[{"op":"test","path":"/spec/instances","value":1},{"op":"replace","path":"/spec/instances","value":2}]'
@@ -106,7 +106,7 @@ func TestBlockedDrain(t *testing.T) {
 			warns: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker may stop at the drain of 1 node (worker-1).
 			fix: see that a replica is ready on another node:
 			  oc get pods -n shop -o wide -l cnpg.io/cluster=db`},
-		"a virtual machine":                {with(VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")), minor, `
+		"a virtual machine": {with(VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")), minor, `
 			blocks: virtual machine vms/billing must live-migrate and cannot (DisksNotLiveMigratable), so pool worker will stop at the drain of 1 node (worker-2).
 			fix: its owner can remove what keeps it from migrating. The condition LiveMigratable tells:
 			  oc describe virtualmachineinstance billing -n vms

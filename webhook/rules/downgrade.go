@@ -15,7 +15,7 @@ var downgrade = Rule{
 }
 
 func findDowngrade(in Input) []Finding {
-	if !in.Target.Before(in.Current) {
+	if !in.GoesBack() {
 		return nil
 	}
 	return []Finding{{
@@ -26,5 +26,5 @@ func findDowngrade(in Input) []Finding {
 }
 
 func askForCurrent(in Input) Step {
-	return Step{Text: fmt.Sprintf(`ask for %s or later. In a manifest, set spec.desiredUpdate to {version: %[1]s, image: ""}.`, in.Current)}
+	return Step{Text: fmt.Sprintf(`ask for %s or later. In a manifest, set spec.desiredUpdate to {version: %[1]s, image: "", force: false}.`, in.Current)}
 }

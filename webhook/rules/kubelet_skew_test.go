@@ -24,7 +24,7 @@ func TestKubeletSkew(t *testing.T) {
 			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
 			fix: the pool is Degraded. Repair it and let it finish:
 			  oc describe machineconfigpool worker`},
-		"in a pool that says Updated":                {New("4.18.20", Pool("worker", Updated), Nodes("late", 1, old)), To("4.19.7"), `
+		"in a pool that says Updated": {New("4.18.20", Pool("worker", Updated), Nodes("late", 1, old)), To("4.19.7"), `
 			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
 			fix: the pool already says Updated, so waiting will not help. Most likely a MachineConfig pins its OS image. Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:
 			  oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL`},
@@ -32,7 +32,7 @@ func TestKubeletSkew(t *testing.T) {
 			blocks: 3 nodes in pool worker (worker-0, worker-1 and worker-2) run kubelet v1.30.6; 4.19.7 needs 1.31 or newer.
 			fix: the update to 4.18.20 has not reached the pool yet. Let it complete:
 			  oc get clusterversion version`},
-		"behind a cordon":                            {New("4.18.20", Nodes("late", 1, old), Nodes("stuck", 1, Cordoned)), To("4.19.7"), `
+		"behind a cordon": {New("4.18.20", Nodes("late", 1, old), Nodes("stuck", 1, Cordoned)), To("4.19.7"), `
 			blocks: 1 node in pool worker (late-0) runs kubelet v1.30.4; 4.19.7 needs 1.31 or newer.
 			fix: the pool cannot finish its last update while 1 node (stuck-0) is cordoned.
 			if the cordon is no longer needed, lift it:

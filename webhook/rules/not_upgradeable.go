@@ -2,30 +2,68 @@ package rules
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
+
+// maxGates is several times as many as any release has had.
+const maxGates = 10
 
 // notUpgradeable finds a minor update while the cluster says Upgradeable=False. The cluster would store
 // the request and hold it, to start unattended whenever the condition clears; with force it would not even wait.
-var notUpgradeable = Rule{Name: "not-upgradeable", find: findNotUpgradeable}
+// It only warns if the cause has cleared and the condition has yet to catch up.
+var notUpgradeable = Rule{Name: "not-upgradeable", uses: kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource}, find: findNotUpgradeable}
 
 func findNotUpgradeable(in Input) []Finding {
 	condition := in.NotUpgradeable()
 	if condition == nil || !in.IsMinor() {
 		return nil
 	}
-	fix := Step{"resolve what the cluster reports, until this no longer shows Upgradeable=False:", "oc adm upgrade"}
-	if strings.Contains(condition.Reason, "AdminAck") {
-		fix = Step{
+	reports := fmt.Sprintf("Upgradeable=False (%s)", cmp.Or(condition.Reason, "no reason given"))
+	if in.GateLags(in.Cluster) {
+		return []Finding{{
+			Message: "the cluster still reports " + reports + ", but the cause has cleared. It looks again when a request is stored.",
+			Fix:     Fix{{"there is nothing to do. If the update has not begun after a few minutes, see why:", "oc adm upgrade"}},
+		}}
+	}
+	open, known := in.Cluster.OpenGates(in.Current.Minor())
+	fix, explanation := acknowledge(open), cmp.Or(strings.TrimSpace(condition.Message), "no message given")
+	switch {
+	case condition.Reason == "AdminAckRequired" && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
+		explanation = notAcknowledged(open)
+	case condition.Reason == "UpdateInProgress" && len(open) > 0 && !in.IsUnfinished():
+		explanation = "that update has completed, but " + notAcknowledged(open)
+	case strings.Contains(condition.Reason, "AdminAck") && !known:
+		fix = Fix{{
 			`do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
 			"oc get configmap admin-gates -n openshift-config-managed -o yaml",
-		}
+		}}
+	default:
+		fix = append(fix, Step{"resolve what the cluster reports, until this no longer shows Upgradeable=False:", "oc adm upgrade"})
 	}
 	return []Finding{{
-		Blocks: true,
-		Message: fmt.Sprintf("the cluster is not ready for %s: it reports Upgradeable=False (%s): %s",
-			in.Target, cmp.Or(condition.Reason, "no reason given"), cmp.Or(strings.TrimSpace(condition.Message), "no message given")),
-		Fix: Fix{fix},
+		Blocks:  true,
+		Message: fmt.Sprintf("the cluster is not ready for %s: it reports %s: %s", in.Target, reports, explanation),
+		Fix:     fix,
 	}}
+}
+
+func notAcknowledged(gates []cluster.AdminGate) string {
+	return text.Count(len(gates), "admin gate") + pick(len(gates), " is", " are") + " not acknowledged."
+}
+
+func acknowledge(gates []cluster.AdminGate) Fix {
+	var fix Fix
+	for _, gate := range gates[:min(len(gates), maxGates)] {
+		patch, _ := json.Marshal(map[string]map[string]string{"data": {gate.Key: "true"}}) // Strings always encode.
+		fix = append(fix, Step{
+			fmt.Sprintf("gate %s says: %s Once that is done, acknowledge it:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
+			"oc patch configmap admin-acks -n openshift-config --type=merge -p " + text.Quote(string(patch)),
+		})
+	}
+	return fix
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
@@ -13,6 +14,9 @@ type Input struct {
 	Cluster *cluster.Snapshot
 	// Allowed is nil unless the policy limits versions.
 	Allowed *release.Range
+	// Calendar is nil unless the policy has windows or freezes.
+	Calendar    *calendar.Calendar
+	ForbidForce bool
 
 	// rule is the name of the rule at hand, and nodes are those that are not exempt from it.
 	rule  string
@@ -94,6 +98,9 @@ func (r Rule) OnlyWarns() bool { return r.onlyWarns }
 
 // Concerns reports whether the rule is one to judge the update by. For a request, every rule is.
 func (r Rule) Concerns(update cluster.Update) bool { return !update.Underway || r.stopsUpdates }
+
+// NeedsTarget reports whether the rule cannot run unless the target's version is known.
+func (r Rule) NeedsTarget() bool { return !r.needsNoTarget }
 
 // Applies reports whether the policy gives the rule anything to check. Most rules always apply.
 func (r Rule) Applies(in Input) bool { return r.applies == nil || r.applies(in) }

@@ -24,6 +24,10 @@ var All = []Rule{
 	blockedDrain,
 	unhealthyOperators,
 	blockingWebhook,
+	notRecommended,
+	preRelease,
+	forcedUpdate,
+	maintenanceWindow,
 }
 
 // Names returns the name of every rule.

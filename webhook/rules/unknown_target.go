@@ -3,10 +3,10 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -34,7 +34,7 @@ func findUnknownTarget(in Input) []Finding {
 		if _, err := release.ParseImage(in.Request.Image); err == nil {
 			finding.Fix = Fix{
 				{"read the version from the image:", text.Command("oc", "adm", "release", "info", in.Request.Image)},
-				{"then state it in place of VERSION, here or in the manifest. The cluster verifies that the two match:",
+				{"then state it in place of VERSION" + dropsForce(in) + ", here or in the manifest. The cluster verifies that the two match:",
 					patchUpdate(in, "VERSION", in.Request.Image)},
 			}
 		}
@@ -48,26 +48,34 @@ func findUnknownTarget(in Input) []Finding {
 func contradiction(in Input) (string, Fix) {
 	version := in.Request.Version
 	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.Doubt.Version)
-	if stored := in.Stored.Spec.DesiredUpdate; stored != nil && stored.Image == in.Request.Image {
+	if in.storedRequest().Image == in.Request.Image {
 		message += " An earlier update left the image in spec.desiredUpdate."
 	}
 	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
 		return message + fmt.Sprintf(" Going back from %s to %s would also be a downgrade.", in.Current, stated), Fix{askForCurrent(in)}
 	}
-	fix := Fix{{`set image: "" beside the version, in the manifest if there is one, or else with:`, patchUpdate(in, version, "")}}
-	if !slices.ContainsFunc(in.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version }) {
+	fix := Fix{{`set image: "" beside the version` + dropsForce(in) + `, in the manifest if there is one, or else with:`, patchUpdate(in, version, "")}}
+	if !in.IsOffered() {
 		fix = append(fix, Step{Text: fmt.Sprintf(`The cluster finds an image only for its recommended updates, and %s is not one now: put that release's image in place of "".`, version)})
 	}
 	return message, fix
 }
 
+func (in Input) storedRequest() configv1.Update {
+	return ptr.Deref(in.Stored.Spec.DesiredUpdate, configv1.Update{})
+}
+
+func dropsForce(in Input) string {
+	if !in.storedRequest().Force {
+		return ""
+	}
+	return ", and force: false so as not to inherit an earlier request's force"
+}
+
 // patchUpdate returns the command that repeats the request with another version and image.
 // A merge patch inherits what it leaves out, so it also states whatever differs from the stored request.
 func patchUpdate(in Input, version, image string) string {
-	var stored configv1.Update
-	if in.Stored.Spec.DesiredUpdate != nil {
-		stored = *in.Stored.Spec.DesiredUpdate
-	}
+	stored := in.storedRequest()
 	update := struct {
 		Version      string                               `json:"version"`
 		Image        string                               `json:"image"`
@@ -76,7 +84,7 @@ func patchUpdate(in Input, version, image string) string {
 		Mode         configv1.UpdateMode                  `json:"mode,omitempty"`
 	}{Version: version, Image: image, Mode: in.Request.Mode}
 	if in.Request.Force || stored.Force {
-		update.Force = &in.Request.Force
+		update.Force = new(!stored.Force) // Only a force that cannot have been inherited is repeated.
 	}
 	if in.Request.Architecture != stored.Architecture {
 		update.Architecture = &in.Request.Architecture

@@ -23,6 +23,10 @@ func TestUnknownTarget(t *testing.T) {
 			blocks: the request states version 4.18.22, but the cluster knows its image as 4.18.20, so no update to 4.18.22 would start. An earlier update left the image in spec.desiredUpdate.
 			fix: set image: "" beside the version, in the manifest if there is one, or else with:
 			  oc patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":{"version":"4.18.22","image":""}}}'`},
+		"the same, with the old force": {New("4.18.20", Offer("4.19.7"), Stored(configv1.Update{Image: Image("4.18.20"), Force: true})), configv1.Update{Version: "4.19.7", Image: Image("4.18.20"), Force: true}, `
+			blocks: the request states version 4.19.7, but the cluster knows its image as 4.18.20, so no update to 4.19.7 would start. An earlier update left the image in spec.desiredUpdate.
+			fix: set image: "" beside the version, and force: false so as not to inherit an earlier request's force, in the manifest if there is one, or else with:
+			  oc patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":{"version":"4.19.7","image":"","force":false}}}'`},
 		"the same, but not on offer": {c, configv1.Update{Version: "4.18.22", Image: Image("4.18.20")}, `
 			blocks: the request states version 4.18.22, but the cluster knows its image as 4.18.20, so no update to 4.18.22 would start.
 			fix: set image: "" beside the version, in the manifest if there is one, or else with:
@@ -30,7 +34,7 @@ func TestUnknownTarget(t *testing.T) {
 			The cluster finds an image only for its recommended updates, and 4.18.22 is not one now: put that release's image in place of "".`},
 		"an old version over the new image": {c, configv1.Update{Version: "4.18.9", Image: Image("4.18.20")}, `
 			blocks: the request states version 4.18.9, but the cluster knows its image as 4.18.20, so no update to 4.18.9 would start. Going back from 4.18.20 to 4.18.9 would also be a downgrade.
-			fix: ask for 4.18.20 or later. In a manifest, set spec.desiredUpdate to {version: 4.18.20, image: ""}.`},
+			fix: ask for 4.18.20 or later. In a manifest, set spec.desiredUpdate to {version: 4.18.20, image: "", force: false}.`},
 		"a forced digest": {c, configv1.Update{Image: Mirrored("?"), Force: true}, `
 			blocks: nothing names the image's version: it is not in the ClusterVersion's status; it has no tag; no release signature in openshift-config-managed names it.
 			fix: read the version from the image:

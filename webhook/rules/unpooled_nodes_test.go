@@ -11,7 +11,7 @@ func TestUnpooledNodes(t *testing.T) {
 		"Windows needs no pool":               {New("4.18.20", Nodes("win", 2, Windows, Roles())), To("4.19.7"), ""},
 		"a custom pool":                       {New("4.18.20", Pool("infra"), Nodes("infra", 2, Roles("infra"))), To("4.19.7"), ""},
 		"a master in a custom pool from 4.14": {New("4.13.9", Pool("infra"), Nodes("mixed", 1, Roles("master", "infra"))), To("4.14.2"), ""},
-		"the same before":                     {New("4.12.20", Pool("infra"), Nodes("mixed", 1, Roles("master", "infra"))), To("4.13.4"), `
+		"the same before": {New("4.12.20", Pool("infra"), Nodes("mixed", 1, Roles("master", "infra"))), To("4.13.4"), `
 			blocks: 1 node (mixed-0) matches both pool master and pool infra, and before 4.14 the operator puts such a node in neither; the update to 4.13.4 would leave it behind.
 			fix: choose one of the pools and remove the other roles. To choose master, which will update and reboot it:
 			  oc label node mixed-0 node-role.kubernetes.io/infra-`},

@@ -16,6 +16,8 @@ const (
 	maxQuotedBytes = 300
 	// maxValueBytes bounds a value that should have been short, such as a version.
 	maxValueBytes = 100
+
+	editPolicy = "oc edit upgradepolicy cluster"
 )
 
 // agree picks the words that fit the number of nodes.

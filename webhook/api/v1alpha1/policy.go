@@ -60,10 +60,30 @@ type UpgradePolicySpec struct {
 
 	// allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
 	// A comma means "and", and || means "or". A target's pre-release part is ignored.
-	// A constraint that does not parse blocks minor updates and sets the condition Valid=False.
+	// A range is written "4.18 - 4.20", with the spaces.
+	// A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	AllowedVersions string `json:"allowedVersions,omitempty"`
+
+	// forbidForce refuses any request that has force, as oc adm upgrade --force sets it.
+	// +optional
+	ForbidForce bool `json:"forbidForce,omitempty"`
+
+	// windows are the only times at which an update may be requested. With none, it may be at any time.
+	// They govern the request, not how long the update then runs.
+	// One that does not parse blocks minor updates and sets the condition Valid=False.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Windows []Window `json:"windows,omitempty"`
+
+	// freezes are periods in which no update may be requested, even in a window.
+	// One that does not parse blocks minor updates and sets the condition Valid=False.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Freezes []Freeze `json:"freezes,omitempty"`
 
 	// rules changes how single rules are applied.
 	// +listType=map
@@ -77,6 +97,47 @@ type UpgradePolicySpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Exemptions []Exemption `json:"exemptions,omitempty"`
+}
+
+// Window is a time, repeated on a schedule, in which updates may be requested.
+type Window struct {
+	// schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
+	// "0 22 * * SAT" is Saturdays at 22:00.
+	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:MaxLength=256
+	// +required
+	Schedule string `json:"schedule"`
+
+	// duration is how long it stays open, such as 90m or 48h. It is elapsed time, whatever the clocks do meanwhile.
+	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	Duration string `json:"duration"`
+
+	// timeZone is the schedule's, such as Europe/Berlin. When unset, it is UTC.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+}
+
+// Freeze is a period in which no update may be requested.
+type Freeze struct {
+	// from is when the freeze begins, in RFC 3339, such as 2027-11-20T00:00:00Z.
+	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	From string `json:"from"`
+
+	// until is when it ends, in the same form.
+	// +kubebuilder:validation:Pattern=`\S`
+	// +kubebuilder:validation:MaxLength=64
+	// +required
+	Until string `json:"until"`
+
+	// reason is shown to whoever is refused.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Reason string `json:"reason,omitempty"`
 }
 
 // RuleSetting changes how one rule is applied.
@@ -98,6 +159,10 @@ type RuleSetting struct {
 	// strict makes the rule's warnings block too, on patch updates as well.
 	// +optional
 	Strict bool `json:"strict,omitempty"`
+
+	// overridable, if false, keeps any override from waiving the rule, even one of all rules. When unset, it is true.
+	// +optional
+	Overridable *bool `json:"overridable,omitempty"`
 }
 
 // Exemption makes some rules ignore some nodes, or some other objects.

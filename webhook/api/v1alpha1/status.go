@@ -131,6 +131,10 @@ type Decision struct {
 	// +optional
 	WouldDeny bool `json:"wouldDeny,omitempty"`
 
+	// forced is true if the request had force.
+	// +optional
+	Forced bool `json:"forced,omitempty"`
+
 	// overrideReason is the reason given for an override that waived a finding.
 	// +optional
 	OverrideReason string `json:"overrideReason,omitempty"`

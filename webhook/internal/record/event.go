@@ -48,6 +48,10 @@ func (r *Recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
 	if len(d.Rules) > 0 {
 		outcome += ": " + strings.Join(d.Rules, ", ")
 	}
-	event.Message = text.Clip(fmt.Sprintf("The update to %s, requested by %s, was %s", d.Target, d.User, outcome), maxEventBytes)
+	update := "update"
+	if d.Forced {
+		update = "forced update"
+	}
+	event.Message = text.Clip(fmt.Sprintf("The %s to %s, requested by %s, was %s", update, d.Target, d.User, outcome), maxEventBytes)
 	return r.client.Create(ctx, event)
 }

@@ -42,12 +42,12 @@ type Recorder struct {
 type subject struct {
 	user, target string
 	verdict      v1alpha1.Verdict
-	// An override has the verdict of any warning, and must not be lost behind one.
-	overridden bool
+	// An override or force can have the verdict of a plain request, and must not be lost behind one.
+	overridden, forced bool
 }
 
 func subjectOf(d v1alpha1.Decision) subject {
-	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny}
+	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny, d.Forced}
 }
 
 // NewRecorder returns a recorder that writes once it is started.
@@ -108,7 +108,7 @@ func (r *Recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 		return
 	}
 	log.Info("Judged an update", "user", d.User, "target", d.Target, "verdict", d.Verdict,
-		"rules", strings.Join(d.Rules, ","), "wouldDeny", d.WouldDeny, "overrideReason", d.OverrideReason)
+		"rules", strings.Join(d.Rules, ","), "wouldDeny", d.WouldDeny, "forced", d.Forced, "overrideReason", d.OverrideReason)
 	if err != nil {
 		lostRecords.Inc()
 		log.Error(err, "Cannot add the decision to the policy's status")

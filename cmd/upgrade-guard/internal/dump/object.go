@@ -138,7 +138,7 @@ func unmarshal(kind *cluster.Resource, value []byte) (metav1.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return policy, checkPolicy(policy, unknownFields)
+	return policy, checkPolicy(policy, value, unknownFields)
 }
 
 // asRFC3339 rewrites a match of yamlTimestamp. In YAML, a time without a zone is in UTC.

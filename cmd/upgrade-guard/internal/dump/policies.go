@@ -2,6 +2,8 @@ package dump
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +12,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
+
+type withMode struct{ Mode *string }
 
 // foundPolicy is a policy and where it came from.
 type foundPolicy struct {
@@ -21,12 +25,23 @@ type foundPolicy struct {
 
 // checkPolicy refuses a misspelt field, which would try out another policy than its author means, and a manifest that
 // an API server would refuse. An invalid policy that a server has stored is in force all the same, less its faults.
-func checkPolicy(p *v1alpha1.UpgradePolicy, unknownFields []error) error {
+func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error) error {
 	if i := slices.IndexFunc(unknownFields, func(e error) bool { return !strings.Contains(e.Error(), `"status.`) }); i >= 0 {
 		return unknownFields[i]
 	}
 	if isStored(p) {
 		return nil
+	}
+	// Once decoded, an empty mode cannot be told from one that is left out.
+	var modes struct {
+		Spec struct {
+			withMode
+			Rules []withMode
+		}
+	}
+	_ = json.Unmarshal(source, &modes) // It has been decoded once already.
+	if slices.ContainsFunc(append(modes.Spec.Rules, modes.Spec.withMode), func(m withMode) bool { return m.Mode != nil && *m.Mode == "" }) {
+		return errors.New(`a mode is "": choose one, or leave the field out`)
 	}
 	return policy.Validate(p)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -85,7 +86,7 @@ func (w *writer) verdict(v *policy.Verdict, occasion string) {
 		outcome, style = "would be BLOCKED, but for audit mode", yellow
 	case len(v.Gaps) > 0:
 		outcome, style = "NOT FULLY CHECKED", yellow
-	case len(v.Findings) > 0:
+	case v.Outcome() == v1alpha1.Warn:
 		outcome, style = "no rule blocks it, but there are warnings", yellow
 	}
 	from := ""

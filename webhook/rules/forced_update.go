@@ -1,0 +1,22 @@
+package rules
+
+// forcedUpdate finds force where the policy forbids it. Force waives the release's signature and all of OpenShift's own checks.
+var forcedUpdate = Rule{
+	Name: "forced-update", needs: thePolicy, needsNoTarget: true, find: findForcedUpdate,
+	applies: func(in Input) bool { return in.ForbidForce && in.Request.Force },
+}
+
+func findForcedUpdate(in Input) []Finding {
+	if !in.ForbidForce || !in.Request.Force {
+		return nil
+	}
+	instruction := "ask again without --force, or with force: false in a manifest."
+	if in.storedRequest().Force {
+		instruction += " An earlier request left force in spec.desiredUpdate, and a patch or an apply that leaves the field out inherits it."
+	}
+	return []Finding{{
+		Blocks:  true,
+		Message: "the request has force, which skips the check of the release's signature and all of OpenShift's own. The policy forbids that.",
+		Fix:     Fix{{Text: instruction}},
+	}}
+}

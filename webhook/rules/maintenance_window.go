@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+)
+
+// maintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
+// only warns, since it may be the repair. A window or freeze that does not parse may cover any time, so it holds back minor updates.
+var maintenanceWindow = Rule{
+	Name: "maintenance-window", needs: thePolicy, needsNoTarget: true, find: findClosedWindow,
+	applies: func(in Input) bool { return in.Calendar != nil },
+}
+
+func findClosedWindow(in Input) []Finding {
+	if in.Calendar == nil {
+		return nil
+	}
+	var findings []Finding
+	if problems := in.Calendar.Problems; len(problems) > 0 {
+		findings = append(findings, Finding{
+			Blocks:  !in.IsPatch(),
+			Message: fmt.Sprintf("the time of a request cannot be checked against the policy, whose %s does not parse (%v).", problems[0].Field, problems[0].Err),
+			Fix:     Fix{{"have the policy's owner correct it:", editPolicy}},
+		})
+	}
+	if in.At.IsZero() {
+		return findings
+	}
+	next := in.Calendar.NextOpening(in.At)
+	if next.Equal(in.At) {
+		return findings
+	}
+	message := "the request is outside the policy's windows."
+	if freeze := in.Calendar.FreezeAt(in.At); freeze != nil {
+		message = "the policy freezes updates until " + freeze.Until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
+	}
+	instruction := "have the policy's owner add a window:"
+	if !next.IsZero() {
+		message += " The next request can be made at " + next.Format(time.RFC3339) + "."
+		instruction = "ask again then, or have the policy's owner change it:"
+	}
+	return append(findings, Finding{Blocks: !in.IsPatch() || !in.IsUnfinished(), Message: message, Fix: Fix{{instruction, editPolicy}}})
+}
