@@ -42,6 +42,10 @@ func clearObstacle(o cluster.Obstacle) Fix {
 			"the budget's operator would undo an edit. Unless it frees the pods in a drain, add replicas or relax the budget in its own resource:",
 			onObject("edit", strings.ToLower(b.Operator.Kind)+"."+b.Operator.Group, b.Namespace, b.Operator.Name),
 		}}
+	case o.Unready > 0:
+		fix := giveSlack(b, o.Workload)
+		fix[0].Text = "Then " + fix[0].Text
+		return append(Fix{{"get its pods ready, since each that is not would use up any slack. To see them:", getPods(b.Namespace, b.Selector)}}, fix...)
 	default:
 		return giveSlack(b, o.Workload)
 	}

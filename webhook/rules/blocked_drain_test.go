@@ -65,6 +65,14 @@ func TestBlockedDrain(t *testing.T) {
 			  oc scale deployment ledger -n shop --current-replicas=1 --replicas=2
 			Or let one pod go at a time, and be down while it moves:
 			  oc patch poddisruptionbudget ledger -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"one replica that is not ready": {with(Workload("shop/ledger", "min=1", On("worker-1"), Unready)), minor, `
+			blocks: disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: get its pods ready, since each that is not would use up any slack. To see them:
+			  oc get pods -n shop -o wide -l app=ledger
+			Then the workload's owner can add replicas, if it supports that:
+			  oc scale deployment ledger -n shop --current-replicas=1 --replicas=2
+			Or let one pod go at a time, and be down while it moves:
+			  oc patch poddisruptionbudget ledger -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
 		"a percentage, on a patch": {with(Workload("shop/web", "min=80%", On("worker-0", "worker-1", "master-0"), OwnedBy("apps/v1", "StatefulSet"))), To("4.18.22"), `
 			warns: disruption budget shop/web (minAvailable: 80%) allows no eviction even with all its 3 pods healthy, so pools master and worker will stop at the drain of 3 nodes (master-0, worker-0 and worker-1).
 			fix: the workload's owner can add replicas, if it supports that:
