@@ -3,9 +3,12 @@ package localcluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -29,7 +32,10 @@ const (
 )
 
 // kubelets stands in for the kubelet of every node.
-type kubelets struct{ client.Client }
+type kubelets struct {
+	client.Client
+	uncached client.Reader
+}
 
 func newKubelets(server *rest.Config) (manager.Runnable, error) {
 	m, err := manager.New(server, manager.Options{
@@ -39,7 +45,7 @@ func newKubelets(server *rest.Config) (manager.Runnable, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := kubelets{m.GetClient()}
+	k := kubelets{m.GetClient(), m.GetAPIReader()}
 	return m, errors.Join(
 		builder.ControllerManagedBy(m).For(&corev1.Node{}).Complete(reconcile.AsReconciler(k, objectReconciler[*corev1.Node](k.openNode))),
 		builder.ControllerManagedBy(m).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(k, objectReconciler[*corev1.Pod](k.runPod))),
@@ -79,8 +85,7 @@ func (k kubelets) runPod(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	if pod.DeletionTimestamp != nil {
-		// A StatefulSet's next pod has the same name.
-		return client.IgnoreNotFound(k.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
+		return k.finishDeletion(ctx, pod)
 	}
 	phase, ready := corev1.PodRunning, corev1.ConditionFalse
 	switch pod.Annotations[PodStateAnnotation] {
@@ -108,4 +113,20 @@ func (k kubelets) runPod(ctx context.Context, pod *corev1.Pod) error {
 		status.ContainerStatuses = append(status.ContainerStatuses, reported)
 	}
 	return k.Status().Update(ctx, pod)
+}
+
+// finishDeletion lets the disruption controller see an evicted pod terminate, as it would while real containers stop.
+// Otherwise it takes a StatefulSet's next pod, which has the same name, for the evicted one, and holds the budget for two minutes.
+func (k kubelets) finishDeletion(ctx context.Context, pod *corev1.Pod) error {
+	var budgets policyv1.PodDisruptionBudgetList
+	if err := k.uncached.List(ctx, &budgets, client.InNamespace(pod.Namespace)); err != nil {
+		return err
+	}
+	inGracePeriod := time.Now().Before(pod.DeletionTimestamp.Time)
+	for _, budget := range budgets.Items {
+		if _, unseen := budget.Status.DisruptedPods[pod.Name]; unseen && inGracePeriod {
+			return fmt.Errorf("budget %s has yet to see pod %s terminate", budget.Name, pod.Name)
+		}
+	}
+	return client.IgnoreNotFound(k.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
 }
