@@ -1,0 +1,194 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// The eviction endpoint's refusals.
+const (
+	overBudget = "Cannot evict pod as it would violate the pod's disruption budget"
+	twoBudgets = "This pod has more than one PodDisruptionBudget"
+)
+
+// The commands that a fix can offer.
+const scaling, patchingBudget, editingBudget = "oc scale ", "oc patch poddisruptionbudget ", "oc edit poddisruptionbudget "
+
+// rehearsal is a workload, what the guard should say of it, and what its drain should meet.
+type rehearsal struct {
+	name    string
+	parts   []part
+	verdict v1alpha1.Verdict
+	// refusal is empty if the drain should finish.
+	refusal string
+	// choices are the commands that the fix should offer. Each is tried on a site of its own.
+	choices []string
+}
+
+func rehearsals() []rehearsal {
+	const allow, warn, deny = v1alpha1.Allow, v1alpha1.Warn, v1alpha1.Deny
+	web := func(replicas int32) part { return deployment("web", replicas, podsReady) }
+	minimum := func(value string) part { return budget("web", minAvailable(value)) }
+	maximum := func(value string) part { return budget("web", maxUnavailable(value)) }
+	scaleOrPatch, patchOnly := []string{scaling, patchingBudget}, []string{patchingBudget}
+	return []rehearsal{
+		{"lone-replica", []part{web(1), minimum("1")}, deny, overBudget, scaleOrPatch},
+		{"rounded-up", []part{web(3), minimum("80%")}, deny, overBudget, scaleOrPatch},
+		{"stateful", []part{statefulSet(2), minimum("2")}, deny, overBudget, scaleOrPatch},
+		{"more-than-there-are", []part{web(1), minimum("2")}, deny, overBudget, scaleOrPatch},
+		{"none-unavailable", []part{web(2), maximum("0")}, deny, overBudget, patchOnly},
+		{"all-available", []part{web(2), minimum("100%")}, deny, overBudget, patchOnly},
+		{"two-deployments", []part{web(1), deployment("api", 1, podsReady), minimum("2")}, deny, overBudget, patchOnly},
+		{"lone-unready", []part{web(1), failing("web"), minimum("1")}, deny, overBudget, scaleOrPatch},
+		{"ownerless", []part{ownerlessPod("one"), ownerlessPod("two"), maximum("1")}, deny, overBudget, patchOnly},
+		{"ownerless-minimum", []part{ownerlessPod("one"), ownerlessPod("two"), minimum("2")}, deny, overBudget, patchOnly},
+		{"unscalable-owner", []part{web(2), daemonSet, maximum("1"), syncFails}, deny, overBudget, patchOnly},
+		{"overlap", []part{web(2), maximum("1"), budget("all", maxUnavailable("1"), over(&metav1.LabelSelector{}))}, deny, twoBudgets, []string{editingBudget}},
+
+		{"running-job", []part{job(podsReady), maximum("1"), syncFails}, warn, overBudget, patchOnly},
+		{"held-by-unready", []part{web(1), deployment("api", 2, podsReady), failing("api"), minimum("2")}, warn, overBudget, nil},
+
+		{"slack", []part{web(2), minimum("1")}, allow, "", nil},
+		{"stateful-slack", []part{statefulSet(2), maximum("1")}, allow, "", nil},
+		{"small-percentage", []part{web(1), maximum("1%")}, allow, "", nil},
+		{"daemons", []part{daemonSet, maximum("0"), syncFails}, allow, "", nil},
+		{"pending", []part{deployment("web", 1, localcluster.PodPending), minimum("1")}, allow, "", nil},
+		{"finished-job", []part{job(localcluster.PodSucceeded), minimum("1")}, allow, "", nil},
+		{"always-allow", []part{deployment("web", 1, localcluster.PodUnready), budget("web", minAvailable("1"), alwaysAllow)}, allow, "", nil},
+		{"selects-nothing", []part{web(1), budget("web", minAvailable("1"), over(selecting("app", "gone"))), budget("none", maxUnavailable("0"), over(nil))}, allow, "", nil},
+	}
+}
+
+// drainFinding is a finding of check.
+type drainFinding struct {
+	v1alpha1.Finding
+	Nodes   []string `json:"nodes"`
+	Objects []string `json:"objects"`
+}
+
+// TestRehearsal holds the guard's verdicts and fixes to what the real controllers, scheduler and oc adm drain do.
+func TestRehearsal(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	err := e.RunWorkloads(t.Context())
+	if errors.Is(err, localcluster.ErrNoControllers) {
+		t.Skip(err)
+	}
+	e.ok(err)
+
+	type trial struct {
+		rehearsal
+		site   *site
+		choice int
+	}
+	var trials []trial
+	var sites []*site
+	options := []Option{offers}
+	for _, r := range rehearsals() {
+		for choice := range max(1, len(r.choices)) {
+			s := newSite(fmt.Sprintf("%s%d", r.name, choice+1), r.parts)
+			trials, sites, options = append(trials, trial{r, s, choice}), append(sites, s), append(options, s.nodes)
+		}
+	}
+	e.install("enforce", New(current, options...))
+	e.guard = e.startGuard()
+	e.build(sites)
+
+	e.awaitDenial("[blocked-drain]")
+	e.refused(e.Admin, "oc adm upgrade --to "+minor, "[blocked-drain]")
+	findings := e.checkMinor()
+
+	// The drains mostly wait, so they all run at once, whatever -parallel says.
+	var drains sync.WaitGroup
+	for _, trial := range trials {
+		drains.Go(func() {
+			t.Run(trial.site.name, func(t *testing.T) {
+				(&env{Cluster: e.Cluster, t: t}).rehearse(trial.rehearsal, trial.site, trial.choice, findings)
+			})
+		})
+	}
+	drains.Wait()
+	if t.Failed() {
+		return
+	}
+
+	// With every fix made, and the nodes back in service, nothing stands in the update's way.
+	e.run("oc adm uncordon -l " + siteLabel)
+	e.awaitAdmission(minor)
+}
+
+func (e *env) checkMinor() []drainFinding {
+	e.t.Helper()
+	var report struct {
+		Updates []struct{ Findings []drainFinding }
+	}
+	result := e.Admin.Run(e.t.Context(), "upgrade-guard check -o json --to "+minor)
+	require.Equal(e.t, 1, result.Code, result.Output())
+	e.ok(json.Unmarshal([]byte(result.Stdout), &report))
+	require.Len(e.t, report.Updates, 1)
+	return report.Updates[0].Findings
+}
+
+// rehearse drains a site's node. If that sticks, it runs one of the fix's choices and drains again.
+func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
+	findings := slices.DeleteFunc(slices.Clone(all), func(f drainFinding) bool {
+		return !slices.ContainsFunc(f.Objects, func(object string) bool { return strings.HasPrefix(object, s.name+"/") })
+	})
+	if r.verdict == v1alpha1.Allow {
+		assert.Empty(e.t, findings)
+		e.drain(s)
+		return
+	}
+	e.sticks(s, r.refusal)
+
+	require.Len(e.t, findings, 1)
+	finding := findings[0]
+	e.t.Log(finding.Message, finding.Fix)
+	assert.Equal(e.t, "blocked-drain", finding.Rule)
+	assert.Equal(e.t, r.verdict == v1alpha1.Deny, finding.Blocks)
+	assert.Equal(e.t, []string{s.node()}, finding.Nodes)
+
+	commands := slices.DeleteFunc(localcluster.PrintedCommands(finding.Fix), func(c string) bool { return strings.HasPrefix(c, "oc get ") })
+	require.Len(e.t, commands, len(r.choices))
+	if strings.Contains(finding.Fix, "oc get pods") { // The fix asks for the pods to be made ready.
+		e.run("oc annotate pods --all -n " + s.name + " " + localcluster.PodStateAnnotation + "-")
+	}
+	if len(commands) > 0 {
+		require.Contains(e.t, commands[choice], r.choices[choice])
+		// Someone who is sent to the editor narrows the selector that takes every pod.
+		e.run(`export OC_EDITOR="sed -i.orig 's/selector: {}/selector: {matchLabels: {app: other}}/'"; export KUBE_EDITOR=$OC_EDITOR TMPDIR=` +
+			text.Quote(e.t.TempDir()) + "; " + commands[choice])
+	}
+	e.drain(s)
+}
+
+// sticks shows that a drain is refused, and evicts nothing. A budget with slack refuses too, but only after an eviction.
+func (e *env) sticks(s *site, refusal string) {
+	e.t.Helper()
+	before := e.podsOn(s)
+	require.NotEmpty(e.t, before)
+	const oneTry = 4 * time.Second // oc tries again after five.
+	e.refused(e.Admin, localcluster.DrainCommand(s.node(), oneTry), refusal)
+	require.Equal(e.t, before, e.podsOn(s))
+}
+
+// drain makes one attempt, as long as the operator's.
+func (e *env) drain(s *site) {
+	e.t.Helper()
+	assert.Contains(e.t, e.run(localcluster.DrainCommand(s.node(), localcluster.DrainAttempt)), "node/"+s.node()+" drained")
+	assert.Empty(e.t, e.podsOn(s))
+}

@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+)
+
+// part adds a workload or a budget to a site.
+type part func(*site)
+
+// podsReady is the state of pods that ask for no other.
+const podsReady = ""
+
+// template counts the pods that will be made from it. Each has the labels app=web and part=name.
+func (s *site) template(name string, count int32, state string) corev1.PodTemplateSpec {
+	s.pods += int(count)
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Labels: map[string]string{"app": "web", "part": name}, Annotations: map[string]string{localcluster.PodStateAnnotation: state},
+		},
+		Spec: corev1.PodSpec{
+			NodeSelector: map[string]string{siteLabel: s.name}, Containers: []corev1.Container{{Name: "main", Image: "registry.example.com/web:1"}},
+		},
+	}
+}
+
+func (s *site) add(name string, object client.Object) {
+	object.SetNamespace(s.name)
+	object.SetName(name)
+	s.workloads = append(s.workloads, object)
+}
+
+func selecting(key, value string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}
+}
+
+func deployment(name string, replicas int32, state string) part {
+	return func(s *site) {
+		s.add(name, &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
+			Replicas: &replicas, Selector: selecting("part", name), Template: s.template(name, replicas, state),
+		}})
+	}
+}
+
+func statefulSet(replicas int32) part {
+	return func(s *site) {
+		s.add("db", &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
+			Replicas: &replicas, Selector: selecting("part", "db"), Template: s.template("db", replicas, podsReady),
+		}})
+	}
+}
+
+// daemonSet has a pod on both nodes.
+func daemonSet(s *site) {
+	s.add("agent", &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Selector: selecting("part", "agent"), Template: s.template("agent", 2, podsReady)}})
+}
+
+func job(state string) part {
+	return func(s *site) {
+		template := s.template("batch", 1, state)
+		template.Spec.RestartPolicy = corev1.RestartPolicyNever
+		s.add("batch", &batchv1.Job{Spec: batchv1.JobSpec{Template: template}})
+	}
+}
+
+func ownerlessPod(name string) part {
+	return func(s *site) {
+		template := s.template(name, 1, podsReady)
+		s.add(name, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	}
+}
+
+// failing makes a workload's pods unready once they have started. Their replacements are healthy.
+func failing(name string) part { return func(s *site) { s.failing = name } }
+
+// syncFails says that the disruption controller will be unable to count the pods.
+func syncFails(s *site) { s.syncFails = true }
+
+type budgetOption func(*policyv1.PodDisruptionBudgetSpec)
+
+// budget selects all of the site's pods, unless an option says otherwise.
+func budget(name string, options ...budgetOption) part {
+	return func(s *site) {
+		spec := policyv1.PodDisruptionBudgetSpec{Selector: selecting("app", "web")}
+		for _, option := range options {
+			option(&spec)
+		}
+		s.budgets = append(s.budgets, &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: name}, Spec: spec})
+	}
+}
+
+func minAvailable(value string) budgetOption {
+	return func(spec *policyv1.PodDisruptionBudgetSpec) { spec.MinAvailable = new(intstr.Parse(value)) }
+}
+
+func maxUnavailable(value string) budgetOption {
+	return func(spec *policyv1.PodDisruptionBudgetSpec) { spec.MaxUnavailable = new(intstr.Parse(value)) }
+}
+
+func over(selector *metav1.LabelSelector) budgetOption {
+	return func(spec *policyv1.PodDisruptionBudgetSpec) { spec.Selector = selector }
+}
+
+func alwaysAllow(spec *policyv1.PodDisruptionBudgetSpec) {
+	spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
+}
