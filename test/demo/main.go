@@ -119,6 +119,9 @@ func (d *demo) play(ctx context.Context) {
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc adm upgrade --to 4.20.2")
 	d.admitted(ctx, "oc get upgradepolicy")
+
+	d.say("7. A lone replica has a budget that allows no eviction. The update would stop at its node.")
+	d.rehearse(ctx)
 }
 
 func (d *demo) say(heading string) {
