@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"bytes"
 	"net/http"
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -59,6 +60,7 @@ func TestBadInputFollowsTheMode(t *testing.T) {
 		"is not an AdmissionReview with a request: unexpected end":    nil,
 		"the body is not an AdmissionReview with a request":           []byte(`{"kind":"Pod"}`),
 		"the body is too large: the limit is 4 MiB":                   bytes.Repeat([]byte(" "), 4<<20+1),
+		"the body is too large: the limit is 100000 JSON values":      []byte("[" + strings.Repeat("{},", 50_000) + "0]"),
 		"the review has no old object":                                review(func(r *admissionv1.AdmissionRequest) { r.OldObject.Raw = nil }),
 		"the review has no object":                                    review(func(r *admissionv1.AdmissionRequest) { r.Object.Raw = nil }),
 		"the review's old object is not a ClusterVersion":             review(func(r *admissionv1.AdmissionRequest) { r.OldObject.Raw = []byte(`[]`) }),

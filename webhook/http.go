@@ -1,32 +1,36 @@
 package webhook
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/limit"
 )
 
-// maxBodyBytes has room for two objects of the largest size that etcd stores, 1.5 MiB.
-const maxBodyBytes = 4 << 20
+// maxUIDBytes bounds the request's UID, which the response has to repeat.
+const maxUIDBytes = 128
 
 var errNoReview = errors.New("the body is not an AdmissionReview with a request")
 
 // ServeHTTP stands in for admission.Webhook, which refuses a body that it cannot read whatever the mode.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var response admission.Response
-	if request, err := readRequest(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
+	switch err := limit.WithBody(w, r, h.namesTheCluster, func(body []byte) { response = h.answer(r.Context(), body) }); {
+	case errors.Is(err, limit.ErrBusy): // A guard that is too busy must be no worse than one that is down.
+		response = abstained(err.Error())
+	case err != nil:
 		response = h.failed(http.StatusBadRequest, err)
-	} else {
-		response = h.handle(r.Context(), request)
-		response.UID = request.UID
 	}
 
 	if isAbstention(response) {
@@ -43,21 +47,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func readRequest(body io.Reader) (*admissionv1.AdmissionRequest, error) {
-	data, err := io.ReadAll(body)
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
-		return nil, fmt.Errorf("the body is too large: the limit is %d MiB", maxBodyBytes>>20)
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the body: %w", err)
+// namesTheCluster reports whether the start of a review has the UID of the cluster's ClusterVersion.
+func (h *Handler) namesTheCluster(head []byte) bool {
+	for part := range bytes.SplitSeq(head, []byte(`"uid":"`)) {
+		if uid, _, _ := bytes.Cut(part, []byte(`"`)); len(uid) <= maxUIDBytes && h.Cluster.IsWatched(types.UID(uid)) {
+			return true
+		}
 	}
+	return false
+}
+
+func (h *Handler) answer(ctx context.Context, body []byte) admission.Response {
 	var review admissionv1.AdmissionReview
-	if err := kjson.Unmarshal(data, &review); err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoReview, err)
+	if err := kjson.Unmarshal(body, &review); err != nil {
+		return h.failed(http.StatusBadRequest, fmt.Errorf("%w: %w", errNoReview, err))
 	}
-	if review.Request == nil {
-		return nil, errNoReview
+	if review.Request == nil || len(review.Request.UID) > maxUIDBytes {
+		return h.failed(http.StatusBadRequest, errNoReview)
 	}
-	return review.Request, nil
+	response := h.handle(ctx, review.Request)
+	response.UID = review.Request.UID
+	return response
 }
 
 // abstained makes the call itself fail, so that the API server applies the webhook's failure policy.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -16,6 +17,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/server"
 )
+
+// softMemoryLimit makes the collector keep up with a load on the port. With the binary's own pages, that stays below 200 MiB.
+const softMemoryLimit = 128 << 20
 
 func newServeCommand() *cobra.Command {
 	options := server.Options{Namespace: cmp.Or(os.Getenv("POD_NAMESPACE"), "upgrade-guard")}
@@ -34,6 +38,9 @@ func newServeCommand() *cobra.Command {
 			config, err := restConfig(loading, &clientcmd.ConfigOverrides{})
 			if err != nil {
 				return err
+			}
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(softMemoryLimit)
 			}
 			log := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 			logf.SetLogger(log)

@@ -45,8 +45,6 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
-            - name: GOMEMLIMIT
-              value: 300MiB
           ports:
             - {name: webhook, containerPort: 9443}
             - {name: metrics, containerPort: 8443}

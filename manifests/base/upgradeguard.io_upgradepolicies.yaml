@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].message
       name: Why
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Guarding")].status
+      name: Guarding
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -323,7 +326,8 @@ spec:
               conditions:
                 description: |-
                   conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-                  block the next minor) and FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce).
+                  block the next minor), FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
+                  and Guarding (a webhook configuration sends requests to the guard).
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

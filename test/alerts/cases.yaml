@@ -30,6 +30,10 @@ tests:
         exp_samples:
           - {labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}
           - {labels: '{alertname="UpgradeGuardNextMinorBlocked", rule="unpooled-nodes"}', value: 1}
+      # This label fails oc adm upgrade recommend for every target, so only a fault that concerns patches may have it.
+      - expr: count by (alertname) (ALERTS{openShiftUpdatePrecheck="true"})
+        eval_time: 61m
+        exp_samples: [{labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}]
 
   - name: an update is under way
     interval: 1m
@@ -88,6 +92,16 @@ tests:
       - {expr: *firing, eval_time: 14m}
       - {expr: *firing, eval_time: 15m, exp_samples: &down [{labels: '{alertname="UpgradeGuardDown"}', value: 1}]}
       - {expr: *firing, eval_time: 1h, exp_samples: *down}
+
+  - name: the webhook configuration is deleted
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_condition{namespace="upgrade-guard", type="Guarding", status="True"}', values: 1x19 stale}
+      - {series: 'upgrade_guard_condition{namespace="upgrade-guard", type="Guarding", status="False"}', values: _x20 1x60}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardNotGuarding"}', value: 1}]}
 
   - name: one replica is blind and has an old certificate
     interval: 1m

@@ -86,8 +86,16 @@ func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
 	e.run(`oc patch validatingwebhookconfiguration upgrade-guard --type=json -p '[{"op":"remove","path":"/webhooks/0/matchConditions"}]'`)
 	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "BlocksRepairs")
 
+	e.awaitCondition(v1alpha1.ConditionGuarding, "AsExpected")
+	e.run(`oc patch validatingwebhookconfiguration upgrade-guard --type=json -p '[{"op":"remove","path":"/webhooks"}]'`)
+	e.awaitCondition(v1alpha1.ConditionGuarding, "NoWebhookConfiguration")
+	e.run("oc delete validatingwebhookconfiguration upgrade-guard")
+	assert.Regexp(t, `(?s)GUARDING +AGE.* False +\w+\n`, e.run("oc get upgradepolicy"))
+
 	e.run("oc delete upgradepolicy cluster")
 	e.awaitMetric(`condition{status="True",type="Valid"}`, 1)
+	assert.EqualValues(t, 1, e.metric(`condition{status="False",type="Guarding"}`))
+	assert.Contains(t, e.guard.Log(), "The UpgradePolicy was deleted")
 	assert.EqualValues(t, 2, e.metric("unpooled_nodes"))
 	assert.EqualValues(t, 1, e.metric(`standing_findings{blocks="true",occasion="NextMinor",rule="unpooled-nodes"}`))
 }

@@ -96,6 +96,7 @@ func TestRetriesAndDryRunsFloodNothing(t *testing.T) {
 	assert.Len(t, e.awaitEvents(1), 1)
 	assert.Len(t, e.policy().Status.Recent, 1)
 	assert.Equal(t, 1, strings.Count(e.guard.Log()+other.Log(), "Judged an update"))
+	assert.Contains(t, e.guard.Log()+other.Log(), `"msg":"Judged a dry run","user":"admin","target":"4.20.2","verdict":"deny"`)
 }
 
 func TestAVerdictDoesNotDependOnTheRecord(t *testing.T) {

@@ -98,9 +98,18 @@ func withPodWebhook(hooks []PodWebhook, kind, configuration string, hook admissi
 }
 
 func coversPodCreation(rule admissionv1.RuleWithOperations) bool {
-	return hasAny(rule.Operations, admissionv1.Create, admissionv1.OperationAll) &&
-		hasAny(rule.APIGroups, "", "*") && hasAny(rule.APIVersions, "v1", "*") && hasAny(rule.Resources, "pods", "pods/*", "*", "*/*") &&
-		ptr.Deref(rule.Scope, admissionv1.AllScopes) != admissionv1.ClusterScope
+	return RuleCovers(rule, admissionv1.Create, PodKind.Resource)
+}
+
+// RuleCovers reports whether a webhook's rule matches an operation on the objects of a kind.
+func RuleCovers(rule admissionv1.RuleWithOperations, operation admissionv1.OperationType, kind *Resource) bool {
+	scope := admissionv1.ClusterScope
+	if kind.Namespaced {
+		scope = admissionv1.NamespacedScope
+	}
+	return hasAny(rule.Operations, operation, admissionv1.OperationAll) && hasAny(rule.APIGroups, kind.GVR.Group, "*") &&
+		hasAny(rule.APIVersions, kind.GVR.Version, "*") && hasAny(rule.Resources, kind.GVR.Resource, kind.GVR.Resource+"/*", "*", "*/*") &&
+		slices.Contains([]admissionv1.ScopeType{scope, admissionv1.AllScopes}, ptr.Deref(rule.Scope, scope))
 }
 
 func hasAny[T comparable](list []T, wanted ...T) bool {

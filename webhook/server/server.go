@@ -23,6 +23,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
+	"github.com/upgrade-guard/upgrade-guard/webhook/internal/limit"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/record"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 )
@@ -149,7 +150,8 @@ func newWebhookServer(stop context.Context, address string, serving *certs.Servi
 		ReadTimeout:    5 * time.Second,
 		WriteTimeout:   10 * time.Second,
 		IdleTimeout:    2 * time.Minute, // Longer than the API server's, so that it is the one to hang up.
-		MaxHeaderBytes: 64 << 10,
+		MaxHeaderBytes: 16 << 10,
+		ConnState:      new(limit.Connections).Track,
 		ErrorLog:       log.New(io.Discard, "", 0), // Any pod could fill the log with failed handshakes.
 	}}, nil
 }

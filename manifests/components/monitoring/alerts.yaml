@@ -14,7 +14,8 @@ spec:
             max by (namespace, rule) (upgrade_guard_standing_findings{occasion="NextMinor", blocks="true"})
             unless on (namespace) upgrade_guard_standing_findings{occasion="NextMinor", rule="unfinished-update"}
           for: 1h
-          labels: {severity: info, openShiftUpdatePrecheck: "true"}
+          # No label openShiftUpdatePrecheck: that would count against patches too.
+          labels: {severity: info}
           annotations:
             summary: The rule {{ $labels.rule }} would block the next minor update.
             description: Run upgrade-guard check for the findings and their fixes.
@@ -66,6 +67,15 @@ spec:
             summary: No replica of upgrade-guard can be reached.
             description: Minor updates are refused under the enforce profile, and go unchecked under the audit profile.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguarddown
+
+        - alert: UpgradeGuardNotGuarding
+          expr: max by (namespace) (upgrade_guard_condition{type="Guarding", status="False"}) == 1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: No webhook configuration sends updates to upgrade-guard.
+            description: The guard runs, but every update passes unchecked. Install it again.
+            runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnotguarding
 
         - alert: UpgradeGuardViewStale
           expr: max by (namespace) (upgrade_guard_view_stale) == 1

@@ -7,6 +7,7 @@ const (
 	ConditionValid                = "Valid"
 	ConditionNextMinorAllowed     = "NextMinorAllowed"
 	ConditionFailurePolicyMatches = "FailurePolicyMatches"
+	ConditionGuarding             = "Guarding"
 )
 
 // Verdict is the guard's answer: allow (no rule objects), warn (admitted with warnings) or deny.
@@ -37,7 +38,8 @@ type UpgradePolicyStatus struct {
 	Recent []Decision `json:"recent,omitempty"`
 
 	// conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-	// block the next minor) and FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce).
+	// block the next minor), FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
+	// and Guarding (a webhook configuration sends requests to the guard).
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -32,10 +32,15 @@ const (
 type Recorder struct {
 	view   *view.View
 	client client.Client
-	queue  chan v1alpha1.Decision
+	queue  chan entry
 
 	mu   sync.Mutex
 	last map[subject]time.Time
+}
+
+type entry struct {
+	v1alpha1.Decision
+	dryRun bool
 }
 
 // subject identifies decisions that repeat each other. Each subject is recorded at most once in a quietPeriod.
@@ -44,31 +49,33 @@ type subject struct {
 	verdict      v1alpha1.Verdict
 	// An override or force can have the verdict of a plain request, and must not be lost behind one.
 	overridden, forced bool
+	dryRun             bool
 }
 
 func subjectOf(d v1alpha1.Decision) subject {
-	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny, d.Forced}
+	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny, d.Forced, false}
 }
 
 // NewRecorder returns a recorder that writes once it is started.
 func NewRecorder(v *view.View, c client.Client) *Recorder {
-	return &Recorder{view: v, client: c, queue: make(chan v1alpha1.Decision, queueLength), last: map[subject]time.Time{}}
+	return &Recorder{view: v, client: c, queue: make(chan entry, queueLength), last: map[subject]time.Time{}}
 }
 
 // CountStranger counts a review that lacks the ClusterVersion's UID.
 func (r *Recorder) CountStranger() { strangers.Inc() }
 
-// Record counts a decision, and queues it unless it is a dry run or a repeat.
+// Record counts a decision, and queues it unless it is a repeat. Of dry runs it queues only those that are, or would be,
+// refused: ACM and TALM send nothing more after such a one.
 func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	verdicts.WithLabelValues(string(d.Verdict)).Inc()
 	if d.WouldDeny {
 		wouldDenials.Inc()
 	}
-	if dryRun {
+	if dryRun && d.Verdict != v1alpha1.Deny && !d.WouldDeny {
 		return
 	}
 	about := subjectOf(d)
-	if about.overridden {
+	if about.dryRun = dryRun; about.overridden && !dryRun {
 		overrides.Inc()
 	}
 
@@ -78,7 +85,7 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 		return
 	}
 	select {
-	case r.queue <- d:
+	case r.queue <- entry{d, dryRun}:
 		maps.DeleteFunc(r.last, func(_ subject, at time.Time) bool { return d.Time.Sub(at) >= quietPeriod })
 		r.last[about] = d.Time.Time
 	default:
@@ -93,8 +100,12 @@ func (r *Recorder) Start(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { time.AfterFunc(callTimeout, cancel) })
 	for ctx.Err() == nil || len(r.queue) > 0 {
 		select {
-		case d := <-r.queue:
-			r.keep(calls, d)
+		case e := <-r.queue:
+			if e.dryRun {
+				logDecision(calls, "Judged a dry run", e.Decision)
+			} else {
+				r.keep(calls, e.Decision)
+			}
 		case <-ctx.Done():
 		}
 	}
@@ -107,8 +118,7 @@ func (r *Recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 	if repeated {
 		return
 	}
-	log.Info("Judged an update", "user", d.User, "target", d.Target, "verdict", d.Verdict,
-		"rules", strings.Join(d.Rules, ","), "wouldDeny", d.WouldDeny, "forced", d.Forced, "overrideReason", d.OverrideReason)
+	logDecision(ctx, "Judged an update", d)
 	if err != nil {
 		lostRecords.Inc()
 		log.Error(err, "Cannot add the decision to the policy's status")
@@ -117,6 +127,11 @@ func (r *Recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 		lostRecords.Inc()
 		log.Error(err, "Cannot create an Event for the decision")
 	}
+}
+
+func logDecision(ctx context.Context, message string, d v1alpha1.Decision) {
+	logf.FromContext(ctx).Info(message, "user", d.User, "target", d.Target, "verdict", d.Verdict,
+		"rules", strings.Join(d.Rules, ","), "wouldDeny", d.WouldDeny, "overrideReason", d.OverrideReason, "forced", d.Forced)
 }
 
 // addToStatus adds a decision to status.recent, unless another replica has just recorded the same one.

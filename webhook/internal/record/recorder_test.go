@@ -18,11 +18,12 @@ func refusal(user string, second int) v1alpha1.Decision {
 
 func TestARetryIsRecordedOnceAMinute(t *testing.T) {
 	r := NewRecorder(nil, nil)
-	r.Record(refusal("dry", 0), true)
+	r.Record(v1alpha1.Decision{Time: metav1.Now(), Verdict: v1alpha1.Allow}, true)
 	for second := range 121 {
+		r.Record(refusal("controller", second), true)
 		r.Record(refusal("controller", second), false)
 	}
-	assert.Len(t, r.queue, 3)
+	assert.Len(t, r.queue, 6, "a refused dry run must not hide the real request, nor that the dry run")
 }
 
 func TestAFullQueueCountsTheLossAndDelaysNoOne(t *testing.T) {

@@ -22,6 +22,8 @@ type standing struct {
 	policy   *policy.Policy
 	verdicts []policy.Standing
 	failure  view.FailurePolicy
+	// whyNoFailure is set if the webhook configuration, and so the failure policy, cannot be read.
+	whyNoFailure string
 	// whyStale is set if the ClusterVersion itself cannot be trusted. There are no verdicts then.
 	whyStale string
 }
@@ -55,6 +57,7 @@ func (s *standing) conditions() []metav1.Condition {
 		condition(v1alpha1.ConditionValid, s.valid),
 		condition(v1alpha1.ConditionNextMinorAllowed, s.nextMinorAllowed),
 		condition(v1alpha1.ConditionFailurePolicyMatches, s.failurePolicyMatches),
+		condition(v1alpha1.ConditionGuarding, s.guarding),
 	}
 }
 
@@ -86,6 +89,18 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name() + "; " + v.SkippedNotice()
 	default:
 		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name()
+	}
+}
+
+func (s *standing) guarding() (status metav1.ConditionStatus, reason, message string) {
+	configuration := "ValidatingWebhookConfiguration " + view.OwnWebhookKind.Only.Name
+	switch {
+	case s.whyNoFailure != "":
+		return metav1.ConditionUnknown, "ViewStale", policy.Sanitized(s.whyNoFailure)
+	case s.failure == view.NotConfigured:
+		return metav1.ConditionFalse, "NoWebhookConfiguration", configuration + " is missing or sends no update to the guard, so every update passes unchecked: install it again"
+	default:
+		return metav1.ConditionTrue, "AsExpected", configuration + " sends updates to the guard"
 	}
 }
 

@@ -35,7 +35,7 @@ func TestConditions(t *testing.T) {
 		for _, condition := range statusOf(c).Conditions {
 			got = append(got, string(condition.Status)+"/"+condition.Reason)
 		}
-		assert.Equal(t, want, strings.Join(got, " "))
+		assert.Equal(t, want+" True/AsExpected", strings.Join(got, " "))
 	}
 }
 

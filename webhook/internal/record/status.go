@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -41,6 +42,7 @@ type StatusKeeper struct {
 	signaturesErr error
 	signaturesAt  time.Time
 	retryAt       time.Time
+	policyUID     types.UID
 	// sent holds the standing verdicts last written, and storedAs the resourceVersion of that write.
 	sent     []v1alpha1.StandingVerdict
 	storedAs string
@@ -60,6 +62,12 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 	defer cancel()
 	stored := view.LastKnown(k.View, cluster.PolicyKind)
 	s := k.judge(ctx, view.LastKnown(k.View, cluster.VersionKind))
+	if k.policyUID != "" && (stored == nil || stored.UID != k.policyUID) { // Its status goes with it, so only the log can tell.
+		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until there is another", "uid", k.policyUID)
+	}
+	if k.policyUID = ""; stored != nil {
+		k.policyUID = stored.UID
+	}
 	k.report(ctx, k.latest.Swap(s), s)
 
 	// The status must not claim a generation that it did not judge by.
@@ -88,7 +96,7 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 
 func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *standing {
 	pol, snapshot := k.View.View()
-	s := &standing{policy: pol, failure: view.LastKnown(k.View, view.OwnWebhookKind)}
+	s := &standing{policy: pol, failure: view.LastKnown(k.View, view.OwnWebhookKind), whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why}
 	if version := k.View.Coverage(cluster.VersionKind.Resource); version.Extent == cluster.Stale {
 		s.whyStale = version.Why
 	}

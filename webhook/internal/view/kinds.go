@@ -33,6 +33,7 @@ type FailurePolicy int
 
 // The failure policies.
 const (
+	// NotConfigured means that no entry sends updates of the ClusterVersion to the guard.
 	NotConfigured FailurePolicy = iota
 	FailsOpen
 	FailsClosed
@@ -41,15 +42,21 @@ const (
 )
 
 func failurePolicyOf(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) FailurePolicy {
-	worst := FailsOpen
+	worst := NotConfigured
 	for _, hook := range configuration.Webhooks {
-		if hook.FailurePolicy != nil && *hook.FailurePolicy == admissionregistrationv1.Ignore {
-			continue
+		switch {
+		case !slices.ContainsFunc(hook.Rules, coversUpdates):
+		case hook.FailurePolicy != nil && *hook.FailurePolicy == admissionregistrationv1.Ignore:
+			worst = max(worst, FailsOpen)
+		case len(hook.MatchConditions) > 0:
+			worst = max(worst, FailsClosed)
+		default:
+			worst = BlocksRepairs
 		}
-		if len(hook.MatchConditions) == 0 {
-			return BlocksRepairs
-		}
-		worst = FailsClosed
 	}
 	return worst
+}
+
+func coversUpdates(rule admissionregistrationv1.RuleWithOperations) bool {
+	return cluster.RuleCovers(rule, admissionregistrationv1.Update, cluster.VersionKind.Resource)
 }
