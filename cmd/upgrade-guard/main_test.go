@@ -137,6 +137,7 @@ func TestAsAPlugin(t *testing.T) {
 
 func TestAPolicyInAFileIsReadAsTheAPIServerWould(t *testing.T) {
 	for spec, want := range map[string]string{
+		`{mode: audit}`:                                           `spec.mode: Unsupported value: "audit"`,
 		`{mode: ""}`:                                              `a mode is ""`,
 		`{rules: [{name: downgrade, mode: ""}]}`:                  `a mode is ""`,
 		`{windows: [{schedule: a, duration: 6}]}`:                 "spec.windows.duration",
@@ -146,7 +147,11 @@ func TestAPolicyInAFileIsReadAsTheAPIServerWould(t *testing.T) {
 		`{freezes: [{from: 2000-01-01, until: 2200-01-01}]}`:                                                 `spec.freezes[0].from does not parse ("2000-01-01"`,
 	} {
 		file := filepath.Join(t.TempDir(), "policy.yaml")
-		require.NoError(t, os.WriteFile(file, []byte("apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\nspec: "+spec), 0o600))
+		metadata := "{name: cluster}"
+		if spec == `{mode: audit}` { // This one was exported, and then edited.
+			metadata = "{name: cluster, resourceVersion: '7'}"
+		}
+		require.NoError(t, os.WriteFile(file, []byte("apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: "+metadata+"\nspec: "+spec), 0o600))
 		stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard check --to 4.19.7 -f - -f "+file)
 		assert.Contains(t, stdout+stderr, want)
 		assert.NotZero(t, code, spec)

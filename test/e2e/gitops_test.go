@@ -46,7 +46,7 @@ func TestUpdatingFromGit(t *testing.T) {
 			assert.EqualValues(t, 1, e.metric(`verdicts_total{verdict="warn"}`), "the same request is judged once")
 
 			e.emergencyPatch()
-			const askForCurrent = `In a manifest, set spec.desiredUpdate to {version: 4.18.22, image: ""}.`
+			const askForCurrent = `In a manifest, set spec.desiredUpdate to {version: 4.18.22, image: "", force: false}.`
 			e.refused(controller, sync("{version: 4.18.20}", ""), askForCurrent)
 			assert.Contains(t, e.refused(controller, sync(`{version: 4.18.20, image: ""}`, ""), askForCurrent), "[downgrade]")
 
@@ -55,7 +55,7 @@ func TestUpdatingFromGit(t *testing.T) {
 
 			// The annotations are pasted from the denial into the manifest.
 			const next = `{version: 4.19.7, image: ""}`
-			_, annotations, _ := strings.Cut(e.refused(controller, sync(next, ""), "[unpooled-nodes]"), "commit these under metadata.annotations:\n")
+			_, annotations, _ := strings.Cut(e.refused(controller, sync(next, ""), "[unpooled-nodes]"), "commit these under metadata.annotations, with your reason in place of the dots:\n")
 			annotations, _, _ = strings.Cut(annotations, "\n\n")
 			annotations = strings.Replace(annotations, "...", "reviewed", 1) + "\n"
 			e.refused(controller, sync(next, annotations), `The override in this request does not count: user "controller" lacks the verb override`)

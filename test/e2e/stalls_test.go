@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,11 +89,11 @@ func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
 				return errors.New("no standing verdicts yet")
 			}
 			last := updates[len(updates)-1]
-			got := fmt.Sprint(last.Occasion, " ", last.Target, " ", last.Verdict)
+			words := []string{last.Occasion, last.Target, string(last.Verdict)}
 			for _, finding := range last.Findings {
-				got += " " + finding.Rule
+				words = append(words, finding.Rule)
 			}
-			if got != want {
+			if got := strings.Join(words, " "); got != want {
 				return fmt.Errorf("the last verdict is %q", got)
 			}
 			return nil

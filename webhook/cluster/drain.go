@@ -65,6 +65,8 @@ type drainSurvey struct {
 	groupOf map[string]*Group
 	// mayLackPods is set if a budget may select more pods than were read.
 	mayLackPods bool
+	// dumped has the namespaces whose pods a dump should hold. It can lack them without saying so.
+	dumped map[string]bool
 }
 
 func (s *Snapshot) surveyDrains(objects Objects, now time.Time) {
@@ -74,7 +76,12 @@ func (s *Snapshot) surveyDrains(objects Objects, now time.Time) {
 		}
 		return
 	}
-	d := drainSurvey{s, now, map[string]*Group{}, objects.MayBePartial || s.Coverage(PodKind.Resource).Extent != Whole}
+	d := drainSurvey{s, now, map[string]*Group{}, objects.MayBePartial || s.Coverage(PodKind.Resource).Extent != Whole, map[string]bool{}}
+	if objects.MayBePartial {
+		for scope := range suspectPods(objects) {
+			d.dumped[scope.Namespace] = true
+		}
+	}
 	for _, group := range s.Nodes {
 		if group.Placement == Pooled || group.Placement == Undetermined {
 			for _, name := range group.names {
@@ -112,6 +119,11 @@ func (d drainSurvey) surveyNamespace(budgets []*Budget, pods []*Pod) {
 			overlaps[key] = overlap{over, append(overlaps[key].pods, pod)}
 		}
 	}
+	for _, b := range budgets {
+		if d.dumped[b.Namespace] && len(selected[b]) < b.Healthy {
+			d.lacks(PodKind.Resource, Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", b))
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(overlaps)) {
 		o := overlaps[key]
 		lasting := count(o.budgets, func(b *Budget) bool { return !b.selfReleasing })
@@ -143,16 +155,14 @@ func (d drainSurvey) surveyBudget(b *Budget, pods []*Pod) {
 	} else if b.Desired >= capacity {
 		o.Cause = NoSlack
 	}
-	if d.mayLackPods && len(pods) < b.Healthy {
-		d.lacks(PodKind.Resource, Partial, fmt.Sprintf("disruption budget %s counts pods that were not read", b))
-		if len(held) == 0 && b.SyncFailure == "" && b.Desired >= capacity {
-			o.Cause = PodsUnread
-			d.obstacles = append(d.obstacles, o)
-		}
+	if d.mayLackPods && len(pods) < b.Healthy && len(held) == 0 && b.SyncFailure == "" && b.Desired >= capacity {
+		o.Cause = PodsUnread
+		d.obstacles = append(d.obstacles, o)
 	}
 
-	// A workload that is starting has no slack either, and a sync can fail for a moment.
-	evident := o.Cause != AtLimit && b.SyncFailure == "" && o.Unready == 0 && b.Healthy >= capacity
+	// A workload that is starting or restarting has no slack either, and a sync can fail for a moment.
+	restarting := slices.ContainsFunc(pods, func(pod *Pod) bool { return pod.terminating })
+	evident := o.Cause != AtLimit && b.SyncFailure == "" && o.Unready == 0 && b.Healthy >= capacity && !restarting
 	if len(held) == 0 || !evident && !d.hasPassed(b.zeroSince.Add(settlingPeriod), d.now) {
 		return
 	}

@@ -24,6 +24,7 @@ const (
 	OverdueUpdate               // the operator has kept it cordoned for hours
 	NeverJoined                 // the operator has had an hour to take it on, and has not
 	HungDeletion                // it is ready, but its deletion began over an hour ago
+	HungRemoval                 // it is cordoned, and its deletion or scale-down began over an hour ago
 )
 
 // IsLasting reports whether a node in this state counts against maxUnavailable for good.
@@ -55,6 +56,8 @@ func (s *Snapshot) healthOf(n Node, now time.Time) (health Health, dead bool) {
 		health = Down
 	case n.notReady:
 		health = Blip
+	case n.cordoned && n.leaving:
+		health = HungRemoval
 	case n.cordoned:
 		health = Cordoned
 	case n.deleted:

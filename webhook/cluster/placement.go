@@ -123,6 +123,8 @@ type Remedy struct {
 	// Pool is where the node belongs, and RunsItsConfig is set if the node already runs a config of that pool.
 	Pool          string
 	RunsItsConfig bool
+	// Lost is set if it runs the config of a custom pool that is not there. Another pool would replace that config.
+	Lost bool
 	// Labels are the arguments of oc label that put it there, with spaces between. It is empty if no change of roles does.
 	Labels string
 }
@@ -131,6 +133,9 @@ type Remedy struct {
 func (s *Snapshot) remedy(node Node, at seat, index poolIndex, masked bool) Remedy {
 	if at.placement != Unselected && len(at.rivals) == 0 {
 		return Remedy{}
+	}
+	if pool := node.configPool; at.placement == Unselected && pool != "" && pool != WorkerPool && s.Pool(pool).Name == "" {
+		return Remedy{Pool: pool, Lost: true}
 	}
 	r := Remedy{Pool: s.rightfulPool(node, at)}
 	r.RunsItsConfig = r.Pool == node.configPool

@@ -27,6 +27,8 @@ type Pod struct {
 	ready           bool
 	// pending and gone pods are evicted whatever a budget says. A gone one has finished, or is being deleted.
 	pending, gone bool
+	// terminating is set for a pod that is being deleted while it still runs. Its replacement may not exist yet.
+	terminating bool
 	// leftAlone is set for the pods that a drain does not evict.
 	leftAlone    bool
 	endsByItself bool
@@ -41,6 +43,7 @@ func podOf(pod *corev1.Pod) *Pod {
 		}),
 		pending:      phase == corev1.PodPending,
 		gone:         phase == corev1.PodSucceeded || phase == corev1.PodFailed || pod.DeletionTimestamp != nil,
+		terminating:  pod.DeletionTimestamp != nil && phase == corev1.PodRunning,
 		endsByItself: cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways,
 	}
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -66,7 +69,7 @@ func ownerOf(reference metav1.OwnerReference) Owner {
 	return Owner{schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).Group, reference.Kind, reference.Name}
 }
 
-// controllerOf looks through a Deployment's ReplicaSet, whose name is the Deployment's and a hash.
+// controllerOf looks through a Deployment's ReplicaSet, whose name is the Deployment's and a hash, and likewise for a DeploymentConfig.
 func controllerOf(pod *corev1.Pod) Owner {
 	reference := metav1.GetControllerOfNoCopy(pod)
 	if reference == nil {
@@ -75,6 +78,8 @@ func controllerOf(pod *corev1.Pod) Owner {
 	owner := ownerOf(*reference)
 	if name, found := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); found && owner.Kind == "ReplicaSet" {
 		owner.Kind, owner.Name = "Deployment", name
+	} else if name := pod.Annotations["openshift.io/deployment-config.name"]; name != "" && owner.Kind == "ReplicationController" {
+		owner.Kind, owner.Name = "DeploymentConfig", name
 	}
 	return owner
 }
@@ -84,5 +89,5 @@ func (o Owner) IsCustom() bool { return strings.Contains(o.Group, ".") }
 
 // HasScale reports whether the owner is known to have a number of replicas, which a budget can count by.
 func (o Owner) HasScale() bool {
-	return !o.IsCustom() && slices.Contains([]string{"Deployment", "ReplicaSet", "StatefulSet", "ReplicationController"}, o.Kind)
+	return !o.IsCustom() && slices.Contains([]string{"Deployment", "DeploymentConfig", "ReplicaSet", "StatefulSet", "ReplicationController"}, o.Kind)
 }

@@ -57,15 +57,17 @@ func UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) Update {
 // Allowed may be nil. If it bars the whole minor, it is no help in choosing, and the newest offer is taken.
 func UpdateWithin(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
 	choosy := allowed != nil && allowed.Contains(minor.InGeneral())
-	var offered []string
+	var offered, barred []string
 	for _, update := range cv.Status.AvailableUpdates {
 		if version, _ := release.Parse(update.Version); !choosy || allowed.Contains(version) {
 			offered = append(offered, update.Version)
+		} else {
+			barred = append(barred, update.Version)
 		}
 	}
 	u := Update{Stored: cv, Current: Current(cv), Target: release.Newest(minor, offered), NamedBy: FromStatus}
 	if u.Target.IsZero() {
-		u.Target, u.NamedBy = minor.InGeneral(), FromRequest
+		u.Target, u.NamedBy, u.NoneAllowed = minor.InGeneral(), FromRequest, !release.Newest(minor, barred).IsZero()
 	}
 	u.Request.Version = u.Target.String()
 	return u.withinTrain()

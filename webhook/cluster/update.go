@@ -6,6 +6,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -30,6 +31,8 @@ type Update struct {
 	At time.Time
 	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.
 	ChangesGraph bool
+	// NoneAllowed is set if the target is a minor in general because the policy allows none of its releases on offer.
+	NoneAllowed bool
 }
 
 // NewUpdate names the target of a request. It asks for signatures only for a digest that the status does not know.
@@ -80,6 +83,16 @@ func (u Update) Condition(kind configv1.ClusterStatusConditionType, status confi
 		return c
 	}
 	return nil
+}
+
+// StartsNothing reports whether the request asks for just the release that the cluster has already taken up.
+func (u Update) StartsNothing() bool {
+	return accepted(&u.Request, &u.Stored.Status) && (u.Request.Architecture == "" || u.Request.Architecture == u.StoredRequest().Architecture)
+}
+
+// StoredRequest returns the request that this one replaces. It is empty if there is none.
+func (u Update) StoredRequest() configv1.Update {
+	return ptr.Deref(u.Stored.Spec.DesiredUpdate, configv1.Update{})
 }
 
 // IsUnfinished reports whether the cluster has yet to complete its current release.

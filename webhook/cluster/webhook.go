@@ -164,19 +164,29 @@ func (h PodWebhook) endpoints() Selection {
 }
 
 func (s *Snapshot) surveyWebhooks(objects Objects) {
-	ready := map[types.NamespacedName]bool{}
+	ready, withEndpoints := map[types.NamespacedName]bool{}, map[string]bool{}
 	for _, slice := range EndpointKind.In(s) {
-		ready[slice.service] = ready[slice.service] || slice.ready
+		ready[slice.service], withEndpoints[slice.service.Namespace] = ready[slice.service] || slice.ready, true
 	}
+	platform := slices.DeleteFunc(slices.Clone(NamespaceKind.In(s)), func(namespace labels.Set) bool { return namespace == nil })
 	for _, hook := range podWebhooks(objects) {
-		for _, namespace := range NamespaceKind.In(s) {
-			if namespace != nil && !hook.selector.Empty() && hook.selector.Matches(namespace) {
-				hook.Namespaces = append(hook.Namespaces, namespace[corev1.LabelMetadataName])
+		if !hook.selector.Empty() {
+			if objects.MayBePartial && len(platform) == 0 {
+				s.lacks(NamespaceKind.Resource, Partial, "the files hold none of the platform's namespaces")
+			}
+			for _, namespace := range platform {
+				if hook.selector.Matches(namespace) {
+					hook.Namespaces = append(hook.Namespaces, namespace[corev1.LabelMetadataName])
+				}
 			}
 		}
-		if ready[hook.Service] && hook.Service.Name != "" {
+		// A dump that was taken without -A has the endpoints of one namespace only.
+		leftOut := objects.MayBePartial && len(withEndpoints) == 1 && !withEndpoints[hook.Service.Namespace]
+		switch {
+		case hook.Service.Name == "":
+		case ready[hook.Service]:
 			hook.Backend = BackendUp
-		} else if hook.Service.Name != "" && s.hasRead(EndpointKind.Resource, hook.endpoints()) {
+		case s.hasRead(EndpointKind.Resource, hook.endpoints()) && !leftOut:
 			hook.Backend = BackendDown
 		}
 		if hook.selector.Empty() || len(hook.Namespaces) > 0 {

@@ -139,6 +139,9 @@ func (v *Verdict) Notices() []string {
 	if how := v.Update.HowNamed(); how != "" {
 		notices = append(notices, how)
 	}
+	if v.Update.NoneAllowed {
+		notices = append(notices, "the policy allows none of the "+v.Update.Name()+" releases that are on offer, so that minor is judged in general.")
+	}
 	for _, gap := range v.Gaps {
 		notices = append(notices, gap.String())
 	}

@@ -19,11 +19,11 @@ func clearObstacle(o cluster.Obstacle) Fix {
 	}
 	switch b := o.Budgets[0]; {
 	case o.Cause == cluster.Overlap:
-		command := []string{"oc", "edit", "poddisruptionbudget"}
-		for _, budget := range o.Budgets[:min(len(o.Budgets), maxCommandNames)] {
-			command = append(command, budget.Name)
+		var names []string
+		for _, budget := range o.Budgets {
+			names = append(names, budget.Name)
 		}
-		return Fix{{"have the workload's owner narrow the selectors until each pod has one budget:", text.Command(append(command, "-n", b.Namespace)...)}}
+		return Fix{{"have the workload's owner narrow the selectors until each pod has one budget:", onObjects("edit", "poddisruptionbudget", b.Namespace, names)}}
 	case o.Cause == cluster.NoStandby && len(o.Certain) > 0:
 		patch := onObject("patch", "clusters.postgresql.cnpg.io", b.Namespace, b.Database)
 		return Fix{

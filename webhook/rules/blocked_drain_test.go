@@ -7,8 +7,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -37,6 +39,7 @@ func TestWhatDoesNotBlockADrain(t *testing.T) {
 		"a pending pod":             {held(Unready, EachPod(func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending }))},
 		"a workload that starts":    {held(Unready, Since(time.Minute))},
 		"a roll-out":                {Workload("shop/web", "max=1", On("worker-0", "worker-1"), Unready, Since(time.Minute))},
+		"a rolling restart":         {Workload("shop/db", "min=2", On("worker-0", "worker-1", "worker-2"), Unready, Since(0), func(a *App) { a.Pods[0].DeletionTimestamp = new(metav1.Now()) })},
 		"a sync that just failed":   {held(Since(time.Minute), func(a *App) { a.SyncFailure = "timeout" })},
 		"unhealthy pods may go":     {held(Unready, func(a *App) { a.Budget.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow) })},
 		"an edit not yet counted":   {held(func(a *App) { a.Budget.Generation = 2 })},
@@ -96,6 +99,19 @@ func TestBlockedDrain(t *testing.T) {
 			warns: disruption budget ci/build (maxUnavailable: 1) allows no eviction, because its pods cannot be counted (SyncFailed: jobs.batch has no scale), so pool worker may stop at the drain of 2 nodes (worker-0 and worker-1), though the pods may end by themselves.
 			fix: the workload's owner can have the budget keep 1 pod:
 			  oc patch poddisruptionbudget build -n ci --type=merge -p '{"spec":{"maxUnavailable":null,"minAvailable":1}}'`},
+		"names that look like flags": {with(Workload("shop/--all", "min=1", On("worker-1"), Labelled(map[string]string{"app": "odd"}))), minor, `
+			blocks: disruption budget shop/--all (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: the workload's owner can add replicas, if it supports that:
+			  oc scale deployment/--all -n shop --current-replicas=1 --replicas=2
+			Or let one pod go at a time, and be down while it moves:
+			  oc patch poddisruptionbudget/--all -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"a DeploymentConfig": {with(Workload("shop/old-3", "min=1", On("worker-1"), OwnedBy("v1", "ReplicationController"),
+			EachPod(func(p *corev1.Pod) { p.Annotations = map[string]string{"openshift.io/deployment-config.name": "old"} }))), minor, `
+			blocks: disruption budget shop/old-3 (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: the workload's owner can add replicas, if it supports that:
+			  oc scale deploymentconfig old -n shop --current-replicas=1 --replicas=2
+			Or let one pod go at a time, and be down while it moves:
+			  oc patch poddisruptionbudget old-3 -n shop --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
 		"a sick pod": {with(Workload("queue/broker", "max=1", two, Unready)), minor, `
 			warns: disruption budget queue/broker (maxUnavailable: 1) allows no eviction while only 1 of its 2 pods is healthy, so pool worker may stop at the drain of 1 node (worker-1).
 			fix: get the other pods ready. To see them:
@@ -134,4 +150,24 @@ func TestABudgetWhosePodsCannotBeReadOnlyWarns(t *testing.T) {
 		"and its pods could not be read, so a drain may stop at it.", verdict.Findings[0].Headline())
 	assert.EqualValues(t, "warn", verdict.Outcome())
 	assert.Equal(t, "skipped (blocked-drain): pods is forbidden.", verdict.SkippedNotice())
+}
+
+func TestADumpThatLacksWhatItsObjectsPointToIsNotPassed(t *testing.T) {
+	two, front := On("worker-0", "worker-1"), Labelled(map[string]string{"tier": "front"})
+	otherEndpoints := func(c *Cluster) { c.Others[len(c.Others)-1].SetNamespace("default") }
+	for want, options := range map[string][]Option{
+		"allow skipped (blocked-drain): disruption budget shop/a counts pods that the files lack.":          {OnlyBudget(Workload("shop/a", "min=1", two, front)), OnlyBudget(Workload("shop/b", "min=1", two, front))},
+		"allow skipped (blocked-drain): disruption budget shop/db-primary counts pods that the files lack.": {OnlyBudget(primary)},
+		"allow skipped (blocking-webhook): the files hold none of the platform's namespaces.": {
+			Namespace("mesh", nil), Injector(false, func(h *admissionv1.MutatingWebhook) { h.NamespaceSelector = In("team", "platform") }),
+		},
+		"warn ": {Injector(false), otherEndpoints},
+	} {
+		c := New("4.18.20", options...)
+		objects := c.Trimmed()
+		objects.MayBePartial = true
+		pol, _ := c.View()
+		verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
+		assert.Equal(t, want, string(verdict.Outcome())+" "+verdict.SkippedNotice())
+	}
 }

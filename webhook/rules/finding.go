@@ -75,6 +75,9 @@ func (f *Finding) anonymous() Finding {
 // sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.
 func (f *Finding) sanitize() {
 	f.Message = text.Clip(Plain(f.Message), maxMessageBytes)
+	for i := range f.Objects {
+		f.Objects[i] = text.Line(f.Objects[i])
+	}
 	for i := range f.Fix {
 		f.Fix[i].Text = text.Clip(Plain(f.Fix[i].Text), maxMessageBytes)
 	}

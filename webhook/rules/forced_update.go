@@ -11,7 +11,7 @@ func findForcedUpdate(in Input) []Finding {
 		return nil
 	}
 	instruction := "ask again without --force, or with force: false in a manifest."
-	if in.storedRequest().Force {
+	if in.StoredRequest().Force {
 		instruction += " An earlier request left force in spec.desiredUpdate, and a patch or an apply that leaves the field out inherits it."
 	}
 	return []Finding{{

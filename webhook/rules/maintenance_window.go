@@ -13,7 +13,7 @@ var maintenanceWindow = Rule{
 }
 
 func findClosedWindow(in Input) []Finding {
-	if in.Calendar == nil {
+	if in.Calendar == nil || in.StartsNothing() {
 		return nil
 	}
 	var findings []Finding

@@ -20,7 +20,8 @@ func TestMaintenanceWindow(t *testing.T) {
 		return c
 	}
 	cases{
-		"inside": {sundayAt(2, windows(saturdays)), To("4.19.7"), ""},
+		"inside":                             {sundayAt(2, windows(saturdays)), To("4.19.7"), ""},
+		"the release that the cluster is on": {sundayAt(3, windows(saturdays)), To("4.18.20"), ""},
 		"outside": {sundayAt(3, windows(saturdays)), To("4.18.22"), `
 			blocks: the request is outside the policy's windows. The next request can be made at 2027-01-16T22:00:00+01:00.
 			fix: ask again then, or have the policy's owner change it:

@@ -24,19 +24,20 @@ func findNotUpgradeable(in Input) []Finding {
 		return nil
 	}
 	reports := fmt.Sprintf("Upgradeable=False (%s)", cmp.Or(condition.Reason, "no reason given"))
-	if in.GateLags(in.Cluster) {
-		return []Finding{{
-			Message: "the cluster still reports " + reports + ", but the cause has cleared. It looks again when a request is stored.",
-			Fix:     Fix{{"there is nothing to do. If the update has not begun after a few minutes, see why:", "oc adm upgrade"}},
-		}}
-	}
 	open, known := in.Cluster.OpenGates(in.Current.Minor())
+	if in.GateLags(in.Cluster) {
+		message := "the cluster still reports " + reports + ", but the cause has cleared. It looks again when a request is stored."
+		if len(open) > 0 {
+			return []Finding{{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}}
+		}
+		return []Finding{{Message: message, Fix: Fix{{"there is nothing to do. If the update has not begun after a few minutes, see why:", "oc adm upgrade"}}}}
+	}
 	fix, explanation := acknowledge(open), cmp.Or(strings.TrimSpace(condition.Message), "no message given")
 	switch {
 	case condition.Reason == "AdminAckRequired" && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
-		explanation = notAcknowledged(open)
+		explanation = notAcknowledged(in, open)
 	case condition.Reason == "UpdateInProgress" && len(open) > 0 && !in.IsUnfinished():
-		explanation = "that update has completed, but " + notAcknowledged(open)
+		explanation = "that update has completed, but " + notAcknowledged(in, open)
 	case strings.Contains(condition.Reason, "AdminAck") && !known:
 		fix = Fix{{
 			`do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
@@ -52,7 +53,10 @@ func findNotUpgradeable(in Input) []Finding {
 	}}
 }
 
-func notAcknowledged(gates []cluster.AdminGate) string {
+func notAcknowledged(in Input, gates []cluster.AdminGate) string {
+	if why := in.Cluster.Coverage(cluster.AdminAcksKind.Resource).Why; why != "" {
+		return text.Count(len(gates), "admin gate") + " may not be acknowledged; " + why + "."
+	}
 	return text.Count(len(gates), "admin gate") + pick(len(gates), " is", " are") + " not acknowledged."
 }
 

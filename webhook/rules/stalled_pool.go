@@ -15,7 +15,7 @@ import (
 var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, needs: nodesAndPools, find: findStalledPools}
 
 // haltsOnDeadNode is true in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
-const haltsOnDeadNode = "the update to %s cannot complete while a Linux node is down."
+const haltsOnDeadNode = "the update to %s cannot complete while any Linux node is not ready."
 
 // stall collects the faults of one pool.
 type stall struct {

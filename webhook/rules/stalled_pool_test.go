@@ -22,16 +22,16 @@ func TestStalledPool(t *testing.T) {
 		"a dead Windows node":                   {New("4.18.20", Nodes("win", 1, Windows, NotReady(time.Hour))), To("4.19.7"), ""},
 		"an exempt pool":                        {New("4.18.20", cordon, Exempting(ExemptObjects("worker", "stalled-pool"))), To("4.19.7"), ""},
 		"a dead node in a paused pool": {New("4.18.20", Pool("worker", Paused, MaxUnavailable("3")), cordon, Nodes("dead", 1, NotReady(11*time.Minute))), To("4.19.7"), `
-			blocks: in pool worker, 1 node (dead-0) is not ready; the update to 4.19.7 cannot complete while a Linux node is down.
+			blocks: in pool worker, 1 node (dead-0) is not ready; the update to 4.19.7 cannot complete while any Linux node is not ready.
 			fix: repair or remove the not-ready node. To see what is wrong:
 			  oc describe node dead-0`},
 		"a dead node in no pool": {New("4.18.20", Nodes("dead", 1, Roles(), NotReady(time.Hour))), To("4.19.7"), `
-			blocks: 1 node (dead-0) is not ready; the update to 4.19.7 cannot complete while a Linux node is down.
+			blocks: 1 node (dead-0) is not ready; the update to 4.19.7 cannot complete while any Linux node is not ready.
 			fix: repair or remove the not-ready node. To see what is wrong:
 			  oc describe node dead-0`},
 		"disk pressure is not death": {New("4.18.20", Pool("worker", MaxUnavailable("2")), Nodes("full", 1, Condition("DiskPressure", "True", time.Hour))), To("4.19.7"), `
-			warns: in pool worker, 1 node (full-0) is not ready; the pool can start on 4.19.7 (maxUnavailable is 2) but would never finish.
-			fix: repair or remove the not-ready node. To see what is wrong:
+			warns: in pool worker, 1 node (full-0) is not ready, short of disk or without network; the pool can start on 4.19.7 (maxUnavailable is 2) but would never finish.
+			fix: see which condition is at fault, and repair that:
 			  oc describe node full-0`},
 		"all that the pool has": {New("4.18.20", Pool("gpu", MaxUnavailable("3")), Nodes("gpu", 1, Roles("gpu"), Cordoned)), To("4.19.7"), `
 			blocks: in pool gpu, 1 node (gpu-0) is cordoned; the pool has no other node, so it would update none to 4.19.7.
@@ -49,6 +49,10 @@ func TestStalledPool(t *testing.T) {
 			  oc describe node slow-0`},
 		"a deletion that hangs": {New("4.18.20", Nodes("old", 1, func(n *corev1.Node) { n.DeletionTimestamp = &longAgo })), To("4.19.7"), `
 			warns: in pool worker, 1 node (old-0) has been in deletion for over an hour; if that lasts, the pool will not finish its update to 4.19.7.
+			fix: find which finalizer or drain holds up the deletion:
+			  oc describe node old-0`},
+		"the same under a cordon": {New("4.18.20", Nodes("old", 1, Cordoned, func(n *corev1.Node) { n.DeletionTimestamp = &longAgo })), To("4.19.7"), `
+			blocks: in pool worker, 1 node (old-0) has been in deletion for over an hour; that uses up maxUnavailable (1), so the pool would update no node to 4.19.7.
 			fix: find which finalizer or drain holds up the deletion:
 			  oc describe node old-0`},
 		"a pool that is being deleted": {New("4.18.20", Pool("worker", func(p *mcfgv1.MachineConfigPool) { p.DeletionTimestamp = &longAgo })), To("4.19.7"), `

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -48,7 +47,7 @@ func findUnknownTarget(in Input) []Finding {
 func contradiction(in Input) (string, Fix) {
 	version := in.Request.Version
 	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.Doubt.Version)
-	if in.storedRequest().Image == in.Request.Image {
+	if in.StoredRequest().Image == in.Request.Image {
 		message += " An earlier update left the image in spec.desiredUpdate."
 	}
 	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
@@ -61,12 +60,8 @@ func contradiction(in Input) (string, Fix) {
 	return message, fix
 }
 
-func (in Input) storedRequest() configv1.Update {
-	return ptr.Deref(in.Stored.Spec.DesiredUpdate, configv1.Update{})
-}
-
 func dropsForce(in Input) string {
-	if !in.storedRequest().Force {
+	if !in.StoredRequest().Force {
 		return ""
 	}
 	return ", and force: false so as not to inherit an earlier request's force"
@@ -75,7 +70,7 @@ func dropsForce(in Input) string {
 // patchUpdate returns the command that repeats the request with another version and image.
 // A merge patch inherits what it leaves out, so it also states whatever differs from the stored request.
 func patchUpdate(in Input, version, image string) string {
-	stored := in.storedRequest()
+	stored := in.StoredRequest()
 	update := struct {
 		Version      string                               `json:"version"`
 		Image        string                               `json:"image"`
@@ -84,7 +79,7 @@ func patchUpdate(in Input, version, image string) string {
 		Mode         configv1.UpdateMode                  `json:"mode,omitempty"`
 	}{Version: version, Image: image, Mode: in.Request.Mode}
 	if in.Request.Force || stored.Force {
-		update.Force = new(!stored.Force) // Only a force that cannot have been inherited is repeated.
+		update.Force = new(!stored.Force && !in.ForbidForce) // Only a force that cannot have been inherited is repeated.
 	}
 	if in.Request.Architecture != stored.Architecture {
 		update.Architecture = &in.Request.Architecture

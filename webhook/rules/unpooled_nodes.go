@@ -85,6 +85,9 @@ func joinPool(in Input, nodes cluster.Nodes) Fix {
 			fix = append(fix, onPool("correct spec.nodeSelector of pool "+pool.Name+". Nodes that it then selects may reboot", "edit", pool.Name))
 		}
 		return fix
+	case remedy.Lost:
+		return Fix{{fmt.Sprintf("%s the config of pool %s, which was not found. Create it again: any other pool would replace that config, and reboot %s. To see the pools:",
+			agree(nodes, "it runs", "they run"), remedy.Pool, them), "oc get machineconfigpools"}}
 	case remedy.Labels == "" && len(group.Rivals) == 0:
 		return Fix{{fmt.Sprintf("create a pool that selects %s, or label %[1]s for one of these. Either may reboot %[1]s:", them), "oc get machineconfigpools"}}
 	case remedy.Labels == "":

@@ -20,6 +20,10 @@ func TestUnpooledNodes(t *testing.T) {
 			blocks: 1 node (both-0) matches the custom pools infra and radio, and the operator puts a node that matches several in none; the update to 4.19.7 would leave it behind.
 			fix: put it back in pool radio, whose config it runs. The pool will reboot it for any change missed:
 			  oc label node both-0 node-role.kubernetes.io/infra-`},
+		"its pool is gone": {New("4.18.20", Nodes("infra", 1, Roles("infra"), MCO("currentConfig", "rendered-infra-0a"), MCO("desiredConfig", "rendered-infra-0a"))), To("4.19.7"), `
+			blocks: 1 node (infra-0) is in no MachineConfigPool; the update to 4.19.7 would leave it behind.
+			fix: it runs the config of pool infra, which was not found. Create it again: any other pool would replace that config, and reboot it. To see the pools:
+			  oc get machineconfigpools`},
 		"a role with a value": {New("4.18.20", Pool("infra"), Nodes("typo", 1, Roles(), Label("node-role.kubernetes.io/infra", "true"))), To("4.19.7"), `
 			blocks: 1 node (typo-0) is in no MachineConfigPool; the update to 4.19.7 would leave it behind.
 			fix: create a pool that selects it, or add it to pool infra, which will update and reboot it:

@@ -54,7 +54,20 @@ func onNodes(instruction string, nodes cluster.Nodes, verb string, arguments ...
 }
 
 func onObject(verb, resource, namespace, name string) string {
-	return text.Command("oc", verb, resource, name, "-n", namespace)
+	return onObjects(verb, resource, namespace, []string{name})
+}
+
+// onObjects keeps a name or an owner's kind that starts with a hyphen, which any tenant can choose, from being taken for a flag.
+func onObjects(verb, resource, namespace string, names []string) string {
+	resource, names = strings.TrimLeft(resource, "-"), names[:min(len(names), maxCommandNames)]
+	objects := append([]string{resource}, names...)
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		objects = nil
+		for _, name := range names {
+			objects = append(objects, resource+"/"+name)
+		}
+	}
+	return text.Command(slices.Concat([]string{"oc", verb}, objects, []string{"-n", namespace})...)
 }
 
 func onPool(instruction, verb, pool string) Step {

@@ -29,6 +29,9 @@ func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error
 	if i := slices.IndexFunc(unknownFields, func(e error) bool { return !strings.Contains(e.Error(), `"status.`) }); i >= 0 {
 		return unknownFields[i]
 	}
+	if want := v1alpha1.GroupVersion.String(); p.Kind != "" && p.APIVersion != want {
+		return fmt.Errorf("a policy has apiVersion %s, not %q", want, p.APIVersion)
+	}
 	if isStored(p) {
 		return nil
 	}
@@ -76,6 +79,9 @@ func (c *collection) choosePolicy() (applied, replaced *v1alpha1.UpgradePolicy, 
 		return nil, nil, nil
 	}
 	chosen := slices.MaxFunc(policies, comparePolicies)
+	if err := policy.Validate(chosen.UpgradePolicy); err != nil && chosen.alone { // It may have been exported, and then edited.
+		return nil, nil, fmt.Errorf("%s: %w", chosen.file, err)
+	}
 	for _, other := range policies {
 		if comparePolicies(other, chosen) == 0 && !reflect.DeepEqual(other.Spec, chosen.Spec) {
 			return nil, nil, fmt.Errorf("%s and %s hold two different policies; give only the one to apply", chosen.file, other.file)

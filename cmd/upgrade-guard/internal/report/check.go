@@ -9,6 +9,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // Check is the answer of the check command.
@@ -109,7 +110,13 @@ func verdictJSON(j policy.Standing) updateJSON {
 	return update
 }
 
-func allNames(nodes cluster.Nodes) []string { return nodes.Names(nodes.Count()) }
+func allNames(nodes cluster.Nodes) []string {
+	names := nodes.Names(nodes.Count())
+	for i := range names {
+		names[i] = text.Line(names[i])
+	}
+	return names
+}
 
 // list returns a slice that is never nil, so that its JSON is never null.
 func list[T any](items []T) []T { return append([]T{}, items...) }
