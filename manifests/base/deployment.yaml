@@ -23,6 +23,12 @@ spec:
       priorityClassName: system-cluster-critical
       nodeSelector:
         kubernetes.io/os: linux
+      # Every cluster has a control plane, so the guard has a place whatever taints the workers have.
+      # Each key is named: a toleration of all would also match a cordon, and send a drained pod back to its node.
+      tolerations:
+        - {key: node-role.kubernetes.io/master, operator: Exists}
+        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+        - {key: node-role.kubernetes.io/infra, operator: Exists}
       # Soft, so that both replicas fit a single node.
       affinity:
         podAntiAffinity:
