@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test/tools.sh cluster|golangci-lint|promtool|controller-gen|apidiff
+# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|controller-gen|apidiff
 # Puts the programs in .tools/bin, once. It takes those already provided, else fetches them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -51,7 +51,7 @@ link_controllers() {
 }
 
 give_up() {
-  echo "error: $1 What was tried is in .tools/fetch.log." >&2
+  echo "error: $1 What was tried is in ${tools#"$PWD"/}/fetch.log." >&2
   exit 1
 }
 
@@ -75,6 +75,21 @@ cluster)
     give_up "the local cluster needs etcd, kube-apiserver and oc (or kubectl). Install micromamba, mamba or conda and run this again, or put the three on PATH or in \$KUBEBUILDER_ASSETS."
   fi
   link_controllers
+  ;;
+old-cluster)
+  # OpenShift 4.16's Kubernetes. Its programs have the same names as the newest, so they get a folder of their own.
+  tools=$tools/old-cluster
+  bin=$tools/bin
+  mkdir -p "$bin"
+  from_conda kube-apiserver kubernetes-server=1.29.4
+  have kube-apiserver || give_up "install micromamba, mamba or conda, or put kube-apiserver 1.29 in .tools/old-cluster/bin."
+  link_controllers
+  ;;
+helm)
+  link "$PATH" helm
+  from_conda helm kubernetes-helm=3.19.0
+  from_go helm helm.sh/helm/v3/cmd/helm@v3.19.0
+  have helm || give_up "put helm on PATH."
   ;;
 golangci-lint)
   # Not from PATH: another version would report other things.

@@ -106,8 +106,12 @@ func (c *Cluster) startControlPlane() error {
 	if err != nil {
 		return err
 	}
+	crds, err := loadCRDs(c.crds(!c.options.NoPoolAPI))
+	if err != nil {
+		return err
+	}
 	c.env = &envtest.Environment{
-		Scheme: scheme, CRDDirectoryPaths: c.crds(!c.options.NoPoolAPI), BinaryAssetsDirectory: filepath.Dir(c.tool("etcd")),
+		Scheme: scheme, CRDs: crds, BinaryAssetsDirectory: filepath.Dir(c.tool("etcd")),
 		UseExistingCluster:       new(false), // Whatever the environment says: this must never touch a real cluster.
 		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
 	}

@@ -56,7 +56,12 @@ var prepare = sync.OnceValues(func() (*Project, error) {
 // HasOC reports whether the CLI is the real oc.
 func (p *Project) HasOC() bool { return filepath.Base(p.CLI) == "oc" }
 
-func (p *Project) tool(name string) string { return filepath.Join(p.Root, ".tools", "bin", name) }
+func (p *Project) tool(name string) string {
+	if dir := os.Getenv(controlPlaneVariable); dir != "" && strings.HasPrefix(name, "kube-") {
+		return filepath.Join(dir, name)
+	}
+	return filepath.Join(p.Root, ".tools", "bin", name)
+}
 
 // crds returns OpenShift's own CRDs. The ClusterVersion's is the variant with every field.
 func (p *Project) crds(pools bool) []string {
