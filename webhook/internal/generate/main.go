@@ -1,10 +1,11 @@
-// Command generate writes the parts of the manifests that follow from the rules and the kinds that they read.
+// Command generate writes the parts of the manifests that follow from the rules and the kinds that they read, and then the Helm chart's objects.
 // Run it from the project's root, after controller-gen, as make generate does.
 package main
 
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -16,7 +17,13 @@ import (
 const crdFile = "manifests/base/upgradeguard.io_upgradepolicies.yaml"
 
 func main() {
-	if err := errors.Join(fillInRuleNames(), write("manifests/base/read-roles.yaml", serverRoles())); err != nil {
+	oc := flag.String("oc", "oc", "the oc or kubectl that renders kustomizations")
+	flag.Parse()
+	err := errors.Join(fillInRuleNames(), write("manifests/base/read-roles.yaml", serverRoles()), write("manifests/samples/check-roles.yaml", checkRoles()))
+	if err == nil {
+		err = errors.Join(writeChartObjects(*oc), writePolicySchema())
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 const guard = "upgrade-guard"
@@ -42,6 +43,17 @@ func serverRoles() []manifest {
 		manifests = append(manifests, role, binding)
 	}
 	return manifests
+}
+
+// checkRoles returns the roles that let the command line read all of a live cluster. It gets a kind that is declared with a name.
+func checkRoles() []manifest {
+	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
+	return rolesFor(kinds, guard+"-check", func(kind *cluster.Resource) []string {
+		if kind.Only.Name != "" {
+			return []string{"get"}
+		}
+		return []string{"list"}
+	})
 }
 
 // rolesFor returns a ClusterRole, another for each sensitive kind, and a Role for each namespace that a kind is limited to.
