@@ -1,13 +1,16 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 IMG     ?= upgrade-guard:dev
-PROFILE ?= enforce
+# How long make deploy waits for the pods before it gives up on the fail-closed webhook.
+DEPLOY_TIMEOUT ?= 5m
 # The first of each that is installed.
 OC     ?= $(firstword $(shell type -P oc kubectl || true) $(wildcard .tools/bin/oc .tools/bin/kubectl) oc)
 ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
-GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml
+GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
+  manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
+OLD_CLUSTER_TESTS = $(patsubst %,test/e2e/%_test.go,install own_drain helm policy match_conditions outage)
 FUZZTIME ?= 30s
 # The newest release, whose exported Go API has to keep working.
 RELEASE   = 0b565d7
@@ -17,10 +20,10 @@ render = $(OC) kustomize manifests/$(1) | sed 's|image: upgrade-guard:dev$$|imag
 
 SHELL       = bash
 .SHELLFLAGS = -euo pipefail -c
-.PHONY: help build demo sandbox test test-race test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
+.PHONY: help build demo sandbox test test-race test-old-cluster test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
 
 build: ## Build bin/upgrade-guard, and the names under which oc and kubectl find it
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/upgrade-guard ./cmd/upgrade-guard
@@ -44,6 +47,11 @@ test: tools ## Run the unit and end-to-end tests
 test-race: tools ## Hold concurrent callers during node churn against a guard built with the race detector
 	go build -race -o bin/upgrade-guard-race ./cmd/upgrade-guard
 	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-race go test -count=1 -run 'Churn|Retries' ./test/e2e
+
+test-old-cluster: tools ## Run the tests of installing, the policy's schema, the match conditions and outages on Kubernetes 1.29
+	@test/tools.sh old-cluster
+	CONTROL_PLANE=$(CURDIR)/.tools/old-cluster/bin go test -count=1 -parallel=4 -timeout=40m ./test/e2e \
+	  -run "^($$(sed -n 's/^func \(Test[[:alnum:]]*\).*/\1/p' $(OLD_CLUSTER_TESTS) | paste -sd '|' -))$$"
 
 test-alerts: ## Test the alerts with promtool
 	@test/tools.sh promtool
@@ -70,22 +78,17 @@ lint: ## Check types, style, go.mod, generated files and the exported API
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \
 	  [[ $$before == "$$(cat $(GENERATED) | cksum)" ]] || { echo "error: generated files were out of date; commit them"; exit 1; }
 
-generate: ## Regenerate the CRD, the deep-copy functions and the roles for reading
+generate: tools ## Regenerate the CRD, the deep-copy functions, the roles for reading and the chart's objects
 	@test/tools.sh controller-gen
 	.tools/bin/controller-gen object crd paths=./webhook/api/... output:crd:dir=manifests/base
-	go run ./webhook/internal/generate
+	go run ./webhook/internal/generate -oc "$$(PATH=.tools/bin; type -P oc || type -P kubectl)"
 
 image: ## Build the image IMG, with IMAGE_FLAGS for the engine
 	$(ENGINE) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) -t $(IMG) .
 
-# The webhook configuration is rendered last, and is applied only if all the rest was.
-deploy: ## Install PROFILE (enforce or audit) with the image IMG
-	@[[ '$(PROFILE)' == enforce || '$(PROFILE)' == audit ]] || { echo "error: PROFILE must be enforce or audit"; exit 2; }
+deploy: ## Install the image IMG. PROFILE is enforce or audit; by default the installed one, or else enforce
 	@[[ '$(origin IMG)' != file ]] || { echo "error: set IMG to an image that the cluster can pull; 'make image' builds one"; exit 2; }
-	@server=$$($(OC) get --raw /version); [[ $(PROFILE) == audit || ! $$server =~ \"v1\.(1[0-9]|2[0-7])\. ]] || \
-	  { echo "error: the enforce profile needs OpenShift 4.15 or later. Use PROFILE=audit, and set spec.mode: Enforce in the policy"; exit 2; }
-	$(call render,$(PROFILE)) | sed '/^apiVersion: admissionregistration/,$$d' | $(OC) apply -f -
-	$(call render,$(PROFILE)) | sed -n '/^apiVersion: admissionregistration/,$$p' | $(OC) apply -f -
+	@manifests/deploy.sh '$(IMG)' '$(PROFILE)' '$(DEPLOY_TIMEOUT)' $(OC)
 
 undeploy: ## Remove the guard, its webhook configuration first; print the policy that goes with it
 	$(OC) delete validatingwebhookconfiguration upgrade-guard --ignore-not-found
@@ -94,10 +97,15 @@ undeploy: ## Remove the guard, its webhook configuration first; print the policy
 	$(OC) delete --ignore-not-found --wait=false -k manifests/enforce
 	$(OC) delete --ignore-not-found clusterrolebinding,clusterrole upgrade-guard-metrics
 
-dist: ## Write install files for IMG, binaries and checksums to dist/
+dist: ## Write install files for IMG, the Helm chart, binaries and checksums to dist/
 	@command -v $(OC) >/dev/null || test/tools.sh cluster
+	@test/tools.sh helm
 	rm -rf dist && mkdir dist
 	$(MAKE) dist/upgrade-guard-enforce.yaml dist/upgrade-guard-audit.yaml
+	cp -R manifests/chart dist/chart
+	[[ '$(origin IMG)' == file ]] || sed 's|^image: ""$$|image: "$(IMG)"|' manifests/chart/values.yaml >dist/chart/values.yaml
+	.tools/bin/helm package dist/chart --app-version '$(VERSION)' --destination dist
+	rm -r dist/chart
 	for platform in $(PLATFORMS); do \
 	  export GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
 	  $(BUILD) -o dist/upgrade-guard-$$platform$$(go env GOEXE) ./cmd/upgrade-guard; done

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +34,33 @@ func (e *env) pod() corev1.PodSpec {
 	return deployment.Spec.Template.Spec
 }
 
-func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
+// withWorkloads starts a cluster in which the guard's Deployment gets pods.
+func withWorkloads(t *testing.T, options ...Option) *env {
+	t.Helper()
 	e := bare(t, localcluster.Options{})
+	err := e.RunWorkloads(t.Context())
+	if errors.Is(err, localcluster.ErrNoControllers) {
+		t.Skip(err)
+	}
+	e.ok(err)
+	e.ok(e.Load(t.Context(), New(current, append(options, offers)...)))
+	return e
+}
+
+// assertProfile checks both halves of a profile: the guard's mode, and what happens while it is down.
+func (e *env) assertProfile(profile string) {
+	e.t.Helper()
+	var onFailure []admissionregistrationv1.FailurePolicyType
+	for _, entry := range e.webhooks() {
+		onFailure = append(onFailure, *entry.FailurePolicy)
+	}
+	want := map[string]string{"audit": "[Ignore]", "enforce": "[Fail Ignore]"}
+	require.Equal(e.t, want[profile], fmt.Sprint(onFailure))
+	assert.Equal(e.t, profile == "audit", slices.Contains(e.pod().Containers[0].Args, "--mode=Audit"))
+}
+
+func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
+	e := withWorkloads(t)
 	image := "mirror.example.com:5000/upgrade-guard@" + Digest("guard")
 	deploy := "make -s deploy IMG=" + image + " PROFILE="
 	e.refused(e.Admin, "make -s deploy", "set IMG")
@@ -40,20 +68,22 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 
 	assert.NotContains(t, e.run(deploy+"audit"), "Warning")
 	assert.Equal(t, image, e.pod().Containers[0].Image)
-	assert.Contains(t, e.pod().Containers[0].Args, "--mode=Audit")
-	require.Len(t, e.webhooks(), 1)
-	assert.Equal(t, admissionregistrationv1.Ignore, *e.webhooks()[0].FailurePolicy)
+	e.assertProfile("audit")
+
+	for _, deleted := range []string{"service", "validatingwebhookconfiguration", "deployment"} {
+		e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
+		assert.Contains(t, e.run("make -s deploy IMG=guard:"+deleted), "Deploying the audit profile.")
+		e.assertProfile("audit")
+	}
 
 	e.run(deploy + "enforce")
-	e.run(deploy + "enforce")
-	assert.NotContains(t, e.pod().Containers[0].Args, "--mode=Audit")
+	e.run("make -s deploy IMG=guard:2")
+	e.assertProfile("enforce")
 	entries := e.webhooks()
-	require.Len(t, entries, 2)
-	assert.Equal(t, admissionregistrationv1.Fail, *entries[0].FailurePolicy)
 	assert.Equal(t, "!"+entries[1].MatchConditions[1].Expression, entries[0].MatchConditions[1].Expression, "each request takes exactly one entry")
 
 	e.run(deploy + "audit")
-	require.Len(t, e.webhooks(), 1)
+	e.assertProfile("audit")
 	assert.Len(t, e.webhooks()[0].MatchConditions, 1)
 
 	e.run("oc apply -f manifests/samples/upgradepolicy.yaml -f manifests/components/monitoring/reader.yaml")
@@ -63,9 +93,31 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	assert.NotContains(t, e.run("oc get clusterroles,clusterrolebindings,roles,rolebindings,deployments -A -o name"), "upgrade-guard")
 	e.run("make -s undeploy")
 
-	// With no controller here, the namespace never finishes terminating.
+	// With no namespace controller here, the namespace never finishes terminating.
 	e.refused(e.Admin, deploy+"enforce", "being terminated")
 	assert.Empty(t, e.run("oc get validatingwebhookconfigurations -o name"), "a failed install leaves no webhook without a guard")
+}
+
+func TestTheFailClosedWebhookWaitsForThePods(t *testing.T) {
+	e := withWorkloads(t)
+	const deploy, notReady = "make -s deploy IMG=guard", "the new pods are not ready"
+	e.run("oc adm cordon -l kubernetes.io/os=linux")
+
+	e.refused(e.Admin, deploy+" DEPLOY_TIMEOUT=1s", notReady)
+	assert.Empty(t, e.run("oc get validatingwebhookconfigurations -o name"))
+	e.run(deploy + " PROFILE=audit")
+	e.refused(e.Admin, deploy+" DEPLOY_TIMEOUT=1s PROFILE=enforce", notReady)
+	assert.Len(t, e.webhooks(), 1)
+	e.ok(e.dryRun(minor))
+
+	e.run("oc adm uncordon -l kubernetes.io/os=linux")
+	e.run(deploy)
+	e.assertProfile("enforce")
+}
+
+func TestDeployDoesNotGuessAProfileThatItCannotRead(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	assert.NotContains(t, e.refused(e.updater("junior"), "make -s deploy IMG=guard", "Forbidden"), "Deploying")
 }
 
 func TestEnforceIsNotDeployedWhereItWouldBlockRepairs(t *testing.T) {
@@ -91,11 +143,14 @@ func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {
 	}
 }
 
+// kustomizing returns the command that renders a kustomization, whose paths start two folders below the project's root.
+func kustomizing(kustomization string) string {
+	return `mkdir -p bin; d=$(mktemp -d bin/overlay.XXXX); trap 'rm -r $d' EXIT; echo '` + kustomization + `' >$d/kustomization.yaml; oc kustomize $d`
+}
+
 func TestTheMonitoringComponentJoinsAProfileAndTheWebhookSyncsLast(t *testing.T) {
 	e := bare(t, localcluster.Options{})
-	rendered := e.run(`d=$(mktemp -d bin/overlay.XXXX); trap 'rm -r $d' EXIT
-		echo '{resources: [../../manifests/enforce], components: [../../manifests/components/monitoring]}' >$d/kustomization.yaml
-		oc kustomize $d`)
+	rendered := e.run(kustomizing("{resources: [../../manifests/enforce], components: [../../manifests/components/monitoring]}"))
 	assert.Contains(t, rendered, "\nkind: ServiceMonitor\n")
 	assert.Contains(t, rendered, "\nkind: PrometheusRule\n")
 	for document := range strings.SplitSeq(rendered, "\n---\n") {
