@@ -33,7 +33,7 @@ func longLived(c *Cluster) {
 		c.Version.Status.History[i+1].Version = fmt.Sprintf("4.17.%d", 99-i)
 	}
 	for i := range 160 {
-		Conditional(fmt.Sprintf("4.19.%d", 100+i), "False", "SomeRisk", strings.Repeat("A known risk, in many words. ", 60))(c)
+		Conditional(fmt.Sprintf("4.19.%d", 100+i), "False", "SomeRisk", strings.Repeat("A known risk, in many words. ", 68))(c)
 	}
 }
 
