@@ -10,7 +10,8 @@ BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(V
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
   manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
-OLD_CLUSTER_TESTS = $(patsubst %,test/e2e/%_test.go,install own_drain helm policy match_conditions outage)
+# The tests that meet what an older API server does differently.
+OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|WhereTheReleaseDid|RefuseTheSamePolicies|MatchConditions|WithTheGuard
 FUZZTIME ?= 30s
 # The newest release, whose exported Go API has to keep working.
 RELEASE   = 0b565d7
@@ -50,8 +51,7 @@ test-race: tools ## Hold concurrent callers during node churn against a guard bu
 
 test-old-cluster: tools ## Run the tests of installing, the policy's schema, the match conditions and outages on Kubernetes 1.29
 	@test/tools.sh old-cluster
-	CONTROL_PLANE=$(CURDIR)/.tools/old-cluster/bin go test -count=1 -parallel=4 -timeout=40m ./test/e2e \
-	  -run "^($$(sed -n 's/^func \(Test[[:alnum:]]*\).*/\1/p' $(OLD_CLUSTER_TESTS) | paste -sd '|' -))$$"
+	CONTROL_PLANE=$(CURDIR)/.tools/old-cluster/bin go test -count=1 -parallel=4 -timeout=40m -run '$(OLD_CLUSTER_TESTS)' ./test/e2e
 
 test-alerts: ## Test the alerts with promtool
 	@test/tools.sh promtool

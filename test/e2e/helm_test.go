@@ -86,7 +86,7 @@ func TestTheChartRefusesValuesThatCannotWork(t *testing.T) {
 
 func TestHelmInstallsUpgradesChangesProfileAndUninstalls(t *testing.T) {
 	e := withWorkloads(t, Nodes("gpu", 1, Roles("worker", "gpu"), tainted("example.com/gpu"))).withHelm()
-	const upgrade = "helm upgrade" + helmRelease + " manifests/chart --reuse-values --wait"
+	const upgrade = "helm upgrade" + helmRelease + " manifests/chart --reset-then-reuse-values --atomic"
 
 	// The first release is of an earlier chart, whose CRD lacks a field.
 	earlier := t.TempDir()

@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,8 +77,15 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 		e.assertProfile("audit")
 	}
 
+	e.run("oc create secret docker-registry registry -n upgrade-guard --from-file=.dockerconfigjson=" + e.file([]byte(`{"auths":{}}`)))
+	link := "oc secrets link upgrade-guard registry -n upgrade-guard --for=pull"
+	if !e.HasOC() {
+		link = `oc patch serviceaccount upgrade-guard -n upgrade-guard -p '{"imagePullSecrets":[{"name":"registry"}]}'`
+	}
+	e.run(link)
 	e.run(deploy + "enforce")
 	e.run("make -s deploy IMG=guard:2")
+	assert.Equal(t, "registry", e.run("oc get serviceaccount upgrade-guard -n upgrade-guard -o 'jsonpath={.imagePullSecrets[*].name}'"))
 	e.assertProfile("enforce")
 	entries := e.webhooks()
 	assert.Equal(t, "!"+entries[1].MatchConditions[1].Expression, entries[0].MatchConditions[1].Expression, "each request takes exactly one entry")
@@ -157,4 +165,12 @@ func TestTheMonitoringComponentJoinsAProfileAndTheWebhookSyncsLast(t *testing.T)
 		lastWave := regexp.MustCompile(`sync-wave: "[2-9]"`).MatchString(document)
 		assert.Equal(t, strings.Contains(document, "\nkind: ValidatingWebhookConfiguration\n"), lastWave, document)
 	}
+}
+
+func TestTheOlderAPIServerIsTheOneThatRuns(t *testing.T) {
+	if os.Getenv("CONTROL_PLANE") == "" {
+		t.Skip("only for make test-old-cluster")
+	}
+	e := bare(t, localcluster.Options{})
+	assert.Contains(t, e.run("oc get --raw /version"), strings.TrimSpace(e.run(`"$CONTROL_PLANE"/kube-apiserver --version | cut -d' ' -f2`)))
 }

@@ -81,3 +81,24 @@ func TestTLSFollowsTheClustersProfile(t *testing.T) {
 	e.run("oc delete apiserver cluster")
 	e.await(dialTLS12)
 }
+
+func TestInGosFIPSModeOnlyApprovedCiphersAreServed(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Signed(minor))
+	dialChaCha := func() error {
+		config := e.guard.HTTP.Transport.(*http.Transport).TLSClientConfig.Clone()
+		config.MaxVersion = tls.VersionTLS12
+		config.CipherSuites = []uint16{tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, tls.TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256}
+		connection, err := (&tls.Dialer{Config: config}).DialContext(t.Context(), "tcp", e.guard.Webhook)
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	}
+	e.ok(dialChaCha())
+
+	e.guard.Kill()
+	e.run("oc set env -n upgrade-guard deployment/upgrade-guard GODEBUG=fips140=on")
+	e.guard = e.startGuard()
+	assert.ErrorContains(t, dialChaCha(), "handshake failure")
+	e.awaitOutput(patching(`{"spec":{"desiredUpdate":{"version":"","image":"`+Mirrored(minor)+`"}}}`, "--dry-run=server"), "[unpooled-nodes]")
+}
