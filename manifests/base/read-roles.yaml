@@ -34,6 +34,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apiserver.openshift.io
+  resources:
+  - apirequestcounts
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - config.openshift.io
   resources:
   - apiservers
@@ -96,6 +103,18 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - apiserver.openshift.io
+  resources:
+  - apirequestcounts
+  verbs:
+  - list
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - clusterserviceversions
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

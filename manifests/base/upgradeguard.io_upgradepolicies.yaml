@@ -163,6 +163,8 @@ spec:
                         - blocked-drain
                         - unhealthy-operators
                         - blocking-webhook
+                        - removed-apis
+                        - incompatible-addons
                         type: string
                       maxItems: 32
                       minItems: 1
@@ -180,8 +182,8 @@ spec:
                       && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
                   - message: a nodeSelector exempts only from the rules "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
                     rule: has(self.objects) || self.rules.all(r, r in ["kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
-                  - message: objects are exempt only from the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"
-                    rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"])'
+                  - message: objects are exempt only from the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"
+                    rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -258,6 +260,8 @@ spec:
                       - blocked-drain
                       - unhealthy-operators
                       - blocking-webhook
+                      - removed-apis
+                      - incompatible-addons
                       - not-recommended
                       - pre-release
                       - forced-update

@@ -42,6 +42,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - apiserver.openshift.io
+  resources:
+  - apirequestcounts
+  verbs:
+  - list
+- apiGroups:
   - config.openshift.io
   resources:
   - clusteroperators
@@ -69,6 +75,12 @@ rules:
   - machineconfiguration.openshift.io
   resources:
   - machineconfigpools
+  verbs:
+  - list
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - clusterserviceversions
   verbs:
   - list
 - apiGroups:

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apiserverv1 "github.com/openshift/api/apiserver/v1"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -100,7 +101,7 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 
 func (c *Cluster) startControlPlane() error {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, apiserverv1.Install, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
 	err := errors.Join(builder.AddToScheme(scheme), os.Mkdir(c.path("apiserver"), 0o700), os.Mkdir(c.path("etcd"), 0o700),
 		os.WriteFile(c.path("audit-policy.json"), []byte(auditPolicy), 0o600))
 	if err != nil {

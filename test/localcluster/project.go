@@ -70,11 +70,12 @@ func (p *Project) crds(pools bool) []string {
 		"config/v1/*/*_clusteroperators.crd.yaml",
 		"config/v1/*/*_infrastructures-Default.crd.yaml",
 		"config/v1/*/*_apiservers-Default.crd.yaml",
+		"apiserver/v1/*/*_apirequestcounts.crd.yaml",
 	}
 	if pools {
 		patterns = append(patterns, "machineconfiguration/v1/*/*_machineconfigpools-SelfManagedHA.crd.yaml")
 	}
-	var files []string
+	files := []string{filepath.Join(p.Root, "test/localcluster/testdata/clusterserviceversions.yaml")}
 	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(filepath.Join(p.openshiftAPI, pattern)) // The patterns are well formed.
 		files = append(files, matches...)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // The ConfigMaps that hold what an admin must acknowledge before a minor update, and what has been.
@@ -29,6 +31,12 @@ func declareConfigMap(namespace, name string) Kind[map[string]string] {
 
 // AdminGate is something that an admin must acknowledge.
 type AdminGate struct{ Key, Text string }
+
+// Acknowledgement returns the command that acknowledges the gate.
+func (g AdminGate) Acknowledgement() string {
+	patch, _ := json.Marshal(map[string]map[string]string{"data": {g.Key: "true"}}) // Strings always encode.
+	return "oc patch configmap admin-acks -n openshift-config --type=merge -p " + text.Quote(string(patch))
+}
 
 // OpenGates returns the gates out of a minor that are not known to be acknowledged, and whether the gates could be read.
 func (s *Snapshot) OpenGates(from release.Minor) (open []AdminGate, known bool) {

@@ -22,7 +22,7 @@ var (
 	InfrastructureKind = Declare(Resource{
 		GVR: configv1.GroupVersion.WithResource("infrastructures"), Kind: "Infrastructure",
 		Dump: DumpHints{Insights: "infrastructure", IdentifyingField: []string{"status", "infrastructureName"}},
-	}, topologyOf)
+	}, infrastructureOf)
 
 	NodeKind = Declare(Resource{
 		GVR: corev1.SchemeGroupVersion.WithResource("nodes"), Kind: "Node",
@@ -49,14 +49,20 @@ var (
 // untrimmed copies an object, so that it keeps no list that it came in from being freed.
 func untrimmed[O any](object *O) *O { return new(*object) }
 
-func topologyOf(infrastructure *configv1.Infrastructure) configv1.TopologyMode {
+// Infrastructure is the cluster's name, and where its control plane runs.
+type Infrastructure struct {
+	Name     string
+	Topology configv1.TopologyMode
+}
+
+func infrastructureOf(infrastructure *configv1.Infrastructure) Infrastructure {
 	if infrastructure.Name != "cluster" {
-		return ""
+		return Infrastructure{}
 	}
-	return infrastructure.Status.ControlPlaneTopology
+	return Infrastructure{infrastructure.Status.InfrastructureName, infrastructure.Status.ControlPlaneTopology}
 }
 
 // IsHosted reports whether the control plane runs, and is updated, outside the cluster.
 func IsHosted(infrastructure *configv1.Infrastructure) bool {
-	return topologyOf(infrastructure) == configv1.ExternalTopologyMode
+	return infrastructureOf(infrastructure).Topology == configv1.ExternalTopologyMode
 }

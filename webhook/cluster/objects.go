@@ -3,7 +3,7 @@
 package cluster
 
 import (
-	"slices"
+	"cmp"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -68,7 +68,7 @@ func (o *Objects) Set(kind *Resource, listing Listing) {
 			o.Operators = append(o.Operators, operator.progress)
 		}
 	case InfrastructureKind.Resource:
-		o.Hosted = slices.Contains(InfrastructureKind.Values(listing.Items), configv1.ExternalTopologyMode)
+		o.Hosted = cmp.Or(InfrastructureKind.Values(listing.Items)...).Topology == configv1.ExternalTopologyMode
 	}
 	if o.listings == nil {
 		o.listings = map[*Resource]Listing{}

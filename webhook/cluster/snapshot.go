@@ -102,9 +102,12 @@ func (s *Snapshot) Exempts(rule, object string) bool {
 	})
 }
 
+// Infrastructure returns the cluster's, or the zero value if it was not read.
+func (s *Snapshot) Infrastructure() Infrastructure { return cmp.Or(InfrastructureKind.In(s)...) }
+
 // hasSingleControlPlaneNode counts the nodes if the Infrastructure was not read.
 func (s *Snapshot) hasSingleControlPlaneNode() bool {
-	if topology := cmp.Or(InfrastructureKind.In(s)...); topology != "" {
+	if topology := s.Infrastructure().Topology; topology != "" {
 		return topology == configv1.SingleReplicaTopologyMode
 	}
 	return s.Pool(MasterPool).Size == 1
@@ -116,6 +119,17 @@ func (s *Snapshot) Pool(name string) Pool {
 		return s.Pools[i]
 	}
 	return Pool{}
+}
+
+// Resuming returns the cluster as those pools will meet it when they alone are unpaused. It has no other nodes.
+func (s *Snapshot) Resuming(pools []string) *Snapshot {
+	resumed := *s
+	resumed.Nodes = s.Nodes.Where(func(g *Group) bool { return g.Placement == Pooled && slices.Contains(pools, g.Pool) })
+	resumed.Pools = slices.Clone(s.Pools)
+	for i, pool := range resumed.Pools {
+		resumed.Pools[i].Paused = !slices.Contains(pools, pool.Name)
+	}
+	return &resumed
 }
 
 // IsAnonymous reports whether the snapshot came from Anonymous.

@@ -27,6 +27,8 @@ type Update struct {
 	Doubt   Doubt
 	// Underway is set if this is no request, but the update to Current that has already begun.
 	Underway bool
+	// Ahead is set for a later hop of a plan. Current is then the minor that the hop before it reaches.
+	Ahead bool
 	// At is when the request is made. It is zero for an update that is judged for no particular time.
 	At time.Time
 	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.

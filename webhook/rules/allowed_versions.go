@@ -5,7 +5,7 @@ import "fmt"
 // AllowedVersions finds a target outside the policy's allowedVersions. A cluster that is already outside
 // may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
 var AllowedVersions = Rule{
-	Name: "allowed-versions", needs: thePolicy, find: findDisallowedVersion,
+	Name: "allowed-versions", needs: thePolicy, looksAhead: true, find: findDisallowedVersion,
 	applies: func(in Input) bool { return in.Allowed != nil },
 }
 

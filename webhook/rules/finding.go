@@ -23,6 +23,19 @@ type Finding struct {
 
 	// public is a message with no name from the cluster in it. It is all that a stranger is told.
 	public string
+	// unflattened is the message with the line breaks of the text that it quotes, if that has any. It is not safe to show.
+	unflattened string
+}
+
+// MessageLines returns the message in parts. If it quotes a list, each further part is one of the items.
+func (f *Finding) MessageLines() []string {
+	var lines []string
+	for line := range strings.Lines(cmp.Or(f.unflattened, f.Message)) {
+		if line = strings.TrimSpace(Plain(line)); line != "" {
+			lines = append(lines, strings.TrimPrefix(line, "* "))
+		}
+	}
+	return lines
 }
 
 // Fix is what to do about a finding, in order.
@@ -74,6 +87,9 @@ func (f *Finding) anonymous() Finding {
 
 // sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.
 func (f *Finding) sanitize() {
+	if strings.Contains(f.Message, "\n") {
+		f.unflattened = text.Clip(f.Message, maxMessageBytes)
+	}
 	f.Message = text.Clip(Plain(f.Message), maxMessageBytes)
 	for i := range f.Objects {
 		f.Objects[i] = text.Line(f.Objects[i])

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -63,10 +62,9 @@ func notAcknowledged(in Input, gates []cluster.AdminGate) string {
 func acknowledge(gates []cluster.AdminGate) Fix {
 	var fix Fix
 	for _, gate := range gates[:min(len(gates), maxGates)] {
-		patch, _ := json.Marshal(map[string]map[string]string{"data": {gate.Key: "true"}}) // Strings always encode.
 		fix = append(fix, Step{
 			fmt.Sprintf("gate %s says: %s Once that is done, acknowledge it:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
-			"oc patch configmap admin-acks -n openshift-config --type=merge -p " + text.Quote(string(patch)),
+			gate.Acknowledgement(),
 		})
 	}
 	return fix

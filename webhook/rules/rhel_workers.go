@@ -9,7 +9,7 @@ import (
 
 // RHELWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
 // and still says Updated. From 4.19 they are not supported at all.
-var RHELWorkers = Rule{Name: "rhel-workers", ReadsNodes: true, needs: kinds{cluster.NodeKind.Resource}, find: findRHELWorkers}
+var RHELWorkers = Rule{Name: "rhel-workers", ReadsNodes: true, looksAhead: true, needs: kinds{cluster.NodeKind.Resource}, find: findRHELWorkers}
 
 var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
 

@@ -39,6 +39,10 @@ type Rule struct {
 	needsNoTarget bool
 	// stopsUpdates is set for a rule whose findings also concern an update that has begun.
 	stopsUpdates bool
+	// looksAhead is set for a rule that can tell from today's cluster what a later hop of a plan will meet.
+	looksAhead bool
+	// onlyMinor is set for a rule that a patch has no need of, so that its data is not missed either.
+	onlyMinor bool
 	// onlyWarns is set for a rule that blocks only if the policy makes it strict.
 	onlyWarns bool
 	// applies, if set, tells whether the policy gives the rule anything to check.
@@ -96,8 +100,17 @@ func (r Rule) Coverage(snapshot *cluster.Snapshot) cluster.Coverage {
 // OnlyWarns reports whether none of the rule's findings blocks, unless the policy makes it strict.
 func (r Rule) OnlyWarns() bool { return r.onlyWarns }
 
-// Concerns reports whether the rule is one to judge the update by. For a request, every rule is.
-func (r Rule) Concerns(update cluster.Update) bool { return !update.Underway || r.stopsUpdates }
+// Concerns reports whether the rule is one to judge the update by.
+func (r Rule) Concerns(update cluster.Update) bool {
+	switch {
+	case update.Underway:
+		return r.stopsUpdates
+	case update.Ahead:
+		return r.looksAhead
+	default:
+		return !r.onlyMinor || !update.IsPatch()
+	}
+}
 
 // NeedsTarget reports whether the rule cannot run unless the target's version is known.
 func (r Rule) NeedsTarget() bool { return !r.needsNoTarget }

@@ -24,6 +24,8 @@ var All = []Rule{
 	blockedDrain,
 	unhealthyOperators,
 	blockingWebhook,
+	removedAPIs,
+	incompatibleAddons,
 	notRecommended,
 	preRelease,
 	forcedUpdate,

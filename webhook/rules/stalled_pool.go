@@ -88,7 +88,11 @@ func degraded(in Input, pool cluster.Pool) string {
 	if pool.DegradedBy == "" {
 		return message + "."
 	}
-	return message + ": " + text.Clip(sentence(pool.DegradedBy), maxQuotedBytes)
+	reports := strings.ReplaceAll(pool.DegradedBy, `", Node `, "\",\nNode ") // The operator lists each node's report on one line.
+	if reports != pool.DegradedBy {
+		return message + ":\n" + text.Clip(sentence(reports), 2*maxQuotedBytes) + "\n"
+	}
+	return message + ": " + text.Clip(sentence(reports), maxQuotedBytes)
 }
 
 // addStuckNodes weighs the pool's stuck nodes against its maxUnavailable.

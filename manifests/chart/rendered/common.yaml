@@ -176,6 +176,8 @@ spec:
                         - blocked-drain
                         - unhealthy-operators
                         - blocking-webhook
+                        - removed-apis
+                        - incompatible-addons
                         type: string
                       maxItems: 32
                       minItems: 1
@@ -198,9 +200,11 @@ spec:
                       "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers",
                       "blocked-drain"])
                   - message: objects are exempt only from the rules "stalled-pool",
-                      "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"
+                      "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook",
+                      "removed-apis", "incompatible-addons"
                     rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool",
-                      "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook"])'
+                      "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook",
+                      "removed-apis", "incompatible-addons"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -277,6 +281,8 @@ spec:
                       - blocked-drain
                       - unhealthy-operators
                       - blocking-webhook
+                      - removed-apis
+                      - incompatible-addons
                       - not-recommended
                       - pre-release
                       - forced-update
@@ -704,6 +710,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apiserver.openshift.io
+  resources:
+  - apirequestcounts
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - config.openshift.io
   resources:
   - apiservers
@@ -766,6 +779,18 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - apiserver.openshift.io
+  resources:
+  - apirequestcounts
+  verbs:
+  - list
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - clusterserviceversions
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,0 +1,80 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+const (
+	addonProperties = "operatorframework.io/properties"
+	// addonHome names the namespace that an operator is installed in. A copy lies in another.
+	addonHome = "olm.operatorNamespace"
+)
+
+// AddonKind is the operators that OLM has installed, without the copies that it puts in every namespace. One with no limit trims to nil.
+var AddonKind = Declare(Resource{
+	GVR:  schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
+	Kind: "ClusterServiceVersion", Namespaced: true, Only: Selection{Labels: "!olm.copiedFrom"}, Polled: true,
+	Dump: DumpHints{ShortName: "csv"},
+}, addonOf)
+
+// Addon is an operator that limits the OpenShift releases it runs on.
+type Addon struct {
+	types.NamespacedName
+	// Newest is the last minor that it supports, unless Fault says why its limit cannot be read.
+	Newest release.Minor
+	Fault  string
+}
+
+func addonOf(csv *metav1.PartialObjectMetadata) *Addon {
+	if home, found := csv.Annotations[addonHome]; found && home != csv.Namespace || csv.Annotations[addonProperties] == "" {
+		return nil
+	}
+	switch newest, err := newestSupported(csv.Annotations[addonProperties]); {
+	case err != nil:
+		return &Addon{NamespacedName: KeyOf(csv), Fault: err.Error()}
+	case newest == nil:
+		return nil
+	default:
+		return &Addon{NamespacedName: KeyOf(csv), Newest: *newest}
+	}
+}
+
+// newestSupported reads the property olm.maxOpenShiftVersion as OLM does. It returns nil if there is none.
+func newestSupported(properties string) (*release.Minor, error) {
+	var list struct {
+		Properties []struct {
+			Type string
+			// Value may be a bare number, and decoding that would turn 4.20 into 4.2.
+			Value json.RawMessage
+		}
+	}
+	if json.Unmarshal([]byte(properties), &list) != nil {
+		return nil, errors.New("its annotation " + addonProperties + " does not parse")
+	}
+	var newest *release.Minor
+	for _, property := range list.Properties {
+		if property.Type != "olm.maxOpenShiftVersion" {
+			continue
+		}
+		value := strings.Trim(string(property.Value), `" `)
+		switch version, err := semver.NewVersion(value); {
+		case newest != nil:
+			return nil, errors.New("it has two")
+		case err != nil || version.Patch() != 0 || version.Prerelease() != "":
+			return nil, fmt.Errorf("%q is not a minor version", value)
+		default:
+			newest = &release.Minor{X: int(version.Major()), Y: int(version.Minor())}
+		}
+	}
+	return newest, nil
+}

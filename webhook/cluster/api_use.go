@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	apiserverv1 "github.com/openshift/api/apiserver/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+// A cluster has hundreds of APIRequestCounts, each large. So their names are listed, and only a few are read whole.
+var (
+	// APINameKind is the names of all APIs that the cluster counts calls to.
+	APINameKind = Declare(Resource{
+		GVR: apiserverv1.GroupVersion.WithResource("apirequestcounts"), Kind: "APIRequestCount", Polled: true,
+		Dump: DumpHints{Marker: "removedInRelease"},
+	}, (*metav1.PartialObjectMetadata).GetName)
+
+	// APIUseKind is the calls to those that Kubernetes may remove. One that stays, or that nothing calls, trims to nil.
+	APIUseKind = Declare(Resource{
+		GVR: APINameKind.GVR, Kind: APINameKind.Kind, Polled: true, Dump: APINameKind.Dump,
+		Scopes: removableAPIs, ScopedBy: []*Resource{APINameKind.Resource},
+	}, apiUseOf)
+)
+
+// removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
+var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)
+
+// platformCallers call every API that is served, and need none of them.
+var platformCallers = []string{
+	"system:kube-controller-manager", "system:cluster-policy-controller",
+	"system:serviceaccount:kube-system:generic-garbage-collector", "system:serviceaccount:kube-system:namespace-controller",
+}
+
+// APIUse is an API that is due to be removed, and that was called in the last day.
+type APIUse struct {
+	// Name is RESOURCE.VERSION.GROUP.
+	Name      string
+	RemovedIn release.Kubernetes
+	// Callers are sorted user names. They are empty if the cluster counts calls and names no caller.
+	Callers []string
+}
+
+func removableAPIs(objects Objects) Scopes {
+	scopes := Scopes{}
+	for _, name := range APINameKind.Values(objects.Listing(APINameKind.Resource).Items) {
+		if removableAPI.MatchString(name) {
+			scopes[Selection{Name: name}] = ""
+		}
+	}
+	return scopes
+}
+
+func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {
+	callers := map[string]bool{}
+	for _, hour := range append(slices.Clip(api.Status.Last24h), api.Status.CurrentHour) {
+		for _, node := range hour.ByNode {
+			for _, user := range node.ByUser {
+				callers[user.UserName] = true
+			}
+		}
+	}
+	unnamed := len(callers) == 0 && api.Status.RequestCount > 0
+	maps.DeleteFunc(callers, func(name string, _ bool) bool { return slices.Contains(platformCallers, name) })
+	removedIn := release.ParseKubelet(api.Status.RemovedInRelease)
+	if removedIn == 0 || len(callers) == 0 && !unnamed {
+		return nil
+	}
+	return &APIUse{api.Name, removedIn, slices.Sorted(maps.Keys(callers))}
+}

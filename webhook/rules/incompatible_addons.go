@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+// incompatibleAddons finds OLM operators that do not support the target's minor. For the next minor OLM itself
+// sets Upgradeable=False, so this only warns. What it adds is the later hops of a plan.
+var incompatibleAddons = Rule{
+	Name: "incompatible-addons", Further: true, NamesObjects: true, onlyWarns: true, looksAhead: true, find: findIncompatibleAddons,
+	needs: kinds{cluster.AddonKind.Resource},
+}
+
+func findIncompatibleAddons(in Input) []Finding {
+	var findings []Finding
+	for _, addon := range cluster.AddonKind.In(in.Cluster) {
+		// On a later hop, an operator that an earlier hop outgrew has been replaced.
+		if addon == nil || supports(addon, in.Target.Minor()) || in.Ahead && !supports(addon, in.Current.Minor()) {
+			continue
+		}
+		message := fmt.Sprintf("operator %s supports OpenShift only up to %s, so not %s.", addon, addon.Newest, in.Target)
+		if addon.Fault != "" {
+			message = fmt.Sprintf("operator %s has no valid olm.maxOpenShiftVersion%s, so OLM holds back every minor update.", addon, inBrackets(addon.Fault))
+		}
+		findings = append(findings, Finding{
+			Message: message,
+			Fix: Fix{{
+				"update the operator to a version that supports " + in.Target.Minor().String() + ", or uninstall it. To see its channel:",
+				onObjects("get", "subscriptions.operators.coreos.com", addon.Namespace, nil),
+			}},
+			Objects: []string{addon.String()},
+		})
+	}
+	return findings
+}
+
+// supports compares steps along the release train where it can, since 4.23 and 5.0 are the same step.
+func supports(addon *cluster.Addon, minor release.Minor) bool {
+	sameStep := addon.Newest.OnTrain() && minor.StepsFrom(addon.Newest) == 0
+	return addon.Fault == "" && (sameStep || !addon.Newest.Before(minor))
+}
