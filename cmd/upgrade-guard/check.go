@@ -3,18 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -46,7 +42,7 @@ everything could be checked.`,
 	command.Flags().StringVar(&request.Image, "to-image", "", "a release image")
 	atFlag := command.Flags().String("at", "", "the time to hold against the policy's windows and freezes, in RFC 3339; by default, now")
 	command.MarkFlagsMutuallyExclusive("to", "to-image")
-	q := newQuery(command)
+	out, q := newOutput(command), newQuery(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		named := command.Flags().Changed("to") || command.Flags().Changed("to-image")
@@ -61,36 +57,11 @@ everything could be checked.`,
 				return errors.New("--at needs --to or --to-image: windows and freezes apply only to a named target")
 			}
 		}
-		c, err := q.read(command)
+		result, err := check.Run(command.Context(), q.source(command), check.Question{Request: request, At: at})
 		if err != nil {
 			return err
 		}
-		check := &report.Check{Cluster: c, Updates: verdictsOn(c, request, at)}
-		if len(check.Updates) == 0 {
-			return errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")
-		}
-		switch err := check.Write(command.OutOrStdout(), q.format(command)); {
-		case err != nil:
-			return err
-		case slices.ContainsFunc(check.Updates, func(u policy.Standing) bool { return u.Has(policy.Blocks) }):
-			return blocked
-		case slices.ContainsFunc(check.Updates, func(u policy.Standing) bool { return len(u.Gaps) > 0 }):
-			return incomplete
-		default:
-			return nil
-		}
+		return out.write(command, (*report.Check)(result), check.OutcomeOf(result.Worst()))
 	}
 	return command
-}
-
-func verdictsOn(c *source.Cluster, request configv1.Update, at time.Time) []policy.Standing {
-	if request.Version == "" && request.Image == "" {
-		return c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
-	}
-	update := cluster.NewUpdate(request, c.Version, c.Signatures)
-	if minor, err := release.ParseMinor(request.Version); err == nil {
-		update = c.Policy.UpdateToMinor(minor, c.Version)
-	}
-	update.At = at
-	return []policy.Standing{{Verdict: c.Policy.Judge(update, c.Snapshot, nil)}}
 }

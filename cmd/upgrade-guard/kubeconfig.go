@@ -3,17 +3,28 @@ package main
 import (
 	"errors"
 
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
+
+func newKubeconfigFlag(command *cobra.Command) *clientcmd.ClientConfigLoadingRules {
+	loading := clientcmd.NewDefaultClientConfigLoadingRules()
+	command.Flags().StringVar(&loading.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file to use")
+	return loading
+}
 
 func restConfig(loading clientcmd.ClientConfigLoader, overrides *clientcmd.ConfigOverrides) (*rest.Config, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured: log in with oc, set KUBECONFIG, or pass --kubeconfig")
-	} else if err != nil {
-		return nil, err
 	}
-	config.UserAgent = "upgrade-guard/" + buildVersion()
-	return config, nil
+	return withUserAgent(config, err)
+}
+
+func withUserAgent(config *rest.Config, err error) (*rest.Config, error) {
+	if err == nil {
+		config.UserAgent = "upgrade-guard/" + buildVersion()
+	}
+	return config, err
 }

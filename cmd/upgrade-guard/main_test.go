@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,7 +18,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
+var (
+	update = flag.Bool("update", false, "rewrite the golden files")
+	// testdata is absolute, since some tests change the working directory.
+	testdata, _ = filepath.Abs("testdata")
+)
 
 // invoke runs a command line, with the cluster's dump on standard input and no live cluster to fall back on.
 func invoke(t *testing.T, c *Cluster, line string) (stdout, stderr string, code int) {
@@ -41,6 +46,9 @@ func TestGoldenOutput(t *testing.T) {
 	const longName = "worker-for-radio-in-region-"
 	exempt := New("4.18.20", Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
 		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{Exempt(longName+"east", "kubelet-skew")}}))
+	ahead := New("4.16.9", Platform, Channel("stable-4.16"), Offer("4.17.9"), Pool("gpu", Paused), Nodes("gpu", 2, Roles("gpu")),
+		Workload("ml/trainer", "min=1", On("gpu-1")), Addon("storage/array-csi.v1.6.0", "4.17"),
+		Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "system:serviceaccount:batch:job-operator"))
 	unmanaged := func(c *Cluster) {
 		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Kind: "Deployment", Namespace: "openshift-console", Name: "console", Unmanaged: true}}
 	}
@@ -62,23 +70,32 @@ func TestGoldenOutput(t *testing.T) {
 		"check-underway":    {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
 		"check-held-patch":  {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
-		"plan-simple":       {New("4.16.9", Platform, Nodes("worker", 24)), "plan --to 4.20", 0},
-		"plan-mixed":        {mixed, "plan --to 5.0", 0},
+		"check-markdown":    {troubled(), "check --to 4.19.7 -o markdown", 1},
+		"plan-simple":       {New("4.16.9", Platform, Channel("eus-4.16"), Nodes("worker", 24), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.18", 0},
+		"plan-ahead":        {ahead, "plan --to 4.20", 0},
+		"plan-markdown":     {ahead, "plan --to 4.19 -o markdown", 0},
+		"plan-mixed":        {mixed, "plan --to 4.20", 0},
 		"plan-blocked":      {troubled(), "plan --to 4.20", 0},
 		"plan-no-pools":     {New("4.18.20", NoPool("master")), "plan --to 4.20", 2},
-		"plan-json":         {New("4.16.9", Nodes("win", 1, Windows)), "plan --to 4.20 -o json", 0},
+		"plan-json":         {New("4.16.9", Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.19 -o json", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard "+c.arguments+" -f -")
 			assert.Empty(t, stderr)
 			assert.Equal(t, c.code, code)
-			golden := filepath.Join("testdata", name+".txt")
-			if *update {
-				require.NoError(t, os.WriteFile(golden, []byte(stdout), 0o600))
-			}
-			assert.Equal(t, content(t, golden), stdout)
+			assertGolden(t, name, stdout)
 		})
 	}
+}
+
+func assertGolden(t *testing.T, name, output string) {
+	t.Helper()
+	output = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]{8}Z`).ReplaceAllString(output, "2027-01-09T21:30:00Z")
+	golden := filepath.Join(testdata, name+".txt")
+	if *update {
+		require.NoError(t, os.WriteFile(golden, []byte(output), 0o600))
+	}
+	assert.Equal(t, content(t, golden), output)
 }
 
 func TestTheChartFitsEightyColumns(t *testing.T) {
@@ -88,7 +105,7 @@ func TestTheChartFitsEightyColumns(t *testing.T) {
 		Nodes(fmt.Sprint("n", minor), 30, Roles(long), Kubelet(fmt.Sprintf("v1.%d.0", minor)))(c)
 	}
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
-	chart, _, _ := strings.Cut(stdout, "\n\n")
+	chart := strings.Split(stdout, "\n\n")[1]
 	require.Contains(t, chart, "accepts")
 	for line := range strings.SplitSeq(chart, "\n") {
 		assert.LessOrEqual(t, len(line), 80, chart)
@@ -104,11 +121,15 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check 4.19":                      `unexpected argument "4.19": give the target with --to`,
 		"check --to 4.19 --at tonight":    `--at: "tonight" is not a time such as`,
 		"check --at 2027-01-09T22:00:00Z": "--at needs --to or --to-image",
-		"check -o yaml":                   `--output must be text or json, not "yaml"`,
+		"check -o yaml":                   `--output must be text, json or markdown, not "yaml"`,
 		"check --too":                     "unknown flag: --too; see 'upgrade-guard check --help'",
 		"check -f absent.yaml":            "absent.yaml: no such file or directory",
 		"check -f -":                      "no ClusterVersion in standard input; add the output of: oc get clusterversion -o yaml",
 		"check":                           "no cluster is configured: log in with oc",
+		"fleet":                           "there are no clusters to check: the kubeconfig has no context",
+		"fleet --policy - a.yaml":         "--policy: - holds no UpgradePolicy named cluster",
+		"fleet --timeout 0s":              "--timeout must be positive",
+		"fleet --to=":                     "the target is empty",
 		"plan":                            `required flag(s) "to" not set`,
 		"plan --to next":                  `--to: "next" is not a minor version such as 4.19`,
 		"serve --mode audit":              `--mode must be Enforce or Audit, not "audit"`,

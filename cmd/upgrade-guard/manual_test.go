@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
@@ -17,8 +18,8 @@ func content(t *testing.T, path string) string {
 }
 
 func TestTheManualShowsRealOutput(t *testing.T) {
-	for _, golden := range []string{"testdata/check-blocked.txt", "testdata/plan-simple.txt"} {
-		assert.Contains(t, content(t, "../../docs/command-line.md"), content(t, golden)+"```")
+	for _, golden := range []string{"testdata/check-blocked.txt", "testdata/plan-simple.txt", "testdata/fleet-simple.txt"} {
+		assert.True(t, strings.Contains(content(t, "../../docs/command-line.md"), content(t, golden)+"```"), golden)
 	}
 }
 

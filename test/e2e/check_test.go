@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,17 +13,25 @@ import (
 )
 
 func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
-	e := guarded(t, "enforce", stranded, Pool("worker", Paused), Nodes("worker", 4, Kubelet("v1.29.7")), Nodes("rhel", 1, RHEL), Nodes("spare", 1, Roles("spare")),
+	e := guarded(t, "enforce", Platform, Addon("storage/array-csi.v1.6.0", "4.18"), Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "backup"),
+		stranded, Pool("worker", Paused), Nodes("worker", 4, Kubelet("v1.29.7")), Nodes("rhel", 1, RHEL), Nodes("spare", 1, Roles("spare")),
 		Policy(v1alpha1.UpgradePolicySpec{
 			Rules: []v1alpha1.RuleSetting{{Name: "rhel-workers", Mode: v1alpha1.Audit}}, Exemptions: []v1alpha1.Exemption{Exempt("spare", "unpooled-nodes")},
 		}))
 	live := e.Admin.Run(t.Context(), "upgrade-guard check -o json")
 	assert.Equal(t, 1, live.Code)
-	const dump = "oc get clusterversion,clusteroperators,infrastructure,machineconfigpools,nodes,upgradepolicy -o "
-	for _, format := range []string{"yaml", "json"} {
-		assert.Equal(t, live, e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f -"))
+	assert.Regexp(t, `(?s)"removed-apis".*"incompatible-addons"`, live.Stdout)
+	const dump = "oc get clusterversion,clusteroperators,infrastructure,machineconfigpools,nodes,upgradepolicy,poddisruptionbudgets,pods," +
+		"validatingwebhookconfigurations,mutatingwebhookconfigurations,apirequestcounts,clusterserviceversions -A -o "
+	timeless := func(report string) string {
+		return regexp.MustCompile(`\d+-\d+-\d+T[\d:]+Z`).ReplaceAllString(report, "")
 	}
-	assert.Equal(t, e.run("upgrade-guard plan --to 4.22"), e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f -"))
+	for _, format := range []string{"yaml", "json"} {
+		dumped := e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f -")
+		assert.Equal(t, 1, dumped.Code)
+		assert.Equal(t, timeless(live.Output()), timeless(dumped.Output()))
+	}
+	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f -")))
 	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
 
 	var report struct{ Updates []v1alpha1.StandingVerdict }

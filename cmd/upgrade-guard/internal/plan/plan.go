@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -33,16 +35,33 @@ type Plan struct {
 
 // Hop is one minor update.
 type Hop struct {
-	To release.Minor
+	From, To release.Minor
 	// UpdateFirst lists the pools that must catch up with the cluster before the hop begins.
 	UpdateFirst []string
 	// MayPause lists the pools that may be paused during the hop.
 	MayPause []string
 	// ByHand holds the nodes that must catch up before the hop too, and that no pool will move.
 	ByHand cluster.Nodes
+
+	// Verdict is on the first hop as things stand. On a later one, only the rules that can look ahead have run.
+	Verdict policy.Verdict
+	// Stalls are what will stop the pools that are paused today, and that this hop's steps unpause.
+	Stalls []policy.Finding
+	Steps  []Step
 }
 
-// New plans the route from the current release to a minor.
+// For plans a cluster's route to a minor, with what each hop will meet and the steps to take.
+func For(c *source.Cluster, to release.Minor) (*Plan, error) {
+	p, err := New(cluster.Current(c.Version), to, c.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	p.lookAhead(c)
+	p.addSteps(c)
+	return p, nil
+}
+
+// New lays out the hops from the current release to a minor, and when each pool must catch up.
 func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) (*Plan, error) {
 	route, err := route(current, to)
 	if err != nil {
@@ -58,8 +77,9 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 			p.Coverage = coverage
 		}
 	}
+	from := current.Minor()
 	for _, minor := range route {
-		p.Hops = append(p.Hops, Hop{To: minor})
+		p.Hops, from = append(p.Hops, Hop{From: from, To: minor}), minor
 	}
 	for _, pool := range snapshot.Pools {
 		if pool.Size > 0 && snapshot.Coverage(cluster.PoolKind.Resource).Extent <= cluster.Partial {
@@ -67,24 +87,37 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 		}
 	}
 	for _, group := range nodes.Where(unmoved) {
-		for _, i := range p.catchUps(cmp.Or(group.Kubernetes, current.Minor().Kubernetes()), current.Minor()) {
+		for _, i := range p.catchUps(cmp.Or(group.Kubernetes, current.Minor().Kubernetes())) {
 			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
 		}
 	}
 	return p, nil
 }
 
+// IsComplete reports whether the nodes and pools that the route depends on are known, and the first hop was fully checked.
+func (p *Plan) IsComplete() bool {
+	first := p.Hops[0].Verdict
+	return first.Hosted || p.Coverage.Extent == cluster.Whole && len(first.Gaps) == 0
+}
+
+// catchUpAfter returns the pools that must reach a hop's minor before the route goes on, or ends.
+func (p *Plan) catchUpAfter(hop int) []string {
+	if hop == len(p.Hops)-1 {
+		return p.Hops[hop].MayPause
+	}
+	return p.Hops[hop+1].UpdateFirst
+}
+
 func unmoved(g *cluster.Group) bool { return g.OS != cluster.CoreOS || g.Stranded() }
 
 // catchUps returns the hops that would leave a kubelet behind, if it catches up only before each of those.
 // A later update reaches at least as far as an earlier one, so no schedule needs fewer.
-func (p *Plan) catchUps(kubelet release.Kubernetes, at release.Minor) []int {
+func (p *Plan) catchUps(kubelet release.Kubernetes) []int {
 	var hops []int
 	for i, hop := range p.Hops {
 		if kubelet < hop.To.OldestKubelet() {
-			hops, kubelet = append(hops, i), at.Kubernetes()
+			hops, kubelet = append(hops, i), hop.From.Kubernetes()
 		}
-		at = hop.To
 	}
 	return hops
 }
@@ -97,7 +130,7 @@ func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, from release.Min
 		if len(p.Assumed.InPool(pool.Name)) > 0 {
 			kubelet = min(kubelet, from.Kubernetes())
 		}
-		catchUps = p.catchUps(kubelet, from)
+		catchUps = p.catchUps(kubelet)
 	}
 	everyHop := len(p.Hops)
 	if slices.Contains(catchUps, 0) {

@@ -42,9 +42,9 @@ func (c column) String() string {
 	}
 }
 
-// chart draws how many nodes of each pool run each kubelet, above the kubelets that each of up to
+// drawChart draws how many nodes of each pool run each kubelet, above the kubelets that each of up to
 // three targets accepts. Nodes that are too old for one of the first few, the imminent ones, are marked.
-func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, imminent int) {
+func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, imminent int) {
 	if snapshot.Hosted || len(snapshot.Nodes) == 0 {
 		return
 	}
@@ -61,14 +61,18 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 	behind := func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
 	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(behind)
 
-	w.chartRow("kubelet", "", columns, func(c column) (string, style) { return c.String() + " ", bold })
+	var lines []string
+	addRow := func(name, remark string, cell func(column) (string, style)) {
+		lines = append(lines, chartRow(p, name, remark, columns, cell))
+	}
+	addRow("kubelet", "", func(c column) (string, style) { return c.String() + " ", bold })
 	for _, row := range rowsOf(snapshot) {
-		w.chartRow(row.name, row.remark, columns, func(c column) (string, style) {
+		addRow(row.name, row.remark, func(c column) (string, style) {
 			nodes := row.nodes.Where(c.holds)
 			switch count := strconv.Itoa(nodes.Count()); {
 			case len(nodes) == 0:
 				return ". ", plain
-			case slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return slices.Contains(tooOld, g) }):
+			case slices.ContainsFunc(nodes.NotExemptFrom(rules.KubeletSkew.Name), behind):
 				return count + "!", red
 			case slices.ContainsFunc(nodes, behind):
 				return count + "*", yellow
@@ -78,7 +82,7 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 		})
 	}
 	for _, target := range targets {
-		w.chartRow(target.String(), " accepts", columns, func(c column) (string, style) {
+		addRow(target.String(), " accepts", func(c column) (string, style) {
 			if !c.within(target) {
 				return "", plain
 			}
@@ -93,22 +97,22 @@ func (w *writer) chart(snapshot *cluster.Snapshot, targets []release.Version, im
 		})
 	}
 	if len(tooOld) > 0 {
-		w.line("%*s  ! too old for %s, which needs %s or newer", labelWidth, "", strictest, oldest)
+		lines = append(lines, fmt.Sprintf("%*s  ! too old for %s, which needs %s or newer", labelWidth, "", strictest, oldest))
 	}
 	if len(snapshot.Nodes.Where(behind)) > len(tooOld) {
-		w.line("%*s  * too old, but exempt in the policy", labelWidth, "")
+		lines = append(lines, fmt.Sprintf("%*s  * too old, but exempt in the policy", labelWidth, ""))
 	}
-	w.line("")
+	p.chart(lines)
 }
 
-func (w *writer) chartRow(name, remark string, columns []column, cell func(column) (string, style)) {
+func chartRow(p page, name, remark string, columns []column, cell func(column) (string, style)) string {
 	var row strings.Builder
 	fmt.Fprintf(&row, "%-*s", labelWidth, shorten(text.Line(name), labelWidth-len(remark))+remark)
 	for _, c := range columns {
 		content, style := cell(c)
-		fmt.Fprintf(&row, "%*s%s", max(cellWidth-len(content), 0), "", w.paint(style, content))
+		fmt.Fprintf(&row, "%*s%s", max(cellWidth-len(content), 0), "", p.paint(style, content))
 	}
-	w.line("%s", strings.TrimRight(row.String(), " "))
+	return strings.TrimRight(row.String(), " ")
 }
 
 // shorten keeps both ends of a name, since those of like pools differ at the end.
@@ -127,8 +131,9 @@ type row struct {
 
 func rowsOf(snapshot *cluster.Snapshot) []row {
 	var rows []row
+	byPool := snapshot.Nodes.ByPool()
 	for _, pool := range snapshot.Pools {
-		r := row{name: pool.Name, nodes: snapshot.Nodes.InPool(pool.Name)}
+		r := row{name: pool.Name, nodes: byPool[pool.Name]}
 		if pool.Paused {
 			r.remark = " (paused)"
 		}

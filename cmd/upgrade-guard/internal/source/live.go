@@ -53,7 +53,7 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 	if why := objects.Listing(cluster.InfrastructureKind.Resource).Why; why != "" {
 		c.Notes = append(c.Notes, why+", so the cluster is taken to be self-managed")
 	}
-	c.Snapshot = c.Policy.Snapshot(objects, time.Now())
+	c.takeSnapshot(objects, time.Now())
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) {
 		kind := cluster.SignatureKind
 		stored, _, err := api.List(ctx, kind.Resource, kind.Only)
@@ -63,6 +63,15 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 		return append(kind.Values(stored), given...), nil
 	})
 	return nil
+}
+
+// Reach returns an error unless the cluster answers, and lets its ClusterVersion be read.
+func Reach(ctx context.Context, config *rest.Config) error {
+	api, err := apiclient.NewReader(config, []*cluster.Resource{cluster.VersionKind.Resource})
+	if err == nil {
+		_, err = live{config, api}.version(ctx)
+	}
+	return err
 }
 
 func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {

@@ -29,6 +29,10 @@ type Cluster struct {
 	Policy     *policy.Policy
 	Snapshot   *cluster.Snapshot
 	Signatures cluster.Signatures
+	// Name is the Infrastructure's name for the cluster. It is empty if that was not read.
+	Name string
+	// Time is when the cluster was as the snapshot shows it.
+	Time time.Time
 	// Notes tells what the reader should know about the data.
 	Notes []string
 }
@@ -37,8 +41,10 @@ type Cluster struct {
 type Options struct {
 	Paths []string
 	Files files.Options
-	// Connect returns the way to the live cluster. It is called only if the files hold no cluster.
+	// Connect returns the way to the live cluster. It is called only if the files hold no cluster, and may be nil.
 	Connect func() (*rest.Config, error)
+	// Policy, if set, is applied in place of the cluster's own and of any in the files.
+	Policy *v1alpha1.UpgradePolicy
 	// Also are kinds to read from a live cluster even if no rule that runs needs them.
 	Also []*cluster.Resource
 }
@@ -48,6 +54,9 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	contents, err := dump.Read(options.Paths, allKinds(), options.Files)
 	if err != nil {
 		return nil, err
+	}
+	if options.Policy != nil {
+		contents.Policy, contents.Replaced = options.Policy, cmp.Or(contents.Replaced, contents.Policy)
 	}
 	signatures := cluster.SignatureKind.Values(contents.Objects.Listing(cluster.SignatureKind.Resource).Items)
 	if versions := cluster.VersionKind.Values(contents.Objects.Listing(cluster.VersionKind.Resource).Items); len(versions) > 0 {
@@ -60,7 +69,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	noVersion := "no ClusterVersion in " + text.List(names, len(names))
 	notes := strings.Join(append([]string{""}, contents.Notes...), "; ")
-	if contents.OfCluster || len(names) > 0 && contents.Policy == nil && len(signatures) == 0 {
+	if contents.OfCluster || options.Connect == nil || len(names) > 0 && contents.Policy == nil && len(signatures) == 0 {
 		return nil, errors.New(noVersion + "; add the output of: oc get clusterversion -o yaml" + notes)
 	}
 	c := &Cluster{Notes: contents.Notes}
@@ -72,6 +81,18 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	default:
 		return nil, err
 	}
+}
+
+// ReadPolicy reads a file that holds a policy to try out.
+func ReadPolicy(path string, options files.Options) (*v1alpha1.UpgradePolicy, error) {
+	contents, err := dump.Read([]string{path}, allKinds(), options)
+	if err != nil {
+		return nil, err
+	}
+	if contents.Policy == nil {
+		return nil, errors.New(strings.Join(append([]string{path + " holds no UpgradePolicy named " + v1alpha1.PolicyName}, contents.Notes...), "; "))
+	}
+	return contents.Policy, nil
 }
 
 // allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
@@ -91,9 +112,17 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatu
 		return signatures, nil
 	}}
 	c.setPolicy(contents.Policy, contents.Replaced)
-	c.Snapshot = c.Policy.Snapshot(contents.Objects, cmp.Or(contents.Heartbeat, time.Now()))
+	c.takeSnapshot(contents.Objects, cmp.Or(contents.Heartbeat, time.Now()))
 	return c
 }
+
+func (c *Cluster) takeSnapshot(objects cluster.Objects, now time.Time) {
+	c.Snapshot = c.Policy.Snapshot(objects, now)
+	c.Name, c.Time = policy.Sanitized(c.Snapshot.Infrastructure().Name), now.UTC().Truncate(time.Second)
+}
+
+// ID returns the cluster's ID, fit to be shown.
+func (c *Cluster) ID() string { return policy.Sanitized(string(c.Version.Spec.ClusterID)) }
 
 // setPolicy applies a policy. One that sets no mode takes that of the policy that it replaces. Either may be nil.
 func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {

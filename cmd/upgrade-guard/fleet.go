@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+)
+
+func newFleetCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "fleet [--to VERSION] [--context NAME]... [--policy FILE] [PATH]...",
+		Short: "Check many clusters at once, changing nothing",
+		Long: `Check many clusters at once: a row for each, the worst first, and then each cause
+with the clusters that share it. It changes nothing, and needs nothing installed.
+
+Each PATH is the dump of one cluster, and each --context a live one. With
+neither, it checks every cluster of the kubeconfig once.
+
+Exit status: 1 if any cluster is blocked, otherwise 2 if any could not be read or
+fully checked, and otherwise 0.`,
+		Example: `  # Which of my clusters are ready for their next minor?
+  upgrade-guard fleet
+
+  # Two of them, for a change ticket
+  upgrade-guard fleet --to 4.19 --context east --context west -o markdown
+
+  # What would this policy do to them all? One must-gather for each
+  upgrade-guard fleet --policy policy.yaml gathers/*.tar.gz`,
+	}
+	var options fleet.Options
+	flags := command.Flags()
+	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
+	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check; repeatable")
+	policyFile := flags.String("policy", "", "an UpgradePolicy to try in place of each cluster's own")
+	out, loading := newOutput(command), newKubeconfigFlag(command)
+	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for a live cluster")
+
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		switch {
+		case flags.Changed("to") && options.Question.Request.Version == "":
+			return errors.New("the target is empty; leave out --to to judge the usual ones")
+		case options.Timeout <= 0:
+			return fmt.Errorf("--timeout must be positive, not %s", options.Timeout)
+		}
+		members, err := fleetMembers(paths, *contexts, loading)
+		if err != nil {
+			return err
+		}
+		options.Question.At, options.Files = time.Now(), fileOptions(command)
+		if flags.Changed("policy") {
+			if options.Policy, err = source.ReadPolicy(*policyFile, options.Files); err != nil {
+				return fmt.Errorf("--policy: %w", err)
+			}
+		}
+		options.Progress = func(done int, entry fleet.Entry) {
+			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.Progress(entry))
+		}
+		entries := fleet.Check(command.Context(), members, options)
+		return out.write(command, &report.Fleet{Entries: entries, Time: options.Question.At}, entries[0].Outcome())
+	}
+	return command
+}
+
+// fleetMembers returns at least one member, or an error.
+func fleetMembers(paths, contexts []string, loading *clientcmd.ClientConfigLoadingRules) ([]fleet.Member, error) {
+	var members []fleet.Member
+	for _, path := range paths {
+		members = append(members, fleet.Dump(path))
+	}
+	if len(paths) > 0 && len(contexts) == 0 {
+		return members, nil
+	}
+	config, err := loading.Load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	kubeconfig := fleet.Kubeconfig{Config: config, Connect: func(context string) (*rest.Config, error) {
+		return withUserAgent(clientcmd.NewNonInteractiveClientConfig(*config, context, &clientcmd.ConfigOverrides{}, loading).ClientConfig())
+	}}
+	for _, context := range contexts {
+		members = append(members, kubeconfig.Context(context))
+	}
+	if len(members) == 0 {
+		members = kubeconfig.All()
+	}
+	if len(members) == 0 {
+		return nil, errors.New("there are no clusters to check: the kubeconfig has no context, and no dump is given")
+	}
+	return members, nil
+}

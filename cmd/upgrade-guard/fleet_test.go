@@ -1,0 +1,138 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+)
+
+// writeFleet leaves a dump of each of several clusters in a new working directory.
+func writeFleet(t *testing.T) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	ledger := Workload("shop/ledger", "min=1", On("worker-1"))
+	for name, c := range map[string]*Cluster{
+		"calm":    New("4.18.20", Platform, Offer("4.18.22", "4.19.7")),
+		"east":    troubled(ledger),
+		"west":    New("4.18.20", Platform, ledger),
+		"audited": New("4.17.9", Platform, ledger, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})),
+		"thin":    New("4.16.9"),
+		"partial": New("4.18.20", Platform, NoPool("master"), NoPool("worker")),
+		"hosted":  New("4.18.20", Topology(configv1.ExternalTopologyMode)),
+	} {
+		Named(name + "-x7k2p")(c)
+		require.NoError(t, os.WriteFile(name+".yaml", YAML(c.List()), 0o600))
+	}
+	require.NoError(t, os.WriteFile("policy.yaml", YAML(New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "<4.18"})).Policy), 0o600))
+}
+
+type fleetEntry struct {
+	Source, Error, Mode string
+	Updates             []struct{ Verdict string }
+}
+
+func fleetEntries(t *testing.T, arguments string) (entries []fleetEntry, code int) {
+	t.Helper()
+	stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard fleet -o json "+arguments)
+	var report struct{ Clusters []fleetEntry }
+	require.NoError(t, json.Unmarshal([]byte(stdout), &report), stderr)
+	return report.Clusters, code
+}
+
+func TestFleetGoldenOutput(t *testing.T) {
+	writeFleet(t)
+	const all = "calm.yaml thin.yaml hosted.yaml absent.yaml east.yaml audited.yaml partial.yaml west.yaml"
+	for name, arguments := range map[string]string{
+		"fleet-all": all, "fleet-markdown": "-o markdown " + all, "fleet-json": "-o json --to 4.19 absent.yaml west.yaml", "fleet-simple": "calm.yaml absent.yaml west.yaml",
+	} {
+		stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+arguments)
+		assert.Equal(t, 1, code)
+		assert.Regexp(t, `(?m)^\(\d of \d\) west.yaml: BLOCKED$`, stderr)
+		assertGolden(t, name, stdout)
+	}
+}
+
+func TestAFleetEntryIsTheReportOfCheck(t *testing.T) {
+	writeFleet(t)
+	for _, flags := range []string{"", "--to 4.19", "--to 4.18.9"} {
+		for _, dump := range []string{"calm.yaml", "east.yaml", "audited.yaml", "thin.yaml", "partial.yaml", "hosted.yaml"} {
+			one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard check -o json -f "+dump+" "+flags)
+			many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet -o json "+dump+" "+flags)
+			assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
+			assert.Equal(t, oneCode, manyCode)
+		}
+	}
+}
+
+func TestOnePolicyIsTriedOnTheWholeFleet(t *testing.T) {
+	writeFleet(t)
+	entries, code := fleetEntries(t, "--to 4.19 --policy policy.yaml audited.yaml calm.yaml")
+	assert.Equal(t, "[{calm.yaml  Enforce [{deny}]} {audited.yaml  Audit [{warn}]}]", fmt.Sprint(entries))
+	assert.Equal(t, 1, code)
+}
+
+func TestBadInputCostsNoOtherClusterItsResult(t *testing.T) {
+	writeFleet(t)
+	require.NoError(t, os.Link("calm.yaml", "copy.yaml"))
+	for arguments, want := range map[string]string{
+		"absent.yaml":    "absent.yaml: no such file",
+		"policy.yaml":    "no ClusterVersion in policy.yaml",
+		".":              "are dumps of two different clusters",
+		"calm.yaml":      "calm.yaml is given twice",
+		"copy.yaml":      "copy.yaml is the same cluster as calm.yaml",
+		"--context east": `the kubeconfig has no context "east"`,
+	} {
+		entries, code := fleetEntries(t, "calm.yaml "+arguments)
+		require.Len(t, entries, 2)
+		assert.Contains(t, entries[0].Error, want)
+		assert.NotEmpty(t, entries[1].Updates)
+		assert.Equal(t, 2, code)
+	}
+}
+
+// Each server answers only once all have been called, which they never would be if one that hangs took a turn from the others.
+func TestServersThatHangAreWaitedForTogether(t *testing.T) {
+	const servers = 30
+	config, called, allCalled := clientcmdapi.NewConfig(), atomic.Int32{}, make(chan struct{})
+	for i := range servers {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if called.Add(1) == servers {
+				close(allCalled)
+			}
+			select {
+			case <-allCalled:
+				w.WriteHeader(http.StatusUnauthorized)
+			case <-r.Context().Done():
+			}
+		}))
+		t.Cleanup(server.Close)
+		name := fmt.Sprint("cluster-", i)
+		config.Clusters[name] = &clientcmdapi.Cluster{Server: server.URL}
+		config.Contexts[name], config.Contexts[name+"/project"] = &clientcmdapi.Context{Cluster: name}, &clientcmdapi.Context{Cluster: name, Namespace: "project"}
+	}
+	t.Chdir(t.TempDir())
+	require.NoError(t, clientcmd.WriteToFile(*config, "kubeconfig"))
+
+	entries, _ := fleetEntries(t, "--kubeconfig kubeconfig --context cluster-0 --timeout 50ms")
+	assert.Contains(t, entries[0].Error, "no answer within 50ms")
+
+	called.Store(0)
+	entries, code := fleetEntries(t, "--kubeconfig kubeconfig --timeout 1m")
+	assert.Len(t, entries, servers)
+	assert.Equal(t, servers, strings.Count(fmt.Sprint(entries), "does not accept your credentials; log in again"))
+	assert.Equal(t, 2, code)
+}

@@ -1,0 +1,192 @@
+// Package fleet checks many clusters at once. A cluster that cannot be read costs no other its result.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+)
+
+// These bound how many clusters are in memory at once. Reading one dump already takes every core.
+const (
+	maxLiveReads = 8
+	maxDumpReads = 2
+)
+
+// Member is one cluster to check.
+type Member struct {
+	// Source is the path of its dump, or the name of its context.
+	Source string
+	// logins is empty for a dump. They are tried in order, since a kubeconfig often keeps some that have expired.
+	logins []login
+	// discovered is set if the user did not name the member, and so is not at fault if it is another's twin.
+	discovered bool
+}
+
+type login struct {
+	context string
+	connect func() (*rest.Config, error)
+}
+
+// Options apply to every cluster.
+type Options struct {
+	Question check.Question
+	// Policy is the one to try out, or nil.
+	Policy *v1alpha1.UpgradePolicy
+	Files  files.Options
+	// Timeout bounds the wait for a live cluster's first answer, and then again for the rest.
+	Timeout time.Duration
+	// Progress is called for one entry at a time, as each is done.
+	Progress func(done int, entry Entry)
+}
+
+// Entry is the result for one member, or else why there is none.
+type Entry struct {
+	Member
+	Result *check.Result
+	Err    error
+}
+
+// Outcome sums up the entry.
+func (e Entry) Outcome() check.Outcome {
+	if e.Err != nil {
+		return check.Failed
+	}
+	return check.OutcomeOf(e.Result.Worst())
+}
+
+type runner struct {
+	Options
+	liveReads, dumpReads chan struct{}
+}
+
+// Check returns an entry for each cluster, the worst first, and otherwise in the order given.
+func Check(ctx context.Context, members []Member, options Options) []Entry {
+	r := runner{options, make(chan struct{}, maxLiveReads), make(chan struct{}, maxDumpReads)}
+	entries := make([]Entry, len(members))
+	finished := make(chan int)
+	for i, member := range members {
+		go func() {
+			entries[i] = Entry{Member: member}
+			if slices.ContainsFunc(members[:i], member.isSameAs) {
+				entries[i].Err = fmt.Errorf("%s is given twice", member.Source)
+			} else {
+				r.check(ctx, &entries[i])
+			}
+			finished <- i
+		}()
+	}
+	for done := range members {
+		options.Progress(done+1, entries[<-finished])
+	}
+	entries = withoutTwins(entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) })
+	return entries
+}
+
+func (m Member) isDump() bool { return len(m.logins) == 0 }
+
+func (m Member) isSameAs(other Member) bool {
+	return m.Source == other.Source && m.isDump() == other.isDump()
+}
+
+func (r runner) check(ctx context.Context, entry *Entry) {
+	if entry.isDump() {
+		defer take(r.dumpReads)()
+		entry.Result, entry.Err = r.run(ctx, source.Options{Paths: []string{entry.Source}, Files: r.Files})
+		return
+	}
+	// A cluster that does not answer must not take the turn of one that does.
+	working, err := within(ctx, r.Timeout, entry.firstWorkingLogin)
+	if entry.Err = err; err != nil {
+		return
+	}
+	defer take(r.liveReads)()
+	entry.Source = working.context
+	entry.Result, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (*check.Result, error) {
+		return r.run(ctx, source.Options{Connect: working.connect})
+	})
+}
+
+// run keeps only the verdicts, so that the cluster's objects can be freed.
+func (r runner) run(ctx context.Context, from source.Options) (*check.Result, error) {
+	from.Policy = r.Policy
+	result, err := check.Run(ctx, from, r.Question)
+	if err == nil {
+		result.Cluster.Snapshot, result.Cluster.Signatures = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}, nil
+	}
+	return result, err
+}
+
+// firstWorkingLogin returns the first login's error if none works.
+func (m Member) firstWorkingLogin(ctx context.Context) (login, error) {
+	var first error
+	for _, l := range m.logins {
+		config, err := l.connect()
+		if err == nil {
+			err = source.Reach(ctx, config)
+		}
+		if err == nil {
+			return l, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return login{}, first
+}
+
+// take waits for a free slot, and returns the function that frees it.
+func take(slots chan struct{}) (free func()) {
+	slots <- struct{}{}
+	return func() { <-slots }
+}
+
+// within gives up on work even if that ignores its context, as a kubeconfig's credential plugin does.
+func within[T any](ctx context.Context, timeout time.Duration, work func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = work(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-time.After(timeout):
+		return *new(T), fmt.Errorf("no answer within %s; if the cluster is only slow, raise --timeout", timeout)
+	}
+}
+
+// withoutTwins keeps the first result for each cluster. A later one becomes an error, unless the user did not ask for it.
+func withoutTwins(entries []Entry) []Entry {
+	var kept []Entry
+	firstSource := map[string]string{}
+	for _, entry := range entries {
+		if entry.Err == nil {
+			cv := entry.Result.Cluster.Version
+			identity := string(cv.Spec.ClusterID) + string(cv.UID)
+			switch first, seen := firstSource[identity]; {
+			case !seen || identity == "":
+				firstSource[identity] = entry.Source
+			case entry.discovered:
+				continue
+			default:
+				entry.Result, entry.Err = nil, fmt.Errorf("%s is the same cluster as %s, and is left out", entry.Source, first)
+			}
+		}
+		kept = append(kept, entry)
+	}
+	return kept
+}

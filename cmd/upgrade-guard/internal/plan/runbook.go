@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// channelOfMinor matches a channel such as stable-4.18, and captures its kind. OKD's span all minors, and do not match.
+var channelOfMinor = regexp.MustCompile(`^(stable|fast|candidate|eus)-\d+\.\d+$`)
+
+// removalGates are the admin gates that every cluster meets on leaving a minor. A cluster shows only those of its current one.
+var removalGates = map[string]string{
+	"4.8":  "ack-4.8-kube-1.22-api-removals-in-4.9",
+	"4.11": "ack-4.11-kube-1.25-api-removals-in-4.12",
+	"4.12": "ack-4.12-kube-1.26-api-removals-in-4.13",
+	"4.13": "ack-4.13-kube-1.27-api-removals-in-4.14",
+	"4.15": "ack-4.15-kube-1.29-api-removals-in-4.16",
+	"4.18": "ack-4.18-kube-1.32-api-removals-in-4.19",
+	"4.19": "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20",
+}
+
+// Step is an instruction, and its commands in order.
+type Step struct {
+	Text     string
+	Commands []string
+}
+
+// runbook writes the steps of each hop, and follows the state that they leave the cluster in.
+type runbook struct {
+	*Plan
+	cluster *source.Cluster
+	hop     *Hop
+	channel string
+	paused  map[string]bool
+}
+
+func (p *Plan) addSteps(c *source.Cluster) {
+	r := runbook{Plan: p, cluster: c, channel: c.Version.Spec.Channel, paused: map[string]bool{}}
+	for _, pool := range c.Snapshot.Pools {
+		r.paused[pool.Name] = pool.Paused
+	}
+	for i := range p.Hops {
+		if r.hop = &p.Hops[i]; i == 0 {
+			r.confirmCluster()
+			r.catchUp(r.hop.UpdateFirst, r.hop.From)
+		}
+		if len(r.hop.ByHand) > 0 {
+			r.add(fmt.Sprintf("Bring the kubelet of %s up to %s by other means.", r.hop.ByHand.Describe("that no pool moves"), r.hop.From))
+		}
+		r.changeChannel(i == len(p.Hops)-1)
+		r.pause(r.catchUpAfter(i))
+		r.acknowledge(i == 0)
+		r.update()
+		r.catchUp(r.catchUpAfter(i), r.hop.To)
+	}
+}
+
+func (r *runbook) add(instruction string, commands ...string) {
+	r.hop.Steps = append(r.hop.Steps, Step{rules.Plain(instruction), commands})
+}
+
+// confirmCluster matters because the plan may be from a dump or another context, and its commands go to the current one.
+func (r *runbook) confirmCluster() {
+	if id := r.cluster.ID(); id != "" {
+		r.add("See that you are logged in to the cluster with ID "+id+":", "oc get clusterversion version -o custom-columns=ID:.spec.clusterID")
+	}
+}
+
+func (r *runbook) changeChannel(lastHop bool) {
+	match := channelOfMinor.FindStringSubmatch(r.cluster.Version.Spec.Channel)
+	if match == nil {
+		return
+	}
+	kind, minor := match[1], r.hop.To
+	switch {
+	case kind != "eus" || hasExtendedSupport(minor):
+	case !lastHop && hasExtendedSupport(minor.Next()): // That channel holds the two minors before it too.
+		minor = minor.Next()
+	default:
+		kind = "stable"
+	}
+	if channel := kind + "-" + minor.String(); channel != r.channel {
+		r.channel = channel
+		r.add("Change the channel. If the cluster's release is not in it yet, take a newer patch first:", "oc adm upgrade channel "+channel)
+	}
+}
+
+func hasExtendedSupport(minor release.Minor) bool {
+	return minor.X == 4 && minor.Y%2 == 0 || minor.X == 5 && minor.Y%3 == 2
+}
+
+// pause leaves alone the pools that have to follow right after the hop, since pausing those would save no reboot.
+// It pauses none unless all nodes are known.
+func (r *runbook) pause(following []string) {
+	var pools, commands []string
+	for _, pool := range r.hop.MayPause {
+		if !r.paused[pool] && !slices.Contains(following, pool) && r.Coverage.Extent == cluster.Whole {
+			pools, commands = append(pools, pool), append(commands, r.setPaused(pool, true))
+		}
+	}
+	if len(pools) > 0 {
+		r.add("Pause "+describePools(pools)+", to save a round of reboots:", commands...)
+	}
+}
+
+func (r *runbook) acknowledge(firstHop bool) {
+	gates, known := r.cluster.Snapshot.OpenGates(r.hop.From)
+	if key := removalGates[r.hop.From.String()]; key != "" && len(gates) == 0 && (!firstHop || !known) {
+		gates = []cluster.AdminGate{{Key: key}}
+	}
+	if len(gates) == 0 {
+		return
+	}
+	var commands []string
+	for _, gate := range gates {
+		commands = append(commands, gate.Acknowledgement())
+	}
+	r.add("Read the admin gates, and do what those of "+r.hop.From.String()+" ask:", "oc get configmap admin-gates -n openshift-config-managed -o yaml")
+	r.add("Only then, acknowledge:", commands...)
+}
+
+func (r *runbook) update() {
+	target := r.hop.Verdict.Update
+	r.add("Check. Go on only when nothing blocks; it also prints how to acknowledge any gate that is still open:",
+		text.Command("upgrade-guard", "check", "--to", target.Target.String()))
+	r.add("Take an etcd backup now, with cluster-backup.sh on a control-plane node. The next step cannot be undone.")
+
+	// The history shows the last update as Completed until the cluster takes this one up, so that is waited for first.
+	awaitNewest := func(field, value string) string {
+		return "oc wait clusterversion version --for=jsonpath='{.status.history[0]." + field + "}'=" + value
+	}
+	awaitRequested := func(field string) string {
+		return awaitNewest(field, `"$(oc get clusterversion version -o jsonpath='{.spec.desiredUpdate.`+field+`}')"`)
+	}
+	var begun string
+	switch {
+	case target.NamedBy == cluster.FromStatus:
+		r.add("Update:", text.Command("oc", "adm", "upgrade", "--to", target.Target.String()))
+		begun = awaitNewest("version", text.Quote(target.Target.String()))
+	case r.channel == "":
+		r.add("The cluster has no channel. Mirror a release of "+r.hop.To.String()+" with its signature, and put its image, by digest, in place of IMAGE:",
+			"oc adm upgrade --allow-explicit-upgrade --to-image IMAGE")
+		begun = awaitRequested("image")
+	default:
+		r.add("Update, once 'oc adm upgrade' offers "+r.hop.To.String()+". If the check names an older release than the newest, give that with --to instead:", "oc adm upgrade --to-latest")
+		begun = awaitRequested("version")
+	}
+	r.add("Wait until the update has begun, and then until it has completed:", begun+" --timeout=30m", awaitNewest("state", "Completed")+" --timeout=12h")
+}
+
+func (r *runbook) catchUp(pools []string, to release.Minor) {
+	var paused, unpause []string
+	wait := []string{"oc", "wait", "machineconfigpool"}
+	for _, pool := range pools {
+		if wait = append(wait, pool); r.paused[pool] {
+			paused, unpause = append(paused, pool), append(unpause, r.setPaused(pool, false))
+		}
+	}
+	if len(paused) > 0 {
+		r.add("Unpause "+describePools(paused)+", whose nodes then reboot:", unpause...)
+	}
+	if len(pools) > 0 {
+		r.add("Wait for "+describePools(pools)+" to reach "+to.String()+":", text.Command(append(wait, "--for=condition=Updated", "--timeout=72h")...))
+	}
+}
+
+func (r *runbook) setPaused(pool string, paused bool) (command string) {
+	r.paused[pool] = paused
+	return text.Command("oc", "patch", "machineconfigpool", pool, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"paused":%t}}`, paused))
+}
+
+func describePools(pools []string) string {
+	if len(pools) == 1 {
+		return "pool " + pools[0]
+	}
+	return "pools " + text.List(pools, len(pools))
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// Fleet is the answer of the fleet command.
+type Fleet struct {
+	Entries []fleet.Entry
+	Time    time.Time
+}
+
+// Progress returns the line that tells of one finished cluster.
+func Progress(entry fleet.Entry) string {
+	return rules.Plain(entry.Source) + ": " + outcomes[entry.Outcome()].short
+}
+
+func (r *Fleet) describe(p page) {
+	p.title(fmt.Sprintf("Fleet of %s, checked at %s", text.Count(len(r.Entries), "cluster"), r.Time.UTC().Format(time.RFC3339)))
+	names := r.names()
+	rows := [][]string{{"CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES"}}
+	for i, entry := range r.Entries {
+		outcome := outcomes[entry.Outcome()]
+		release, target, why := "-", "-", ""
+		if entry.Err != nil {
+			why = rules.Plain(entry.Err.Error())
+		} else {
+			worst := entry.Result.Worst()
+			release, target, why = cmp.Or(cluster.Current(entry.Result.Cluster.Version).String(), "-"), worst.Update.Name(), causesInBrief(worst)
+		}
+		rows = append(rows, []string{names[i], release, target, p.paint(outcome.style, outcome.short), why})
+	}
+	p.table(rows)
+	r.describeCauses(p, names)
+}
+
+// names returns what to call each cluster: its own name, with its source if another has the same, or else just its source.
+func (r *Fleet) names() []string {
+	names, count := make([]string, len(r.Entries)), map[string]int{}
+	for i, entry := range r.Entries {
+		if entry.Err == nil {
+			names[i] = entry.Result.Cluster.Name
+		}
+		count[names[i]]++
+	}
+	for i, entry := range r.Entries {
+		if source := rules.Plain(entry.Source); names[i] == "" {
+			names[i] = source
+		} else if count[names[i]] > 1 {
+			names[i] += " (" + source + ")"
+		}
+	}
+	return names
+}
+
+// causesInBrief names the rules that make the outcome what it is.
+func causesInBrief(v *policy.Verdict) string {
+	switch check.OutcomeOf(v) {
+	case check.Blocked:
+		return commas(v.Rules(policy.Blocks))
+	case check.NotFullyChecked:
+		return "not checked: " + commas(v.NotChecked())
+	case check.WouldBlock:
+		return commas(v.Rules(policy.Audited))
+	case check.Passed:
+		if skipped := skippedRules(v); len(skipped) > 0 {
+			return "skipped: " + commas(skipped)
+		}
+	default:
+	}
+	return commas(v.Rules())
+}
+
+func (r *Fleet) json() any {
+	type entryJSON struct {
+		Source string `json:"source"`
+		*checkJSON
+		Error string `json:"error,omitempty"`
+	}
+	var entries []entryJSON
+	for _, entry := range r.Entries {
+		encoded := entryJSON{Source: text.Line(entry.Source)}
+		if entry.Err != nil {
+			encoded.Error = text.Line(entry.Err.Error())
+		} else {
+			encoded.checkJSON = (*Check)(entry.Result).encoded()
+		}
+		entries = append(entries, encoded)
+	}
+	return struct {
+		Clusters []entryJSON `json:"clusters"`
+	}{entries}
+}

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// The JSON is a promise: fields may be added, never changed. Lists are never null.
+
+type clusterJSON struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+type commonJSON struct {
+	Cluster    clusterJSON            `json:"cluster"`
+	Time       time.Time              `json:"time"`
+	Current    string                 `json:"current"`
+	Mode       v1alpha1.Mode          `json:"mode"`
+	Hosted     bool                   `json:"hosted"`
+	NotChecked []string               `json:"notChecked"`
+	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
+	Notes      []string               `json:"notes"`
+}
+
+type updateJSON struct {
+	Target     string                 `json:"target"`
+	Occasion   cluster.Occasion       `json:"occasion,omitempty"`
+	NamedBy    cluster.Source         `json:"namedBy,omitempty"`
+	Verdict    v1alpha1.Verdict       `json:"verdict"`
+	WouldDeny  bool                   `json:"wouldDeny"`
+	Findings   []findingJSON          `json:"findings"`
+	NotChecked []string               `json:"notChecked"`
+	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
+	Notices    []string               `json:"notices"`
+}
+
+type findingJSON struct {
+	v1alpha1.Finding
+	Nodes   []string `json:"nodes"`
+	Objects []string `json:"objects"`
+}
+
+func common(c *source.Cluster, updates ...updateJSON) commonJSON {
+	notChecked, skipped := []string{}, []v1alpha1.SkippedRule{}
+	for _, update := range updates {
+		notChecked = append(notChecked, update.NotChecked...)
+		for _, rule := range update.Skipped {
+			if !slices.Contains(skipped, rule) {
+				skipped = append(skipped, rule)
+			}
+		}
+	}
+	slices.Sort(notChecked)
+	return commonJSON{
+		Cluster: clusterJSON{c.ID(), c.Name}, Time: c.Time, Current: cluster.Current(c.Version).String(), Mode: c.Policy.Mode,
+		Hosted: c.Snapshot.Hosted, NotChecked: slices.Compact(notChecked), Skipped: skipped, Notes: printable(c.Notes),
+	}
+}
+
+func verdictJSON(j policy.Standing) updateJSON {
+	return updateJSON{
+		Target: j.Update.Name(), Occasion: j.Occasion, NamedBy: j.Update.NamedBy, Verdict: j.Outcome(), WouldDeny: j.WouldDeny(),
+		Findings: findingsJSON(j.Findings), NotChecked: list(j.NotChecked()), Skipped: list(j.SkippedRules()), Notices: list(j.Notices()),
+	}
+}
+
+func findingsJSON(findings []policy.Finding) []findingJSON {
+	encoded := []findingJSON{}
+	for _, finding := range findings {
+		encoded = append(encoded, findingJSON{finding.Summary(), allNames(finding.Nodes), list(finding.Objects)})
+	}
+	return encoded
+}
+
+func allNames(nodes cluster.Nodes) []string { return printable(nodes.Names(nodes.Count())) }
+
+func printable(lines []string) []string {
+	safe := []string{}
+	for _, line := range lines {
+		safe = append(safe, rules.Plain(line))
+	}
+	return safe
+}
+
+// list returns a slice that is never nil, so that its JSON is never null.
+func list[T any](items []T) []T { return append([]T{}, items...) }

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+)
+
+func written(t *testing.T, c *fixture.Cluster, options Options) string {
+	t.Helper()
+	_, snapshot := c.View()
+	check := &Check{Cluster: &source.Cluster{Version: c.Version, Snapshot: snapshot}, Updates: []policy.Standing{{Verdict: *c.Judge(fixture.To("4.19.7"))}}}
+	var out strings.Builder
+	require.NoError(t, Write(&out, check, options))
+	return out.String()
+}
+
+func TestColourOnlyRepeatsTheText(t *testing.T) {
+	c := fixture.New("4.18.20", fixture.Nodes("worker", 3, fixture.Kubelet("v1.29.7")))
+	coloured := written(t, c, Options{Colour: true})
+	assert.Contains(t, coloured, "\x1b[1;31m3!\x1b[0m")
+	assert.Equal(t, written(t, c, Options{}), strings.ReplaceAll(colourCode.ReplaceAllString(coloured, ""), " \n", "\n"))
+}
+
+func TestProseIsWrappedAndCommandsAreNot(t *testing.T) {
+	c := fixture.New("4.18.20", fixture.Nodes("a-node-with-a-long-name", 9, fixture.Roles("infra")), fixture.Pool("worker", fixture.Degraded(`Node a is reporting: "one", Node b is reporting: "two"`)),
+		fixture.NotUpgradeable("Several", "Two operators object:\n* the first, as `oc get machineconfigpools --output wide` shows\n* the second\noc delete all"))
+	whole := written(t, c, Options{})
+	assert.Contains(t, whole, "Two operators object:\n    * the first, as `oc get machineconfigpools --output wide` shows\n    * the second\n    * oc delete all\n")
+	assert.Contains(t, whole, "from completing:\n    * Node a is reporting: \"one\",\n    * Node b is reporting: \"two\".\n")
+	for width := 50; width < 130; width++ {
+		wrapped := written(t, c, Options{Width: width})
+		assert.Equal(t, strings.Fields(whole), strings.Fields(wrapped))
+		assert.Contains(t, wrapped, "`oc get machineconfigpools --output wide`")
+		for line := range strings.Lines(wrapped) {
+			if strings.HasPrefix(line, "      oc ") {
+				assert.Contains(t, whole, "\n"+line)
+			} else {
+				assert.LessOrEqual(t, len(line), width+len("\n"), line)
+			}
+		}
+	}
+}
+
+func TestTextStaysTextInMarkdown(t *testing.T) {
+	for line, want := range map[string]string{
+		"4.18 -> 4.19 (a@b)":          "4.18 -> 4.19 (a@b)",
+		"<img src=x> &lt;":            "&lt;img src=x> &amp;lt;",
+		"![a](b) *c* _d_ `e` ~f~ $g$": "!\\[a\\](b) \\*c\\* \\_d\\_ \\`e\\` \\~f\\~ \\$g\\$",
+		`# a | b \|`:                  `\# a \| b \\\|`,
+		"1. a":                        `1\. a`,
+		"    - a":                     `\- a`,
+		"> a":                         `\> a`,
+		"ask @admins":                 "ask @&ZeroWidthSpace;admins",
+	} {
+		assert.Equal(t, want, escaped(line))
+	}
+	page := written(t, fixture.New("4.18.20", fixture.Pool("```", fixture.Degraded("<b>\n# a")), fixture.NotUpgradeable("[x](y)", "")), Options{Format: Markdown})
+	assert.Contains(t, page, "````text\n")
+	assert.Contains(t, page, "completing: &lt;b>\n\n  - \\# a.\n")
+	assert.Contains(t, page, `\[x\](y)`)
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
+)
+
+var formats = []string{string(report.Text), string(report.JSON), string(report.Markdown)}
+
+// output is the value of the flag --output.
+type output string
+
+func newOutput(command *cobra.Command) *output {
+	o := output(report.Text)
+	command.Flags().StringVarP((*string)(&o), "output", "o", string(o), "text, json or markdown")
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.Contains(formats, string(o)) {
+			return fmt.Errorf("--output must be text, json or markdown, not %q", o)
+		}
+		return nil
+	}
+	return &o
+}
+
+// write writes a report, and returns the exit code for its outcome.
+func (o *output) write(command *cobra.Command, answer report.Report, outcome check.Outcome) error {
+	options := report.Options{Format: report.Format(*o)}
+	if out, isFile := command.OutOrStdout().(*os.File); isFile && term.IsTerminal(int(out.Fd())) {
+		options.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		options.Width, _, _ = term.GetSize(int(out.Fd())) // With no known width, nothing is wrapped.
+	}
+	switch err := report.Write(command.OutOrStdout(), answer, options); {
+	case err != nil:
+		return err
+	case outcome == check.Blocked:
+		return blocked
+	case outcome == check.Failed, outcome == check.NotFullyChecked:
+		return incomplete
+	default:
+		return nil
+	}
+}
