@@ -10,21 +10,20 @@ import (
 	"os/signal"
 	"syscall"
 
+	policyv1 "k8s.io/api/policy/v1"
+
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-)
-
-const (
-	pools = 20
-	// Half of the nodes are too old for blocked. No rule objects to admitted.
-	current, admitted, blocked = "4.18.20", "4.18.22", "4.19.7"
 )
 
 // subject is a cluster of one size, and what has been measured on it.
 type subject struct {
 	*localcluster.Cluster
+	// scale is 1 or 10. Everything that is measured is that many times the smaller size.
+	scale   int
 	objects *fixture.Cluster
+	// breakable are the budgets that are bad for most of each round.
+	breakable []*policyv1.PodDisruptionBudget
 	samples
 }
 
@@ -41,20 +40,13 @@ func main() {
 }
 
 func run(ctx context.Context, rounds int) (err error) {
-	var subjects []*subject
-	defer func() {
-		for _, s := range subjects {
-			err = errors.Join(err, s.Stop())
-		}
-	}()
-	for _, nodes := range []int{500, 5000} {
-		s := &subject{objects: fleet(nodes)}
-		fmt.Fprintf(os.Stderr, "Loading %d nodes of %d bytes...\n", nodes, len(fixture.JSON(s.objects.Nodes[0])))
+	subjects := []*subject{{scale: 1}, {scale: 10}}
+	for _, s := range subjects {
 		if s.Cluster, err = localcluster.Start(ctx, localcluster.Options{}); err != nil {
 			return err
 		}
-		subjects = append(subjects, s)
-		if err := errors.Join(s.Install(ctx, "enforce"), s.Load(ctx, s.objects), s.writeDumps()); err != nil {
+		defer func() { err = errors.Join(err, s.Stop()) }()
+		if err := errors.Join(s.load(ctx), s.writeDumps()); err != nil {
 			return err
 		}
 	}
@@ -62,7 +54,7 @@ func run(ctx context.Context, rounds int) (err error) {
 	for round := range rounds {
 		fmt.Fprintf(os.Stderr, "Round %d of %d...\n", round+1, rounds)
 		for _, s := range subjects {
-			if err := errors.Join(s.measureServe(ctx), s.measureCheck(ctx)); err != nil {
+			if err := errors.Join(s.measureServe(ctx), s.measureCommands(ctx), s.measureEngine()); err != nil {
 				return err
 			}
 		}
@@ -71,16 +63,14 @@ func run(ctx context.Context, rounds int) (err error) {
 	return nil
 }
 
-func fleet(nodes int) *fixture.Cluster {
-	options := []fixture.Option{fixture.Offer(admitted, blocked), fixture.Policy(v1alpha1.UpgradePolicySpec{})}
-	for i := range pools {
-		name, kubelet := fmt.Sprintf("pool%d", i), fixture.KubeletOf(current)
-		if i < 2 {
-			name = []string{"master", "worker"}[i]
-		} else if i >= pools/2 {
-			kubelet = "v1.29.7"
-		}
-		options = append(options, fixture.Pool(name), fixture.Nodes(name, nodes/pools, fixture.Roles(name), fixture.Kubelet(kubelet), fixture.FullSize))
+func (s *subject) load(ctx context.Context) error {
+	s.objects = withNodes(500 * s.scale)
+	budgets := addWorkloads(s.objects, "team-", "max=1", 200*s.scale, podsPerBudget)
+	for i := 0; i < len(budgets); i += badEvery {
+		s.breakable = append(s.breakable, budgets[i])
 	}
-	return fixture.New(current, options...)
+	fmt.Fprintf(os.Stderr, "Loading %d nodes and %d pods...\n", len(s.objects.Nodes), len(budgets)*podsPerBudget)
+	err := errors.Join(s.Install(ctx, "enforce"), s.Load(ctx, s.objects))
+	s.objects.Others = nil // They would slow this process's collector down while it measures.
+	return err
 }

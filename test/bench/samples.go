@@ -30,7 +30,7 @@ func printTable(small, large *samples) {
 	cell := func(values []float64) string {
 		return fmt.Sprintf("%.3g (%.3g to %.3g)", median(values), slices.Min(values), slices.Max(values))
 	}
-	fmt.Println("| Figure | 500 nodes | 5,000 nodes | Growth |\n|---|---|---|---|")
+	fmt.Println("| Figure | A tenth | Full size | Growth |\n|---|---|---|---|")
 	for _, figure := range small.figures {
 		a, b, growth := small.values[figure], large.values[figure], ""
 		if median(a) > 0 {

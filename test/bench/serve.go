@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,9 +25,11 @@ const (
 	requests       = 2000
 	heartbeats     = 2000
 	heartbeatEvery = time.Second / 200
-	// settle lets what is under way land. Idle spans one round of the guard's probes.
-	settle, idle = 2 * time.Second, 10 * time.Second
+	// settle lets what is under way land. Idle spans one round of the guard's checks of its watches.
+	settle, idle = 2 * time.Second, time.Minute
 )
+
+var podListBytes = regexp.MustCompile(`(?m)^apiserver_response_sizes_sum\{.*resource="pods".*verb="LIST".*\} (\S+)$`)
 
 // replica is one run of the guard.
 type replica struct {
@@ -33,45 +38,106 @@ type replica struct {
 	stored *configv1.ClusterVersion
 }
 
+// measureServe starts the guard on healthy budgets, breaks some, and at the end starts it again on those.
 func (s *subject) measureServe(ctx context.Context) error {
-	stored, err := s.ClusterVersion(ctx)
-	if err != nil {
+	r := &replica{subject: s}
+	var err error
+	if r.stored, err = s.ClusterVersion(ctx); err != nil {
 		return err
 	}
-	start := time.Now()
-	guard, err := s.StartGuard(ctx, "--shutdown-delay=0")
-	if err != nil {
-		return err
-	}
-	defer guard.Stop()
-	s.add("start to ready, s", time.Since(start).Seconds())
-
-	r := &replica{s, guard, stored}
-	for _, measure := range []func(context.Context) error{r.verdicts, r.heartbeats, r.changes} {
+	for _, measure := range []func(context.Context) error{r.rest, r.changes, r.verdicts, r.heartbeats, r.memory, r.restart} {
 		if err := measure(ctx); err != nil {
 			return err
 		}
 	}
-	steady, err1 := residentMiB(guard.Process, "VmRSS")
-	peak, err2 := residentMiB(guard.Process, "VmHWM")
-	s.add("resident memory, steady, MiB", steady)
-	s.add("resident memory, peak, MiB", peak)
+	r.guard.Stop()
+	return s.setLimit(ctx, 1, s.breakable...)
+}
+
+func (r *replica) start(ctx context.Context) (err error) {
+	r.guard, err = r.StartGuard(ctx, "--shutdown-delay=0")
+	return err
+}
+
+func (r *replica) restart(ctx context.Context) error {
+	r.guard.Stop()
+	start := time.Now()
+	err := r.start(ctx)
+	r.add("start to ready, s", time.Since(start).Seconds())
+	return err
+}
+
+func (r *replica) memory(context.Context) error {
+	steady, err1 := residentMiB(r.guard.Process, "VmRSS")
+	peak, err2 := residentMiB(r.guard.Process, "VmHWM")
+	r.add("resident memory, steady, MiB", steady)
+	r.add("resident memory, peak, MiB", peak)
 	return errors.Join(err1, err2)
+}
+
+// rest counts the pods from before the start, when the guard reads all that it later only polls every few minutes.
+func (r *replica) rest(ctx context.Context) error {
+	podsBefore, err := r.podBytesSent(ctx)
+	if err := errors.Join(err, r.start(ctx)); err != nil {
+		return err
+	}
+	time.Sleep(settle)
+	before, err1 := r.counters(ctx)
+	time.Sleep(idle)
+	after, err2 := r.counters(ctx)
+	podsAfter, err3 := r.podBytesSent(ctx)
+	r.add("pods read in the first minute, with healthy budgets, KB", (podsAfter-podsBefore)/1000)
+	r.add("CPU at rest, millicores", 1000*(after.cpuSeconds-before.cpuSeconds)/idle.Seconds())
+	return errors.Join(err1, err2, err3)
+}
+
+// podBytesSent returns how much the API server has sent in answer to lists of pods.
+func (s *subject) podBytesSent(ctx context.Context) (float64, error) {
+	metrics := s.Admin.Run(ctx, "oc get --raw /metrics")
+	var total float64
+	for _, series := range podListBytes.FindAllStringSubmatch(metrics.Stdout, -1) {
+		bytes, err := strconv.ParseFloat(series[1], 64)
+		if err != nil {
+			return 0, err
+		}
+		total += bytes
+	}
+	return total, metrics.Err()
+}
+
+// setLimit sets the maxUnavailable of budgets, and does the disruption controller's part.
+func (s *subject) setLimit(ctx context.Context, maxUnavailable int32, budgets ...*policyv1.PodDisruptionBudget) error {
+	for _, budget := range budgets {
+		budget = budget.DeepCopy()
+		if err := s.Client.Patch(ctx, budget, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"maxUnavailable":%d}}`, maxUnavailable))); err != nil {
+			return err
+		}
+		status := &budget.Status
+		status.ObservedGeneration, status.DisruptionsAllowed, status.DesiredHealthy = budget.Generation, maxUnavailable, podsPerBudget-maxUnavailable
+		if err := s.Client.Status().Update(ctx, budget); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *replica) review(target string) []byte {
 	return fixture.JSON(fixture.Review(r.stored, fixture.Requesting(fixture.To(target))))
 }
 
-// verdicts times three reviews in turn on one connection.
+// verdicts breaks budgets, and then times three reviews in turn on one connection.
 func (r *replica) verdicts(ctx context.Context) error {
+	if err := r.setLimit(ctx, 0, r.breakable...); err != nil {
+		return err
+	}
+	time.Sleep(settle)
 	reviews := []struct {
 		body   []byte
 		want   string
 		micros []float64
 	}{
 		{body: fixture.JSON(fixture.Review(r.stored, func(*configv1.ClusterVersion) {})), want: `"allowed":true`},
-		{body: r.review(admitted), want: `"verdict":"allow"`},
+		{body: r.review(admitted), want: `"rules":"blocked-drain","verdict":"warn"`},
 		{body: r.review(blocked), want: "pool19-0"},
 	}
 	for range requests {
@@ -86,24 +152,17 @@ func (r *replica) verdicts(ctx context.Context) error {
 	}
 	baseline := median(reviews[0].micros)
 	r.add("baseline reply, µs", baseline)
-	r.add("admitted verdict, times the baseline", median(reviews[1].micros)/baseline)
+	r.add("admitted verdict with warnings, times the baseline", median(reviews[1].micros)/baseline)
 	r.add("blocked verdict, times the baseline", median(reviews[2].micros)/baseline)
 	return nil
 }
 
 func (r *replica) heartbeats(ctx context.Context) error {
 	time.Sleep(settle)
-	before, err := r.counters(ctx)
-	if err != nil {
-		return err
-	}
-	time.Sleep(idle)
 	rested, err := r.counters(ctx)
 	if err != nil {
 		return err
 	}
-	r.add("CPU at rest, millicores", 1000*(rested.cpuSeconds-before.cpuSeconds)/idle.Seconds())
-
 	var kubelets errgroup.Group
 	kubelets.SetLimit(16)
 	start := time.Now()
@@ -137,31 +196,37 @@ func (r *replica) counters(ctx context.Context) (counters, error) {
 	return counters{cpuSeconds, builds, writes}, errors.Join(err1, err2, err3)
 }
 
-// changes times a write to a node until a verdict shows it.
+// changes times each write until a verdict shows it.
 func (r *replica) changes(ctx context.Context) error {
 	review := r.review(admitted)
-	await := func(patch, rules string) error {
-		if err := r.Client.Patch(ctx, named("worker-0"), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
-			return err
+	patchNode := func(patch string) func() error {
+		return func() error {
+			return r.Client.Patch(ctx, named("worker-0"), client.RawPatch(types.MergePatchType, []byte(patch)))
 		}
-		return localcluster.Await(ctx, func() error {
-			response, err := r.guard.Ask(ctx, review)
-			if err == nil && response.AuditAnnotations["rules"] != rules {
-				err = fmt.Errorf("the verdict is still %v", response.AuditAnnotations)
-			}
-			return err
-		})
 	}
-	for _, change := range []struct{ name, do, undo, rule string }{
-		{"cordon", `{"spec":{"unschedulable":true}}`, `{"spec":{"unschedulable":false}}`, "stalled-pool"},
-		{"relabel", `{"metadata":{"labels":{"node-role.kubernetes.io/worker":null}}}`, `{"metadata":{"labels":{"node-role.kubernetes.io/worker":""}}}`, "unpooled-nodes"},
+	for _, change := range []struct {
+		name, rules string
+		write       func() error
+	}{
+		{"a cordon", "stalled-pool", patchNode(`{"spec":{"unschedulable":true}}`)},
+		{"an uncordon", "", patchNode(`{"spec":{"unschedulable":false}}`)},
+		{"a budget broken", "blocked-drain", func() error { return r.setLimit(ctx, 0, r.breakable[0]) }},
+		{"a budget mended", "", func() error { return r.setLimit(ctx, 1, r.breakable[0]) }},
 	} {
 		start := time.Now()
-		err := await(change.do, change.rule)
-		r.add(change.name+" to verdict, ms", time.Since(start).Seconds()*1000)
-		if err := errors.Join(err, await(change.undo, "")); err != nil {
+		if err := change.write(); err != nil {
 			return err
 		}
+		if err := localcluster.Await(ctx, func() error {
+			response, err := r.guard.Ask(ctx, review)
+			if err == nil && response.AuditAnnotations["rules"] != change.rules {
+				err = fmt.Errorf("after %s, the verdict is still %v", change.name, response.AuditAnnotations)
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+		r.add(change.name+", to the verdict, ms", time.Since(start).Seconds()*1000)
 	}
 	return nil
 }
