@@ -44,10 +44,10 @@ fully checked, and otherwise 0.`,
 	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for a live cluster")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		switch {
-		case flags.Changed("to") && options.Question.Request.Version == "":
-			return errors.New("the target is empty; leave out --to to judge the usual ones")
-		case options.Timeout <= 0:
+		if _, err := minorOf(options.Question.Request.Version); err != nil && flags.Changed("to") {
+			return err
+		}
+		if options.Timeout <= 0 {
 			return fmt.Errorf("--timeout must be positive, not %s", options.Timeout)
 		}
 		members, err := fleetMembers(paths, *contexts, loading)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
@@ -102,6 +103,15 @@ func TestBadInputCostsNoOtherClusterItsResult(t *testing.T) {
 		assert.NotEmpty(t, entries[1].Updates)
 		assert.Equal(t, 2, code)
 	}
+}
+
+func TestOfTwoDumpsOfOneClusterTheNewerCounts(t *testing.T) {
+	writeFleet(t)
+	earlier := func(c *Cluster) { c.Now = c.Now.Add(-time.Hour) }
+	require.NoError(t, os.WriteFile("older.yaml", YAML(New("4.18.20", Named("west-x7k2p"), earlier, Nodes("master", 3, Roles("master")), Nodes("worker", 3)).List()), 0o600))
+	entries, code := fleetEntries(t, "older.yaml west.yaml")
+	assert.Equal(t, "older.yaml is the same cluster as west.yaml, and is left out", entries[1].Error)
+	assert.Equal(t, 1, code)
 }
 
 // Each server answers only once all have been called, which they never would be if one that hangs took a turn from the others.

@@ -129,7 +129,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"fleet":                           "there are no clusters to check: the kubeconfig has no context",
 		"fleet --policy - a.yaml":         "--policy: - holds no UpgradePolicy named cluster",
 		"fleet --timeout 0s":              "--timeout must be positive",
-		"fleet --to=":                     "the target is empty",
+		"fleet --to=4.2O":                 `--to: "4.2O" is not a minor version such as 4.19, nor a release`,
 		"plan":                            `required flag(s) "to" not set`,
 		"plan --to next":                  `--to: "next" is not a minor version such as 4.19`,
 		"serve --mode audit":              `--mode must be Enforce or Audit, not "audit"`,

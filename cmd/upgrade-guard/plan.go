@@ -34,11 +34,9 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 	out, q := newOutput(command), newQuery(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		to, err := release.ParseMinor(*target)
-		if version, notFull := release.Parse(*target); notFull == nil {
-			to = version.Minor()
-		} else if err != nil {
-			return fmt.Errorf("--to: %w", err)
+		to, err := minorOf(*target)
+		if err != nil {
+			return err
 		}
 		from := q.source(command)
 		from.Also = plan.Kinds
@@ -57,4 +55,16 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 		return out.write(command, &report.Plan{Cluster: c, Route: route}, outcome)
 	}
 	return command
+}
+
+// minorOf reads a value of --to, which is a minor or a release.
+func minorOf(target string) (release.Minor, error) {
+	if version, err := release.Parse(target); err == nil {
+		return version.Minor(), nil
+	}
+	minor, err := release.ParseMinor(target)
+	if err != nil {
+		return minor, fmt.Errorf("--to: %w, nor a release such as 4.19.7", err)
+	}
+	return minor, nil
 }

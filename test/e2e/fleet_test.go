@@ -34,7 +34,10 @@ func TestAFleetOfTwoClustersAndOneThatIsDown(t *testing.T) {
 	gone.Close()
 	config.Clusters["down"], config.Contexts["down"] = &clientcmdapi.Cluster{Server: gone.URL}, &clientcmdapi.Context{Cluster: "down", AuthInfo: "east"}
 	config.AuthInfos["expired"], config.Contexts["yesterday"] = &clientcmdapi.AuthInfo{Token: "expired"}, &clientcmdapi.Context{Cluster: "east", AuthInfo: "expired"}
-	config.CurrentContext = "yesterday"
+	config.Contexts["a-limited-user"] = &clientcmdapi.Context{Cluster: "east", AuthInfo: "limited"}
+	limited, err := clientcmd.LoadFromFile(e.updater("limited").Kubeconfig)
+	e.ok(err)
+	config.AuthInfos["limited"] = limited.AuthInfos[limited.Contexts[limited.CurrentContext].AuthInfo]
 	content, err := clientcmd.Write(*config)
 	e.ok(err)
 	fleet := "upgrade-guard fleet --timeout 2m --kubeconfig " + e.file(content)
@@ -47,7 +50,7 @@ down +- +- +ERROR .*connection refused
 calm +4.18.20 +4.19.7 +no rule objects
 
 `, all.Stdout)
-	assert.Contains(t, all.Stderr, "(3 of 3)")
+	assert.Contains(t, all.Stderr, "west: BLOCKED")
 
 	some := e.Admin.Run(t.Context(), fleet+" --context east --context east/shop --context yesterday")
 	assert.Equal(t, 2, some.Code)

@@ -94,9 +94,23 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 	e.guard = e.startGuard()
 	o := operators{e, map[string][]string{}}
 
+	var upcoming []string
 	for _, line := range regexp.MustCompile(`(?m)^ +((?:oc|upgrade-guard) .*)$`).FindAllStringSubmatch(e.run("upgrade-guard plan --to 4.20"), -1) {
-		switch command := line[1]; {
-		case strings.HasPrefix(command, "oc wait "):
+		upcoming = append(upcoming, line[1])
+	}
+	for len(upcoming) > 0 {
+		command := upcoming[0]
+		upcoming = upcoming[1:]
+		switch {
+		case strings.HasPrefix(command, "oc adm upgrade channel "):
+			for _, early := range upcoming {
+				if strings.Contains(early, "| grep") {
+					require.Error(t, e.Admin.Run(t.Context(), early).Err(), "it passes before its minor is on offer: %s", early)
+				}
+			}
+			e.run(command)
+			o.report()
+		case strings.HasPrefix(command, "oc wait ") && !strings.HasSuffix(command, "--timeout=10m"):
 			require.Error(t, e.Admin.Run(t.Context(), command+" --timeout=0").Err(), "it would not wait: %s", command)
 			o.advance()
 			e.run(command + " --timeout=0")

@@ -17,8 +17,10 @@ var incompatibleAddons = Rule{
 func findIncompatibleAddons(in Input) []Finding {
 	var findings []Finding
 	for _, addon := range cluster.AddonKind.In(in.Cluster) {
-		// On a later hop, an operator that an earlier hop outgrew has been replaced.
-		if addon == nil || supports(addon, in.Target.Minor()) || in.Ahead && !supports(addon, in.Current.Minor()) {
+		switch {
+		case addon == nil, supports(addon, in.Target.Minor()), addon.Fault != "" && in.IsPatch():
+			continue
+		case in.Ahead && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
 			continue
 		}
 		message := fmt.Sprintf("operator %s supports OpenShift only up to %s, so not %s.", addon, addon.Newest, in.Target)

@@ -30,6 +30,7 @@ func TestIncompatibleAddons(t *testing.T) {
 			warns: operator storage/array-csi.v1.6.0 has no valid olm.maxOpenShiftVersion ("4.20.3" is not a minor version), so OLM holds back every minor update.
 			fix: update the operator to a version that supports 4.19, or uninstall it. To see its channel:
 			  oc get subscriptions.operators.coreos.com -n storage`},
+		"a bad limit holds no patch": {New("4.18.20", Addon(csi, `"next"`)), To("4.18.22"), ""},
 		"two limits": {New("4.18.20", Addon(csi, `"4.20"`, `"4.21"`)), To("4.19.7"), `
 			warns: operator storage/array-csi.v1.6.0 has no valid olm.maxOpenShiftVersion (it has two), so OLM holds back every minor update.
 			fix: update the operator to a version that supports 4.19, or uninstall it. To see its channel:

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -22,21 +20,6 @@ const (
 	maxLiveReads = 8
 	maxDumpReads = 2
 )
-
-// Member is one cluster to check.
-type Member struct {
-	// Source is the path of its dump, or the name of its context.
-	Source string
-	// logins is empty for a dump. They are tried in order, since a kubeconfig often keeps some that have expired.
-	logins []login
-	// discovered is set if the user did not name the member, and so is not at fault if it is another's twin.
-	discovered bool
-}
-
-type login struct {
-	context string
-	connect func() (*rest.Config, error)
-}
 
 // Options apply to every cluster.
 type Options struct {
@@ -89,15 +72,9 @@ func Check(ctx context.Context, members []Member, options Options) []Entry {
 	for done := range members {
 		options.Progress(done+1, entries[<-finished])
 	}
-	entries = withoutTwins(entries)
+	entries = withoutTwins(withoutSpareLogins(entries))
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) })
 	return entries
-}
-
-func (m Member) isDump() bool { return len(m.logins) == 0 }
-
-func (m Member) isSameAs(other Member) bool {
-	return m.Source == other.Source && m.isDump() == other.isDump()
 }
 
 func (r runner) check(ctx context.Context, entry *Entry) {
@@ -107,14 +84,13 @@ func (r runner) check(ctx context.Context, entry *Entry) {
 		return
 	}
 	// A cluster that does not answer must not take the turn of one that does.
-	working, err := within(ctx, r.Timeout, entry.firstWorkingLogin)
-	if entry.Err = err; err != nil {
+	_, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, source.Reach(ctx, entry.connect) })
+	if entry.Err != nil {
 		return
 	}
 	defer take(r.liveReads)()
-	entry.Source = working.context
 	entry.Result, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (*check.Result, error) {
-		return r.run(ctx, source.Options{Connect: working.connect})
+		return r.run(ctx, source.Options{Connect: entry.connect})
 	})
 }
 
@@ -126,22 +102,6 @@ func (r runner) run(ctx context.Context, from source.Options) (*check.Result, er
 		result.Cluster.Snapshot, result.Cluster.Signatures = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}, nil
 	}
 	return result, err
-}
-
-// firstWorkingLogin returns the first login's error if none works.
-func (m Member) firstWorkingLogin(ctx context.Context) (login, error) {
-	var first error
-	for _, l := range m.logins {
-		config, err := l.connect()
-		if err == nil {
-			err = source.Reach(ctx, config)
-		}
-		if err == nil {
-			return l, nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return login{}, first
 }
 
 // take waits for a free slot, and returns the function that frees it.
@@ -165,28 +125,6 @@ func within[T any](ctx context.Context, timeout time.Duration, work func(context
 	case err := <-done:
 		return value, err
 	case <-time.After(timeout):
-		return *new(T), fmt.Errorf("no answer within %s; if the cluster is only slow, raise --timeout", timeout)
+		return *new(T), fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", timeout)
 	}
-}
-
-// withoutTwins keeps the first result for each cluster. A later one becomes an error, unless the user did not ask for it.
-func withoutTwins(entries []Entry) []Entry {
-	var kept []Entry
-	firstSource := map[string]string{}
-	for _, entry := range entries {
-		if entry.Err == nil {
-			cv := entry.Result.Cluster.Version
-			identity := string(cv.Spec.ClusterID) + string(cv.UID)
-			switch first, seen := firstSource[identity]; {
-			case !seen || identity == "":
-				firstSource[identity] = entry.Source
-			case entry.discovered:
-				continue
-			default:
-				entry.Result, entry.Err = nil, fmt.Errorf("%s is the same cluster as %s, and is left out", entry.Source, first)
-			}
-		}
-		kept = append(kept, entry)
-	}
-	return kept
 }

@@ -9,6 +9,25 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
+// Member is one cluster to check.
+type Member struct {
+	// Source is the path of its dump, or the name of its context.
+	Source string
+
+	// connect is nil for a dump.
+	connect func() (*rest.Config, error)
+	// server is set only for a member that was found in the kubeconfig, and not named by the user.
+	server string
+}
+
+func (m Member) isDump() bool { return m.connect == nil }
+
+func (m Member) isDiscovered() bool { return m.server != "" }
+
+func (m Member) isSameAs(other Member) bool {
+	return m.Source == other.Source && m.isDump() == other.isDump()
+}
+
 // Dump returns the member that a file, folder or archive holds.
 func Dump(path string) Member { return Member{Source: path} }
 
@@ -21,37 +40,7 @@ type Kubeconfig struct {
 
 // Context returns the member that a context leads to.
 func (k Kubeconfig) Context(name string) Member {
-	return Member{Source: name, logins: []login{k.login(name)}}
-}
-
-// All returns each server once. Since oc makes a context for every project and user, most have several.
-// The current context is tried first, and then one for each other user.
-func (k Kubeconfig) All() []Member {
-	names := slices.Sorted(maps.Keys(k.Config.Contexts))
-	if i := slices.Index(names, k.Config.CurrentContext); i > 0 {
-		names = slices.Insert(slices.Delete(names, i, i+1), 0, k.Config.CurrentContext)
-	}
-	var members []Member
-	memberOf, seen := map[string]int{}, map[[2]string]bool{}
-	for _, name := range names {
-		context := k.Config.Contexts[name]
-		server := context.Cluster
-		if cluster := k.Config.Clusters[server]; cluster != nil {
-			server = cluster.Server
-		}
-		i, found := memberOf[server]
-		if !found {
-			i, memberOf[server], members = len(members), len(members), append(members, Member{Source: name, discovered: true})
-		}
-		if key := [2]string{server, context.AuthInfo}; !seen[key] {
-			seen[key], members[i].logins = true, append(members[i].logins, k.login(name))
-		}
-	}
-	return members
-}
-
-func (k Kubeconfig) login(name string) login {
-	return login{name, func() (*rest.Config, error) {
+	return Member{Source: name, connect: func() (*rest.Config, error) {
 		switch context := k.Config.Contexts[name]; {
 		case context == nil:
 			return nil, fmt.Errorf("the kubeconfig has no context %q; 'oc config get-contexts' lists them", name)
@@ -61,4 +50,23 @@ func (k Kubeconfig) login(name string) login {
 			return k.Connect(name)
 		}
 	}}
+}
+
+// All returns one member for each server and user, though oc makes a context for every project too.
+// Every user is tried, since behind a proxy that may be all that tells two clusters apart.
+func (k Kubeconfig) All() []Member {
+	var members []Member
+	seen := map[[2]string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(k.Config.Contexts)) {
+		context, member := k.Config.Contexts[name], k.Context(name)
+		member.server = "missing " + context.Cluster
+		if cluster := k.Config.Clusters[context.Cluster]; cluster != nil {
+			member.server = cluster.Server + " " + cluster.TLSServerName + " " + cluster.ProxyURL
+		}
+		if login := [2]string{member.server, context.AuthInfo}; !seen[login] {
+			seen[login] = true
+			members = append(members, member)
+		}
+	}
+	return members
 }

@@ -14,32 +14,21 @@ import (
 // Findings returns all that today's cluster shows will meet the hop.
 func (h *Hop) Findings() []policy.Finding { return slices.Concat(h.Verdict.Findings, h.Stalls) }
 
-// lookAhead judges each hop, and each paused pool at the point where it first has to catch up.
-func (p *Plan) lookAhead(c *source.Cluster) {
-	resumed := map[string]bool{}
-	stalls := func(pools []string, to release.Minor) []policy.Finding {
-		pools = slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return resumed[pool] || !c.Snapshot.Pool(pool).Paused })
-		if len(pools) == 0 {
-			return nil
-		}
-		for _, pool := range pools {
-			resumed[pool] = true
-		}
-		// By then the cluster's own update has completed, so today's history says nothing of it.
-		catchUp := cluster.Update{Stored: &configv1.ClusterVersion{}, Current: to.InGeneral(), Target: to.InGeneral(), Underway: true}
-		return slices.DeleteFunc(c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings, func(f policy.Finding) bool {
-			return slices.ContainsFunc(p.Hops[0].Verdict.Findings, func(today policy.Finding) bool { return today.Message == f.Message })
-		})
-	}
+// judgeHops judges the first hop as things stand, and the later ones by the rules that can look ahead.
+func (p *Plan) judgeHops(c *source.Cluster) {
 	for i := range p.Hops {
 		hop := &p.Hops[i]
 		update := c.Policy.UpdateToMinor(hop.To, c.Version)
 		if i > 0 {
 			update.Current, update.Ahead = hop.From.InGeneral(), true
 		}
-		if hop.Verdict = c.Policy.Judge(update, c.Snapshot, nil); i == 0 {
-			hop.Stalls = stalls(hop.UpdateFirst, hop.From)
-		}
-		hop.Stalls = append(hop.Stalls, stalls(p.catchUpAfter(i), hop.To)...)
+		hop.Verdict = c.Policy.Judge(update, c.Snapshot, nil)
 	}
+}
+
+// stallsOf returns what would stop paused pools if they were unpaused to catch up with a minor.
+func stallsOf(c *source.Cluster, pools []string, to release.Minor) []policy.Finding {
+	// By then the cluster's own update has completed, so today's history says nothing of it.
+	catchUp := cluster.Update{Stored: &configv1.ClusterVersion{}, Current: to.InGeneral(), Target: to.InGeneral(), Underway: true}
+	return c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings
 }

@@ -45,7 +45,7 @@ type Hop struct {
 
 	// Verdict is on the first hop as things stand. On a later one, only the rules that can look ahead have run.
 	Verdict policy.Verdict
-	// Stalls are what will stop the pools that are paused today, and that this hop's steps unpause.
+	// Stalls are what will stop the pools that this hop's steps unpause for the first time.
 	Stalls []policy.Finding
 	Steps  []Step
 }
@@ -56,7 +56,7 @@ func For(c *source.Cluster, to release.Minor) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.lookAhead(c)
+	p.judgeHops(c)
 	p.addSteps(c)
 	return p, nil
 }

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -38,17 +42,22 @@ type runbook struct {
 	cluster *source.Cluster
 	hop     *Hop
 	channel string
-	paused  map[string]bool
+	// resumed pools have been unpaused once, and settled ones waited for.
+	paused, resumed, settled map[string]bool
 }
 
 func (p *Plan) addSteps(c *source.Cluster) {
-	r := runbook{Plan: p, cluster: c, channel: c.Version.Spec.Channel, paused: map[string]bool{}}
+	r := runbook{Plan: p, cluster: c, channel: c.Version.Spec.Channel, paused: map[string]bool{}, resumed: map[string]bool{}, settled: map[string]bool{}}
 	for _, pool := range c.Snapshot.Pools {
 		r.paused[pool.Name] = pool.Paused
 	}
 	for i := range p.Hops {
-		if r.hop = &p.Hops[i]; i == 0 {
-			r.confirmCluster()
+		r.hop = &p.Hops[i]
+		r.confirmCluster()
+		if blocks := r.hop.Verdict.Rules(policy.Blocks); len(blocks) > 0 {
+			r.add("Clear what blocks this hop: " + strings.Join(blocks, ", ") + ".")
+		}
+		if i == 0 {
 			r.catchUp(r.hop.UpdateFirst, r.hop.From)
 		}
 		if len(r.hop.ByHand) > 0 {
@@ -75,7 +84,7 @@ func (r *runbook) confirmCluster() {
 
 func (r *runbook) changeChannel(lastHop bool) {
 	match := channelOfMinor.FindStringSubmatch(r.cluster.Version.Spec.Channel)
-	if match == nil {
+	if match == nil || r.hop.To == (release.Minor{X: 4, Y: 23}) { // That minor has no channel of its own.
 		return
 	}
 	kind, minor := match[1], r.hop.To
@@ -105,6 +114,9 @@ func (r *runbook) pause(following []string) {
 			pools, commands = append(pools, pool), append(commands, r.setPaused(pool, true))
 		}
 	}
+	if unsettled := slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return r.settled[pool] }); len(unsettled) > 0 {
+		r.add("See that no change is still rolling out to "+describePools(unsettled)+":", awaitPools(unsettled, "10m"))
+	}
 	if len(pools) > 0 {
 		r.add("Pause "+describePools(pools)+", to save a round of reboots:", commands...)
 	}
@@ -126,49 +138,62 @@ func (r *runbook) acknowledge(firstHop bool) {
 	r.add("Only then, acknowledge:", commands...)
 }
 
+// update asks for the release on offer, if that is known. Otherwise its commands fail unless the cluster goes to this minor.
 func (r *runbook) update() {
-	target := r.hop.Verdict.Update
-	r.add("Check. Go on only when nothing blocks; it also prints how to acknowledge any gate that is still open:",
-		text.Command("upgrade-guard", "check", "--to", target.Target.String()))
-	r.add("Take an etcd backup now, with cluster-backup.sh on a control-plane node. The next step cannot be undone.")
+	minor, target := r.hop.To.String(), text.Quote(r.hop.Verdict.Update.Target.String())
+	field := func(path string) string { return "oc get clusterversion version -o jsonpath='{" + path + "}'" }
+	onlyThisMinor := " | grep -wF " + minor
 
-	// The history shows the last update as Completed until the cluster takes this one up, so that is waited for first.
-	awaitNewest := func(field, value string) string {
-		return "oc wait clusterversion version --for=jsonpath='{.status.history[0]." + field + "}'=" + value
-	}
-	awaitRequested := func(field string) string {
-		return awaitNewest(field, `"$(oc get clusterversion version -o jsonpath='{.spec.desiredUpdate.`+field+`}')"`)
-	}
-	var begun string
+	check, instruction, request, version := "--to "+target, "Update:", "--to "+target, target
 	switch {
-	case target.NamedBy == cluster.FromStatus:
-		r.add("Update:", text.Command("oc", "adm", "upgrade", "--to", target.Target.String()))
-		begun = awaitNewest("version", text.Quote(target.Target.String()))
-	case r.channel == "":
-		r.add("The cluster has no channel. Mirror a release of "+r.hop.To.String()+" with its signature, and put its image, by digest, in place of IMAGE:",
-			"oc adm upgrade --allow-explicit-upgrade --to-image IMAGE")
-		begun = awaitRequested("image")
+	case r.hop.Verdict.Update.NamedBy == cluster.FromStatus:
+	case r.isDisconnected():
+		r.add("The cluster has no update graph. Mirror a release of " + minor + " with its signature. Below, put its image, by digest, in place of IMAGE, and its version in place of VERSION.")
+		check, request, version = "--to-image IMAGE", "--allow-explicit-upgrade --to-image IMAGE", "VERSION"
 	default:
-		r.add("Update, once 'oc adm upgrade' offers "+r.hop.To.String()+". If the check names an older release than the newest, give that with --to instead:", "oc adm upgrade --to-latest")
-		begun = awaitRequested("version")
+		r.add("See that "+minor+" is on offer, which can take a few minutes. Do not go on until this prints it:", field(".status.availableUpdates[*].version")+onlyThisMinor)
+		instruction, request = "Update to the newest release. If the check named an older one, give that with --to instead:", "--to-latest"
+		version = `"$(` + field(".spec.desiredUpdate.version") + onlyThisMinor + `)"`
 	}
-	r.add("Wait until the update has begun, and then until it has completed:", begun+" --timeout=30m", awaitNewest("state", "Completed")+" --timeout=12h")
+	r.add("Check. Go on only when nothing blocks; it also prints how to acknowledge any gate that is still open:", "upgrade-guard check "+check)
+	r.add("Take an etcd backup now, with cluster-backup.sh on a control-plane node. The next step cannot be undone.")
+	r.add(instruction, "oc adm upgrade "+request)
+	// The history shows the last update as Completed until the cluster takes this one up.
+	r.add("Wait until the update has begun, and then until it has completed:",
+		"oc wait clusterversion version --for=jsonpath='{.status.history[0].version}'="+version+" --timeout=30m",
+		"oc wait clusterversion version --for=jsonpath='{.status.history[0].state}'=Completed --timeout=12h")
+}
+
+func (r *runbook) isDisconnected() bool {
+	failure := r.hop.Verdict.Update.Condition(configv1.RetrievedUpdates, configv1.ConditionFalse)
+	return r.channel == "" || failure != nil && failure.Reason == "RemoteFailed"
 }
 
 func (r *runbook) catchUp(pools []string, to release.Minor) {
-	var paused, unpause []string
-	wait := []string{"oc", "wait", "machineconfigpool"}
+	var paused, unpause, firstTime []string
 	for _, pool := range pools {
-		if wait = append(wait, pool); r.paused[pool] {
-			paused, unpause = append(paused, pool), append(unpause, r.setPaused(pool, false))
+		r.settled[pool] = true
+		if !r.paused[pool] {
+			continue
 		}
+		paused, unpause = append(paused, pool), append(unpause, r.setPaused(pool, false))
+		if !r.resumed[pool] {
+			r.resumed[pool], firstTime = true, append(firstTime, pool)
+		}
+	}
+	if len(firstTime) > 0 {
+		r.hop.Stalls = append(r.hop.Stalls, stallsOf(r.cluster, firstTime, to)...)
 	}
 	if len(paused) > 0 {
 		r.add("Unpause "+describePools(paused)+", whose nodes then reboot:", unpause...)
 	}
 	if len(pools) > 0 {
-		r.add("Wait for "+describePools(pools)+" to reach "+to.String()+":", text.Command(append(wait, "--for=condition=Updated", "--timeout=72h")...))
+		r.add("Wait for "+describePools(pools)+" to reach "+to.String()+". Meanwhile 'upgrade-guard check' shows anything that holds it up:", awaitPools(pools, "72h"))
 	}
+}
+
+func awaitPools(pools []string, timeout string) (command string) {
+	return "oc wait machineconfigpool " + text.Command(pools...) + " --for=condition=Updated --timeout=" + timeout
 }
 
 func (r *runbook) setPaused(pool string, paused bool) (command string) {

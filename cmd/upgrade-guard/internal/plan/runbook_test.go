@@ -46,7 +46,7 @@ func TestWhichHopMeetsWhat(t *testing.T) {
 		{New("4.16.9", Pool("worker", Paused, MaxUnavailable("many"))), "paused-pool|stalled-pool||"},
 		{New("4.16.9", paused, Nodes("worker", 2, Cordoned, Kubelet("v1.27.1"))), "kubelet-skew paused-pool stalled-pool|||"},
 		{New("4.16.9", paused, Workload("a/b", "min=1", On("worker-1")), Exempting(ExemptObjects("a/*", "blocked-drain"))), "paused-pool|||"},
-		{New("4.16.9", Workload("a/b", "min=1", On("worker-1"))), "blocked-drain|||"},
+		{New("4.16.9", Workload("a/b", "min=1", On("worker-1"))), "blocked-drain|blocked-drain||"},
 	} {
 		assert.Equal(t, c.want, byHop(t, c.cluster, 20, func(hop *plan.Hop) (rules []string) {
 			for _, finding := range hop.Findings() {
@@ -76,6 +76,8 @@ func TestTheCommandsFitTheCluster(t *testing.T) {
 			"ack-4.17-b|ack-4.18-kube-1.32-api-removals-in-4.19"},
 		{New("4.18.9", AdminGates(map[string]string{"ack-4.18-a": ""}, map[string]string{"ack-4.18-a": "true"})), 19, gates, ""},
 		{New("4.16.9", Offer("4.17.3", "4.17.9"), Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "!=4.17.9"})), 18, updates, "--to 4.17.3|--to-latest"},
+		{New("4.16.9", Reports("RetrievedUpdates", "False", "RemoteFailed", "")), 17, updates, "--to-image IMAGE"},
+		{New("4.22.9", Channel("stable-4.22")), 23, channels, ""},
 		{New("4.16.9", Channel("")), 17, updates, "--to-image IMAGE"},
 	} {
 		assert.Equal(t, c.want, byHop(t, c.cluster, c.to, func(hop *plan.Hop) (found []string) {

@@ -29,7 +29,8 @@ func (c *Check) describe(p page) {
 	var verdicts []policy.Verdict
 	for _, update := range c.Updates {
 		verdicts = append(verdicts, update.Verdict)
-		if describeVerdict(p, &update.Verdict, occasions[update.Occasion]); update.Hosted {
+		describeVerdict(p, &update.Verdict, occasions[update.Occasion])
+		if update.Hosted {
 			break
 		}
 	}

@@ -40,7 +40,25 @@ func (r *Fleet) describe(p page) {
 		rows = append(rows, []string{names[i], release, target, p.paint(outcome.style, outcome.short), why})
 	}
 	p.table(rows)
-	r.describeCauses(p, names)
+	r.describeCauses(p, names, "What blocks", "blocks", isBlock)
+	r.describeCauses(p, names, "Warnings", "warns on", func(f policy.Finding) bool { return !isBlock(f) })
+	r.describeNotes(p, names)
+	r.describeSources(p, names)
+}
+
+// describeSources says how old each cluster's data is. Fixes are left to check, since a pasted one goes to the current context.
+func (r *Fleet) describeSources(p page, names []string) {
+	rows := [][]string{{"CLUSTER", "AS OF", "SOURCE"}}
+	for i, entry := range r.Entries {
+		if entry.Err == nil {
+			rows = append(rows, []string{names[i], entry.Result.Cluster.Time.Format(time.RFC3339), rules.Plain(entry.Source)})
+		}
+	}
+	if len(rows) > 1 {
+		p.heading(p.paint(bold, "Sources"))
+		p.table(rows)
+		p.paragraph("For a cluster's fixes, run 'upgrade-guard check' with its source after --context or -f.")
+	}
 }
 
 // names returns what to call each cluster: its own name, with its source if another has the same, or else just its source.
@@ -75,9 +93,11 @@ func causesInBrief(v *policy.Verdict) string {
 		if skipped := skippedRules(v); len(skipped) > 0 {
 			return "skipped: " + commas(skipped)
 		}
+	case check.Warned:
+		return cmp.Or(commas(v.Rules()), "the cluster would hold it back")
 	default:
 	}
-	return commas(v.Rules())
+	return ""
 }
 
 func (r *Fleet) json() any {

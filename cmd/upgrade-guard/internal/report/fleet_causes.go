@@ -14,67 +14,64 @@ import (
 // findingsPerRule is how many of one cluster's findings of one rule are spelt out.
 const findingsPerRule = 3
 
-// describeCauses gives each rule once, what blocks first. Fixes are left to check, since each is for one cluster.
-func (r *Fleet) describeCauses(p page, names []string) {
-	type cause struct {
-		rule   string
-		blocks bool
+// describeCauses gives each rule once, with what its findings say of each cluster.
+func (r *Fleet) describeCauses(p page, names []string, heading, verb string, wanted func(policy.Finding) bool) {
+	byRule := map[string]*sharedLines{}
+	for i, entry := range r.Entries {
+		for _, f := range policy.Abridge(distinctFindings(entry.Result), findingsPerRule) {
+			if wanted(f) {
+				byRule[f.Rule] = cmp.Or(byRule[f.Rule], &sharedLines{})
+				byRule[f.Rule].add(f.Effect.Preface()+strings.Join(f.MessageLines(), "\n"), names[i])
+			}
+		}
 	}
-	causes, remarks := map[cause]*sharedLines{}, &sharedLines{}
+	if len(byRule) > 0 {
+		p.heading(p.paint(bold, heading))
+	}
+	for _, rule := range rules.Names() {
+		if shared := byRule[rule]; shared != nil {
+			var items [][]string
+			for _, item := range shared.items() {
+				items = append(items, strings.Split(item, "\n"))
+			}
+			p.cause(rule, verb+" "+text.Count(len(shared.clusters), "cluster"), items)
+		}
+	}
+}
+
+// describeNotes tells what could not be seen of each cluster.
+func (r *Fleet) describeNotes(p page, names []string) {
+	var notes sharedLines
 	for i, entry := range r.Entries {
 		if entry.Err != nil {
 			continue
 		}
-		for _, update := range worstFirst(entry.Result) {
-			for _, f := range policy.Abridge(update.Findings, findingsPerRule) {
-				key := cause{f.Rule, f.Effect == policy.Blocks}
-				causes[key] = cmp.Or(causes[key], &sharedLines{})
-				causes[key].add(f.Effect.Preface()+f.Message, names[i])
-			}
-			for _, remark := range append(update.Notices(), update.SkippedNotice()) {
-				remarks.add(remark, names[i])
+		for _, update := range entry.Result.Updates {
+			for _, gap := range update.Gaps {
+				notes.add(gap.String(), names[i])
 			}
 		}
+		notes.add(entry.Result.Worst().SkippedNotice(), names[i])
 		for _, note := range entry.Result.Cluster.Notes {
-			remarks.add(strings.TrimSuffix(rules.Plain(note), ".")+".", names[i])
+			notes.add(asSentence(note), names[i])
 		}
 	}
-	for _, section := range []struct {
-		heading, verb string
-		blocks        bool
-	}{{"What blocks", "blocks ", true}, {"Warnings", "warns on ", false}} {
-		heading := section.heading
-		for _, rule := range rules.Names() {
-			if shared := causes[cause{rule, section.blocks}]; shared != nil {
-				if heading != "" {
-					p.heading(p.paint(bold, heading))
-				}
-				p.cause(rule, section.verb+text.Count(len(shared.clusters), "cluster"), shared.items())
-				heading = ""
-			}
-		}
-	}
-	if items := remarks.items(); len(items) > 0 {
+	if items := notes.items(); len(items) > 0 {
 		p.heading(p.paint(bold, "Notes"))
 		p.list(items)
 	}
-	if len(causes) > 0 {
-		p.paragraph("For one cluster's fixes, run `upgrade-guard check` with its --context or -f.")
-	}
 }
 
-// worstFirst returns a cluster's verdicts, less what they would only repeat of the worst.
-func worstFirst(result *check.Result) []policy.Verdict {
-	worst := result.Worst()
-	verdicts := []policy.Verdict{*worst}
-	for _, update := range result.Updates {
-		update.Skipped = nil
-		update.Findings = slices.DeleteFunc(slices.Clone(update.Findings), func(f policy.Finding) bool {
-			return slices.ContainsFunc(worst.Findings, func(w policy.Finding) bool { return w.Rule == f.Rule && slices.Equal(w.Objects, f.Objects) })
-		})
-		verdicts = append(verdicts, update.Verdict)
+// distinctFindings returns the findings on a cluster's worst update, and those on its others that are about something else.
+func distinctFindings(result *check.Result) []policy.Finding {
+	if result == nil {
+		return nil
 	}
-	return verdicts
+	findings := slices.Clone(result.Worst().Findings)
+	for _, update := range result.Updates {
+		findings = append(findings, unlike(findings, update.Findings)...)
+	}
+	return findings
 }
 
 // sharedLines collects lines in order, each with the clusters that it is true of.

@@ -38,7 +38,8 @@ func (p *markdownPage) table(rows [][]string) {
 		for j := range row {
 			cells[j] = escaped(row[j])
 		}
-		if lines = append(lines, "| "+strings.Join(cells, " | ")+" |"); i == 0 {
+		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
+		if i == 0 {
 			lines = append(lines, strings.Repeat("|---", len(row))+"|")
 		}
 	}
@@ -47,24 +48,30 @@ func (p *markdownPage) table(rows [][]string) {
 
 func (p *markdownPage) finding(f policy.Finding) {
 	lines := f.MessageLines()
-	p.cause(f.Rule, f.Effect.Preface()+lines[0], lines[1:])
+	p.cause(f.Rule, f.Effect.Preface()+lines[0], nil)
+	p.bullets("  ", lines[1:])
 	label := "Fix: "
 	for _, step := range f.Fix {
-		if p.block("  " + escaped(label+text.Capitalize(step.Text))); step.Command != "" {
+		p.block("  " + escaped(label+text.Capitalize(step.Text)))
+		if step.Command != "" {
 			p.code("  ", "sh", step.Command)
 		}
 		label = ""
 	}
 }
 
-func (p *markdownPage) cause(rule, effect string, items []string) {
+func (p *markdownPage) cause(rule, effect string, items [][]string) {
 	p.block("- **" + rule + "**: " + escaped(effect))
-	p.bullets("  ", items)
+	for _, lines := range items {
+		p.bullets("  ", lines[:1])
+		p.bullets("    ", lines[1:])
+	}
 }
 
 func (p *markdownPage) step(number int, instruction string, commands []string) {
 	marker := fmt.Sprintf("%d. ", number)
-	if p.block(marker + escaped(instruction)); len(commands) > 0 {
+	p.block(marker + escaped(instruction))
+	if len(commands) > 0 {
 		p.code(strings.Repeat(" ", len(marker)), "sh", commands...)
 	}
 }

@@ -41,7 +41,8 @@ func (r *Plan) notes() []string {
 func (r *Plan) describe(p page) {
 	hops := r.Route.Hops
 	first, last := &hops[0].Verdict, hops[len(hops)-1]
-	if describeCluster(p, r.Cluster); first.Hosted {
+	describeCluster(p, r.Cluster)
+	if first.Hosted {
 		describeVerdict(p, first, "")
 		return
 	}
@@ -61,7 +62,7 @@ func (r *Plan) describeRoute(p page) {
 	var lines []string
 	for _, hop := range r.Route.Hops {
 		if len(hop.UpdateFirst) > 0 {
-			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", unpause and let catch up: "+commas(hop.UpdateFirst)))
+			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", let catch up: "+commas(hop.UpdateFirst)))
 		}
 		if len(hop.ByHand) > 0 {
 			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", update by other means: "+text.Line(hop.ByHand.Describe("that no pool moves"))))
@@ -71,8 +72,13 @@ func (r *Plan) describeRoute(p page) {
 		if len(blocks) > 0 {
 			line += "   " + p.paint(red, "BLOCKED by "+commas(blocks))
 		}
-		all := policy.Verdict{Findings: hop.Findings()}
-		if warnings := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(all.Rules()))), func(rule string) bool { return slices.Contains(blocks, rule) }); len(warnings) > 0 {
+		var warnings []string
+		for _, f := range hop.Findings() {
+			if !slices.Contains(blocks, f.Rule) && !slices.Contains(warnings, f.Rule) {
+				warnings = append(warnings, f.Rule)
+			}
+		}
+		if len(warnings) > 0 {
 			line += "   " + p.paint(yellow, "warnings: "+commas(warnings))
 		}
 		if len(hop.MayPause) > 0 {
@@ -81,7 +87,7 @@ func (r *Plan) describeRoute(p page) {
 		lines = append(lines, line)
 	}
 	if last := r.Route.Hops[len(r.Route.Hops)-1]; len(last.MayPause) > 0 {
-		lines = append(lines, "On "+last.To.String()+", unpause and let catch up: "+commas(last.MayPause))
+		lines = append(lines, "On "+last.To.String()+", let catch up: "+commas(last.MayPause))
 	}
 	p.list(lines)
 }
@@ -106,13 +112,10 @@ func (r *Plan) describeHops(p page) {
 	shown := r.Route.Hops[0].Verdict.Findings
 	for i, hop := range r.Route.Hops {
 		p.heading(p.paint(bold, fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)))
-		fresh := slices.DeleteFunc(slices.Clone(hop.Verdict.Findings), func(f policy.Finding) bool {
-			return slices.ContainsFunc(shown, func(old policy.Finding) bool {
-				return old.Rule == f.Rule && old.Effect == f.Effect && slices.Equal(old.Objects, f.Objects)
-			})
-		})
+		fresh := unlike(shown, hop.Verdict.Findings)
 		shown = slices.Concat(shown, fresh)
-		if describeFindings(p, fresh); len(hop.Stalls) > 0 {
+		describeFindings(p, fresh)
+		if len(hop.Stalls) > 0 {
 			p.paragraph("What will stall the paused pools when these steps unpause them:")
 			describeFindings(p, hop.Stalls)
 		}

@@ -45,8 +45,8 @@ type page interface {
 	// table has its header first. Only the last column may be long.
 	table([][]string)
 	finding(policy.Finding)
-	// cause is a rule's name, what its findings do, and a list of them.
-	cause(rule, effect string, items []string)
+	// cause is a rule's name, what its findings do, and a list of them. Any further lines of an item are a list within it.
+	cause(rule, effect string, items [][]string)
 	step(number int, instruction string, commands []string)
 	// paint adds colour, which only ever repeats what the text says.
 	paint(style, string) string

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	inlineCommand = regexp.MustCompile("`[^`]*`|'oc [^']*'")
+	inlineCommand = regexp.MustCompile("`[^`]*`|'(oc|upgrade-guard) [^']*'")
 	colourCode    = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
@@ -87,12 +87,11 @@ func (p *textPage) table(rows [][]string) {
 func (p *textPage) finding(f policy.Finding) {
 	lines := f.MessageLines()
 	p.wrap("  ", "    ", "["+f.Rule+"] "+f.Effect.Preface()+lines[0])
-	for _, item := range lines[1:] {
-		p.wrap("    * ", "      ", item)
-	}
+	p.bullets("    ", lines[1:])
 	label := "Fix: "
 	for _, step := range f.Fix {
-		if p.wrap("    ", "    ", label+step.Text); step.Command != "" {
+		p.wrap("    ", "    ", label+step.Text)
+		if step.Command != "" {
 			p.line("      " + step.Command)
 		}
 		label = ""
@@ -100,12 +99,19 @@ func (p *textPage) finding(f policy.Finding) {
 	p.line("")
 }
 
-func (p *textPage) cause(rule, effect string, items []string) {
+func (p *textPage) cause(rule, effect string, items [][]string) {
 	p.wrap("  ", "    ", "["+rule+"] "+effect)
-	for _, item := range items {
-		p.wrap("    * ", "      ", item)
+	for _, lines := range items {
+		p.bullets("    ", lines[:1])
+		p.bullets("      ", lines[1:])
 	}
 	p.line("")
+}
+
+func (p *textPage) bullets(indent string, items []string) {
+	for _, item := range items {
+		p.wrap(indent+"* ", indent+"  ", item)
+	}
 }
 
 func (p *textPage) step(number int, instruction string, commands []string) {

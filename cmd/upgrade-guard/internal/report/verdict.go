@@ -59,7 +59,6 @@ func describeVerdict(p page, v *policy.Verdict, occasion string) {
 }
 
 func describeFindings(p page, findings []policy.Finding) {
-	isBlock := func(f policy.Finding) bool { return f.Effect == policy.Blocks }
 	for _, finding := range findings {
 		if isBlock(finding) {
 			p.finding(finding)
@@ -88,9 +87,22 @@ func describeLimits(p page, notes []string, verdicts ...policy.Verdict) {
 		p.paragraph(text.Capitalize(skipped))
 	}
 	for _, note := range notes {
-		p.paragraph("Note: " + strings.TrimSuffix(rules.Plain(note), ".") + ".")
+		p.paragraph("Note: " + asSentence(note))
 	}
 }
+
+func asSentence(note string) string { return strings.TrimSuffix(rules.Plain(note), ".") + "." }
+
+// unlike returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
+func unlike(shown, findings []policy.Finding) []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool {
+		return slices.ContainsFunc(shown, func(old policy.Finding) bool {
+			return old.Rule == f.Rule && slices.Equal(old.Objects, f.Objects) && (old.Effect == f.Effect || f.Effect == policy.Warns)
+		})
+	})
+}
+
+func isBlock(f policy.Finding) bool { return f.Effect == policy.Blocks }
 
 func skippedRules(v *policy.Verdict) []string {
 	var names []string

@@ -66,11 +66,16 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 }
 
 // Reach returns an error unless the cluster answers, and lets its ClusterVersion be read.
-func Reach(ctx context.Context, config *rest.Config) error {
-	api, err := apiclient.NewReader(config, []*cluster.Resource{cluster.VersionKind.Resource})
-	if err == nil {
-		_, err = live{config, api}.version(ctx)
+func Reach(ctx context.Context, connect func() (*rest.Config, error)) error {
+	config, err := connect()
+	if err != nil {
+		return err
 	}
+	api, err := apiclient.NewReader(config, []*cluster.Resource{cluster.VersionKind.Resource})
+	if err != nil {
+		return err
+	}
+	_, err = live{config, api}.version(ctx)
 	return err
 }
 
