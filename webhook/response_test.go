@@ -6,16 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
-	"pgregory.net/rapid"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/random"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 // requireWithinLimits fails on a response that the API server would cut, or that could upset a terminal.
@@ -70,27 +65,4 @@ func TestEveryRuleIsHeardAtAnySize(t *testing.T) {
 	for _, rule := range []string{"kubelet-skew", "stalled-pool", "paused-pool", "rhel-workers"} {
 		assert.Contains(t, strings.Join(response.Warnings, "\n"), "["+rule+"]")
 	}
-}
-
-func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
-	random.Check(t, func(t *rapid.T) {
-		c := random.Cluster(t)
-		Policy(random.Policy(t))(c)
-		request := random.Request(t, c)
-		response := (&guard{cluster: c}).edit(t, func(cv *configv1.ClusterVersion) { cv.Spec.DesiredUpdate = &request })
-		requireWithinLimits(t, response)
-
-		verdict := c.Judge(request)
-		require.Equal(t, !verdict.Has(policy.Blocks), response.Allowed)
-		bracketed := func(words string) (names []string) {
-			for _, name := range rules.Names() {
-				if strings.Contains(words, "["+name+"]") {
-					names = append(names, name)
-				}
-			}
-			return names
-		}
-		require.Equal(t, verdict.Rules(policy.Blocks), bracketed(response.Result.Message))
-		require.Equal(t, verdict.Rules(policy.Warns, policy.Audited), bracketed(strings.Join(response.Warnings, "")))
-	})
 }

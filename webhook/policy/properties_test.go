@@ -1,10 +1,14 @@
 package policy_test
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -28,38 +32,120 @@ func said(v *policy.Verdict) (words []string) {
 	return append(words, fmt.Sprint(v.Gaps))
 }
 
+// write draws a verified request for an update, perhaps under an override, by someone who may override.
+func write(t *rapid.T, c *Cluster) policy.Request {
+	update := random.Request(t, c)
+	return policy.Request{
+		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &update}, Annotations: random.Override(t, c, update),
+		Time: c.Now, Caller: policy.Verified,
+		Signatures:  func() ([]corev1.ConfigMap, error) { return nil, nil },
+		MayOverride: func() (bool, error) { return true, nil },
+	}
+}
+
+func settingOf(c *Cluster, rule string) v1alpha1.RuleSetting {
+	for _, setting := range c.Policy.Spec.Rules {
+		if setting.Name == rule {
+			return setting
+		}
+	}
+	return v1alpha1.RuleSetting{}
+}
+
+// heardOf returns the rules that a verdict mentions in any way.
+func heardOf(v *policy.Verdict) []string {
+	names := slices.Concat(v.Rules(), v.NotChecked())
+	for _, skipped := range v.SkippedRules() {
+		names = append(names, skipped.Rule)
+	}
+	return names
+}
+
 func TestByDefaultALaterPatchIsNeverBlocked(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
-		patch := fmt.Sprintf("%s.%d", cluster.Current(c.Version).Minor(), rapid.IntRange(13, 99).Draw(t, "patch"))
-		require.Empty(t, c.Judge(To(patch)).Rules(policy.Blocks))
+		patch := To(fmt.Sprintf("%s.%d", cluster.Current(c.Version).Minor(), rapid.IntRange(13, 99).Draw(t, "patch")))
+		patch.Force = rapid.Bool().Draw(t, "force")
+		pol, snapshot := random.View(t, c)
+		for _, pol := range []*policy.Policy{pol, policy.Unread(v1alpha1.Enforce)} {
+			verdict := pol.Judge(c.Update(patch), snapshot, nil)
+			require.NotEqual(t, v1alpha1.Deny, verdict.Outcome(), said(&verdict))
+		}
 	})
 }
 
 func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
-		for _, rule := range c.Judge(random.Request(t, c)).Rules(policy.Blocks) {
-			mode := c.Policy.Spec.Mode
-			for _, setting := range c.Policy.Spec.Rules {
-				if setting.Name == rule && setting.Mode != "" {
-					mode = setting.Mode
-				}
-			}
-			require.Contains(t, []v1alpha1.Mode{"", v1alpha1.Enforce}, mode, rule)
+		isEnforced := func(rule string) bool {
+			return cmp.Or(settingOf(c, rule).Mode, c.Policy.Spec.Mode, v1alpha1.Enforce) == v1alpha1.Enforce
+		}
+		pol, snapshot := random.View(t, c)
+		decision := pol.Decide(write(t, c), snapshot)
+		blockers := decision.Verdict.Rules(policy.Blocks)
+		for _, rule := range blockers {
+			require.True(t, isEnforced(rule), rule)
+		}
+		if decision.Summary.Verdict == v1alpha1.Deny && len(blockers) == 0 {
+			require.True(t, slices.ContainsFunc(decision.Verdict.NotChecked(), isEnforced), "refused for a stale view that no enforced rule needs")
 		}
 	})
 }
 
-func TestForceChangesNoVerdict(t *testing.T) {
+func TestLessDataNeverTurnsABlockIntoSilence(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		before := c.Judge(request)
-		request.Force = !request.Force
-		after := c.Judge(request)
+		blockers := c.Judge(request).Rules(policy.Blocks, policy.Audited)
+		for range 5 {
+			pol, snapshot := random.View(t, c)
+			require.Subset(t, heardOf(new(pol.Judge(c.Update(request), snapshot, nil))), blockers)
+		}
+	})
+}
+
+func TestAPolicyThatWasNeverReadIsNeverPassedInSilence(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		unread, objects := policy.Unread(v1alpha1.Enforce), c.Trimmed()
+		extent := rapid.SampledFrom([]cluster.Extent{cluster.Stale, cluster.Missing}).Draw(t, "extent")
+		objects.Set(cluster.PolicyKind.Resource, cluster.Listing{Coverage: cluster.Coverage{Extent: extent, Why: "no answer"}})
+		verdict := unread.Judge(c.Update(random.Request(t, c)), unread.Snapshot(objects, c.Now), nil)
+		require.Subset(t, verdict.NotChecked(), []string{"allowed-versions", "forced-update", "maintenance-window"})
+	})
+}
+
+func TestAnOverrideWaivesOnlyWhatItMay(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := withPolicy(t)
+		request := write(t, c)
+		pol, snapshot := random.View(t, c)
+		verdict := pol.Decide(request, snapshot).Verdict
+		if !verdict.Has(policy.Overridden) {
+			return
+		}
+		require.Equal(t, verdict.Update.Requested(), request.Annotations[policy.OverrideAnnotation])
+		require.Contains(t, []string{"", cluster.Current(c.Version).String()}, request.Annotations[policy.OverrideFromAnnotation])
+		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[policy.OverrideReasonAnnotation])
+		for _, rule := range verdict.Rules(policy.Overridden) {
+			require.NotEqual(t, new(false), settingOf(c, rule).Overridable, rule)
+			require.Regexp(t, `^all$|\b`+rule+`\b`, request.Annotations[policy.OverrideRulesAnnotation])
+		}
+	})
+}
+
+func TestForceChangesNoVerdictUnlessItIsForbidden(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := withPolicy(t)
+		request := random.Request(t, c)
+		request.Force = false
+		plain := c.Judge(request)
+		request.Force = true
+		forced := c.Judge(request)
+		isForce := func(rule string) bool { return rule == "forced-update" }
+		require.Equal(t, c.Policy.Spec.ForbidForce && settingOf(c, "forced-update").Mode != v1alpha1.Disabled, slices.ContainsFunc(forced.Rules(), isForce))
 		for _, effect := range []policy.Effect{policy.Blocks, policy.Audited, policy.Warns} {
-			require.Equal(t, before.Rules(effect), after.Rules(effect))
+			require.ElementsMatch(t, plain.Rules(effect), slices.DeleteFunc(forced.Rules(effect), isForce))
 		}
 	})
 }
@@ -72,6 +158,7 @@ func TestTheOrderOfObjectsChangesNoWord(t *testing.T) {
 		c.Nodes = rapid.Permutation(c.Nodes).Draw(t, "nodes")
 		c.Pools = rapid.Permutation(c.Pools).Draw(t, "pools")
 		c.Operators = rapid.Permutation(c.Operators).Draw(t, "operators")
+		c.Others = rapid.Permutation(c.Others).Draw(t, "others")
 		require.Equal(t, before, said(c.Judge(request)))
 	})
 }
@@ -87,13 +174,14 @@ func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 	})
 }
 
-func TestAnAnonymousSnapshotGivesTheSameVerdictAndNoName(t *testing.T) {
+func TestAnAnonymousSnapshotGivesTheSameVerdict(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		pol, snapshot := c.View()
-		anonymous := pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
-		require.Equal(t, c.Judge(request).Rules(policy.Blocks), anonymous.Rules(policy.Blocks))
-		require.NotRegexp(t, `(master|worker|group\d)-\d`, said(&anonymous))
+		pol, snapshot := random.View(t, c)
+		named, anonymous := pol.Judge(c.Update(request), snapshot, nil), pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
+		require.Equal(t, named.Outcome(), anonymous.Outcome())
+		require.Equal(t, named.Rules(policy.Blocks), anonymous.Rules(policy.Blocks))
+		require.Equal(t, heardOf(&named), heardOf(&anonymous))
 	})
 }

@@ -1,0 +1,45 @@
+package random_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// A property says nothing of a rule that the draws never reach.
+func TestTheDrawsReachEveryRuleAndEveryLossOfData(t *testing.T) {
+	type loss struct {
+		kind   *cluster.Resource
+		extent cluster.Extent
+	}
+	found, blocked, lost := map[string]bool{}, map[string]bool{}, map[loss]bool{}
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		fixture.Policy(random.Policy(t))(c)
+		require.NoError(t, policy.Validate(c.Policy))
+		for _, finding := range c.Judge(random.Request(t, c)).Findings {
+			found[finding.Rule], blocked[finding.Rule] = true, blocked[finding.Rule] || finding.Blocks
+		}
+		_, snapshot := random.View(t, c)
+		for _, kind := range rules.Kinds() {
+			lost[loss{kind, snapshot.Coverage(kind).Extent}] = true
+		}
+	})
+	for _, rule := range rules.All {
+		assert.True(t, found[rule.Name], "no draw gives %s a finding: add one to faults in cluster.go", rule.Name)
+		assert.Equal(t, !rule.OnlyWarns(), blocked[rule.Name], "whether %s blocks in some draw", rule.Name)
+	}
+	for _, kind := range rules.Kinds() {
+		for _, extent := range []cluster.Extent{cluster.Whole, cluster.Partial, cluster.Missing, cluster.Stale} {
+			assert.True(t, lost[loss{kind, extent}], "no draw gives %s the extent %d", kind.Kind, extent)
+		}
+	}
+}
