@@ -206,6 +206,10 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range [][]byte{YAML(small.List()), JSON(small.List()), YAML(small.Nodes[0]), one.tar(), one.zip(), gzipped(one.tar())} {
 		f.Add(seed)
 	}
+	Platform(small)
+	VirtualMachine("shop/billing", "master-0", "LiveMigrate", "DisksNotLiveMigratable")(small)
+	f.Add(YAML(small.List()))
+	f.Add(append(YAML(small.Version), "extra: [&a [1, 2], &b [*a, *a], *b]\n"...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(data)})
 		if err != nil {
