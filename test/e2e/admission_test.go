@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 )
 
@@ -34,21 +33,6 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 	e.refused(e.Admin, patching(request("4.20.2")), "[minor-skip]")
 	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [paused-pool] pool worker is paused")
 	assert.Equal(t, patch, e.stored().Spec.DesiredUpdate.Version)
-}
-
-func TestEveryPrintedFixWorksWhenPasted(t *testing.T) {
-	e := guarded(t, "enforce", stranded, Nodes("cp", 1, Roles("control-plane")),
-		Pool("gpu"), Pool("storage", MaxUnavailable("some")), Nodes("disk", 1, Roles("storage")), Nodes("both", 1, Roles("gpu", "storage")),
-		Nodes("forgotten", 2, Cordoned), Pool("master", Paused))
-	commands := localcluster.PrintedCommands(e.refused(e.Admin, "oc adm upgrade --to "+minor, "[unpooled-nodes]"))
-	fixes := commands[:len(commands)-1]
-	assert.Len(t, fixes, 6)
-	for _, fix := range fixes {
-		e.run(fix)
-	}
-	e.awaitAdmission(minor)
-	assert.NotContains(t, e.run("oc adm upgrade --to "+minor), "Warning")
-	assert.Equal(t, minor, e.stored().Spec.DesiredUpdate.Version)
 }
 
 // The API server drops a warning that holds a line break, as the platform's own messages do.

@@ -57,10 +57,7 @@ func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
 func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 	e := guarded(t, "enforce")
 	assert.NotContains(t, e.run(patching(request(minor), "--dry-run=server")), "Warning")
-	e.run("oc create -f " + e.file([]byte(`---
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: virtualmachineinstances.kubevirt.io},
-  spec: {group: kubevirt.io, scope: Namespaced, names: {kind: VirtualMachineInstance, plural: virtualmachineinstances},
-    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)))
+	e.addStandInCRD("kubevirt.io", "VirtualMachineInstance", "virtualmachineinstances")
 	machine := New(current, VirtualMachine("default/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")).Others[0]
 	e.awaitOutput("oc create -f "+e.file(YAML(machine)), "created")
 	e.awaitDenial("virtual machine default/billing must live-migrate")
