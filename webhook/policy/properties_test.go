@@ -81,14 +81,20 @@ func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 			return cmp.Or(settingOf(c, rule).Mode, c.Policy.Spec.Mode, v1alpha1.Enforce) == v1alpha1.Enforce
 		}
 		pol, snapshot := random.View(t, c)
-		decision := pol.Decide(write(t, c), snapshot)
-		blockers := decision.Verdict.Rules(policy.Blocks)
-		for _, rule := range blockers {
+		request := write(t, c)
+		verdict := pol.Decide(request, snapshot).Verdict
+		for _, rule := range verdict.Rules(policy.Blocks) {
 			require.True(t, isEnforced(rule), rule)
 		}
-		if decision.Summary.Verdict == v1alpha1.Deny && len(blockers) == 0 {
-			require.True(t, slices.ContainsFunc(decision.Verdict.NotChecked(), isEnforced), "refused for a stale view that no enforced rule needs")
+
+		// With just the rules that object or lack data in audit mode, nothing is left to refuse.
+		spec := c.Policy.Spec.DeepCopy()
+		for _, rule := range heardOf(&verdict) {
+			audited := settingOf(c, rule)
+			audited.Name, audited.Mode = rule, v1alpha1.Audit
+			spec.Rules = append(slices.DeleteFunc(spec.Rules, func(s v1alpha1.RuleSetting) bool { return s.Name == rule }), audited)
 		}
+		require.NotEqual(t, v1alpha1.Deny, policy.New(*spec, v1alpha1.Enforce).Decide(request, snapshot).Summary.Verdict)
 	})
 }
 
