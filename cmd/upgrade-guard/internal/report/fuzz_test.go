@@ -30,7 +30,7 @@ func FuzzMarkdown(f *testing.F) {
 			p.paragraph(line)
 			p.list([]string{line, line})
 			p.table([][]string{{line, line}, {line, line}})
-			p.cause("rule", line, []string{line})
+			p.cause("rule", line, [][]string{{line, line}})
 			p.step(1, line, []string{line})
 			p.chart([]string{line})
 			var page strings.Builder
