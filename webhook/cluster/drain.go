@@ -107,11 +107,16 @@ func (d drainSurvey) surveyNamespace(budgets []*Budget, pods []*Pod) {
 		pods    []*Pod
 	}
 	overlaps := map[string]overlap{}
+	selectors := make([]Selector, len(budgets))
+	for i, b := range budgets {
+		selectors[i] = Selector{b.requirements()}
+	}
+	index := indexSelectors(selectors)
 	for _, pod := range pods {
 		var over []*Budget
 		var names []string
-		for _, b := range budgets {
-			if b.selector.Matches(pod.labels) {
+		for _, i := range index.candidates(pod.labels) {
+			if b := budgets[i]; b.selector.Matches(pod.labels) {
 				over, names, selected[b] = append(over, b), append(names, b.Name), append(selected[b], pod)
 			}
 		}
@@ -237,7 +242,7 @@ func (d drainSurvey) nodesNamed(names []string) Nodes {
 }
 
 func workloadOf(pods []*Pod, capacity int) Workload {
-	w := Workload{Pods: capacity}
+	w, seen := Workload{Pods: capacity}, map[Owner]bool{}
 	for _, pod := range pods {
 		if !pod.isLive() {
 			continue
@@ -247,8 +252,8 @@ func workloadOf(pods []*Pod, capacity int) Workload {
 		}
 		if pod.controller == (Owner{}) {
 			w.Ownerless++
-		} else if !slices.Contains(w.Controllers, pod.controller) {
-			w.Controllers = append(w.Controllers, pod.controller)
+		} else if !seen[pod.controller] {
+			w.Controllers, seen[pod.controller] = append(w.Controllers, pod.controller), true
 		}
 	}
 	return w

@@ -30,34 +30,19 @@ type seat struct {
 	master bool
 }
 
-// poolIndex finds the pools that may select a node without trying each, so that the cost does not grow with nodes times pools.
+// poolIndex finds the pools of nodes.
 type poolIndex struct {
-	// byLabel has each pool under one label that it needs, with the value if it needs a certain one. Others are under the empty key.
-	byLabel          map[[2]string][]*Pool
 	pools            []Pool
+	selectors        selectorIndex
 	broken, noMaster bool
 }
 
-// anyValue cannot be the value of a label.
-const anyValue = "*"
-
 func indexPools(pools []Pool) poolIndex {
-	index := poolIndex{byLabel: map[[2]string][]*Pool{}, pools: pools, noMaster: !hasMaster(pools)}
-	// Pools often share a label, such as the role worker. Each goes under the rarest of those that it needs.
-	shared := map[[2]string]int{}
-	for _, pool := range pools {
-		for _, label := range pool.Selector.neededLabels() {
-			shared[label]++
-		}
+	index, selectors := poolIndex{pools: pools, noMaster: !hasMaster(pools)}, make([]Selector, len(pools))
+	for i, pool := range pools {
+		selectors[i], index.broken = pool.Selector, index.broken || pool.SelectorError != ""
 	}
-	for i := range pools {
-		var rarest [2]string
-		if needed := pools[i].Selector.neededLabels(); len(needed) > 0 {
-			rarest = slices.MinFunc(needed, func(a, b [2]string) int { return shared[a] - shared[b] })
-		}
-		index.byLabel[rarest] = append(index.byLabel[rarest], &pools[i])
-		index.broken = index.broken || pools[i].SelectorError != ""
-	}
+	index.selectors = indexSelectors(selectors)
 	return index
 }
 
@@ -81,7 +66,6 @@ func (x poolIndex) place(set labels.Set, masked bool) seat {
 			s.rivals = append(s.rivals, pool.Name)
 		}
 	})
-	slices.Sort(s.rivals)
 	switch {
 	case undetermined:
 		return seat{placement: Undetermined}
@@ -106,15 +90,8 @@ func (x poolIndex) eachCandidate(set labels.Set, masked bool, visit func(*Pool))
 		}
 		return
 	}
-	visitAll := func(label [2]string) {
-		for _, pool := range x.byLabel[label] {
-			visit(pool)
-		}
-	}
-	visitAll([2]string{})
-	for key, value := range set {
-		visitAll([2]string{key, value})
-		visitAll([2]string{key, anyValue})
+	for _, i := range x.selectors.candidates(set) {
+		visit(&x.pools[i])
 	}
 }
 

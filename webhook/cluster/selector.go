@@ -25,20 +25,20 @@ func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
 // NeededKeys returns the label keys that a node must have to be selected.
 func (s Selector) NeededKeys() []string {
 	var keys []string
-	for _, label := range s.neededLabels() {
-		keys = append(keys, label[0])
+	for _, needed := range s.neededLabels() {
+		keys = append(keys, needed.key)
 	}
 	return keys
 }
 
 // neededLabels returns those keys, each with the value that it must have, or else anyValue.
-func (s Selector) neededLabels() [][2]string {
-	var needed [][2]string
+func (s Selector) neededLabels() []label {
+	var needed []label
 	for _, r := range s.requirements {
 		if isExact(r) {
-			needed = append(needed, [2]string{r.Key(), r.ValuesUnsorted()[0]})
+			needed = append(needed, label{r.Key(), r.ValuesUnsorted()[0]})
 		} else if !r.Matches(labels.Set{}) {
-			needed = append(needed, [2]string{r.Key(), anyValue})
+			needed = append(needed, label{r.Key(), anyValue})
 		}
 	}
 	return needed

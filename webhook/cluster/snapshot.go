@@ -10,6 +10,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
@@ -123,11 +124,11 @@ func (s *Snapshot) Pool(name string) Pool {
 
 // Resuming returns the cluster as those pools will meet it when they alone are unpaused. It has no other nodes.
 func (s *Snapshot) Resuming(pools []string) *Snapshot {
-	resumed := *s
-	resumed.Nodes = s.Nodes.Where(func(g *Group) bool { return g.Placement == Pooled && slices.Contains(pools, g.Pool) })
+	resumed, unpaused := *s, sets.New(pools...)
+	resumed.Nodes = s.Nodes.Where(func(g *Group) bool { return g.Placement == Pooled && unpaused.Has(g.Pool) })
 	resumed.Pools = slices.Clone(s.Pools)
 	for i, pool := range resumed.Pools {
-		resumed.Pools[i].Paused = !slices.Contains(pools, pool.Name)
+		resumed.Pools[i].Paused = !unpaused.Has(pool.Name)
 	}
 	return &resumed
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const (
@@ -115,7 +116,32 @@ func (f family) selector() string {
 
 // mayOverlap returns the budgets that could share a pod with one of the others.
 func (f family) mayOverlap(others family) family {
-	return slices.DeleteFunc(slices.Clone(f), func(b *Budget) bool { return !slices.ContainsFunc(others, b.mayOverlap) })
+	// Where both families ask for an exact value, only budgets that agree on it need to be compared.
+	keys := sets.List(sets.KeySet(f[0].exactLabels()).Intersection(sets.KeySet(others[0].exactLabels())))
+	valuesOf := func(b *Budget) string {
+		exact, values := b.exactLabels(), ""
+		for _, key := range keys {
+			values += exact[key] + ","
+		}
+		return values
+	}
+	agreeing := map[string]family{}
+	for _, other := range others {
+		values := valuesOf(other)
+		agreeing[values] = append(agreeing[values], other)
+	}
+	return slices.DeleteFunc(slices.Clone(f), func(b *Budget) bool { return !slices.ContainsFunc(agreeing[valuesOf(b)], b.mayOverlap) })
+}
+
+// exactLabels returns the labels of which the budget asks for one certain value.
+func (b *Budget) exactLabels() labels.Set {
+	exact := labels.Set{}
+	for _, r := range b.requirements() {
+		if isExact(r) {
+			exact[r.Key()] = r.ValuesUnsorted()[0]
+		}
+	}
+	return exact
 }
 
 func (b *Budget) mayOverlap(other *Budget) bool {

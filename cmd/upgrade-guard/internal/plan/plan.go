@@ -81,9 +81,10 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 	for _, minor := range route {
 		p.Hops, from = append(p.Hops, Hop{From: from, To: minor}), minor
 	}
+	updatedByPool := nodes.Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }).ByPool()
 	for _, pool := range snapshot.Pools {
 		if pool.Size > 0 && snapshot.Coverage(cluster.PoolKind.Resource).Extent <= cluster.Partial {
-			p.schedule(pool, nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }), current.Minor())
+			p.schedule(pool, updatedByPool[pool.Name], current.Minor())
 		}
 	}
 	for _, group := range nodes.Where(unmoved) {
@@ -127,7 +128,7 @@ func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, from release.Min
 	var catchUps []int
 	if len(nodes) > 0 {
 		kubelet := cmp.Or(nodes.OldestKubelet(), from.Kubernetes())
-		if len(p.Assumed.InPool(pool.Name)) > 0 {
+		if slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return g.Kubernetes == 0 }) {
 			kubelet = min(kubelet, from.Kubernetes())
 		}
 		catchUps = p.catchUps(kubelet)
