@@ -16,6 +16,9 @@ const (
 
 	// maxTargetBytes is more than any version or image needs. No override command is printed for a longer target.
 	maxTargetBytes = 512
+
+	// typicalFindingBytes is room for most findings and their fix.
+	typicalFindingBytes = 512
 )
 
 // denial tells the admin what is blocked, why, how to fix it, and how to go ahead regardless.
@@ -24,16 +27,19 @@ func denial(d *policy.Decision, c *change) string {
 	if !verdict.Has(policy.Blocks) {
 		return "the override annotations cannot be set or changed: " + d.WhyNoRight + "."
 	}
+	blockers := slices.DeleteFunc(slices.Clone(verdict.Findings), func(f policy.Finding) bool { return f.Effect != policy.Blocks })
+	blockers = policy.Abridge(blockers, maxFindingsShown)
 	var b strings.Builder
+	b.Grow((len(blockers) + 1) * typicalFindingBytes)
 	b.WriteString("the update")
 	if !update.Current.IsZero() {
 		b.WriteString(" from " + update.Current.String())
 	}
 	b.WriteString(" to " + rules.Plain(update.Name()) + " is blocked:\n")
 
-	blockers := slices.DeleteFunc(slices.Clone(verdict.Findings), func(f policy.Finding) bool { return f.Effect != policy.Blocks })
-	for _, finding := range policy.Abridge(blockers, maxFindingsShown) {
-		b.WriteString("\n" + finding.Paragraph())
+	for _, finding := range blockers {
+		b.WriteString("\n")
+		b.WriteString(finding.Paragraph())
 	}
 	if verdict.Blind == policy.Blocks {
 		b.WriteString("\n  " + staleMessage + "\n    Fix: try again in a minute; it recovers by itself. If it does not, read its log:\n" +

@@ -11,6 +11,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/lru"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
@@ -53,6 +54,7 @@ type Snapshot struct {
 	listings   map[*Resource]Listing
 	// values holds each kind's sorted slice, from the first time that it is asked for.
 	values *sync.Map
+	memo   memo
 }
 
 // NewSnapshot sorts the nodes into groups as they stand at now.
@@ -65,6 +67,7 @@ func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapsh
 			func(o Operator) bool { return o == Operator{} }),
 		listings: map[*Resource]Listing{}, values: &sync.Map{},
 	}
+	s.memo = memo{s, lru.New(memoSize)}
 	maps.Copy(s.listings, objects.listings)
 	s.exemptions = slices.DeleteFunc(slices.Clone(exemptions), func(e Exemption) bool { return !e.Expires.IsZero() && s.hasPassed(e.Expires, now) })
 	s.group(objects, now)

@@ -45,11 +45,12 @@ func (f Finding) Headline() string { return "[" + f.Rule + "] " + f.Effect.Prefa
 
 // Paragraph returns the finding and its fix as indented lines.
 func (f Finding) Paragraph() string {
-	paragraph := "  " + f.Headline() + "\n"
-	if len(f.Fix) > 0 {
-		paragraph += "    Fix: " + strings.Join(f.Fix.Lines(), "\n    ") + "\n"
+	parts := append(make([]string, 0, 16), "  [", f.Rule, "] ", f.Effect.Preface(), f.Message)
+	indent := "\n    Fix: "
+	for _, line := range f.Fix.Lines() {
+		parts, indent = append(parts, indent, line), "\n    "
 	}
-	return paragraph
+	return strings.Join(append(parts, "\n"), "")
 }
 
 // Summary returns the finding as the policy's status and the JSON report show it.
@@ -73,7 +74,7 @@ func Abridge(findings []Finding, limit int) []Finding {
 	for _, f := range findings {
 		total[kind{f.Rule, f.Effect}]++
 	}
-	var kept []Finding
+	kept := make([]Finding, 0, len(findings))
 	for _, f := range findings {
 		k := kind{f.Rule, f.Effect}
 		switch seen[k]++; {

@@ -34,6 +34,7 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 	blockEffect := effectOfBlock(input.Update, p.modeOf(rule), waived && overridable)
 	blocks := false
 	findings, coverage := rule.Run(input)
+	v.Findings = slices.Grow(v.Findings, len(findings))
 	for _, finding := range findings {
 		effect := Warns
 		if finding.Blocks || setting.Strict {

@@ -169,6 +169,24 @@ func TestTheOrderOfObjectsChangesNoWord(t *testing.T) {
 	})
 }
 
+func TestAnEarlierRequestChangesNoWord(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := withPolicy(t)
+		request := random.Request(t, c)
+		pol, snapshot := c.View()
+		unfinished := c.Update(request)
+		unfinished.Stored = c.Version.DeepCopy()
+		unfinished.Stored.Status.History = []configv1.UpdateHistory{{State: configv1.PartialUpdate}}
+		fromAnother := c.Update(request)
+		fromAnother.Current = fromAnother.Target
+		for _, earlier := range []cluster.Update{unfinished, fromAnother, c.Update(random.Request(t, c))} {
+			pol.Judge(earlier, snapshot, nil)
+		}
+		pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
+		require.Equal(t, said(c.Judge(request)), said(new(pol.Judge(c.Update(request), snapshot, nil))))
+	})
+}
+
 func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)

@@ -13,7 +13,7 @@ import (
 // blockedDrain finds pods that a drain could not evict. The machine-config operator never gives up and never
 // forces, so the pool stops at that node. A budget at zero is no finding unless it holds a pod that this update evicts.
 var blockedDrain = Rule{
-	Name: "blocked-drain", Further: true, ReadsNodes: true, NamesObjects: true, stopsUpdates: true, find: findBlockedDrains,
+	Name: "blocked-drain", Further: true, ReadsNodes: true, NamesObjects: true, stopsUpdates: true, readsOnlyVersions: true, find: findBlockedDrains,
 	needs: slices.Concat(kinds{cluster.BudgetKind.Resource, cluster.PodKind.Resource, cluster.MachineKind.Resource}, nodesAndPools),
 }
 

@@ -11,7 +11,8 @@ import (
 // KubeletSkew finds kubelets that are too old for the target, on any node, pooled or not.
 // It warns of kubelets that are newer than the target or unreadable; neither hides the others.
 var KubeletSkew = Rule{
-	Name: "kubelet-skew", ReadsNodes: true, needs: kinds{cluster.NodeKind.Resource}, uses: kinds{cluster.PoolKind.Resource}, find: findKubeletSkew,
+	Name: "kubelet-skew", ReadsNodes: true, readsOnlyVersions: true, find: findKubeletSkew,
+	needs: kinds{cluster.NodeKind.Resource}, uses: kinds{cluster.PoolKind.Resource},
 	lacks: func(in Input) string {
 		if !in.Target.Minor().OnTrain() {
 			return "the skew limits of " + in.Target.Minor().String() + " are not known"

@@ -8,7 +8,9 @@ import (
 
 // pausedPool notes a paused pool that the update will pass by. That is the supported way from one
 // extended-support release to the next, so it only warns, and says how long it can go on.
-var pausedPool = Rule{Name: "paused-pool", ReadsNodes: true, NamesObjects: true, needs: nodesAndPools, onlyWarns: true, find: findPausedPools}
+var pausedPool = Rule{
+	Name: "paused-pool", ReadsNodes: true, NamesObjects: true, onlyWarns: true, readsOnlyVersions: true, needs: nodesAndPools, find: findPausedPools,
+}
 
 func findPausedPools(in Input) []Finding {
 	var findings []Finding

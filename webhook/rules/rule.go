@@ -45,6 +45,9 @@ type Rule struct {
 	onlyMinor bool
 	// onlyWarns is set for a rule that blocks only if the policy makes it strict.
 	onlyWarns bool
+	// readsOnlyVersions is set for a rule that reads no more of a request than Current, Target and IsUnfinished.
+	// Its findings, which can be many, are then worked out once for each snapshot and target.
+	readsOnlyVersions bool
 	// applies, if set, tells whether the policy gives the rule anything to check.
 	applies func(Input) bool
 	// lacks, if set, says what else the rule needs and does not have.
@@ -60,10 +63,25 @@ var (
 )
 
 // Run returns what the rule finds in the data that there is, and how much of the data that it needs was known.
+// The findings may be shared with other callers.
 func (r Rule) Run(in Input) ([]Finding, cluster.Coverage) {
 	if why := r.cannotRun(in); why != "" {
 		return nil, cluster.Coverage{Extent: cluster.Missing, Why: why}
 	}
+	if !r.readsOnlyVersions || in.Underway {
+		return r.findings(in), r.Coverage(in.Cluster)
+	}
+	type question struct {
+		rule            string
+		current, target release.Version
+		unfinished      bool
+	}
+	asked := question{r.Name, in.Current, in.Target, in.IsUnfinished()}
+	return cluster.Memoized(in.Cluster, asked, func() []Finding { return r.findings(in) }), r.Coverage(in.Cluster)
+}
+
+// findings returns what the rule finds, less what is exempt, and safe to show.
+func (r Rule) findings(in Input) []Finding {
 	if in.rule = r.Name; r.ReadsNodes {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
@@ -77,13 +95,13 @@ func (r Rule) Run(in Input) ([]Finding, cluster.Coverage) {
 			findings[i] = findings[i].anonymous()
 		}
 	}
-	return findings, r.Coverage(in.Cluster)
+	return findings
 }
 
 // Check returns the rule's findings, and why it could not be checked in full, if it could not.
 func (r Rule) Check(in Input) (findings []Finding, whyNot string) {
 	findings, coverage := r.Run(in)
-	return findings, coverage.Why
+	return slices.Clone(findings), coverage.Why
 }
 
 // Coverage returns the worst coverage among the kinds that the rule needs.

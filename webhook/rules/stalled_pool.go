@@ -12,7 +12,9 @@ import (
 // stalledPool finds pools that the update would get stuck on. Any Degraded pool, any dead node, and a required pool that
 // cannot finish, halts the cluster's update after the API server has moved. Any other pool stalls in silence:
 // with the default maxUnavailable of 1, one forgotten cordon is enough. A pool gets one finding, with all its faults.
-var stalledPool = Rule{Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, needs: nodesAndPools, find: findStalledPools}
+var stalledPool = Rule{
+	Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, readsOnlyVersions: true, needs: nodesAndPools, find: findStalledPools,
+}
 
 // haltsOnDeadNode is true in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
 const haltsOnDeadNode = "the update to %s cannot complete while any Linux node is not ready."

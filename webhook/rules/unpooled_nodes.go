@@ -12,7 +12,7 @@ import (
 
 // UnpooledNodes finds nodes that the machine-config operator puts in no pool. Nothing updates them and
 // nothing reports it: every pool says Updated while they stay behind. Windows nodes need no pool.
-var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, stopsUpdates: true, needs: nodesAndPools, find: findUnpooledNodes}
+var UnpooledNodes = Rule{Name: "unpooled-nodes", ReadsNodes: true, stopsUpdates: true, readsOnlyVersions: true, needs: nodesAndPools, find: findUnpooledNodes}
 
 // Before this release, the operator puts a master that a custom pool selects too in neither pool.
 var firstToPreferMaster = release.Minor{X: 4, Y: 14}
