@@ -67,7 +67,7 @@ func (d *decoder) yamlDocument(document span, at position) ([]entry, error) {
 	if entries, skipped := d.skip(text, at); skipped {
 		return entries, nil
 	}
-	value, err := d.toJSON(text)
+	value, err := d.toJSON(withoutImages(text))
 	if err == nil {
 		return d.value(value, at)
 	}
@@ -113,7 +113,7 @@ func (d *decoder) yamlList(document span, at position) ([]entry, error) {
 		if entries, skipped := d.skip(text, at); skipped {
 			return entries, nil
 		}
-		array, err := d.toJSON(text)
+		array, err := d.toJSON(withoutImages(text))
 		if errors.Is(err, errAliases) {
 			return nil, err
 		} else if err != nil {
