@@ -37,18 +37,17 @@ func (s *subject) measureEngine() error {
 		c := fixture.New(current)
 		growth.grow(c)
 		pol, _ := c.View()
-		objects, update := c.Trimmed(), c.Update(fixture.To(blocked))
-		var milliseconds []float64
-		for range 9 {
-			runtime.GC()
-			start := time.Now()
+		objects, update, now := c.Trimmed(), c.Update(fixture.To(blocked)), c.Now
+		runtime.GC()
+		// The mean over a second gives both sizes their share of garbage collection.
+		start, runs := time.Now(), 0
+		for ; time.Since(start) < time.Second; runs++ {
 			cluster.PodKind.Scopes(objects)
-			if verdict := pol.Judge(update, pol.Snapshot(objects, c.Now), nil); !verdict.Has(policy.Blocks) {
+			if verdict := pol.Judge(update, pol.Snapshot(objects, now), nil); !verdict.Has(policy.Blocks) {
 				return errors.New("nothing blocks with " + growth.name)
 			}
-			milliseconds = append(milliseconds, time.Since(start).Seconds()*1000)
 		}
-		s.add("snapshot and verdict with "+growth.name+", ms", median(milliseconds))
+		s.add("snapshot and verdict with "+growth.name+", ms", time.Since(start).Seconds()*1000/float64(runs))
 	}
 	return nil
 }

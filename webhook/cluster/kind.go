@@ -122,8 +122,10 @@ func (i Item) SameValue(other Item) bool { return reflect.DeepEqual(i.value, oth
 
 // Values returns the trimmed values of items of this kind, sorted by namespace and name.
 func (k Kind[T]) Values(items []Item) []T {
-	var values []T
-	for _, item := range slices.SortedStableFunc(slices.Values(items), compareItems) {
+	items = slices.Clone(items)
+	slices.SortStableFunc(items, compareItems)
+	values := slices.Grow([]T(nil), len(items))
+	for _, item := range items {
 		values = append(values, item.value.(T))
 	}
 	return values
