@@ -53,7 +53,7 @@ func newClient(config *rest.Config, kinds []*cluster.Resource) (client.WithWatch
 		mapper.AddSpecific(kind.GVK(), kind.GVR, kind.GVR, scope)
 	}
 	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = 50, 100
+	config.QPS, config.Burst = 50, 1000 // A large cluster has the pods of hundreds of namespaces read at the start.
 	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -51,6 +52,8 @@ type feed struct {
 	*store
 	source    Source
 	selection cluster.Selection
+	// lists bounds the lists in flight. The feeds of one kind share it.
+	lists *semaphore.Weighted
 	// watches is asked after each list whether to follow it with a watch. Release is called when that ends.
 	watches func(items int) (ok bool, release func())
 	// relist makes the feed list again at once.
@@ -75,10 +78,14 @@ func (f *feed) run(ctx context.Context) {
 
 // listAndFollow returns when it is time to list again.
 func (f *feed) listAndFollow(ctx context.Context) error {
+	if err := f.lists.Acquire(ctx, 1); err != nil {
+		return err
+	}
 	started := time.Now()
 	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	items, resourceVersion, err := f.source.List(listing, f.kind, f.selection)
 	cancel()
+	f.lists.Release(1)
 	switch {
 	case apierrors.IsNotFound(err):
 		f.replace(nil, cluster.NoAPI, started)

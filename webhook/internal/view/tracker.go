@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -18,6 +19,8 @@ import (
 const (
 	// maxScopeWatches bounds the watches of one polled kind's scopes. Further scopes are only polled.
 	maxScopeWatches = 64
+	// maxScopeLists bounds the lists in flight for one kind.
+	maxScopeLists = 16
 	// errorLogInterval is the least time between two log lines about one kind's failures.
 	errorLogInterval = 10 * time.Minute
 )
@@ -30,6 +33,7 @@ type tracker struct {
 	// revision counts the changes to what listing returns.
 	revision atomic.Uint64
 	watches  atomic.Int32
+	lists    *semaphore.Weighted
 
 	mu       sync.Mutex
 	feeds    map[cluster.Selection]*runningFeed
@@ -40,6 +44,10 @@ type runningFeed struct {
 	*feed
 	version string
 	stop    context.CancelFunc
+}
+
+func newTracker(kind *cluster.Resource, source Source, onChange func()) *tracker {
+	return &tracker{kind: kind, source: source, onChange: onChange, lists: semaphore.NewWeighted(maxScopeLists), feeds: map[cluster.Selection]*runningFeed{}}
 }
 
 // track starts and stops feeds until there is one for each scope, and has those with a new version list again.
@@ -70,7 +78,7 @@ func (t *tracker) track(ctx context.Context, scopes cluster.Scopes) {
 func (t *tracker) start(ctx context.Context, selection cluster.Selection, version string) *runningFeed {
 	f := &feed{
 		store:  &store{kind: t.kind, extent: cluster.Stale, onChange: t.changed, onError: t.logError},
-		source: t.source, selection: selection, watches: t.claimWatch, relist: make(chan struct{}, 1),
+		source: t.source, selection: selection, lists: t.lists, watches: t.claimWatch, relist: make(chan struct{}, 1),
 	}
 	ctx, stop := context.WithCancel(logf.IntoContext(ctx, logf.FromContext(ctx).WithValues("resource", t.kind.GVR.Resource)))
 	go f.run(ctx)

@@ -63,7 +63,7 @@ func New(source Source, fallbackMode v1alpha1.Mode) *View {
 		trackers: map[*cluster.Resource]*tracker{}, changes: make(chan struct{}, 1),
 	}
 	for _, kind := range Kinds() {
-		v.trackers[kind] = &tracker{kind: kind, source: source, onChange: func() { signal(v.changes) }, feeds: map[cluster.Selection]*runningFeed{}}
+		v.trackers[kind] = newTracker(kind, source, func() { signal(v.changes) })
 	}
 	return v
 }
