@@ -26,12 +26,13 @@ func findBlockingWebhooks(in Input) []Finding {
 		spare := "have its namespaceSelector leave out the openshift-* namespaces, or set its failurePolicy to Ignore:"
 		edit := text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration)
 		consequence, fix := "It has to stay up through every drain, or the update stops.", Fix{{"see that it has replicas on several nodes. Or " + spare, edit}}
-		switch {
-		case hook.Backend == cluster.BackendDown:
+		switch hook.Backend {
+		case cluster.BackendDown:
 			consequence = fmt.Sprintf("Its Service %s has no ready endpoint, so the update could not start the platform's new pods.", hook.Service)
 			fix = Fix{{"bring the webhook's server up. To see its Service:", onObject("describe", "service", hook.Service.Namespace, hook.Service.Name)}, {"Or " + spare, edit}}
-		case hook.Backend == cluster.BackendUnknown:
+		case cluster.BackendUnknown:
 			consequence += " Whether it is up now is not known."
+		default:
 		}
 		findings = append(findings, Finding{
 			Blocks:  hook.Backend == cluster.BackendDown && in.IsMinor(),
