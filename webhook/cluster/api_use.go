@@ -46,7 +46,7 @@ type APIUse struct {
 
 func removableAPIs(objects Objects) Scopes {
 	scopes := Scopes{}
-	for _, name := range APINameKind.Values(objects.Listing(APINameKind.Resource).Items) {
+	for _, name := range APINameKind.From(objects) {
 		if removableAPI.MatchString(name) {
 			scopes[Selection{Name: name}] = ""
 		}

@@ -35,7 +35,7 @@ type Budget struct {
 	// Database is the CloudNativePG cluster whose primary the budget selects, if it does.
 	Database string
 	// These are the disruption controller's counts of pods.
-	Expected, Healthy, Desired int
+	Healthy, expected, desired int
 	// SyncFailure is set if the controller cannot count the pods, and says why.
 	SyncFailure string
 
@@ -55,7 +55,7 @@ func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
 	spec, status := budget.Spec, budget.Status
 	b := &Budget{
 		NamespacedName: KeyOf(budget), MinAvailable: spec.MinAvailable, MaxUnavailable: spec.MaxUnavailable,
-		Expected: int(status.ExpectedPods), Healthy: int(status.CurrentHealthy), Desired: int(status.DesiredHealthy),
+		Healthy: int(status.CurrentHealthy), expected: int(status.ExpectedPods), desired: int(status.DesiredHealthy),
 		resourceVersion: budget.ResourceVersion,
 		atZero:          status.DisruptionsAllowed <= 0 && status.ObservedGeneration >= max(budget.Generation, 1),
 		evictsUnhealthy: spec.UnhealthyPodEvictionPolicy != nil && *spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow,
@@ -94,9 +94,9 @@ func (b *Budget) recognizeOperator() {
 	b.selfReleasing = kubeVirt || b.Database != "" || zalando || longhorn
 }
 
-// GuardsControlPlane reports whether this is the platform's budget for etcd or another static pod.
+// guardsControlPlane reports whether this is the platform's budget for etcd or another static pod.
 // It always allows one eviction while every control-plane node is in service.
-func (b *Budget) GuardsControlPlane() bool {
+func (b *Budget) guardsControlPlane() bool {
 	return strings.HasPrefix(b.Namespace, platformPrefix) && strings.HasSuffix(b.Name, "-guard-pdb")
 }
 
@@ -106,18 +106,18 @@ func (b *Budget) HasSlackAt(replicas int) bool {
 	return err == nil && needed < replicas // A maxUnavailable that allows nothing does so at any size.
 }
 
-// countsPods reports whether Expected is the number of selected pods. Otherwise it is the scale of their controllers.
+// countsPods reports whether expected is the number of selected pods. Otherwise it is the scale of their controllers.
 func (b *Budget) countsPods() bool { return b.MinAvailable != nil && b.MinAvailable.Type == intstr.Int }
 
 // mayHoldPods reports whether the budget refuses evictions, as far as can be told without its pods.
 func (b *Budget) mayHoldPods() bool {
-	selectsNothing := b.selector == nil || b.countsPods() && b.Expected == 0 && b.SyncFailure == ""
+	selectsNothing := b.selector == nil || b.countsPods() && b.expected == 0 && b.SyncFailure == ""
 	return b.atZero && !selectsNothing
 }
 
 // holds reports whether the budget, being at zero, refuses to evict a running pod.
 func (b *Budget) holds(pod *Pod) bool {
-	hasEnoughWithout := b.Desired > 0 && b.Healthy >= b.Desired
+	hasEnoughWithout := b.desired > 0 && b.Healthy >= b.desired
 	return pod.ready || !b.evictsUnhealthy && !hasEnoughWithout
 }
 
@@ -125,12 +125,12 @@ func (b *Budget) holds(pod *Pod) bool {
 func (b *Budget) capacity(pods []*Pod) int {
 	live := count(pods, (*Pod).isLive)
 	switch {
-	case b.GuardsControlPlane(): // A cordoned node has no guard pod, and gets one back afterwards.
-		return b.Desired + 1
+	case b.guardsControlPlane(): // A cordoned node has no guard pod, and gets one back afterwards.
+		return b.desired + 1
 	case b.countsPods():
-		return max(live, b.Expected-(len(pods)-live))
+		return max(live, b.expected-(len(pods)-live))
 	default:
-		return max(live, b.Expected)
+		return max(live, b.expected)
 	}
 }
 

@@ -27,6 +27,17 @@ func (s *Snapshot) Coverage(kind *Resource) Coverage {
 	}
 }
 
+// WorstCoverage returns the coverage of whichever of the kinds is least known.
+func (s *Snapshot) WorstCoverage(kinds []*Resource) Coverage {
+	var worst Coverage
+	for _, kind := range kinds {
+		if coverage := s.Coverage(kind); coverage.Extent > worst.Extent {
+			worst = coverage
+		}
+	}
+	return worst
+}
+
 // hasRead reports whether all objects of one of a kind's scopes are known.
 func (s *Snapshot) hasRead(kind *Resource, scope Selection) bool {
 	if scopes := s.listings[kind].Scopes; scopes != nil {

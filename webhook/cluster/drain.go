@@ -155,12 +155,12 @@ func (d drainSurvey) surveyBudget(b *Budget, pods []*Pod) {
 	capacity := b.capacity(pods)
 	o := Obstacle{Cause: AtLimit, Budgets: []*Budget{b}, Workload: workloadOf(pods, capacity)}
 	held := slices.DeleteFunc(slices.Clone(pods), func(pod *Pod) bool { return !d.exposes(pod) || !b.holds(pod) })
-	if b.SyncFailure != "" || b.Expected == 0 {
+	if b.SyncFailure != "" || b.expected == 0 {
 		o.Cause = Uncountable
-	} else if b.Desired >= capacity {
+	} else if b.desired >= capacity {
 		o.Cause = NoSlack
 	}
-	if d.mayLackPods && len(pods) < b.Healthy && len(held) == 0 && b.SyncFailure == "" && b.Desired >= capacity {
+	if d.mayLackPods && len(pods) < b.Healthy && len(held) == 0 && b.SyncFailure == "" && b.desired >= capacity {
 		o.Cause = PodsUnread
 		d.obstacles = append(d.obstacles, o)
 	}

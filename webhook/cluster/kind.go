@@ -135,6 +135,9 @@ func compareItems(a, b Item) int {
 	return cmp.Or(cmp.Compare(a.Key.Namespace, b.Key.Namespace), cmp.Compare(a.Key.Name, b.Key.Name))
 }
 
+// From returns what was Set for the kind, sorted by namespace and name.
+func (k Kind[T]) From(objects Objects) []T { return k.Values(objects.Listing(k.Resource).Items) }
+
 // In returns what a snapshot holds of the kind, sorted by namespace and name. The slice is shared.
 func (k Kind[T]) In(s *Snapshot) []T {
 	if len(s.listings[k.Resource].Items) == 0 {

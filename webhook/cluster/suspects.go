@@ -30,7 +30,7 @@ func suspectPods(objects Objects) Scopes {
 		}
 		scopes[scope] = strings.Join(versions, " ")
 	}
-	for _, budgets := range byNamespace(BudgetKind.Values(objects.Listing(BudgetKind.Resource).Items)) {
+	for _, budgets := range byNamespace(BudgetKind.From(objects)) {
 		selected := map[string]bool{}
 		for _, b := range budgets {
 			switch {

@@ -137,9 +137,7 @@ func endpointsOf(slice *discoveryv1.EndpointSlice) Endpoints {
 }
 
 func podWebhooks(objects Objects) []PodWebhook {
-	return slices.Concat(slices.Concat(
-		ValidatingWebhookKind.Values(objects.Listing(ValidatingWebhookKind.Resource).Items),
-		MutatingWebhookKind.Values(objects.Listing(MutatingWebhookKind.Resource).Items))...)
+	return slices.Concat(slices.Concat(ValidatingWebhookKind.From(objects), MutatingWebhookKind.From(objects))...)
 }
 
 func namespacesOfWebhooks(objects Objects) Scopes {

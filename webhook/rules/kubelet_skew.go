@@ -26,7 +26,7 @@ func findKubeletSkew(in Input) []Finding {
 	oldest, newest := in.Target.Minor().OldestKubelet(), in.Target.Minor().Kubernetes()
 
 	behind := in.nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
-	stuck := in.Cluster.Nodes.Where(func(g *cluster.Group) bool { return g.Health.IsLasting() }).ByPool()
+	stuck := in.Cluster.Nodes.Where(staysStuck).ByPool()
 	for _, nodes := range splitByPlace(behind, true) {
 		findings = append(findings, Finding{
 			Blocks:  in.IsMinor(),

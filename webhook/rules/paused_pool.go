@@ -1,10 +1,6 @@
 package rules
 
-import (
-	"fmt"
-
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-)
+import "fmt"
 
 // pausedPool notes a paused pool that the update will pass by. That is the supported way from one
 // extended-support release to the next, so it only warns, and says how long it can go on.
@@ -26,7 +22,7 @@ func findPausedPools(in Input) []Finding {
 			limit, when = fmt.Sprintf("With kubelet %s it may stay paused through %s.", oldest, last), "before going past "+last.String()+", at a time when its nodes may reboot"
 		}
 		var repair Fix
-		if stuck := nodes.Where(func(g *cluster.Group) bool { return g.Health.IsLasting() }); len(stuck) > 0 {
+		if stuck := nodes.Where(staysStuck); len(stuck) > 0 {
 			var states string
 			states, repair = describeStuck(stuck)
 			limit += " Once unpaused it will stall, because " + states + "."

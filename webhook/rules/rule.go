@@ -106,13 +106,7 @@ func (r Rule) Check(in Input) (findings []Finding, whyNot string) {
 
 // Coverage returns the worst coverage among the kinds that the rule needs.
 func (r Rule) Coverage(snapshot *cluster.Snapshot) cluster.Coverage {
-	var worst cluster.Coverage
-	for _, kind := range r.needs {
-		if coverage := snapshot.Coverage(kind); coverage.Extent > worst.Extent {
-			worst = coverage
-		}
-	}
-	return worst
+	return snapshot.WorstCoverage(r.needs)
 }
 
 // OnlyWarns reports whether none of the rule's findings blocks, unless the policy makes it strict.

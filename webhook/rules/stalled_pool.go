@@ -111,7 +111,7 @@ func (s *stall) addStuckNodes(in Input, pool cluster.Pool, stuck cluster.Nodes) 
 		s.add(serious, "in pool "+pool.Name+", "+states+"; "+fmt.Sprintf(consequence, a...), fix...)
 	}
 	budget, _ := pool.MaxUnavailable() // An invalid one has been reported.
-	switch lasting := stuck.Where(func(g *cluster.Group) bool { return g.Health.IsLasting() }).Count(); {
+	switch lasting := stuck.Where(staysStuck).Count(); {
 	case pool.Required:
 		report(true, "the update to %s cannot complete without every node of this pool.", in.Target)
 	case len(dead) > 0:

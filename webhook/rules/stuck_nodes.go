@@ -8,6 +8,8 @@ import (
 
 func isStuck(g *cluster.Group) bool { return g.Health != cluster.Available }
 
+func staysStuck(g *cluster.Group) bool { return g.Health.IsLasting() }
+
 // describeStuck says what state the nodes are in, and what to do about each state.
 func describeStuck(stuck cluster.Nodes) (string, Fix) {
 	var states []string

@@ -69,13 +69,9 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 	}
 	nodes := snapshot.NodesFor(rules.KubeletSkew.Name)
 	p := &Plan{
-		Unmoved: snapshot.Nodes.Where(unmoved).Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
-		Assumed: nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
-	}
-	for _, kind := range Kinds {
-		if coverage := snapshot.Coverage(kind); coverage.Extent > p.Coverage.Extent {
-			p.Coverage = coverage
-		}
+		Unmoved:  snapshot.Nodes.Where(unmoved).Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
+		Assumed:  nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
+		Coverage: snapshot.WorstCoverage(Kinds),
 	}
 	from := current.Minor()
 	for _, minor := range route {

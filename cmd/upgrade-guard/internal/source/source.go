@@ -58,8 +58,8 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Policy != nil {
 		contents.Policy, contents.Replaced = options.Policy, cmp.Or(contents.Replaced, contents.Policy)
 	}
-	signatures := cluster.SignatureKind.Values(contents.Objects.Listing(cluster.SignatureKind.Resource).Items)
-	if versions := cluster.VersionKind.Values(contents.Objects.Listing(cluster.VersionKind.Resource).Items); len(versions) > 0 {
+	signatures := cluster.SignatureKind.From(contents.Objects)
+	if versions := cluster.VersionKind.From(contents.Objects); len(versions) > 0 {
 		return fromDump(contents, versions[0], signatures), nil
 	}
 
