@@ -46,8 +46,8 @@ func (s *Snapshot) hasRead(kind *Resource, scope Selection) bool {
 	return s.Coverage(kind).Extent == Whole
 }
 
-// lacks notes that not all of a kind is known, unless its reader has already said as much.
-func (s *Snapshot) lacks(kind *Resource, extent Extent, why string) {
+// markIncomplete notes that not all of a kind is known, unless its reader has already said as much.
+func (s *Snapshot) markIncomplete(kind *Resource, extent Extent, why string) {
 	if listing := s.listings[kind]; listing.Extent < extent {
 		listing.Coverage = Coverage{extent, why}
 		s.listings[kind] = listing
@@ -61,15 +61,15 @@ func (s *Snapshot) checkNodesAndPools(objects Objects) {
 		s.listings[kind] = objects.listings[kind] // These two count as read even if they came through Add.
 	}
 	if len(s.Nodes) == 0 {
-		s.lacks(nodes, Missing, cmp.Or(objects.WhyNoNodes, "no nodes were found"))
+		s.markIncomplete(nodes, Missing, cmp.Or(objects.WhyNoNodes, "no nodes were found"))
 	}
 	switch {
 	case len(s.Pools) == 0:
-		s.lacks(pools, Missing, cmp.Or(objects.WhyNoPools, "no MachineConfigPools were found"))
+		s.markIncomplete(pools, Missing, cmp.Or(objects.WhyNoPools, "no MachineConfigPools were found"))
 	case !hasMaster(s.Pools):
-		s.lacks(pools, Missing, "the master pool was not found, so the list of MachineConfigPools is incomplete")
+		s.markIncomplete(pools, Missing, "the master pool was not found, so the list of MachineConfigPools is incomplete")
 	case slices.ContainsFunc(s.Nodes, func(g *Group) bool { return g.Placement == Undetermined }):
-		s.lacks(pools, Missing, "node labels that a pool selects on are masked")
+		s.markIncomplete(pools, Missing, "node labels that a pool selects on are masked")
 	}
 	if objects.MayBePartial {
 		s.findMissingNodes()
@@ -91,7 +91,7 @@ func (s *Snapshot) findMissingNodes() {
 	for i := range s.Pools {
 		pool := &s.Pools[i]
 		if lacking := pool.machineCount - pool.Size; lacking > unplaced {
-			s.lacks(NodeKind.Resource, Partial, fmt.Sprintf("pool %s counts %s, of which the files hold %d",
+			s.markIncomplete(NodeKind.Resource, Partial, fmt.Sprintf("pool %s counts %s, of which the files hold %d",
 				pool.Name, text.Count(pool.machineCount, "node"), pool.Size+unplaced))
 			pool.Size = pool.machineCount // A maxUnavailable in percent is a share of the whole pool.
 		} else if lacking > 0 {
@@ -109,6 +109,6 @@ func (s *Snapshot) findMissingPools(nodes []Node) {
 		}
 	}
 	if first != nil {
-		s.lacks(PoolKind.Resource, Partial, fmt.Sprintf("node %s runs the config of pool %s, which the files lack", first.name, first.configPool))
+		s.markIncomplete(PoolKind.Resource, Partial, fmt.Sprintf("node %s runs the config of pool %s, which the files lack", first.name, first.configPool))
 	}
 }

@@ -49,7 +49,7 @@ type Obstacle struct {
 
 // Workload sums up some pods.
 type Workload struct {
-	// Pods counts those that there should be, and Unready and Ownerless those that there are.
+	// Pods is how many there should be. Unready and Ownerless count only pods that exist.
 	Pods, Unready, Ownerless int
 	// Controllers are the distinct owners of the pods that have one.
 	Controllers []Owner
@@ -65,8 +65,8 @@ type drainSurvey struct {
 	groupOf map[string]*Group
 	// mayLackPods is set if a budget may select more pods than were read.
 	mayLackPods bool
-	// dumped has the namespaces whose pods a dump should hold. It can lack them without saying so.
-	dumped map[string]bool
+	// dueInDump has the namespaces whose pods a dump should hold. A dump can lack them without saying so.
+	dueInDump map[string]bool
 }
 
 func (s *Snapshot) surveyDrains(objects Objects, now time.Time) {
@@ -79,7 +79,7 @@ func (s *Snapshot) surveyDrains(objects Objects, now time.Time) {
 	d := drainSurvey{s, now, map[string]*Group{}, objects.MayBePartial || s.Coverage(PodKind.Resource).Extent != Whole, map[string]bool{}}
 	if objects.MayBePartial {
 		for scope := range suspectPods(objects) {
-			d.dumped[scope.Namespace] = true
+			d.dueInDump[scope.Namespace] = true
 		}
 	}
 	for _, group := range s.Nodes {
@@ -125,8 +125,8 @@ func (d drainSurvey) surveyNamespace(budgets []*Budget, pods []*Pod) {
 		}
 	}
 	for _, b := range budgets {
-		if d.dumped[b.Namespace] && len(selected[b]) < b.Healthy {
-			d.lacks(PodKind.Resource, Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", b))
+		if d.dueInDump[b.Namespace] && len(selected[b]) < b.Healthy {
+			d.markIncomplete(PodKind.Resource, Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", b))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(overlaps)) {
@@ -202,7 +202,7 @@ func (d drainSurvey) surveyMachines(objects Objects) {
 	}
 	_, read := d.listings[MachineKind.Resource]
 	if !read && slices.ContainsFunc(objects.Nodes, func(n Node) bool { return n.labels[virtualizationLabel] != "" }) {
-		d.lacks(MachineKind.Resource, Missing, "the nodes can run virtual machines, but the files hold no VirtualMachineInstances")
+		d.markIncomplete(MachineKind.Resource, Missing, "the nodes can run virtual machines, but the files hold no VirtualMachineInstances")
 	}
 }
 

@@ -21,8 +21,8 @@ const (
 	Undetermined           // the pools are missing, or a label is masked
 )
 
-// seat is the outcome of looking for one node's pool.
-type seat struct {
+// assignment is the outcome of looking for one node's pool.
+type assignment struct {
 	placement Placement
 	pool      string
 	// rivals are the custom pools that select the node and do not get it.
@@ -47,11 +47,11 @@ func indexPools(pools []Pool) poolIndex {
 }
 
 // place finds the pool of a Linux node as the machine-config operator does from 4.14.
-func (x poolIndex) place(set labels.Set, masked bool) seat {
+func (x poolIndex) place(set labels.Set, masked bool) assignment {
 	if x.broken {
-		return seat{placement: BadSelector}
+		return assignment{placement: BadSelector}
 	}
-	var s seat
+	var s assignment
 	worker, undetermined := false, x.noMaster
 	x.eachCandidate(set, masked, func(pool *Pool) {
 		switch selected, known := pool.Selector.selects(set, masked); {
@@ -68,7 +68,7 @@ func (x poolIndex) place(set labels.Set, masked bool) seat {
 	})
 	switch {
 	case undetermined:
-		return seat{placement: Undetermined}
+		return assignment{placement: Undetermined}
 	case len(s.rivals) > 1:
 		s.placement = Contested
 	case s.master:
@@ -107,7 +107,7 @@ type Remedy struct {
 }
 
 // remedy changes only role labels, since the kubelet or a workload may depend on any other. It tries the change out.
-func (s *Snapshot) remedy(node Node, at seat, index poolIndex, masked bool) Remedy {
+func (s *Snapshot) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
 	if at.placement != Unselected && len(at.rivals) == 0 {
 		return Remedy{}
 	}
@@ -133,8 +133,8 @@ func (s *Snapshot) remedy(node Node, at seat, index poolIndex, masked bool) Reme
 	return r
 }
 
-// rightfulPool prefers the pool whose config the node runs. Every node starts on the worker's, so that one says least.
-func (s *Snapshot) rightfulPool(node Node, at seat) string {
+// rightfulPool prefers the pool whose config the node runs. The worker pool's config counts for little, since every node starts on it.
+func (s *Snapshot) rightfulPool(node Node, at assignment) string {
 	runs := s.Pool(node.configPool).Name
 	switch {
 	case at.master:

@@ -178,7 +178,7 @@ func (s *Snapshot) group(objects Objects, now time.Time) {
 			node.created = time.Time{}
 		}
 		masked := objects.MayBeMasked && looksMasked(node.labels)
-		at := seat{placement: NeedsNoPool}
+		at := assignment{placement: NeedsNoPool}
 		if node.os != Windows {
 			at = index.place(node.labels, masked)
 		}
@@ -208,7 +208,7 @@ func (s *Snapshot) group(objects Objects, now time.Time) {
 	slices.SortFunc(s.Nodes, func(a, b *Group) int { return cmp.Or(cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.names[0], b.names[0])) })
 }
 
-// exempt returns the rules that a node is exempt from.
+// exempt returns the rules that a node is exempt from. It adds to MaskedFor those for which a masked label hides the answer.
 func (s *Snapshot) exempt(node Node, masked bool) []string {
 	var rules []string
 	for _, exemption := range s.exemptions {

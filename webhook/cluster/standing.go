@@ -56,10 +56,10 @@ func UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) Update {
 // UpdateWithin returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.
 // Allowed may be nil. If it bars the whole minor, it is no help in choosing, and the newest offer is taken.
 func UpdateWithin(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
-	choosy := allowed != nil && allowed.Contains(minor.InGeneral())
+	filtered := allowed != nil && allowed.Contains(minor.InGeneral())
 	var offered, barred []string
 	for _, update := range cv.Status.AvailableUpdates {
-		if version, _ := release.Parse(update.Version); !choosy || allowed.Contains(version) {
+		if version, _ := release.Parse(update.Version); !filtered || allowed.Contains(version) {
 			offered = append(offered, update.Version)
 		} else {
 			barred = append(barred, update.Version)

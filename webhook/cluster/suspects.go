@@ -18,7 +18,7 @@ const (
 )
 
 // suspectPods returns the pods worth reading: those of a budget at zero, and those that two budgets may share.
-// The second sort is asked for by both selectors at once, so on a healthy cluster the answers are empty.
+// Shared pods are listed with both selectors in one request, so on a healthy cluster those lists are empty.
 func suspectPods(objects Objects) Scopes {
 	scopes := Scopes{}
 	// A scope is read again when one of its budgets changes, as it does whenever its pods do.

@@ -72,7 +72,7 @@ type PodWebhook struct {
 	Kind, Configuration, Name string
 	// Service is empty for a webhook that is called by URL.
 	Service types.NamespacedName
-	// Backend and Namespaces are set in a Snapshot. The second lists the platform's that are selected, unless all are.
+	// These two are set in a Snapshot. Namespaces lists the platform's namespaces that the webhook selects, and is empty if it has no selector.
 	Backend    Backend
 	Namespaces []string
 
@@ -170,7 +170,7 @@ func (s *Snapshot) surveyWebhooks(objects Objects) {
 	for _, hook := range podWebhooks(objects) {
 		if !hook.selector.Empty() {
 			if objects.MayBePartial && len(platform) == 0 {
-				s.lacks(NamespaceKind.Resource, Partial, "the files hold none of the platform's namespaces")
+				s.markIncomplete(NamespaceKind.Resource, Partial, "the files hold none of the platform's namespaces")
 			}
 			for _, namespace := range platform {
 				if hook.selector.Matches(namespace) {

@@ -82,7 +82,8 @@ func (r Rule) Run(in Input) ([]Finding, cluster.Coverage) {
 
 // findings returns what the rule finds, less what is exempt, and safe to show.
 func (r Rule) findings(in Input) []Finding {
-	if in.rule = r.Name; r.ReadsNodes {
+	in.rule = r.Name
+	if r.ReadsNodes {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
 	findings := slices.DeleteFunc(r.find(in), func(f Finding) bool {

@@ -16,7 +16,7 @@ var stalledPool = Rule{
 	Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, readsOnlyVersions: true, needs: nodesAndPools, find: findStalledPools,
 }
 
-// haltsOnDeadNode is true in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
+// haltsOnDeadNode is the consequence of a dead node in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
 const haltsOnDeadNode = "the update to %s cannot complete while any Linux node is not ready."
 
 // stall collects the faults of one pool.
@@ -100,8 +100,9 @@ func degraded(in Input, pool cluster.Pool) string {
 // addStuckNodes weighs the pool's stuck nodes against its maxUnavailable.
 func (s *stall) addStuckNodes(in Input, pool cluster.Pool, stuck cluster.Nodes) {
 	dead := stuck.Where(func(g *cluster.Group) bool { return g.Dead })
-	if s.stuck = stuck; pool.Paused && !pool.Required {
-		s.stuck = dead // The others are for paused-pool to tell of.
+	s.stuck = stuck
+	if pool.Paused && !pool.Required {
+		s.stuck = dead // The rule paused-pool reports the others.
 	}
 	if len(s.stuck) == 0 {
 		return

@@ -45,7 +45,7 @@ func serverRoles() []manifest {
 	return manifests
 }
 
-// checkRoles returns the roles that let the command line read all of a live cluster. It gets a kind that is declared with a name.
+// checkRoles returns the roles that let the command line read all of a live cluster. A kind that is declared with a name needs get, not list.
 func checkRoles() []manifest {
 	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
 	return rolesFor(kinds, guard+"-check", func(kind *cluster.Resource) []string {

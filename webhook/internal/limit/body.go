@@ -78,7 +78,8 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 	if !whole {
 		l.waiting.Add(1)
 		err := l.bodies.Acquire(ctx, size)
-		if l.waiting.Add(-1); err != nil {
+		l.waiting.Add(-1)
+		if err != nil {
 			return ErrBusy
 		}
 		defer l.bodies.Release(size)

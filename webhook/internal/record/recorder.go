@@ -75,7 +75,8 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 		return
 	}
 	about := subjectOf(d)
-	if about.dryRun = dryRun; about.overridden && !dryRun {
+	about.dryRun = dryRun
+	if about.overridden && !dryRun {
 		overrides.Inc()
 	}
 

@@ -55,7 +55,7 @@ func (k *StatusKeeper) Start(ctx context.Context) error {
 }
 
 func (k *StatusKeeper) refresh(ctx context.Context) {
-	if k.View.Ready() != nil { // Or each start of the guard would flip the conditions.
+	if k.View.Ready() != nil { // Judging before the first read would flip the conditions at each start of the guard.
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -65,7 +65,8 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 	if k.policyUID != "" && (stored == nil || stored.UID != k.policyUID) { // Its status goes with it, so only the log can tell.
 		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until there is another", "uid", k.policyUID)
 	}
-	if k.policyUID = ""; stored != nil {
+	k.policyUID = ""
+	if stored != nil {
 		k.policyUID = stored.UID
 	}
 	k.report(ctx, k.latest.Swap(s), s)

@@ -140,6 +140,7 @@ func (t *tracker) listing() cluster.Listing {
 		if all.Scopes != nil {
 			all.Scopes[f.selection] = part.Extent == cluster.Whole
 		}
+		// Between equal extents the text decides, so that the order of the feeds does not.
 		if cmp.Or(cmp.Compare(part.Extent, all.Extent), cmp.Compare(all.Why, part.Why)) > 0 {
 			all.Coverage = part.Coverage
 		}

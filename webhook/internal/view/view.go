@@ -96,7 +96,7 @@ func (v *View) Start(ctx context.Context) error {
 func (v *View) track(ctx context.Context, scopedAt map[*cluster.Resource]uint64) {
 	wanted := v.wanted()
 	for kind, t := range v.trackers {
-		switch revision := 1 + v.revisionOf(kind.ScopedBy); {
+		switch revision := 1 + v.revisionOf(kind.ScopedBy); { // Zero stands for scopes that were never worked out.
 		case !slices.Contains(wanted, kind):
 			t.track(ctx, nil)
 			delete(scopedAt, kind)
@@ -160,7 +160,7 @@ func (v *View) View() (*policy.Policy, *cluster.Snapshot) {
 // currentPolicy returns the last known policy, and drops the snapshot if that has changed. The caller holds mu.
 func (v *View) currentPolicy() *policy.Policy {
 	t := v.trackers[cluster.PolicyKind.Resource]
-	revision := t.revision.Load() + 1
+	revision := t.revision.Load() + 1 // Zero stands for a policy that was never looked at.
 	if revision == v.policyRevision {
 		return v.policy
 	}

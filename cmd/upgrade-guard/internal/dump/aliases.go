@@ -37,7 +37,8 @@ func (d *decoder) checkAliases(text []byte) error {
 		}
 		return size
 	}
-	if measure(&root); d.aliasBytes.Load() > maxAliasBytes {
+	measure(&root)
+	if d.aliasBytes.Load() > maxAliasBytes {
 		return errAliases
 	}
 	return nil

@@ -157,14 +157,14 @@ func (c *collection) listing(kind *cluster.Resource) cluster.Listing {
 		listing.Extent, listing.Why = cluster.Partial, found.whyPartial
 	case len(found.suppliers) == 0:
 		listing.Extent, listing.Why = cluster.Missing, "the files hold no "+noun(kind)
-	case kind.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isOrdinary):
+	case kind.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isUsersOwn):
 		listing.Extent, listing.Why = cluster.Partial, "a must-gather or Insights archive holds only the platform's "+noun(kind)
 	}
 	return listing
 }
 
-// isOrdinary reports whether a file is the user's own, and not in any folder of a must-gather or an Insights archive.
-func (c *collection) isOrdinary(f *file) bool {
+// isUsersOwn reports whether a file is the user's own, and not in any folder of a must-gather or an Insights archive.
+func (c *collection) isUsersOwn(f *file) bool {
 	for root := range c.gatheredRoots {
 		if below, inside := strings.CutPrefix(comparableName(f), root+"/"); inside && !f.Named && strings.Contains(below, "/") {
 			return false

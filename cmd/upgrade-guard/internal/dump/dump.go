@@ -14,7 +14,7 @@ import (
 
 // Contents is what the files held.
 type Contents struct {
-	// Objects has a listing for each kind but the policy, and but an Optional kind that the files lack.
+	// Objects has a listing for each kind, except the policy and any Optional kind that the files lack.
 	Objects cluster.Objects
 	// Policy is the policy to apply. If it is one to try out, Replaced is the cluster's own. Either may be nil.
 	Policy, Replaced *v1alpha1.UpgradePolicy

@@ -20,7 +20,8 @@ func (k Kinds) InReadingOrder() []*cluster.Resource {
 	var add func([]*cluster.Resource)
 	add = func(kinds []*cluster.Resource) {
 		for _, kind := range kinds {
-			if add(kind.ScopedBy); !slices.Contains(ordered, kind) {
+			add(kind.ScopedBy)
+			if !slices.Contains(ordered, kind) {
 				ordered = append(ordered, kind)
 			}
 		}

@@ -49,7 +49,7 @@ func (d *decoder) kindsOf(h header, value []byte) []*cluster.Resource {
 	}
 }
 
-// selects reports whether an object is among those that a kind declares, and if so, whether it is worth decoding.
+// selects reports whether a kind's declaration covers an object's namespace and name, and whether the object is worth decoding.
 func (d *decoder) selects(kind *cluster.Resource, h header, text []byte) (covered, wanted bool) {
 	if !kind.Namespaced && d.kinds.isEssential(kind) { // A wrong name, such as a policy's, has to be reported.
 		return true, true

@@ -98,7 +98,7 @@ func (r *reader) loadIfRelevant(f *file, text io.Reader) ([]byte, error) {
 	}
 
 	switch {
-	case forHumans.Match(start):
+	case tableOrDescription.Match(start):
 		f.matters = f.matters || f.Named
 		return nil, fmt.Errorf("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: %s", r.kinds.command())
 	case f.Size <= maxFileBytes && (structured || f.Named) && bytes.IndexByte(start, 0) >= 0:

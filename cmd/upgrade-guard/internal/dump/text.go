@@ -18,8 +18,8 @@ const maxQuotedBytes = 200
 // prompt matches a line such as "[me@host ~]$ oc get nodes -o yaml", with or without the command, or a Markdown fence.
 var prompt = regexp.MustCompile(`^(\[[^\]"]*\][$#]|[\w@:~/.-]*\$|PS [^>]*>)( (oc|kubectl) .*| *)$|^\x60{3}\w*$`)
 
-// forHumans matches the start of a table or a description, perhaps pasted with its command.
-var forHumans = regexp.MustCompile(`^\s*(.*\b(oc|kubectl) .*\n)?((NAMESPACE +)?NAME {2,}[A-Z]|Name: {2,})`)
+// tableOrDescription matches the start of a table or a description, perhaps pasted with its command.
+var tableOrDescription = regexp.MustCompile(`^\s*(.*\b(oc|kubectl) .*\n)?((NAMESPACE +)?NAME {2,}[A-Z]|Name: {2,})`)
 
 // ocMessage matches the start of a line that oc writes to standard error.
 var ocMessage = regexp.MustCompile(`^(Warning: |[Ee]rror: |Error from server|No resources found|Unable to connect to |The connection to the server |[IWE]\d{4} \d\d:)`)

@@ -11,7 +11,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
-// Findings returns all that today's cluster shows will meet the hop.
+// Findings returns all that the hop will meet, as far as today's cluster shows.
 func (h *Hop) Findings() []policy.Finding { return slices.Concat(h.Verdict.Findings, h.Stalls) }
 
 // judgeHops judges the first hop as things stand, and the later ones by the rules that can look ahead.

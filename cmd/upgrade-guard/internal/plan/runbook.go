@@ -42,7 +42,7 @@ type runbook struct {
 	cluster *source.Cluster
 	hop     *Hop
 	channel string
-	// resumed pools have been unpaused once, and settled ones waited for.
+	// paused has the pools that are paused at this point, resumed those that a step has unpaused, and settled those that one has waited for.
 	paused, resumed, settled map[string]bool
 }
 
@@ -138,7 +138,8 @@ func (r *runbook) acknowledge(firstHop bool) {
 	r.add("Only then, acknowledge:", commands...)
 }
 
-// update asks for the release on offer, if that is known. Otherwise its commands fail unless the cluster goes to this minor.
+// update adds the steps of the update itself. If no release of the minor is on offer yet, they are written
+// to fail rather than go on with a release of another minor.
 func (r *runbook) update() {
 	minor, target := r.hop.To.String(), text.Quote(r.hop.Verdict.Update.Target.String())
 	field := func(path string) string { return "oc get clusterversion version -o jsonpath='{" + path + "}'" }

@@ -43,7 +43,7 @@ func (c column) String() string {
 }
 
 // drawChart draws how many nodes of each pool run each kubelet, above the kubelets that each of up to
-// three targets accepts. Nodes that are too old for one of the first few, the imminent ones, are marked.
+// three targets accepts. It marks the nodes that are too old for any of targets[:imminent].
 func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, imminent int) {
 	if snapshot.Hosted || len(snapshot.Nodes) == 0 {
 		return

@@ -69,7 +69,7 @@ func distinctFindings(result *check.Result) []policy.Finding {
 	}
 	findings := slices.Clone(result.Worst().Findings)
 	for _, update := range result.Updates {
-		findings = append(findings, unlike(findings, update.Findings)...)
+		findings = append(findings, notYetShown(findings, update.Findings)...)
 	}
 	return findings
 }

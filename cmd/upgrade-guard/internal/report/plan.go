@@ -112,7 +112,7 @@ func (r *Plan) describeHops(p page) {
 	shown := r.Route.Hops[0].Verdict.Findings
 	for i, hop := range r.Route.Hops {
 		p.heading(p.paint(bold, fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)))
-		fresh := unlike(shown, hop.Verdict.Findings)
+		fresh := notYetShown(shown, hop.Verdict.Findings)
 		shown = slices.Concat(shown, fresh)
 		describeFindings(p, fresh)
 		if len(hop.Stalls) > 0 {

@@ -93,8 +93,8 @@ func describeLimits(p page, notes []string, verdicts ...policy.Verdict) {
 
 func asSentence(note string) string { return strings.TrimSuffix(rules.Plain(note), ".") + "." }
 
-// unlike returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
-func unlike(shown, findings []policy.Finding) []policy.Finding {
+// notYetShown returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
+func notYetShown(shown, findings []policy.Finding) []policy.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool {
 		return slices.ContainsFunc(shown, func(old policy.Finding) bool {
 			return old.Rule == f.Rule && slices.Equal(old.Objects, f.Objects) && (old.Effect == f.Effect || f.Effect == policy.Warns)

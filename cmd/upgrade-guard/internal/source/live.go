@@ -24,7 +24,7 @@ type live struct {
 	api    *apiclient.Reader
 }
 
-// readLive reads the live cluster, to be judged by the policy to try, if there is one, and with the given signatures too.
+// readLive reads the live cluster. Tried, if not nil, replaces its policy, and given is added to its signatures.
 func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
 	config, err := options.Connect()
 	if err != nil {
@@ -92,7 +92,7 @@ func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
 	}
 }
 
-// readPolicy sets the policy to apply. Of the stored one, a policy to try needs at most the mode.
+// readPolicy sets the policy to apply. With a policy to try, the stored one is read only for a mode that the first leaves unset.
 func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy, objects *cluster.Objects) error {
 	if tried != nil && tried.Spec.Mode != "" {
 		c.setPolicy(tried, nil)
@@ -101,7 +101,8 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 	kind := cluster.PolicyKind.Resource
 	stored, err := l.storedPolicy(ctx)
 	if tried != nil {
-		if c.setPolicy(tried, stored); err != nil {
+		c.setPolicy(tried, stored)
+		if err != nil {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", coverageAfter(err, kind, kind.Only).Why, c.Policy.Mode))
 		}
 		return nil
