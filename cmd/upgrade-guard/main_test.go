@@ -98,6 +98,14 @@ func assertGolden(t *testing.T, name, output string) {
 	assert.Equal(t, content(t, golden), output)
 }
 
+// The manual's examples rely on this, so that a new kind does not change them.
+func TestADumpOfThePlatformCoversKindsWithNoObject(t *testing.T) {
+	c := New("4.18.20", Platform)
+	c.Others = nil
+	stdout, _, _ := invoke(t, c, "upgrade-guard check --to 4.19.7 -f -")
+	assert.Contains(t, stdout, "to 4.19.7: no rule objects\n")
+}
+
 func TestTheChartFitsEightyColumns(t *testing.T) {
 	long := strings.Repeat("pool", 15)
 	c := New("4.18.20", Offer("4.18.22"), Stored(To("5.2.0-0.nightly-2027-01-01-000000")), Pool(long, Paused), Nodes("odd", 1, Kubelet("")))
