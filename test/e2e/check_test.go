@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +12,7 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
@@ -23,15 +26,22 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 	assert.Regexp(t, `(?s)"removed-apis".*"incompatible-addons"`, live.Stdout)
 	const dump = "oc get clusterversion,clusteroperators,infrastructure,machineconfigpools,nodes,upgradepolicy,poddisruptionbudgets,pods," +
 		"validatingwebhookconfigurations,mutatingwebhookconfigurations,apirequestcounts,clusterserviceversions -A -o "
+	// Any other kind gets a file of its own, whose name shows what an empty list is of.
+	others := t.TempDir()
+	for _, kind := range rules.Kinds() {
+		if name := kind.GVR.Resource; !strings.Contains(dump, name) && !kind.Optional && kind.Scopes == nil && kind.Only.Namespace == "" {
+			e.run("oc get " + name + " -A -o yaml >" + filepath.Join(others, name+".yaml"))
+		}
+	}
 	timeless := func(report string) string {
 		return regexp.MustCompile(`\d+-\d+-\d+T[\d:]+Z`).ReplaceAllString(report, "")
 	}
 	for _, format := range []string{"yaml", "json"} {
-		dumped := e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f -")
+		dumped := e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f - -f "+others)
 		assert.Equal(t, 1, dumped.Code)
 		assert.Equal(t, timeless(live.Output()), timeless(dumped.Output()))
 	}
-	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f -")))
+	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f - -f "+others)))
 	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
 
 	var report struct{ Updates []v1alpha1.StandingVerdict }

@@ -39,6 +39,23 @@ func (c *Cluster) Add(ctx context.Context, objects ...client.Object) error {
 			}
 		}
 	}
+	// A webhook that nothing serves would refuse the objects that come after it.
+	var first, last []client.Object
+	for _, object := range objects {
+		switch object.(type) {
+		case *admissionv1.ValidatingWebhookConfiguration, *admissionv1.MutatingWebhookConfiguration:
+			last = append(last, object)
+		default:
+			first = append(first, object)
+		}
+	}
+	if err := c.createAll(ctx, first); err != nil {
+		return err
+	}
+	return c.createAll(ctx, last)
+}
+
+func (c *Cluster) createAll(ctx context.Context, objects []client.Object) error {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, object := range objects {
