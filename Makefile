@@ -64,7 +64,7 @@ fuzz: ## Run each fuzzer for FUZZTIME
 	grep -r --include='*_test.go' -oE '^func Fuzz\w+' cmd webhook | while IFS=': ' read -r file _ name; do \
 	  go test -run='^$$' -fuzz="^$$name$$" -fuzztime=$(FUZZTIME) "./$$(dirname $$file)"; done
 
-bench: tools ## Measure speed and memory at 500 and 5,000 nodes (Linux)
+bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a tenth of that (Linux; half an hour)
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
 	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench
 

@@ -27,19 +27,20 @@ func denial(d *policy.Decision, c *change) string {
 	if !verdict.Has(policy.Blocks) {
 		return "the override annotations cannot be set or changed: " + d.WhyNoRight + "."
 	}
-	blockers := slices.DeleteFunc(slices.Clone(verdict.Findings), func(f policy.Finding) bool { return f.Effect != policy.Blocks })
-	blockers = policy.Abridge(blockers, maxFindingsShown)
+	findings := policy.Abridge(verdict.Findings, maxFindingsShown)
 	var b strings.Builder
-	b.Grow((len(blockers) + 1) * typicalFindingBytes)
+	b.Grow((len(findings) + 1) * typicalFindingBytes)
 	b.WriteString("the update")
 	if !update.Current.IsZero() {
 		b.WriteString(" from " + update.Current.String())
 	}
 	b.WriteString(" to " + rules.Plain(update.Name()) + " is blocked:\n")
 
-	for _, finding := range blockers {
-		b.WriteString("\n")
-		b.WriteString(finding.Paragraph())
+	for _, finding := range findings {
+		if finding.Effect == policy.Blocks {
+			b.WriteString("\n")
+			finding.WriteParagraph(&b)
+		}
 	}
 	if verdict.Blind == policy.Blocks {
 		b.WriteString("\n  " + staleMessage + "\n    Fix: try again in a minute; it recovers by itself. If it does not, read its log:\n" +

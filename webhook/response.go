@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -26,7 +25,12 @@ func render(d *policy.Decision, c *change) admission.Response {
 	if d.Summary.Verdict == v1alpha1.Deny {
 		response = admission.Denied(denial(d, c)) // Code 403: with 422, clients show the causes in place of the message.
 	}
-	warned := slices.DeleteFunc(slices.Clone(d.Verdict.Findings), func(f policy.Finding) bool { return f.Effect == policy.Blocks })
+	var warned []policy.Finding
+	for _, finding := range d.Verdict.Findings {
+		if finding.Effect != policy.Blocks {
+			warned = append(warned, finding)
+		}
+	}
 	response.Warnings = fitWarnings(warned, notices(d))
 	response.AuditAnnotations = auditAnnotations(d.Summary)
 	if source := d.Verdict.Update.NamedBy; source != "" {

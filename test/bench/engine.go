@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -11,43 +10,62 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
-// measureEngine times the pure packages while one thing grows alone. The rules have a finding for all of it.
-func (s *subject) measureEngine() error {
-	for _, growth := range []struct {
-		name string
-		grow func(*fixture.Cluster)
-	}{
-		{"500 or 5,000 pools of one node", func(c *fixture.Cluster) {
-			for i := range 500 * s.scale {
-				name, one := fmt.Sprint("small", i), fixture.New(current, fixture.Nodes("master", 0), fixture.Nodes("worker", 0), fixture.NoPool("master"), fixture.NoPool("worker"))
-				fixture.Pool(name, fixture.Paused)(one)
-				fixture.Nodes(name, 1, fixture.Roles(name), fixture.Kubelet(oldKubelet))(one)
-				c.Pools, c.Nodes = append(c.Pools, one.Pools...), append(c.Nodes, one.Nodes...)
+// growths each let one thing grow alone. The rules have a finding for all of it.
+var growths = []struct {
+	name string
+	grow func(c *fixture.Cluster, scale int)
+}{
+	{"500 or 5,000 pools of one node", func(c *fixture.Cluster, scale int) {
+		for i := range 500 * scale {
+			name, one := fmt.Sprint("small", i), fixture.New(current, fixture.Nodes("master", 0), fixture.Nodes("worker", 0), fixture.NoPool("master"), fixture.NoPool("worker"))
+			fixture.Pool(name, fixture.Paused)(one)
+			fixture.Nodes(name, 1, fixture.Roles(name), fixture.Kubelet(oldKubelet))(one)
+			c.Pools, c.Nodes = append(c.Pools, one.Pools...), append(c.Nodes, one.Nodes...)
+		}
+	}},
+	{"500 or 5,000 nodes", func(c *fixture.Cluster, scale int) { fixture.Nodes("many", 500*scale, fixture.Kubelet(oldKubelet))(c) }},
+	{"5,000 or 50,000 pods of 20 budgets", func(c *fixture.Cluster, scale int) { addWorkloads(c, "team-", "max=0", 20, 250*scale) }},
+	{"200 or 2,000 budgets in one namespace", func(c *fixture.Cluster, scale int) {
+		addWorkloads(c, "team-", "max=0", 200*scale, 2)
+		for _, object := range c.Others {
+			object.SetNamespace("team")
+		}
+	}},
+}
+
+// measureEngine times the pure packages. The two sizes take turns for two seconds, so that both get their share of garbage collection.
+func measureEngine(small, large *samples) error {
+	for _, growth := range growths {
+		judgeSmall, judgeLarge := judging(growth.grow, 1), judging(growth.grow, 10)
+		var inSmall, inLarge time.Duration
+		turns := 0.0
+		for ; inSmall+inLarge < 2*time.Second; turns++ {
+			start, blocks := time.Now(), true
+			for range 10 {
+				blocks = judgeSmall() && blocks
 			}
-		}},
-		{"500 or 5,000 nodes", fixture.Nodes("many", 500*s.scale, fixture.Kubelet(oldKubelet))},
-		{"5,000 or 50,000 pods of 20 budgets", func(c *fixture.Cluster) { addWorkloads(c, "team-", "max=0", 20, 250*s.scale) }},
-		{"200 or 2,000 budgets in one namespace", func(c *fixture.Cluster) {
-			addWorkloads(c, "team-", "max=0", 200*s.scale, 2)
-			for _, object := range c.Others {
-				object.SetNamespace("team")
-			}
-		}},
-	} {
-		c := fixture.New(current)
-		growth.grow(c)
-		pol, _ := c.View()
-		objects, update, now := c.Trimmed(), c.Update(fixture.To(blocked)), c.Now
-		runtime.GC()
-		// The mean over a second gives both sizes their share of garbage collection.
-		start, runs := time.Now(), 0
-		for ; time.Since(start) < time.Second; runs++ {
-			cluster.PodKind.Scopes(objects)
-			if verdict := pol.Judge(update, pol.Snapshot(objects, now), nil); !verdict.Has(policy.Blocks) {
+			between := time.Now()
+			if !judgeLarge() || !blocks {
 				return errors.New("nothing blocks with " + growth.name)
 			}
+			inSmall, inLarge = inSmall+between.Sub(start), inLarge+time.Since(between)
 		}
-		s.add("snapshot and verdict with "+growth.name+", ms", time.Since(start).Seconds()*1000/float64(runs))
+		figure := "snapshot and first verdict with " + growth.name + ", ms"
+		small.add(figure, inSmall.Seconds()*1000/turns/10)
+		large.add(figure, inLarge.Seconds()*1000/turns)
 	}
 	return nil
+}
+
+// judging returns a function that does all the work that follows a change in the cluster, and reports whether the verdict blocks.
+func judging(grow func(*fixture.Cluster, int), scale int) func() bool {
+	c := fixture.New(current)
+	grow(c, scale)
+	pol, _ := c.View()
+	objects, update, now := c.Trimmed(), c.Update(fixture.To(blocked)), c.Now
+	return func() bool {
+		cluster.PodKind.Scopes(objects)
+		verdict := pol.Judge(update, pol.Snapshot(objects, now), nil)
+		return verdict.Has(policy.Blocks)
+	}
 }

@@ -41,6 +41,12 @@ func main() {
 
 func run(ctx context.Context, rounds int) (err error) {
 	subjects := []*subject{{scale: 1}, {scale: 10}}
+	// The engine needs no cluster, and is timed before any takes up the machine.
+	for range rounds {
+		if err := measureEngine(&subjects[0].samples, &subjects[1].samples); err != nil {
+			return err
+		}
+	}
 	for _, s := range subjects {
 		if s.Cluster, err = localcluster.Start(ctx, localcluster.Options{}); err != nil {
 			return err
@@ -54,7 +60,7 @@ func run(ctx context.Context, rounds int) (err error) {
 	for round := range rounds {
 		fmt.Fprintf(os.Stderr, "Round %d of %d...\n", round+1, rounds)
 		for _, s := range subjects {
-			if err := errors.Join(s.measureServe(ctx), s.measureCommands(ctx), s.measureEngine()); err != nil {
+			if err := errors.Join(s.measureServe(ctx), s.measureCommands(ctx)); err != nil {
 				return err
 			}
 		}

@@ -45,12 +45,23 @@ func (f Finding) Headline() string { return "[" + f.Rule + "] " + f.Effect.Prefa
 
 // Paragraph returns the finding and its fix as indented lines.
 func (f Finding) Paragraph() string {
-	parts := append(make([]string, 0, 16), "  [", f.Rule, "] ", f.Effect.Preface(), f.Message)
+	var b strings.Builder
+	f.WriteParagraph(&b)
+	return b.String()
+}
+
+// WriteParagraph adds the finding's Paragraph to a longer text.
+func (f Finding) WriteParagraph(b *strings.Builder) {
+	for _, part := range []string{"  [", f.Rule, "] ", f.Effect.Preface(), f.Message} {
+		b.WriteString(part)
+	}
 	indent := "\n    Fix: "
 	for _, line := range f.Fix.Lines() {
-		parts, indent = append(parts, indent, line), "\n    "
+		b.WriteString(indent)
+		b.WriteString(line)
+		indent = "\n    "
 	}
-	return strings.Join(append(parts, "\n"), "")
+	b.WriteString("\n")
 }
 
 // Summary returns the finding as the policy's status and the JSON report show it.
@@ -67,14 +78,16 @@ func Abridge(findings []Finding, limit int) []Finding {
 		rule   string
 		effect Effect
 	}
-	if len(findings) <= limit {
+	total, seen, most := map[kind]int{}, map[kind]int{}, 0
+	for _, f := range findings {
+		k := kind{f.Rule, f.Effect}
+		total[k]++
+		most = max(most, total[k])
+	}
+	if most <= limit {
 		return findings
 	}
-	total, seen := map[kind]int{}, map[kind]int{}
-	for _, f := range findings {
-		total[kind{f.Rule, f.Effect}]++
-	}
-	kept := make([]Finding, 0, len(findings))
+	var kept []Finding
 	for _, f := range findings {
 		k := kind{f.Rule, f.Effect}
 		switch seen[k]++; {
