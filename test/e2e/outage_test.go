@@ -88,7 +88,7 @@ func (e *env) blindUntilRightsReturn() {
 
 	e.ok(e.Install(e.t.Context(), "enforce"))
 	e.awaitDenial("[unpooled-nodes] 2 nodes (infra-0 and infra-1)")
-	assert.Zero(e.t, e.metric("view_stale"))
+	e.awaitMetric("view_stale", 0) // Each kind recovers at its own next try.
 }
 
 func TestStartingWithoutRights(t *testing.T) {
