@@ -55,6 +55,8 @@ type Infrastructure struct {
 	Topology configv1.TopologyMode
 }
 
+func (i Infrastructure) isHosted() bool { return i.Topology == configv1.ExternalTopologyMode }
+
 func infrastructureOf(infrastructure *configv1.Infrastructure) Infrastructure {
 	if infrastructure.Name != "cluster" {
 		return Infrastructure{}
@@ -64,5 +66,5 @@ func infrastructureOf(infrastructure *configv1.Infrastructure) Infrastructure {
 
 // IsHosted reports whether the control plane runs, and is updated, outside the cluster.
 func IsHosted(infrastructure *configv1.Infrastructure) bool {
-	return infrastructureOf(infrastructure).Topology == configv1.ExternalTopologyMode
+	return infrastructureOf(infrastructure).isHosted()
 }

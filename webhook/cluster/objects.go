@@ -68,7 +68,7 @@ func (o *Objects) Set(kind *Resource, listing Listing) {
 			o.Operators = append(o.Operators, operator.progress)
 		}
 	case InfrastructureKind.Resource:
-		o.Hosted = cmp.Or(InfrastructureKind.Values(listing.Items)...).Topology == configv1.ExternalTopologyMode
+		o.Hosted = cmp.Or(InfrastructureKind.Values(listing.Items)...).isHosted()
 	}
 	if o.listings == nil {
 		o.listings = map[*Resource]Listing{}

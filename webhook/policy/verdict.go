@@ -85,9 +85,14 @@ func (v *Verdict) SkippedNotice() string {
 }
 
 // NotChecked returns the names of the rules that could not be checked.
-func (v *Verdict) NotChecked() []string {
+func (v *Verdict) NotChecked() []string { return rulesOf(v.Gaps) }
+
+// SkippedNames returns the names of the rules that were skipped.
+func (v *Verdict) SkippedNames() []string { return rulesOf(v.Skipped) }
+
+func rulesOf(gaps []Gap) []string {
 	var names []string
-	for _, gap := range v.Gaps {
+	for _, gap := range gaps {
 		names = append(names, gap.Rules...)
 	}
 	return names

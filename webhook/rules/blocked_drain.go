@@ -47,14 +47,11 @@ func findBlockedDrains(in Input) []Finding {
 }
 
 func poolsOf(nodes cluster.Nodes) string {
-	switch names := slices.Sorted(maps.Keys(nodes.ByPool())); len(names) {
-	case 0:
+	names := slices.Sorted(maps.Keys(nodes.ByPool()))
+	if len(names) == 0 {
 		return "the update"
-	case 1:
-		return "pool " + names[0]
-	default:
-		return "pools " + text.List(names, len(names))
 	}
+	return text.Named("pool", names)
 }
 
 func objectsOf(o cluster.Obstacle) []string {

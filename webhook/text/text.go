@@ -79,6 +79,14 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
+// Named returns "pool a" or "pools a and b".
+func Named(noun string, names []string) string {
+	if len(names) != 1 {
+		noun += "s"
+	}
+	return noun + " " + List(names, len(names))
+}
+
 // Capitalize starts s with a capital letter.
 func Capitalize(s string) string {
 	_, size := utf8.DecodeRuneInString(s)

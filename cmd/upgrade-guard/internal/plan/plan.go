@@ -80,7 +80,7 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 	updatedByPool := nodes.Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }).ByPool()
 	for _, pool := range snapshot.Pools {
 		if pool.Size > 0 && snapshot.Coverage(cluster.PoolKind.Resource).Extent <= cluster.Partial {
-			p.schedule(pool, updatedByPool[pool.Name], current.Minor())
+			p.schedule(pool, updatedByPool[pool.Name])
 		}
 	}
 	for _, group := range nodes.Where(unmoved) {
@@ -120,12 +120,13 @@ func (p *Plan) catchUps(kubelet release.Kubernetes) []int {
 }
 
 // schedule enters a pool in the plan. Nodes are those of its nodes whose kubelet it updates, less exempt ones.
-func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes, from release.Minor) {
+func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes) {
 	var catchUps []int
 	if len(nodes) > 0 {
-		kubelet := cmp.Or(nodes.OldestKubelet(), from.Kubernetes())
+		current := p.Hops[0].From.Kubernetes()
+		kubelet := cmp.Or(nodes.OldestKubelet(), current)
 		if slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return g.Kubernetes == 0 }) {
-			kubelet = min(kubelet, from.Kubernetes())
+			kubelet = min(kubelet, current)
 		}
 		catchUps = p.catchUps(kubelet)
 	}

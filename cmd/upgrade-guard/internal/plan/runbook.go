@@ -115,10 +115,10 @@ func (r *runbook) pause(following []string) {
 		}
 	}
 	if unsettled := slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return r.settled[pool] }); len(unsettled) > 0 {
-		r.add("See that no change is still rolling out to "+describePools(unsettled)+":", awaitPools(unsettled, "10m"))
+		r.add("See that no change is still rolling out to "+text.Named("pool", unsettled)+":", awaitPools(unsettled, "10m"))
 	}
 	if len(pools) > 0 {
-		r.add("Pause "+describePools(pools)+", to save a round of reboots:", commands...)
+		r.add("Pause "+text.Named("pool", pools)+", to save a round of reboots:", commands...)
 	}
 }
 
@@ -186,10 +186,10 @@ func (r *runbook) catchUp(pools []string, to release.Minor) {
 		r.hop.Stalls = append(r.hop.Stalls, stallsOf(r.cluster, firstTime, to)...)
 	}
 	if len(paused) > 0 {
-		r.add("Unpause "+describePools(paused)+", whose nodes then reboot:", unpause...)
+		r.add("Unpause "+text.Named("pool", paused)+", whose nodes then reboot:", unpause...)
 	}
 	if len(pools) > 0 {
-		r.add("Wait for "+describePools(pools)+" to reach "+to.String()+". Meanwhile 'upgrade-guard check' shows anything that holds it up:", awaitPools(pools, "72h"))
+		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+". Meanwhile 'upgrade-guard check' shows anything that holds it up:", awaitPools(pools, "72h"))
 	}
 }
 
@@ -200,11 +200,4 @@ func awaitPools(pools []string, timeout string) (command string) {
 func (r *runbook) setPaused(pool string, paused bool) (command string) {
 	r.paused[pool] = paused
 	return text.Command("oc", "patch", "machineconfigpool", pool, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"paused":%t}}`, paused))
-}
-
-func describePools(pools []string) string {
-	if len(pools) == 1 {
-		return "pool " + pools[0]
-	}
-	return "pools " + text.List(pools, len(pools))
 }

@@ -90,7 +90,7 @@ func causesInBrief(v *policy.Verdict) string {
 	case check.WouldBlock:
 		return commas(v.Rules(policy.Audited))
 	case check.Passed:
-		if skipped := skippedRules(v); len(skipped) > 0 {
+		if skipped := v.SkippedNames(); len(skipped) > 0 {
 			return "skipped: " + commas(skipped)
 		}
 	case check.Warned:

@@ -45,7 +45,7 @@ func describeVerdict(p page, v *policy.Verdict, occasion string) {
 	words, from := outcomes[outcome].long, ""
 	if outcome == check.NotFullyChecked && v.WouldDeny() {
 		words += ", and " + outcomes[check.WouldBlock].long
-	} else if skipped := skippedRules(v); outcome == check.Passed && len(skipped) > 0 {
+	} else if skipped := v.SkippedNames(); outcome == check.Passed && len(skipped) > 0 {
 		words += ", but some were skipped: " + strings.Join(skipped, ", ")
 	}
 	if !v.Update.Current.IsZero() && !v.Update.Underway {
@@ -103,11 +103,3 @@ func notYetShown(shown, findings []policy.Finding) []policy.Finding {
 }
 
 func isBlock(f policy.Finding) bool { return f.Effect == policy.Blocks }
-
-func skippedRules(v *policy.Verdict) []string {
-	var names []string
-	for _, gap := range v.Skipped {
-		names = append(names, gap.Rules...)
-	}
-	return names
-}
