@@ -25,13 +25,15 @@ type Serving struct {
 
 // Load reads tls.crt and tls.key from dir. Until it is given a profile, it follows Intermediate, OpenShift's default.
 func Load(dir string) (*Serving, error) {
-	certFile, keyFile := filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key")
+	certFile := filepath.Join(dir, "tls.crt")
+	keyFile := filepath.Join(dir, "tls.key")
 	watcher, err := certwatcher.New(certFile, keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no serving certificate: %w. On OpenShift the service CA writes it to the Secret that the Service's "+
 			"serving-cert-secret-name annotation names: check that annotation and the pod's volume. Elsewhere, point --cert-dir at "+
 			"a folder with tls.crt and tls.key", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot serve with %s and %s: %w", certFile, keyFile, err)
 	}
 	s := &Serving{watcher: watcher}
@@ -49,10 +51,12 @@ func (s *Serving) SetProfile(profile *configv1.TLSSecurityProfile) error {
 	if err != nil {
 		return err
 	}
+	// NewTLSConfigFromProfile panics on a TLS version that it does not know.
 	if _, err := crypto.TLSVersion(string(spec.MinTLSVersion)); err != nil {
-		return err // The next call would panic.
+		return err
 	}
-	apply, _ := tlsprofile.NewTLSConfigFromProfile(spec) // The profiles also list ciphers that only OpenSSL has.
+	// The second result names the ciphers that Go lacks. That is no fault: the profiles also list those of OpenSSL.
+	apply, _ := tlsprofile.NewTLSConfigFromProfile(spec)
 
 	// The API server calls webhooks over HTTP/1.1, so HTTP/2 would only widen what any pod can attack.
 	config := &tls.Config{GetCertificate: s.watcher.GetCertificate, NextProtos: []string{"http/1.1"}}

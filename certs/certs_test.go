@@ -41,7 +41,8 @@ func serve(t *testing.T) *server {
 	go func() { _ = s.Start(t.Context()) }()
 
 	listener := httptest.NewUnstartedServer(http.NotFoundHandler())
-	listener.EnableHTTP2, listener.TLS = true, &tls.Config{}
+	listener.EnableHTTP2 = true
+	listener.TLS = &tls.Config{}
 	s.Configure(listener.TLS)
 	listener.StartTLS()
 	t.Cleanup(listener.Close)
@@ -63,7 +64,8 @@ func (s *server) dial(t *testing.T, config *tls.Config) (tls.ConnectionState, er
 }
 
 func TestOnlyAWholePairReplacesTheOld(t *testing.T) {
-	s, next := serve(t), newPair(t)
+	s := serve(t)
+	next := newPair(t)
 	refused := func() bool {
 		_, err := s.dial(t, &tls.Config{})
 		return err != nil

@@ -40,7 +40,9 @@ func decode(req *admissionv1.AdmissionRequest) (*change, error) {
 	return c, nil
 }
 
-// fromManifest reports whether the change looks like a controller's or an apply, whose author edits a file.
+func (c *change) isDryRun() bool { return c.DryRun != nil && *c.DryRun }
+
+// fromManifest reports whether the change seems to come from a file, because it is an apply or a controller sent it.
 func (c *change) fromManifest() bool {
 	var options metav1.UpdateOptions
 	_ = kjson.Unmarshal(c.Options.Raw, &options) // Options that do not decode cost only a hint in the denial.
@@ -48,5 +50,6 @@ func (c *change) fromManifest() bool {
 		return entry.Manager == options.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})
 	clientSide := c.new.Annotations[corev1.LastAppliedConfigAnnotation] != ""
-	return serverSide || clientSide || strings.HasPrefix(c.UserInfo.Username, "system:serviceaccount:")
+	byController := strings.HasPrefix(c.UserInfo.Username, "system:serviceaccount:")
+	return serverSide || clientSide || byController
 }

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +22,8 @@ const (
 
 // denial tells the admin what is blocked, why, how to fix it, and how to go ahead regardless.
 func denial(d *policy.Decision, c *change) string {
-	verdict, update := &d.Verdict, d.Verdict.Update
+	verdict := &d.Verdict
+	target := verdict.Update
 	if !verdict.Has(policy.Blocks) {
 		return "the override annotations cannot be set or changed: " + d.WhyNoRight + "."
 	}
@@ -31,10 +31,10 @@ func denial(d *policy.Decision, c *change) string {
 	var b strings.Builder
 	b.Grow((len(findings) + 1) * typicalFindingBytes)
 	b.WriteString("the update")
-	if !update.Current.IsZero() {
-		b.WriteString(" from " + update.Current.String())
+	if !target.Current.IsZero() {
+		b.WriteString(" from " + target.Current.String())
 	}
-	b.WriteString(" to " + rules.Plain(update.Name()) + " is blocked:\n")
+	b.WriteString(" to " + rules.Plain(target.Name()) + " is blocked:\n")
 
 	for _, finding := range findings {
 		if finding.Effect == policy.Blocks {
@@ -54,39 +54,72 @@ func denial(d *policy.Decision, c *change) string {
 	} else if d.OverrideFault != "" {
 		b.WriteString("\nThe override on the ClusterVersion " + d.OverrideFault + ".\n")
 	}
-	if fixed := verdict.NotOverridable; len(fixed) > 0 {
-		b.WriteString("\nThe policy lets no override waive " + strings.Join(fixed, ", ") + ".")
-	} else if len(update.Requested()) <= maxTargetBytes {
+	if len(verdict.NotOverridable) > 0 {
+		b.WriteString("\nThe policy lets no override waive " + strings.Join(verdict.NotOverridable, ", ") + ".")
+	} else if len(target.Requested()) <= maxTargetBytes {
 		b.WriteString("\n" + howToOverride(verdict, c.fromManifest()))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// howToOverride gives the override for exactly this request. It keeps the rules that are waived already.
+// howToOverride gives the override for exactly this request.
 func howToOverride(verdict *policy.Verdict, fromManifest bool) string {
-	update := verdict.Update
-	names := strings.Join(verdict.Rules(policy.Blocks, policy.Overridden), ",")
+	override := suggestedOverride{
+		target: verdict.Update.Requested(),
+		from:   verdict.Update.Current.String(),
+		// The new override replaces the old one, so it has to name the rules that are waived already.
+		rules: strings.Join(verdict.Rules(policy.Blocks, policy.Overridden), ","),
+	}
 	if verdict.Blind == policy.Blocks || verdict.Blind == policy.Overridden {
-		names = policy.AllRules
+		override.rules = policy.AllRules
 	}
-	command := []string{policy.OverrideAnnotation + "=" + text.Quote(update.Requested()), policy.OverrideFromAnnotation + "-", policy.OverrideRulesAnnotation + "=" + names}
-	manifest := []string{policy.OverrideAnnotation + ": " + yamlString(update.Requested()), policy.OverrideRulesAnnotation + ": " + names}
-	if current := update.Current.String(); current != "" {
-		command[1] = policy.OverrideFromAnnotation + "=" + text.Quote(current)
-		manifest = slices.Insert(manifest, 1, policy.OverrideFromAnnotation+": "+yamlString(current))
-	}
-	var inGit string
+	var advice string
 	if fromManifest {
-		inGit = fmt.Sprintf(`If this comes from Git, revert spec.desiredUpdate there until you are ready: once the cause clears, any later sync can start the update.
+		advice = adviceForGit + override.manifest() + "\n"
+	}
+	advice += "To accept this risk for " + rules.Plain(verdict.Update.Name()) + " only, put your reason in place of the dots:\n"
+	return advice + "  " + override.command()
+}
+
+const adviceForGit = `If this comes from Git, revert spec.desiredUpdate there until you are ready: once the cause clears, any later sync can start the update.
 Argo CD stops retrying after five tries, so sync again after the fix. ACM and TALM try again when the ClusterVersion next changes.
 To accept the risk in Git, commit these under metadata.annotations, with your reason in place of the dots:
-  %s
-  %s: %q
+`
 
-`, strings.Join(manifest, "\n  "), policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
+// suggestedOverride holds the values of the override annotations, but for the reason, which the admin fills in.
+type suggestedOverride struct {
+	target string
+	// from is empty if the current release is not known.
+	from  string
+	rules string
+}
+
+func (o suggestedOverride) command() string {
+	// A trailing hyphen removes the annotation, which an earlier override may have left.
+	from := policy.OverrideFromAnnotation + "-"
+	if o.from != "" {
+		from = policy.OverrideFromAnnotation + "=" + text.Quote(o.from)
 	}
-	return fmt.Sprintf("%sTo accept this risk for %s only, put your reason in place of the dots:\n  oc annotate clusterversion version --overwrite %s %s='%s'",
-		inGit, rules.Plain(update.Name()), strings.Join(command, " "), policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
+	words := []string{
+		"oc annotate clusterversion version --overwrite",
+		policy.OverrideAnnotation + "=" + text.Quote(o.target),
+		from,
+		policy.OverrideRulesAnnotation + "=" + o.rules,
+		policy.OverrideReasonAnnotation + "='" + policy.ReasonPlaceholder + "'",
+	}
+	return strings.Join(words, " ")
+}
+
+// manifest returns the annotations as indented lines of YAML.
+func (o suggestedOverride) manifest() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideAnnotation, yamlString(o.target))
+	if o.from != "" {
+		fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideFromAnnotation, yamlString(o.from))
+	}
+	fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideRulesAnnotation, o.rules)
+	fmt.Fprintf(&b, "  %s: %q\n", policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
+	return b.String()
 }
 
 // yamlString escapes square brackets too, which in a denial mark a rule's name.

@@ -45,6 +45,8 @@ func (g *guard) View() (*policy.Policy, *cluster.Snapshot) {
 	return g.cluster.View()
 }
 
+func (g *guard) KnowsUID() bool { return true }
+
 func (g *guard) IsWatched(uid types.UID) bool { return uid == g.cluster.Version.UID }
 
 func (g *guard) Signatures(context.Context) ([]corev1.ConfigMap, error) {

@@ -30,10 +30,12 @@ const apiBudget = 3 * time.Second
 
 // Cluster is what the handler needs to know.
 type Cluster interface {
-	// Mode returns the last known global mode. It must not fail, since failures follow it.
+	// Mode returns the last known global mode. It must not fail, because it decides the answer when anything else does.
 	Mode() v1alpha1.Mode
 	// View returns the policy and the snapshot built with it, without an API call.
 	View() (*policy.Policy, *cluster.Snapshot)
+	// KnowsUID reports whether the ClusterVersion has been read. Until then IsWatched is false for every UID.
+	KnowsUID() bool
 	// IsWatched reports whether uid is that of the cluster's ClusterVersion.
 	IsWatched(uid types.UID) bool
 	// Signatures lists the release signatures as they are at this moment.
@@ -41,9 +43,6 @@ type Cluster interface {
 	// MayOverride asks whether a user holds the verb override on the policy.
 	MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 }
-
-// uidKnower is a Cluster that can tell whether it has read the ClusterVersion's UID. Any other is taken to have.
-type uidKnower interface{ KnowsUID() bool }
 
 // Recorder keeps the record. Its methods must return at once.
 type Recorder interface {
@@ -59,66 +58,94 @@ type Handler struct {
 	Recorder Recorder
 }
 
-func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest) (response admission.Response) {
+// answer is a response to a review, or an abstention.
+type answer struct {
+	response admission.Response
+	// abstains is set if the guard gives no response. The call then fails, so that the webhook's failurePolicy applies.
+	abstains bool
+	// why is the reason for abstaining.
+	why string
+}
+
+func respond(response admission.Response) answer { return answer{response: response} }
+
+func abstain(why string) answer { return answer{abstains: true, why: why} }
+
+func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest) (result answer) {
 	defer func() {
 		if r := recover(); r != nil {
 			err := fmt.Errorf("internal error: %v", r)
 			logf.FromContext(ctx).Error(err, "Recovered from a panic", "stack", string(debug.Stack()))
-			response = h.failed(http.StatusInternalServerError, err)
+			result = respond(h.failed(http.StatusInternalServerError, err))
 		}
 	}()
 
-	switch {
-	case req.Kind.Kind == "":
-		return h.failed(http.StatusBadRequest, errNoReview)
-	case req.Kind.Group != configv1.GroupName || req.Kind.Kind != "ClusterVersion",
-		req.Operation == admissionv1.Create, req.Operation == admissionv1.Delete:
-		return notJudged(req)
+	if req.Kind.Kind == "" {
+		return respond(h.failed(http.StatusBadRequest, errNoReview))
+	}
+	isClusterVersion := req.Kind.Group == configv1.GroupName && req.Kind.Kind == "ClusterVersion"
+	if !isClusterVersion || req.Operation == admissionv1.Create || req.Operation == admissionv1.Delete {
+		return respond(notJudged(req))
 	}
 	change, err := decode(req)
 	if err != nil {
-		return h.failed(http.StatusBadRequest, err)
+		return respond(h.failed(http.StatusBadRequest, err))
 	}
 	ctx, cancel := context.WithTimeout(ctx, apiBudget)
 	defer cancel()
 	request := h.request(ctx, change)
 	if !request.AsksForUpdate() && !request.WritesOverride() {
-		return admission.Allowed("")
+		return respond(admission.Allowed(""))
 	}
 
 	pol, snapshot := h.Cluster.View()
 	decision := pol.Decide(request, snapshot)
-	switch {
-	case !request.AsksForUpdate():
-	case request.Caller != policy.Verified:
-		h.Recorder.CountStranger()
-	case !decision.Abstains:
-		h.Recorder.Record(decision.Summary, req.DryRun != nil && *req.DryRun)
+	if request.AsksForUpdate() {
+		h.record(&decision, request.Caller, change.isDryRun())
 	}
-	return render(&decision, change)
+	if decision.Abstains {
+		return abstain(decision.WhyNoRight)
+	}
+	return respond(render(&decision, change))
+}
+
+// record keeps a decision on an update. Any pod can send a review, so one that may not be the API server's is only counted.
+func (h *Handler) record(decision *policy.Decision, caller policy.Caller, dryRun bool) {
+	if caller != policy.Verified {
+		h.Recorder.CountStranger()
+		return
+	}
+	if !decision.Abstains {
+		h.Recorder.Record(decision.Summary, dryRun)
+	}
 }
 
 func (h *Handler) request(ctx context.Context, c *change) policy.Request {
 	return policy.Request{
-		Stored: &c.old, Spec: c.new.Spec, Annotations: c.new.Annotations,
-		User: c.UserInfo.Username, Time: time.Now(), Caller: h.caller(c.old.UID),
+		Stored:      &c.old,
+		Spec:        c.new.Spec,
+		Annotations: c.new.Annotations,
+		User:        c.UserInfo.Username,
+		Time:        time.Now(),
+		Caller:      h.caller(c.old.UID),
 		Signatures:  func() ([]corev1.ConfigMap, error) { return h.Cluster.Signatures(ctx) },
 		MayOverride: func() (bool, error) { return h.Cluster.MayOverride(ctx, c.UserInfo) },
 	}
 }
 
+// caller tells who sent a review by the UID in it, which only those who may read the ClusterVersion know.
 func (h *Handler) caller(uid types.UID) policy.Caller {
-	switch knower, canTell := h.Cluster.(uidKnower); {
+	switch {
 	case h.Cluster.IsWatched(uid):
 		return policy.Verified
-	case canTell && !knower.KnowsUID():
+	case !h.Cluster.KnowsUID():
 		return policy.Unverified
 	default:
 		return policy.Stranger
 	}
 }
 
-// failed answers when the guard itself cannot judge. That follows the global mode, as a finding would.
+// failed answers when the guard itself cannot judge. It refuses when enforcing, and only warns in audit mode.
 func (h *Handler) failed(code int32, err error) admission.Response {
 	message := "upgrade-guard could not judge the request: " + policy.Sanitized(err.Error())
 	if h.Cluster.Mode() == v1alpha1.Audit {

@@ -36,7 +36,7 @@ func TestWhichChangesAreJudged(t *testing.T) {
 			g := stranded(Stored(To("4.19.7")))
 			response := g.edit(t, c.edit)
 			assert.Equal(t, c.judged, len(g.decisions) == 1)
-			assert.True(t, c.judged || response.Allowed && len(response.Warnings) == 0)
+			assert.True(t, c.judged || (response.Allowed && len(response.Warnings) == 0))
 			assert.Zero(t, g.apiCalls)
 		})
 	}
@@ -85,7 +85,8 @@ func TestBadInputFollowsTheMode(t *testing.T) {
 }
 
 func TestAPanicFollowsTheMode(t *testing.T) {
-	enforcing, auditing := stranded(), stranded(auditMode)
+	enforcing := stranded()
+	auditing := stranded(auditMode)
 	enforcing.view = func() (*policy.Policy, *cluster.Snapshot) { panic("a bug") }
 	auditing.view = enforcing.view
 	assert.Equal(t, "upgrade-guard could not judge the request: internal error: a bug", enforcing.request(t, "4.19.7").Result.Message)
@@ -102,7 +103,8 @@ func FuzzAdmissionBody(f *testing.F) {
 	}
 	f.Add([]byte(`{"request":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		enforced, audited := stranded().post(t, body), stranded(auditMode).post(t, body)
+		enforced := stranded().post(t, body)
+		audited := stranded(auditMode).post(t, body)
 		requireWithinLimits(t, enforced)
 		requireWithinLimits(t, audited)
 		require.NotEqualValues(t, http.StatusInternalServerError, enforced.Result.Code, enforced.Result.Message)

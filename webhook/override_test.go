@@ -126,6 +126,7 @@ func TestAWriteThatChangesTheChannelIsNotHeldToTheOldOffers(t *testing.T) {
 	g := &guard{cluster: New("4.18.20", Reports(configv1.RetrievedUpdates, "True", "", ""))}
 	assert.Len(t, g.request(t, "4.19.7").Warnings, 1)
 	assert.Empty(t, g.edit(t, func(cv *configv1.ClusterVersion) {
-		cv.Spec.Channel, cv.Spec.DesiredUpdate = "stable-4.19", new(To("4.19.7"))
+		cv.Spec.Channel = "stable-4.19"
+		cv.Spec.DesiredUpdate = new(To("4.19.7"))
 	}).Warnings)
 }

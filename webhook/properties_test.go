@@ -28,7 +28,8 @@ func withRandomView(t *rapid.T, c *Cluster) *guard {
 func randomReview(t *rapid.T, c *Cluster, stored *configv1.ClusterVersion) *admissionv1.AdmissionReview {
 	request := random.Request(t, c)
 	return Review(stored, func(cv *configv1.ClusterVersion) {
-		cv.Spec.DesiredUpdate, cv.Annotations = &request, random.Override(t, c, request)
+		cv.Spec.DesiredUpdate = &request
+		cv.Annotations = random.Override(t, c, request)
 	})
 }
 
@@ -60,7 +61,8 @@ func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
 
 func TestWithEveryRuleInAuditModeNothingIsRefused(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
-		c, spec := random.Cluster(t), random.Policy(t)
+		c := random.Cluster(t)
+		spec := random.Policy(t)
 		spec.Mode = v1alpha1.Audit
 		for i := range spec.Rules {
 			spec.Rules[i].Mode = ""

@@ -18,12 +18,10 @@ const (
 )
 
 func render(d *policy.Decision, c *change) admission.Response {
-	if d.Abstains {
-		return abstained(d.WhyNoRight)
-	}
 	response := admission.Allowed("")
 	if d.Summary.Verdict == v1alpha1.Deny {
-		response = admission.Denied(denial(d, c)) // Code 403: with 422, clients show the causes in place of the message.
+		// The code is 403, because with 422 clients show the causes in place of the message.
+		response = admission.Denied(denial(d, c))
 	}
 	var warned []policy.Finding
 	for _, finding := range d.Verdict.Findings {
@@ -39,7 +37,7 @@ func render(d *policy.Decision, c *change) admission.Response {
 	return response
 }
 
-// notices returns the warnings that belong to no rule. A denial carries its own, since controllers drop warnings.
+// notices returns the warnings that belong to no rule. A denial has most of them in its message instead, since controllers drop warnings.
 func notices(d *policy.Decision) []string {
 	var lines []string
 	if skipped := d.Verdict.SkippedNotice(); skipped != "" {
@@ -62,23 +60,26 @@ func notices(d *policy.Decision) []string {
 	return append(lines, d.Verdict.Notices()...)
 }
 
-// fitWarnings gives each finding one warning. If they do not fit, it first drops the fixes, since half a
-// command is worse than none. Then it keeps only a few findings of each rule, and last it shortens the lines.
+// detail is how much the warnings say.
+type detail struct {
+	findingsPerRule int
+	withFixes       bool
+}
+
+// details runs from the fullest to the shortest. Fixes are dropped whole, since half a command is worse than none.
+var details = []detail{
+	{findingsPerRule: maxFindingsShown, withFixes: true},
+	{findingsPerRule: maxFindingsShown},
+	{findingsPerRule: 3},
+	{findingsPerRule: 1},
+}
+
+// fitWarnings returns the warnings in the fullest detail that fits. If none does, it shortens the lines.
 func fitWarnings(findings []policy.Finding, notices []string) []string {
 	var warnings []string
-	for _, attempt := range []struct {
-		perRule int
-		fixes   bool
-	}{{maxFindingsShown, true}, {maxFindingsShown, false}, {3, false}, {1, false}} {
-		warnings = warnings[:0]
-		for _, finding := range policy.Abridge(findings, attempt.perRule) {
-			warning := finding.Headline()
-			if attempt.fixes && len(finding.Fix) > 0 {
-				warning += " Fix: " + finding.Fix.OneLine()
-			}
-			warnings = append(warnings, warning)
-		}
-		if warnings = append(warnings, notices...); size(warnings) <= maxWarningBytes {
+	for _, level := range details {
+		warnings = append(level.warnings(findings), notices...)
+		if size(warnings) <= maxWarningBytes {
 			return warnings
 		}
 	}
@@ -86,6 +87,18 @@ func fitWarnings(findings []policy.Finding, notices []string) []string {
 		for i := range warnings {
 			warnings[i] = text.Clip(warnings[i], limit)
 		}
+	}
+	return warnings
+}
+
+func (d detail) warnings(findings []policy.Finding) []string {
+	var warnings []string
+	for _, finding := range policy.Abridge(findings, d.findingsPerRule) {
+		warning := finding.Headline()
+		if d.withFixes && len(finding.Fix) > 0 {
+			warning += " Fix: " + finding.Fix.OneLine()
+		}
+		warnings = append(warnings, warning)
 	}
 	return warnings
 }

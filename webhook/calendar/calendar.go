@@ -4,7 +4,6 @@ package calendar
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
@@ -50,36 +49,48 @@ func New(windows []v1alpha1.Window, freezes []v1alpha1.Freeze) *Calendar {
 	}
 	c := &Calendar{}
 	for i, w := range windows {
-		starts, badSchedule := parseSchedule(w.Schedule)
-		duration, badDuration := parseDuration(w.Duration)
-		zone, badZone := parseZone(w.TimeZone)
-		if c.accept(fmt.Sprintf("spec.windows[%d].", i), Problem{"schedule", badSchedule}, Problem{"duration", badDuration}, Problem{"timeZone", badZone}) {
-			starts.Location = zone
-			c.windows = append(c.windows, window{starts, duration})
-		}
+		c.addWindow(fmt.Sprintf("spec.windows[%d]", i), w)
 	}
 	for i, f := range freezes {
-		from, badFrom := ParseTime(f.From)
-		until, badUntil := ParseTime(f.Until)
-		if badFrom == nil && badUntil == nil && !until.After(from) {
-			badUntil = errors.New("it is not after from")
-		}
-		if c.accept(fmt.Sprintf("spec.freezes[%d].", i), Problem{"from", badFrom}, Problem{"until", badUntil}) {
-			c.freezes = append(c.freezes, Freeze{from, until, f.Reason})
-		}
+		c.addFreeze(fmt.Sprintf("spec.freezes[%d]", i), f)
 	}
 	return c
 }
 
-// accept notes the fields that have an error, and reports whether none has.
-func (c *Calendar) accept(prefix string, fields ...Problem) bool {
-	before := len(c.Problems)
-	for _, field := range fields {
-		if field.Err != nil {
-			c.Problems = append(c.Problems, Problem{prefix + field.Field, field.Err})
-		}
+func (c *Calendar) addWindow(path string, w v1alpha1.Window) {
+	starts, scheduleErr := parseSchedule(w.Schedule)
+	duration, durationErr := parseDuration(w.Duration)
+	zone, zoneErr := parseZone(w.TimeZone)
+	c.noteProblem(path+".schedule", scheduleErr)
+	c.noteProblem(path+".duration", durationErr)
+	c.noteProblem(path+".timeZone", zoneErr)
+	if scheduleErr != nil || durationErr != nil || zoneErr != nil {
+		return
 	}
-	return len(c.Problems) == before
+	starts.Location = zone
+	c.windows = append(c.windows, window{starts: starts, duration: duration})
+}
+
+func (c *Calendar) addFreeze(path string, f v1alpha1.Freeze) {
+	from, fromErr := ParseTime(f.From)
+	until, untilErr := ParseTime(f.Until)
+	c.noteProblem(path+".from", fromErr)
+	c.noteProblem(path+".until", untilErr)
+	if fromErr != nil || untilErr != nil {
+		return
+	}
+	if !until.After(from) {
+		c.noteProblem(path+".until", errors.New("it is not after from"))
+		return
+	}
+	c.freezes = append(c.freezes, Freeze{From: from, Until: until, Reason: f.Reason})
+}
+
+// noteProblem notes the field's error, if it has one.
+func (c *Calendar) noteProblem(field string, err error) {
+	if err != nil {
+		c.Problems = append(c.Problems, Problem{Field: field, Err: err})
+	}
 }
 
 func parseSchedule(schedule string) (*cron.SpecSchedule, error) {
@@ -124,13 +135,15 @@ func ParseTime(text string) (time.Time, error) {
 
 // FreezeAt returns a freeze that covers the moment, or nil.
 func (c *Calendar) FreezeAt(moment time.Time) *Freeze {
-	if i := slices.IndexFunc(c.freezes, func(f Freeze) bool { return !moment.Before(f.From) && moment.Before(f.Until) }); i >= 0 {
-		return &c.freezes[i]
+	for i, freeze := range c.freezes {
+		if !moment.Before(freeze.From) && moment.Before(freeze.Until) {
+			return &c.freezes[i]
+		}
 	}
 	return nil
 }
 
-// NextOpening returns the first moment at which a request can be made: from itself if it can then.
+// NextOpening returns the first moment at which a request can be made, which may be from itself.
 // A window's start is given in that window's time zone. The result is zero if no window starts within five years.
 func (c *Calendar) NextOpening(from time.Time) time.Time {
 	for {
@@ -139,7 +152,8 @@ func (c *Calendar) NextOpening(from time.Time) time.Time {
 		if moment.IsZero() || freeze == nil {
 			return moment
 		}
-		from = freeze.Until // Each turn leaves one freeze behind for good.
+		// The loop ends, because each turn moves past one of the freezes.
+		from = freeze.Until
 	}
 }
 
@@ -150,11 +164,14 @@ func (c *Calendar) nextInWindow(from time.Time) time.Time {
 	var first time.Time
 	for _, w := range c.windows {
 		// A window is open if it started less than its duration ago.
-		switch start := w.starts.Next(from.Add(-w.duration)); {
-		case start.IsZero():
-		case !start.After(from):
+		start := w.starts.Next(from.Add(-w.duration))
+		if start.IsZero() {
+			continue
+		}
+		if !start.After(from) {
 			return from
-		case first.IsZero() || start.Before(first):
+		}
+		if first.IsZero() || start.Before(first) {
 			first = start.In(w.starts.Location)
 		}
 	}

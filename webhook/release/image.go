@@ -7,7 +7,7 @@ import (
 	"github.com/distribution/reference"
 )
 
-// architecture must go before a tag is parsed: 4.18.20-multi would pass for a pre-release.
+// architecture matches the suffix that is removed before a tag is parsed. Otherwise 4.18.20-multi would pass for a pre-release.
 var architecture = regexp.MustCompile(`(-multi)?(-(x86_64|amd64|aarch64|arm64|ppc64le|s390x))?$`)
 
 // Image is what a release image's reference says about it. Either part may be empty.

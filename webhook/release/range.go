@@ -28,7 +28,8 @@ type Range struct {
 // NewRange reads a constraint.
 func NewRange(constraint string) *Range {
 	constraints, err := semver.NewConstraint(constraint)
-	if term := preReleasePart.FindString(constraint); err == nil && term != "" {
+	term := preReleasePart.FindString(constraint)
+	if err == nil && term != "" {
 		err = fmt.Errorf(`%q has a pre-release part, which is never compared; write a range as "4.18 - 4.20", with spaces`, term)
 	}
 	return &Range{Text: constraint, Err: err, constraints: constraints}
@@ -50,6 +51,7 @@ func (r *Range) Contains(v Version) bool {
 }
 
 // boundaries returns every patch number at which a run of allowed patches could begin.
+// That is the start of a minor, or at or just after a number that the constraint names.
 func (r *Range) boundaries() []int {
 	patches := []int{0, 1}
 	for _, digits := range number.FindAllString(r.Text, -1) {

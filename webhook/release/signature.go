@@ -28,8 +28,10 @@ type claim struct {
 // if it is junk or signs another digest. Who signed it is not checked: that is the cluster's job.
 func SignedVersion(signature []byte, digest string) Version {
 	var c claim
-	if json.Unmarshal(signedContent(signature, true), &c) != nil ||
-		c.Critical.Type != "atomic container signature" || c.Critical.Image.Digest != digest {
+	if err := json.Unmarshal(signedContent(signature, true), &c); err != nil {
+		return Version{}
+	}
+	if c.Critical.Type != "atomic container signature" || c.Critical.Image.Digest != digest {
 		return Version{}
 	}
 	image, err := ParseImage(c.Critical.Identity.Reference)
@@ -40,7 +42,7 @@ func SignedVersion(signature []byte, digest string) Version {
 }
 
 // signedContent returns the literal data of an OpenPGP message, or nil.
-// It inflates one layer only, so that the size limit cannot be multiplied.
+// It inflates one layer only, because each further layer could grow to the size limit again.
 func signedContent(message []byte, inflate bool) []byte {
 	if len(message) > maxSignatureBytes {
 		return nil
@@ -53,6 +55,7 @@ func signedContent(message []byte, inflate bool) []byte {
 		}
 		switch p := next.(type) {
 		case *packet.OnePassSignature:
+			// This only announces the signature. The content follows it.
 		case *packet.LiteralData:
 			return readBounded(p.Body)
 		case *packet.Compressed:

@@ -18,7 +18,12 @@ func (m Minor) String() string { return strconv.Itoa(m.X) + "." + strconv.Itoa(m
 func (m Minor) InGeneral() Version { return Version{minor: m, patch: anyPatch, text: m.String()} }
 
 // Before reports whether m is an earlier minor than other.
-func (m Minor) Before(other Minor) bool { return m.X < other.X || m.X == other.X && m.Y < other.Y }
+func (m Minor) Before(other Minor) bool {
+	if m.X != other.X {
+		return m.X < other.X
+	}
+	return m.Y < other.Y
+}
 
 // OnTrain reports whether the minor's major is a known one. Steps and skew limits mean nothing otherwise.
 func (m Minor) OnTrain() bool { return m.X == 4 || m.X == 5 }
@@ -29,9 +34,9 @@ func (m Minor) StepsFrom(earlier Minor) int { return m.step() - earlier.step() }
 // Next returns the minor one step further along the train.
 func (m Minor) Next() Minor {
 	if m.X == 4 && m.Y+1 >= stepOf5 {
-		return Minor{5, m.Y + 1 - stepOf5}
+		return Minor{X: 5, Y: m.Y + 1 - stepOf5}
 	}
-	return Minor{m.X, m.Y + 1}
+	return Minor{X: m.X, Y: m.Y + 1}
 }
 
 // Kubernetes returns the Kubernetes minor that m ships.
@@ -40,8 +45,10 @@ func (m Minor) Kubernetes() Kubernetes { return kubernetesAt(m.step()) }
 // OldestKubelet returns the oldest kubelet that m supports. The limit widens towards each
 // extended-support release, so that workers can stay paused from one to the next.
 func (m Minor) OldestKubelet() Kubernetes {
+	// In 4.y a kubelet may be two minors behind an even minor, and one behind an odd one.
 	lag := 2 - m.Y%2
 	if m.X == 5 {
+		// In 5.y the lag runs 1, 2, 3 and then starts again.
 		lag = m.Y%3 + 1
 	}
 	return kubernetesAt(m.step() - lag)
@@ -73,7 +80,7 @@ func (k Kubernetes) String() string { return "1." + strconv.Itoa(int(k)) }
 
 // LastSupportedBy returns the last minor that supports kubelet k.
 func (k Kubernetes) LastSupportedBy() Minor {
-	last := Minor{4, 1}
+	last := Minor{X: 4, Y: 1}
 	for last.Next().OldestKubelet() <= k {
 		last = last.Next()
 	}

@@ -2,7 +2,6 @@
 package release
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -33,7 +32,11 @@ func Parse(s string) (Version, error) {
 	if max(v.Major(), v.Minor(), v.Patch()) > math.MaxInt32 {
 		return Version{}, errors.New("a number in it is too large")
 	}
-	return Version{minor: Minor{int(v.Major()), int(v.Minor())}, patch: int(v.Patch()), text: s}, nil
+	return Version{
+		minor: Minor{X: int(v.Major()), Y: int(v.Minor())},
+		patch: int(v.Patch()),
+		text:  s,
+	}, nil
 }
 
 // ParseMinor reads a bare minor such as 4.19.
@@ -62,7 +65,7 @@ func (v Version) Before(other Version) bool {
 	return v.patch != anyPatch && v.patch < other.patch
 }
 
-// IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds have a pre-release part too, and are none.
+// IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds do not count, though they have a pre-release part.
 func (v Version) IsPreRelease() bool { return unstableBuild.MatchString(v.text) }
 
 // Newest returns the newest of the versions that belong to minor, a stable one before any pre-release, or the zero Version.
@@ -70,7 +73,11 @@ func (v Version) IsPreRelease() bool { return unstableBuild.MatchString(v.text) 
 func Newest(minor Minor, versions []string) Version {
 	var newest Version
 	for _, s := range versions {
-		if v, err := Parse(s); err == nil && v.minor == minor && (newest.IsZero() || v.isPreferredTo(newest)) {
+		v, err := Parse(s)
+		if err != nil || v.minor != minor {
+			continue
+		}
+		if newest.IsZero() || v.isPreferredTo(newest) {
 			newest = v
 		}
 	}
@@ -81,5 +88,9 @@ func (v Version) isPreferredTo(other Version) bool {
 	if v.IsPreRelease() != other.IsPreRelease() {
 		return other.IsPreRelease()
 	}
-	return cmp.Or(semver.MustParse(v.text).Compare(semver.MustParse(other.text)), cmp.Compare(v.text, other.text)) > 0
+	if order := semver.MustParse(v.text).Compare(semver.MustParse(other.text)); order != 0 {
+		return order > 0
+	}
+	// SemVer ignores build metadata. Comparing the text makes the choice the same in any order.
+	return v.text > other.text
 }

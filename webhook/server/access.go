@@ -17,7 +17,10 @@ import (
 
 // allows asks the API server whether a user may do what the spec's attributes say.
 func allows(ctx context.Context, c client.Client, user authenticationv1.UserInfo, spec authorizationv1.SubjectAccessReviewSpec) (bool, error) {
-	spec.User, spec.UID, spec.Groups, spec.Extra = user.Username, user.UID, user.Groups, map[string]authorizationv1.ExtraValue{}
+	spec.User = user.Username
+	spec.UID = user.UID
+	spec.Groups = user.Groups
+	spec.Extra = map[string]authorizationv1.ExtraValue{}
 	for key, values := range user.Extra { // OpenShift keeps a token's scopes here.
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
@@ -29,7 +32,11 @@ func allows(ctx context.Context, c client.Client, user authenticationv1.UserInfo
 // scrapersOnly admits callers whose token may get /metrics. The manager's own filter would
 // link in most of an API server, for a third more memory than the guard otherwise needs.
 func scrapersOnly(config *rest.Config, _ *http.Client) (metricsserver.Filter, error) {
-	c, err := apiclient.New(config) // Its own client, so that scrapes use up no request's rate limit.
+	// Scrapes get a client of their own, so that they cannot use up the rate limit that admission requests need.
+	c, err := apiclient.New(config)
+	if err != nil {
+		return nil, err
+	}
 	return func(log logr.Logger, metrics http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			status, err := scraperStatus(r, c)
@@ -43,7 +50,7 @@ func scrapersOnly(config *rest.Config, _ *http.Client) (metricsserver.Filter, er
 			}
 			metrics.ServeHTTP(w, r)
 		}), nil
-	}, err
+	}, nil
 }
 
 func scraperStatus(r *http.Request, c client.Client) (int, error) {
@@ -57,7 +64,9 @@ func scraperStatus(r *http.Request, c client.Client) (int, error) {
 	if err := c.Create(ctx, review); err != nil || !review.Status.Authenticated {
 		return http.StatusUnauthorized, err
 	}
-	getMetrics := authorizationv1.SubjectAccessReviewSpec{NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"}}
+	getMetrics := authorizationv1.SubjectAccessReviewSpec{
+		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"},
+	}
 	if allowed, err := allows(ctx, c, review.Status.User, getMetrics); !allowed {
 		return http.StatusForbidden, err
 	}

@@ -28,7 +28,13 @@ func (c liveCluster) Signatures(ctx context.Context) ([]corev1.ConfigMap, error)
 }
 
 func (c liveCluster) MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error) {
-	return allows(ctx, c.client, user, authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-		Verb: "override", Group: v1alpha1.GroupVersion.Group, Resource: cluster.PolicyKind.GVR.Resource, Name: v1alpha1.PolicyName,
-	}})
+	overridePolicy := authorizationv1.SubjectAccessReviewSpec{
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb:     "override",
+			Group:    v1alpha1.GroupVersion.Group,
+			Resource: cluster.PolicyKind.GVR.Resource,
+			Name:     v1alpha1.PolicyName,
+		},
+	}
+	return allows(ctx, c.client, user, overridePolicy)
 }

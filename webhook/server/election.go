@@ -18,7 +18,8 @@ import (
 // election ends the process when the lease is lost, which would take the webhook with it.
 type election struct {
 	elector *leaderelection.LeaderElector
-	term    atomic.Pointer[context.Context]
+	// term is the context of the latest term as leader. It ends when the lease is lost.
+	term atomic.Pointer[context.Context]
 }
 
 func newElection(config *rest.Config, namespace string) (*election, error) {
@@ -39,7 +40,9 @@ func newElection(config *rest.Config, namespace string) (*election, error) {
 			Client:     leases,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 		},
-		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
+		LeaseDuration:   15 * time.Second,
+		RenewDeadline:   10 * time.Second,
+		RetryPeriod:     2 * time.Second,
 		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) { e.term.Store(&term) },

@@ -49,7 +49,7 @@ type Options struct {
 	ShutdownDelay time.Duration
 }
 
-// Run serves until stop ends. It needs nothing from the API server to start, and nothing there makes it return.
+// Run serves until stop ends. It starts, and keeps running, even if the API server cannot be reached.
 func Run(stop context.Context, config *rest.Config, options Options) error {
 	serving, err := certs.Load(options.CertDir)
 	if err != nil {
@@ -68,7 +68,11 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	keeper := &record.StatusKeeper{View: v, Client: c, Leading: func() bool { return true }}
 	record.RegisterMetrics(keeper, serving.Expiry)
 
-	hook, err := newWebhookServer(stop, options.WebhookAddress, serving, &webhook.Handler{Cluster: liveCluster{v, c}, Recorder: recorder})
+	handler := &webhook.Handler{
+		Cluster:  liveCluster{currentView: v, client: c},
+		Recorder: recorder,
+	}
+	hook, err := newWebhookServer(stop, options.WebhookAddress, serving, handler)
 	if err != nil {
 		return err
 	}
@@ -78,13 +82,15 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 		if err != nil {
 			return err
 		}
-		keeper.Leading, runnables = e.leading, append(runnables, e)
+		keeper.Leading = e.leading
+		runnables = append(runnables, e)
 	}
 	mgr, err := newManager(config, options, serving, v.Ready, runnables)
 	if err != nil {
 		return err
 	}
 
+	// The manager runs on for ShutdownDelay after stop has ended.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()
 	context.AfterFunc(stop, func() { time.AfterFunc(options.ShutdownDelay, cancel) })
@@ -96,11 +102,13 @@ func followTLSProfile(v *view.View, serving *certs.Serving) manager.RunnableFunc
 	var applied *configv1.TLSSecurityProfile
 	return func(ctx context.Context) error {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if profile := view.LastKnown(v, view.TLSProfileKind); profile != applied {
-				applied = profile
-				if err := serving.SetProfile(profile); err != nil {
-					logf.FromContext(ctx).Error(err, "Cannot apply the cluster's TLS profile; keeping the last")
-				}
+			profile := view.LastKnown(v, view.TLSProfileKind)
+			if profile == applied {
+				return
+			}
+			applied = profile
+			if err := serving.SetProfile(profile); err != nil {
+				logf.FromContext(ctx).Error(err, "Cannot apply the cluster's TLS profile; keeping the last")
 			}
 		}, time.Second/4)
 		return nil
@@ -140,12 +148,13 @@ func newWebhookServer(stop context.Context, address string, serving *certs.Servi
 	mux := http.NewServeMux()
 	mux.HandleFunc(webhook.Path, func(w http.ResponseWriter, r *http.Request) {
 		if stop.Err() != nil {
-			// Connections outlive the Service's endpoints. Retire each one between requests, before it has to be cut.
+			// The API server keeps using a connection after this pod has left the Service.
+			// Close it after this response, so that the shutdown cuts no request short.
 			w.Header().Set("Connection", "close")
 		}
 		handler.ServeHTTP(w, r)
 	})
-	return &manager.Server{Name: "webhook", Listener: tls.NewListener(listener, config), Server: &http.Server{
+	server := &http.Server{
 		Handler:        mux,
 		ReadTimeout:    5 * time.Second,
 		WriteTimeout:   10 * time.Second,
@@ -153,5 +162,10 @@ func newWebhookServer(stop context.Context, address string, serving *certs.Servi
 		MaxHeaderBytes: 16 << 10,
 		ConnState:      new(limit.Connections).Track,
 		ErrorLog:       log.New(io.Discard, "", 0), // Any pod could fill the log with failed handshakes.
-	}}, nil
+	}
+	return &manager.Server{
+		Name:     "webhook",
+		Listener: tls.NewListener(listener, config),
+		Server:   server,
+	}, nil
 }

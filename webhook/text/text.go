@@ -94,6 +94,7 @@ func Capitalize(s string) string {
 }
 
 func printable(s string) bool {
+	// Nearly all text is plain ASCII, which needs no decoding.
 	for i := range len(s) {
 		if s[i] < ' ' || s[i] > '~' {
 			return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
@@ -103,6 +104,6 @@ func printable(s string) bool {
 }
 
 func specialToShell(r rune) bool {
-	alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	alphanumeric := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9')
 	return !alphanumeric && !strings.ContainsRune("-_./:=@,+", r)
 }

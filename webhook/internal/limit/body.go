@@ -1,7 +1,8 @@
 // Package limit bounds what callers can make the webhook's port hold: connections, bodies, and what is decoded from them.
 //
 // Any pod can reach that port. A plain limit would let it keep the API server out by using all that there is,
-// so the API server's reviews have a lane of their own, and whoever holds a place without using it loses it.
+// so the API server's reviews have a share of memory of their own, the express lane. A caller that sends its body
+// slowly is cut off once another waits for the memory.
 package limit
 
 import (
@@ -27,10 +28,14 @@ const (
 	// maxExpressBytes is the largest body that the express lane takes. That ClusterVersion's review has 800 KB.
 	maxExpressBytes = 2 << 20
 
-	// Each lane holds this much of bodies, and this much of what they decode to.
-	laneBodyBytes, laneDecodedBytes = 16 << 20, 32 << 20
-	// A byte is copied up to four times in decoding. A value, even {}, can become a struct in a slice that grows.
-	costPerByte, costPerValue = 4, 400
+	// laneBodyBytes is how much of bodies each lane holds.
+	laneBodyBytes = 16 << 20
+	// laneDecodedBytes is how much each lane holds of what the bodies decode to.
+	laneDecodedBytes = 32 << 20
+	// costPerByte is how often decoding may copy a byte.
+	costPerByte = 4
+	// costPerValue is the memory that a JSON value may take. Even {} can become a struct in a slice that grows.
+	costPerValue = 400
 
 	// maxWait ends a little before the API server's own timeout.
 	maxWait = 4 * time.Second
@@ -44,11 +49,18 @@ var ErrBusy = errors.New("upgrade-guard is too busy to read the request")
 var errTooLarge = fmt.Errorf("the body is too large: the limit is %d MiB", maxBodyBytes>>20)
 
 // The lanes share out the memory of the whole process.
-var express, common = newLane(), newLane()
+var (
+	// express is for reviews that seem to come from the API server.
+	express = newLane()
+	// common is for all others.
+	common = newLane()
+)
 
 type lane struct {
-	bodies, decoded *semaphore.Weighted
-	waiting         atomic.Int32
+	bodies  *semaphore.Weighted
+	decoded *semaphore.Weighted
+	// waiting counts the callers that wait for room in bodies.
+	waiting atomic.Int32
 }
 
 func newLane() *lane {
@@ -61,7 +73,8 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 	size := r.ContentLength
 	if size > maxBodyBytes {
 		return errTooLarge
-	} else if size < 0 {
+	}
+	if size < 0 { // The length is not stated, so assume the largest.
 		size = maxBodyBytes
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), maxWait)
@@ -71,7 +84,8 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 	if _, err := body.ReadFrom(io.LimitReader(r.Body, headBytes+1)); err != nil {
 		return fmt.Errorf("reading the body: %w", err)
 	}
-	whole, l := body.Len() <= headBytes, common
+	whole := body.Len() <= headBytes
+	l := common
 	if (whole || size <= maxExpressBytes) && isGenuine(body.Bytes()) {
 		l = express
 	}
@@ -93,7 +107,7 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 		return fmt.Errorf("the body is too large: the limit is %d JSON values", maxValues)
 	}
 	cost := int64(min(costPerByte*body.Len()+costPerValue*values, laneDecodedBytes))
-	if l.decoded.Acquire(ctx, cost) != nil {
+	if err := l.decoded.Acquire(ctx, cost); err != nil {
 		return ErrBusy
 	}
 	defer l.decoded.Release(cost)
@@ -103,7 +117,8 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 
 // readRest gives up on a slow body, but only if another is waiting for its place.
 func (l *lane) readRest(w http.ResponseWriter, r *http.Request, body *bytes.Buffer, size int64) error {
-	done, wasCut := make(chan struct{}), make(chan bool)
+	done := make(chan struct{})
+	wasCut := make(chan bool)
 	go func() { wasCut <- l.cutIfInTheWay(w, done) }()
 	body.Grow(int(size) - body.Len() + bytes.MinRead)
 	_, err := body.ReadFrom(io.LimitReader(r.Body, size+1-int64(body.Len())))
@@ -120,6 +135,7 @@ func (l *lane) readRest(w http.ResponseWriter, r *http.Request, body *bytes.Buff
 	}
 }
 
+// cutIfInTheWay ends the read once it has taken longer than grace and another caller waits. It reports whether it did.
 func (l *lane) cutIfInTheWay(w http.ResponseWriter, done <-chan struct{}) bool {
 	for {
 		select {
@@ -135,11 +151,12 @@ func (l *lane) cutIfInTheWay(w http.ResponseWriter, done <-chan struct{}) bool {
 
 // countValues counts the members and items of a JSON text, by the comma or bracket before each.
 func countValues(text []byte) int {
-	values, inString := 0, false
+	values := 0
+	inString := false
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
-			i++
+			i++ // Skip the escaped character, which may be a quote.
 		case '"':
 			inString = !inString
 		case ',', '{', '[':

@@ -33,7 +33,7 @@ func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 	case state == http.StateClosed || state == http.StateHijacked:
 		delete(c.open, conn)
 	case isOpen:
-		c.open[conn] = connection{known.host, time.Now()}
+		c.open[conn] = connection{host: known.host, since: time.Now()}
 	case state == http.StateNew:
 		if c.open == nil {
 			c.open = map[net.Conn]connection{}
@@ -42,7 +42,7 @@ func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 			c.closeOne()
 		}
 		host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-		c.open[conn] = connection{host, time.Now()}
+		c.open[conn] = connection{host: host, since: time.Now()}
 	}
 }
 
@@ -55,12 +55,16 @@ func (c *Connections) closeOne() {
 	var victim net.Conn
 	var worst connection
 	for conn, info := range c.open {
-		if more := perHost[info.host] - perHost[worst.host]; victim == nil || more > 0 || more == 0 && info.since.Before(worst.since) {
-			victim, worst = conn, info
+		busierHost := perHost[info.host] > perHost[worst.host]
+		equallyBusy := perHost[info.host] == perHost[worst.host]
+		if victim == nil || busierHost || (equallyBusy && info.since.Before(worst.since)) {
+			victim = conn
+			worst = info
 		}
 	}
 	delete(c.open, victim)
-	if secure, ok := victim.(*tls.Conn); ok { // Closing that would wait for the peer to take a last message.
+	// Closing a TLS connection waits for the peer to take a last message, so close the one beneath it.
+	if secure, ok := victim.(*tls.Conn); ok {
 		victim = secure.NetConn()
 	}
 	_ = victim.Close()

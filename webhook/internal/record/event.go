@@ -15,43 +15,69 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-const maxEventBytes = 1024
+const (
+	maxEventBytes = 1024
+	// reasonAllowed is the only reason whose Event is not a warning.
+	reasonAllowed = "UpdateAllowed"
+)
 
-// createEvent bypasses client-go's recorder, whose spam filter would let a retrying controller silence an override.
+// createEvent bypasses client-go's recorder, whose spam filter could drop an override's Event after a controller's retries.
 func (r *Recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	reason, outcome := outcomeOf(d)
 	event := &corev1.Event{
-		// Events about cluster-scoped objects can only live in this namespace.
-		ObjectMeta:     metav1.ObjectMeta{GenerateName: name + ".", Namespace: metav1.NamespaceDefault},
-		InvolvedObject: corev1.ObjectReference{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterVersion", Name: cluster.VersionKind.Only.Name},
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: name + ".",
+			// Events about cluster-scoped objects can only live in this namespace.
+			Namespace: metav1.NamespaceDefault,
+		},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: configv1.GroupVersion.String(),
+			Kind:       "ClusterVersion",
+			Name:       cluster.VersionKind.Only.Name,
+		},
 		Source:         corev1.EventSource{Component: name},
-		FirstTimestamp: d.Time, LastTimestamp: d.Time, Count: 1,
-		Type: corev1.EventTypeWarning,
+		FirstTimestamp: d.Time,
+		LastTimestamp:  d.Time,
+		Count:          1,
+		Type:           corev1.EventTypeWarning,
+		Reason:         reason,
+		Message:        eventMessage(d, outcome),
+	}
+	if reason == reasonAllowed {
+		event.Type = corev1.EventTypeNormal
 	}
 	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil {
 		event.InvolvedObject.UID = cv.UID
 	}
-	var outcome string
+	return r.client.Create(ctx, event)
+}
+
+// outcomeOf returns an Event's reason, and the same in words.
+func outcomeOf(d v1alpha1.Decision) (reason, outcome string) {
 	switch {
 	case d.Verdict == v1alpha1.Deny:
-		event.Reason, outcome = "UpdateDenied", "denied"
+		return "UpdateDenied", "denied"
 	case d.OverrideReason != "":
-		event.Reason, outcome = "UpdateOverridden", "admitted under an override ("+d.OverrideReason+")"
+		return "UpdateOverridden", "admitted under an override (" + d.OverrideReason + ")"
 	case d.WouldDeny:
-		event.Reason, outcome = "UpdateWouldBeDenied", "admitted in audit mode, and would have been denied"
+		return "UpdateWouldBeDenied", "admitted in audit mode, and would have been denied"
 	case d.Verdict == v1alpha1.Warn:
-		event.Reason, outcome = "UpdateWarned", "admitted with warnings"
+		return "UpdateWarned", "admitted with warnings"
 	default:
-		event.Type, event.Reason, outcome = corev1.EventTypeNormal, "UpdateAllowed", "admitted"
+		return reasonAllowed, "admitted"
 	}
-	if len(d.Rules) > 0 {
-		outcome += ": " + strings.Join(d.Rules, ", ")
-	}
-	update := "update"
+}
+
+func eventMessage(d v1alpha1.Decision, outcome string) string {
+	what := "update"
 	if d.Forced {
-		update = "forced update"
+		what = "forced update"
 	}
-	event.Message = text.Clip(fmt.Sprintf("The %s to %s, requested by %s, was %s", update, d.Target, d.User, outcome), maxEventBytes)
-	return r.client.Create(ctx, event)
+	message := fmt.Sprintf("The %s to %s, requested by %s, was %s", what, d.Target, d.User, outcome)
+	if len(d.Rules) > 0 {
+		message += ": " + strings.Join(d.Rules, ", ")
+	}
+	return text.Clip(message, maxEventBytes)
 }

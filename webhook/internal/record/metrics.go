@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,7 +21,8 @@ const metricPrefix = "upgrade_guard_"
 
 var (
 	verdicts = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: metricPrefix + "verdicts_total", Help: "Judged requests, dry runs included.",
+		Name: metricPrefix + "verdicts_total",
+		Help: "Judged requests, dry runs included.",
 	}, []string{"verdict"})
 	wouldDenials = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
 	overrides    = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
@@ -74,35 +76,58 @@ func RegisterMetrics(keeper *StatusKeeper, certificateExpiry func() time.Time) {
 	}))
 }
 
+// emitter reports one sample of a gauge.
+type emitter func(desc *prometheus.Desc, value int, labels ...string)
+
 // collect reports what the policy's status holds, for clusters with no policy and for alerts.
-func (s *standing) collect(emit func(desc *prometheus.Desc, value int, labels ...string)) {
+func (s *standing) collect(emit emitter) {
 	emit(modeDesc, 1, string(s.policy.Mode))
 	for _, condition := range s.conditions() {
 		emit(conditionDesc, 1, condition.Type, string(condition.Status))
 	}
-	for _, v := range s.verdicts {
-		occasion := string(v.Occasion)
-		emit(verdictDesc, 1, occasion, string(v.Outcome()))
-		findings, unpooled := map[[2]string]int{}, 0
-		for _, finding := range v.Findings {
-			findings[[2]string{finding.Rule, strconv.FormatBool(finding.Effect != policy.Warns)}]++
-			if finding.Rule == rules.UnpooledNodes.Name {
-				unpooled += finding.Nodes.Count()
-			}
-		}
-		for labels, count := range findings {
-			emit(findingsDesc, count, occasion, labels[0], labels[1])
-		}
-		for _, skipped := range v.SkippedRules() {
-			emit(skippedDesc, 1, occasion, skipped.Rule)
-		}
-		poolsChecked := !v.Hosted && s.policy.Runs(rules.UnpooledNodes.Name)
-		for _, rule := range v.NotChecked() {
-			emit(uncheckedDesc, 1, occasion, rule)
-			poolsChecked = poolsChecked && rule != rules.UnpooledNodes.Name
-		}
-		if v.Occasion == cluster.NextMinor && poolsChecked {
-			emit(unpooledDesc, unpooled)
+	for i := range s.verdicts {
+		v := &s.verdicts[i]
+		collectVerdict(emit, v)
+		if v.Occasion == cluster.NextMinor {
+			s.collectUnpooled(emit, v)
 		}
 	}
+}
+
+func collectVerdict(emit emitter, v *policy.Standing) {
+	occasion := string(v.Occasion)
+	emit(verdictDesc, 1, occasion, string(v.Outcome()))
+
+	type series struct {
+		rule   string
+		blocks bool
+	}
+	counts := map[series]int{}
+	for _, finding := range v.Findings {
+		counts[series{rule: finding.Rule, blocks: finding.Effect != policy.Warns}]++
+	}
+	for labels, count := range counts {
+		emit(findingsDesc, count, occasion, labels.rule, strconv.FormatBool(labels.blocks))
+	}
+	for _, skipped := range v.SkippedRules() {
+		emit(skippedDesc, 1, occasion, skipped.Rule)
+	}
+	for _, rule := range v.NotChecked() {
+		emit(uncheckedDesc, 1, occasion, rule)
+	}
+}
+
+// collectUnpooled reports nothing if the rule did not run, because zero would claim that every node is in a pool.
+func (s *standing) collectUnpooled(emit emitter, v *policy.Standing) {
+	rule := rules.UnpooledNodes.Name
+	if v.Hosted || !s.policy.Runs(rule) || slices.Contains(v.NotChecked(), rule) {
+		return
+	}
+	unpooled := 0
+	for _, finding := range v.Findings {
+		if finding.Rule == rule {
+			unpooled += finding.Nodes.Count()
+		}
+	}
+	emit(unpooledDesc, unpooled)
 }

@@ -45,27 +45,40 @@ type entry struct {
 
 // subject identifies decisions that repeat each other. Each subject is recorded at most once in a quietPeriod.
 type subject struct {
-	user, target string
-	verdict      v1alpha1.Verdict
-	// An override or force can have the verdict of a plain request, and must not be lost behind one.
-	overridden, forced bool
-	dryRun             bool
+	user    string
+	target  string
+	verdict v1alpha1.Verdict
+	// An overridden or forced request can get the same verdict as a plain one, and must not count as its repeat.
+	overridden bool
+	forced     bool
+	dryRun     bool
 }
 
 func subjectOf(d v1alpha1.Decision) subject {
-	return subject{d.User, d.Target, d.Verdict, d.OverrideReason != "" && d.Verdict != v1alpha1.Deny, d.Forced, false}
+	return subject{
+		user:       d.User,
+		target:     d.Target,
+		verdict:    d.Verdict,
+		overridden: d.OverrideReason != "" && d.Verdict != v1alpha1.Deny,
+		forced:     d.Forced,
+	}
 }
 
 // NewRecorder returns a recorder that writes once it is started.
 func NewRecorder(v *view.View, c client.Client) *Recorder {
-	return &Recorder{view: v, client: c, queue: make(chan entry, queueLength), last: map[subject]time.Time{}}
+	return &Recorder{
+		view:   v,
+		client: c,
+		queue:  make(chan entry, queueLength),
+		last:   map[subject]time.Time{},
+	}
 }
 
 // CountStranger counts a review that lacks the ClusterVersion's UID.
 func (r *Recorder) CountStranger() { strangers.Inc() }
 
-// Record counts a decision, and queues it unless it is a repeat. Of dry runs it queues only those that are, or would be,
-// refused: ACM and TALM send nothing more after such a one.
+// Record counts a decision, and queues it unless it is a repeat. A dry run is queued only if it is, or would be,
+// refused. ACM and TALM send no real request after a refused dry run, so it is the only trace of their attempt.
 func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	verdicts.WithLabelValues(string(d.Verdict)).Inc()
 	if d.WouldDeny {
@@ -86,7 +99,7 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 		return
 	}
 	select {
-	case r.queue <- entry{d, dryRun}:
+	case r.queue <- entry{Decision: d, dryRun: dryRun}:
 		maps.DeleteFunc(r.last, func(_ subject, at time.Time) bool { return d.Time.Sub(at) >= quietPeriod })
 		r.last[about] = d.Time.Time
 	default:
@@ -96,6 +109,7 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 
 // Start writes queued decisions. When ctx ends it writes the rest, since the update just admitted may be what is draining this pod.
 func (r *Recorder) Start(ctx context.Context) error {
+	// The calls outlive ctx by callTimeout, which is their time to empty the queue.
 	calls, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(callTimeout, cancel) })
@@ -131,8 +145,15 @@ func (r *Recorder) keep(ctx context.Context, d v1alpha1.Decision) {
 }
 
 func logDecision(ctx context.Context, message string, d v1alpha1.Decision) {
-	logf.FromContext(ctx).Info(message, "user", d.User, "target", d.Target, "verdict", d.Verdict,
-		"rules", strings.Join(d.Rules, ","), "wouldDeny", d.WouldDeny, "overrideReason", d.OverrideReason, "forced", d.Forced)
+	logf.FromContext(ctx).Info(message,
+		"user", d.User,
+		"target", d.Target,
+		"verdict", d.Verdict,
+		"rules", strings.Join(d.Rules, ","),
+		"wouldDeny", d.WouldDeny,
+		"overrideReason", d.OverrideReason,
+		"forced", d.Forced,
+	)
 }
 
 // addToStatus adds a decision to status.recent, unless another replica has just recorded the same one.
@@ -140,7 +161,8 @@ func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	backoff := clientretry.DefaultRetry
-	backoff.Steps, backoff.Jitter = 20, 4
+	backoff.Steps = 20
+	backoff.Jitter = 4
 	err = clientretry.RetryOnConflict(backoff, func() error {
 		var stored v1alpha1.UpgradePolicy
 		if err := r.client.Get(ctx, client.ObjectKey{Name: v1alpha1.PolicyName}, &stored); err != nil {
@@ -163,10 +185,12 @@ func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 func withDecision(recent []v1alpha1.Decision, d v1alpha1.Decision) []v1alpha1.Decision {
 	same := func(e v1alpha1.Decision) bool { return subjectOf(e) == subjectOf(d) && slices.Equal(e.Rules, d.Rules) }
 	if i := slices.IndexFunc(recent, same); i >= 0 && d.Verdict == v1alpha1.Deny {
-		if d.Since = recent[i].Since; d.Since == nil {
+		d.Since = recent[i].Since
+		if d.Since == nil {
 			d.Since = new(recent[i].Time)
 		}
 		recent = slices.Delete(recent, i, i+1)
 	}
-	return slices.Insert(recent, 0, d)[:min(len(recent)+1, recentDecisions)]
+	recent = slices.Insert(recent, 0, d)
+	return recent[:min(len(recent), recentDecisions)]
 }

@@ -27,7 +27,8 @@ func TestARetryIsRecordedOnceAMinute(t *testing.T) {
 }
 
 func TestAFullQueueCountsTheLossAndDelaysNoOne(t *testing.T) {
-	r, before := NewRecorder(nil, nil), testutil.ToFloat64(lostRecords)
+	r := NewRecorder(nil, nil)
+	before := testutil.ToFloat64(lostRecords)
 	for user := range queueLength + 5 {
 		r.Record(refusal(strconv.Itoa(user), 0), false)
 	}
@@ -50,7 +51,8 @@ func TestRecentKeepsTheLastTwentyAndOneEntryForARepeatedRefusal(t *testing.T) {
 }
 
 func TestAnOverrideIsNotTakenForARetry(t *testing.T) {
-	r, warned := NewRecorder(nil, nil), refusal("admin", 0)
+	r := NewRecorder(nil, nil)
+	warned := refusal("admin", 0)
 	warned.Verdict = v1alpha1.Warn
 	r.Record(warned, false)
 	warned.OverrideReason = "why"

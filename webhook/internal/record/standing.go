@@ -31,16 +31,21 @@ type standing struct {
 // writeTo sets the standing part of a policy's status.
 func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 	status := &stored.Status
-	status.Mode, status.Updates = s.policy.Mode, nil
+	status.Mode = s.policy.Mode
+	status.Updates = nil
 	for _, v := range s.verdicts {
-		update := v1alpha1.StandingVerdict{
-			Occasion: string(v.Occasion), Target: v.Update.Name(),
-			Verdict: v.Outcome(), WouldDeny: v.WouldDeny(), NotChecked: v.NotChecked(), Skipped: v.SkippedRules(),
+		verdict := v1alpha1.StandingVerdict{
+			Occasion:   string(v.Occasion),
+			Target:     v.Update.Name(),
+			Verdict:    v.Outcome(),
+			WouldDeny:  v.WouldDeny(),
+			NotChecked: v.NotChecked(),
+			Skipped:    v.SkippedRules(),
 		}
 		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
-			update.Findings = append(update.Findings, finding.Summary())
+			verdict.Findings = append(verdict.Findings, finding.Summary())
 		}
-		status.Updates = append(status.Updates, update)
+		status.Updates = append(status.Updates, verdict)
 	}
 	for _, condition := range s.conditions() {
 		condition.ObservedGeneration = stored.Generation
@@ -49,9 +54,9 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 }
 
 func (s *standing) conditions() []metav1.Condition {
-	condition := func(kind string, judge func() (metav1.ConditionStatus, string, string)) metav1.Condition {
+	condition := func(conditionType string, judge func() (metav1.ConditionStatus, string, string)) metav1.Condition {
 		status, reason, message := judge()
-		return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message}
+		return metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: message}
 	}
 	return []metav1.Condition{
 		condition(v1alpha1.ConditionValid, s.valid),
@@ -105,7 +110,8 @@ func (s *standing) guarding() (status metav1.ConditionStatus, reason, message st
 }
 
 func (s *standing) failurePolicyMatches() (status metav1.ConditionStatus, reason, message string) {
-	switch enforcing := s.policy.Mode == v1alpha1.Enforce; {
+	enforcing := s.policy.Mode == v1alpha1.Enforce
+	switch {
 	case s.failure == view.NotConfigured:
 		return metav1.ConditionUnknown, "NoWebhookConfiguration",
 			"ValidatingWebhookConfiguration " + view.OwnWebhookKind.Only.Name + " is missing or cannot be read: without it no request reaches the guard"

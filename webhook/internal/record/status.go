@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// statusInterval is also the most often that the standing part is written, however fast nodes change.
+	// statusInterval is how often the standing verdicts are judged. It also bounds the writes, however fast nodes change.
 	statusInterval = 500 * time.Millisecond
 	// signatureInterval is how often signatures are read for a stored request that needs them.
 	signatureInterval = 10 * time.Second
@@ -43,9 +43,6 @@ type StatusKeeper struct {
 	signaturesAt  time.Time
 	retryAt       time.Time
 	policyUID     types.UID
-	// sent holds the standing verdicts last written, and storedAs the resourceVersion of that write.
-	sent     []v1alpha1.StandingVerdict
-	storedAs string
 }
 
 // Start keeps the status until ctx ends.
@@ -55,49 +52,51 @@ func (k *StatusKeeper) Start(ctx context.Context) error {
 }
 
 func (k *StatusKeeper) refresh(ctx context.Context) {
-	if k.View.Ready() != nil { // Judging before the first read would flip the conditions at each start of the guard.
+	// Judging before the first read would flip the conditions at each start of the guard.
+	if k.View.Ready() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	stored := view.LastKnown(k.View, cluster.PolicyKind)
-	s := k.judge(ctx, view.LastKnown(k.View, cluster.VersionKind))
-	if k.policyUID != "" && (stored == nil || stored.UID != k.policyUID) { // Its status goes with it, so only the log can tell.
-		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until there is another", "uid", k.policyUID)
-	}
-	k.policyUID = ""
-	if stored != nil {
-		k.policyUID = stored.UID
-	}
-	k.report(ctx, k.latest.Swap(s), s)
+	current := k.judge(ctx, view.LastKnown(k.View, cluster.VersionKind))
+	k.reportDeletion(ctx, stored)
+	previous := k.latest.Swap(current)
+	reportConditions(ctx, previous, current)
 
-	// The status must not claim a generation that it did not judge by.
-	if stored == nil || stored != view.LastKnown(k.View, cluster.PolicyKind) || !k.Leading() || time.Now().Before(k.retryAt) {
+	if stored == nil || !k.Leading() || time.Now().Before(k.retryAt) {
 		return
 	}
+	// If the policy changed meanwhile, the status would claim a generation that it was not judged by.
+	if stored != view.LastKnown(k.View, cluster.PolicyKind) {
+		return
+	}
+	k.write(ctx, stored, current)
+}
+
+// write stores the standing part of the status, if it has changed.
+func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy, current *standing) {
 	edited := stored.DeepCopy()
-	s.writeTo(edited)
-	// An older CRD drops the fields that it does not know, so the standing verdicts are compared with those last sent.
-	known := stored.Status
-	if stored.ResourceVersion == k.storedAs {
-		known.Updates = k.sent
-	}
-	if equality.Semantic.DeepEqual(edited.Status, known) {
+	current.writeTo(edited)
+	if equality.Semantic.DeepEqual(edited.Status, stored.Status) {
 		return
 	}
-	sent := edited.Status.DeepCopy().Updates
-	// After a conflict the watch brings the newer policy, and the next round tries again.
-	if err := writeStatus(ctx, k.Client, edited); err == nil {
-		k.sent, k.storedAs = sent, edited.ResourceVersion
-	} else if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
-		logf.FromContext(ctx).Error(err, "Cannot write the policy's status")
-		k.retryAt = time.Now().Add(callTimeout)
+	err := writeStatus(ctx, k.Client, edited)
+	// After a conflict or a deletion the watch brings the change, and the next round starts from that.
+	if err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return
 	}
+	logf.FromContext(ctx).Error(err, "Cannot write the policy's status")
+	k.retryAt = time.Now().Add(callTimeout)
 }
 
 func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *standing {
 	pol, snapshot := k.View.View()
-	s := &standing{policy: pol, failure: view.LastKnown(k.View, view.OwnWebhookKind), whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why}
+	s := &standing{
+		policy:       pol,
+		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
+		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
+	}
 	if version := k.View.Coverage(cluster.VersionKind.Resource); version.Extent == cluster.Stale {
 		s.whyStale = version.Why
 	}
@@ -115,8 +114,20 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 	return s
 }
 
-// report logs the conditions when they change, so that a cluster with no policy hears of them too.
-func (k *StatusKeeper) report(ctx context.Context, before, now *standing) {
+// reportDeletion logs that the policy is gone or was replaced. Its status is deleted with it, so nothing else would show that.
+func (k *StatusKeeper) reportDeletion(ctx context.Context, stored *v1alpha1.UpgradePolicy) {
+	var uid types.UID
+	if stored != nil {
+		uid = stored.UID
+	}
+	if k.policyUID != "" && k.policyUID != uid {
+		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until there is another", "uid", k.policyUID)
+	}
+	k.policyUID = uid
+}
+
+// reportConditions logs the conditions when they change, so that a cluster with no policy hears of them too.
+func reportConditions(ctx context.Context, before, now *standing) {
 	var logged []metav1.Condition
 	if before != nil {
 		logged = before.conditions()
