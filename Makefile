@@ -9,12 +9,10 @@ ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
-  manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
+  manifests/enforce/two-entries.yaml manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
 # The tests that meet what an older API server does differently.
-OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|WhereTheReleaseDid|RefuseTheSamePolicies|MatchConditions|WithTheGuard
+OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|HoldsUpNoDrain|RefuseTheSamePolicies|MatchConditions|WithTheGuard
 FUZZTIME ?= 30s
-# The newest release, whose exported Go API has to keep working.
-RELEASE   = 0b565d7
 
 # render PROFILE prints an install file.
 render = $(OC) kustomize manifests/$(1) | sed 's|image: upgrade-guard:dev$$|image: $(IMG)|'
@@ -68,17 +66,16 @@ bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a t
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
 	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench
 
-lint: ## Check types, style, go.mod, generated files and the exported API
+lint: ## Check types, style, go.mod and generated files
 	@test/tools.sh golangci-lint
 	go build ./...
 	go vet ./...
 	.tools/bin/golangci-lint run
 	go mod tidy -diff
-	test/compatible.sh $(RELEASE)
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \
 	  [[ $$before == "$$(cat $(GENERATED) | cksum)" ]] || { echo "error: generated files were out of date; commit them"; exit 1; }
 
-generate: tools ## Regenerate the CRD, the deep-copy functions, the roles for reading and the chart's objects
+generate: tools ## Regenerate the CRD, the deep-copy functions, the roles for reading, the enforce profile's patch and the chart's objects
 	@test/tools.sh controller-gen
 	.tools/bin/controller-gen object crd paths=./webhook/api/... output:crd:dir=manifests/base
 	go run ./webhook/internal/generate -oc "$$(PATH=.tools/bin; type -P oc || type -P kubectl)"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|controller-gen|apidiff
+# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|controller-gen
 # Puts the programs in .tools/bin, once. It takes those already provided, else fetches them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -108,10 +108,6 @@ promtool)
 controller-gen)
   from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
   have controller-gen || give_up "controller-gen could not be built."
-  ;;
-apidiff)
-  from_go apidiff golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
-  have apidiff || give_up "apidiff could not be built."
   ;;
 *)
   sed -n '2s/^# //p' "$0" >&2

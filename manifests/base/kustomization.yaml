@@ -1,4 +1,5 @@
 # What both profiles share. Install one of them, not this.
+# There is no disruption budget: one that protects the guard's pods would stall a drain once a replacement cannot start.
 # There is no namespace field: it would also move the Roles that must live elsewhere.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -13,6 +14,5 @@ resources:
   - override-role.yaml
   - deployment.yaml
   - service.yaml
-  - disruption-budget.yaml
   - network-policy.yaml
   - webhook.yaml

@@ -4,5 +4,6 @@ kind: Kustomization
 resources:
   - ../base
 patches:
+  # make generate writes this patch from repair.cel.
   - path: two-entries.yaml
     target: {kind: ValidatingWebhookConfiguration, name: upgrade-guard}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -15,12 +16,16 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
-// released holds what release 0b565d7 installed, stored and printed. It is never regenerated.
-const released = "testdata/0b565d7/"
+// These folders hold what the release of that commit stored and printed. They are never regenerated.
+const (
+	firstRelease  = "testdata/0b565d7/"
+	secondRelease = "testdata/fd8cd40/"
+)
 
-func decodeReleased(t *testing.T, file string, into any) {
+// decodeWhole fails if the file has a field that the type lacks.
+func decodeWhole(t *testing.T, file string, into any) {
 	t.Helper()
-	data, err := os.ReadFile(released + file)
+	data, err := os.ReadFile(file)
 	require.NoError(t, err)
 	require.NoError(t, yaml.UnmarshalStrict(data, into))
 }
@@ -47,34 +52,50 @@ func assertKeeps(t *testing.T, before, now any, path string) {
 	}
 }
 
-func TestWhatTheReleaseStoredAndDumpedStillWorks(t *testing.T) {
-	var stored v1alpha1.UpgradePolicy
-	var overridden configv1.ClusterVersion
-	decodeReleased(t, "policy.yaml", &stored)
-	decodeReleased(t, "override.yaml", &overridden)
+func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
+	for _, folder := range []string{firstRelease, secondRelease} {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			var stored v1alpha1.UpgradePolicy
+			var overridden configv1.ClusterVersion
+			decodeWhole(t, folder+"policy.yaml", &stored)
+			decodeWhole(t, folder+"override.yaml", &overridden)
 
+			e := bare(t, localcluster.Options{})
+			virtual := Nodes("virtual", 1, Roles(), Label("type", "virtual-kubelet"), Kubelet("v1.19.10"))
+			objects := New(current, offers, stranded, virtual, Policy(stored.Spec))
+			objects.Version.Annotations = overridden.Annotations
+			e.install("enforce", objects)
+			restored := e.policy()
+			restored.Status = *stored.Status.DeepCopy()
+			e.ok(e.Client.Status().Update(t.Context(), restored))
+			assert.Equal(t, stored.Spec, e.policy().Spec, "the CRD drops no field")
+			assert.Equal(t, stored.Status, e.policy().Status, "the CRD drops no field")
+
+			// The stored conditions would pass for the guard's, so they go before it starts.
+			restored.Status.Conditions = nil
+			e.ok(e.Client.Status().Update(t.Context(), restored))
+			e.guard = e.startGuard()
+			assert.Equal(t, stored.Status.Recent, e.awaitCondition(v1alpha1.ConditionValid, "AsExpected").Recent)
+			assert.Contains(t, e.run("oc adm upgrade --to "+minor), "[unpooled-nodes] overridden: 2 nodes (infra-0 and infra-1)")
+		})
+	}
+}
+
+func TestReleasedJSONKeepsItsFields(t *testing.T) {
 	e := bare(t, localcluster.Options{})
-	objects := New(current, offers, stranded, Nodes("virtual", 1, Roles(), Label("type", "virtual-kubelet"), Kubelet("v1.19.10")), Policy(stored.Spec))
-	objects.Version.Annotations = overridden.Annotations
-	e.install("enforce", objects)
-	restored := e.policy()
-	restored.Status = stored.Status
-	e.ok(e.Client.Status().Update(t.Context(), restored))
-	e.guard = e.startGuard()
-
-	assert.Equal(t, stored.Spec, e.policy().Spec)
-	assert.Equal(t, stored.Status.Recent, e.awaitCondition(v1alpha1.ConditionValid, "AsExpected").Recent)
-	assert.Contains(t, e.run("oc adm upgrade --to "+minor), "[unpooled-nodes] overridden: 2 nodes (infra-0 and infra-1)")
-
-	for file, command := range map[string]struct {
+	for _, command := range []struct {
 		arguments string
+		file      string
 		code      int
-	}{"check.json": {"check", 1}, "plan.json": {"plan --to 4.20", 0}} {
-		result := e.Admin.Run(t.Context(), "upgrade-guard "+command.arguments+" -o json -f test/e2e/"+released+"dump.yaml")
+	}{
+		{arguments: "check", file: "check.json", code: 1},
+		{arguments: "plan --to 4.20", file: "plan.json", code: 0},
+	} {
+		result := e.Admin.Run(t.Context(), "upgrade-guard "+command.arguments+" -o json -f test/e2e/"+firstRelease+"dump.yaml")
 		assert.Equal(t, command.code, result.Code, result.Stderr)
 		var before, now any
-		decodeReleased(t, file, &before)
+		decodeWhole(t, firstRelease+command.file, &before)
 		e.ok(json.Unmarshal([]byte(result.Stdout), &now))
-		assertKeeps(t, before, now, file)
+		assertKeeps(t, before, now, command.file)
 	}
 }

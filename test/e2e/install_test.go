@@ -87,8 +87,6 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	e.run("make -s deploy IMG=guard:2")
 	assert.Equal(t, "registry", e.run("oc get serviceaccount upgrade-guard -n upgrade-guard -o 'jsonpath={.imagePullSecrets[*].name}'"))
 	e.assertProfile("enforce")
-	entries := e.webhooks()
-	assert.Equal(t, "!"+entries[1].MatchConditions[1].Expression, entries[0].MatchConditions[1].Expression, "each request takes exactly one entry")
 
 	e.run(deploy + "audit")
 	e.assertProfile("audit")

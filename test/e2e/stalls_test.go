@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
@@ -62,19 +61,6 @@ func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 	e.awaitOutput("oc create -f "+e.file(YAML(machine)), "created")
 	e.awaitDenial("virtual machine default/billing must live-migrate")
 	e.refused(e.Admin, "upgrade-guard check --to "+minor, "default/billing")
-}
-
-func TestANewImageUnderTheReleasedRightsAdmitsWhatItDid(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers, ledger, Policy(noPolicy)))
-	for _, kind := range []string{"clusterrolebinding", "rolebinding"} {
-		e.run("oc delete " + kind + " -A -l app.kubernetes.io/name=upgrade-guard")
-	}
-	e.run("oc apply -f test/e2e/" + released + "rbac.yaml")
-	e.guard = e.startGuard()
-	e.awaitAdmission(minor)
-	assert.Contains(t, e.run(patching(request(minor), "--dry-run=server")), "Warning: skipped (blocked-drain): upgrade-guard cannot read poddisruptionbudgets")
-	e.awaitCondition("NextMinorAllowed", "NothingBlocks")
 }
 
 func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {

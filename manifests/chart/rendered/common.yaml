@@ -988,20 +988,6 @@ spec:
   selector:
     app.kubernetes.io/name: upgrade-guard
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  annotations:
-    kubernetes.io/description: Selects no pod, on purpose, and so holds up no drain.
-      It replaces the budget of earlier installs.
-  labels:
-    app.kubernetes.io/name: upgrade-guard
-  name: upgrade-guard
-  namespace: upgrade-guard
-spec:
-  maxUnavailable: 100%
-  selector: null
----
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -140,7 +140,9 @@ webhooks:
       !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
     name: requests-an-update-or-writes-an-override-without-the-right
   - expression: |-
-      ![has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
+      !(
+      // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
+      [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
       [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
       [['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason']].all(keys,
@@ -154,14 +156,16 @@ webhooks:
           size(parts) > 2 && update['version'].startsWith(parts[0] + '.' + parts[1] + '.'))].all(patch,
         // An override of all rules, with a reason, is for this target and has not lapsed.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
-          (from == '' || size(versions) > 0 && from.trim() == versions[0]) &&
+          (from == '' || (size(versions) > 0 && from.trim() == versions[0])) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
         // An override is being set or changed.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-          from != (fromKey in before ? before[fromKey] : '') && (from != '' || keys[0] in now && now[keys[0]] != '')].all(written,
-          patch && !written || (patch || overridden) &&
-            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+          (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
+          (patch && !written) ||
+          ((patch || overridden) &&
+            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
+      )
     name: is-anything-else
   name: clusterversion.upgradeguard.io
   rules:
@@ -204,6 +208,7 @@ webhooks:
       !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
     name: requests-an-update-or-writes-an-override-without-the-right
   - expression: |-
+      // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
       [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
       [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
@@ -218,13 +223,14 @@ webhooks:
           size(parts) > 2 && update['version'].startsWith(parts[0] + '.' + parts[1] + '.'))].all(patch,
         // An override of all rules, with a reason, is for this target and has not lapsed.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
-          (from == '' || size(versions) > 0 && from.trim() == versions[0]) &&
+          (from == '' || (size(versions) > 0 && from.trim() == versions[0])) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
         // An override is being set or changed.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-          from != (fromKey in before ? before[fromKey] : '') && (from != '' || keys[0] in now && now[keys[0]] != '')].all(written,
-          patch && !written || (patch || overridden) &&
-            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+          (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
+          (patch && !written) ||
+          ((patch || overridden) &&
+            authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
     name: is-a-patch-or-an-authorized-override-of-all-rules
   name: repair.clusterversion.upgradeguard.io

@@ -28,11 +28,17 @@ func writeChartObjects(oc string) error {
 	if err := errors.Join(auditErr, enforceErr, monitoringErr); err != nil {
 		return err
 	}
-	common := without(audit, without(audit, enforce))
-	for file, documents := range map[string][]string{
-		"common": common, "audit": without(audit, common), "enforce": without(enforce, common), "monitoring": monitoring,
-	} {
-		if err := os.WriteFile(chartDir+"rendered/"+file+".yaml", []byte(chartHeader+strings.Join(documents, "\n---\n")+"\n"), 0o644); err != nil {
+	onlyAudit := without(audit, enforce)
+	common := without(audit, onlyAudit)
+	files := map[string][]string{
+		"common.yaml":     common,
+		"audit.yaml":      onlyAudit,
+		"enforce.yaml":    without(enforce, common),
+		"monitoring.yaml": monitoring,
+	}
+	for file, documents := range files {
+		content := chartHeader + strings.Join(documents, "\n---\n") + "\n"
+		if err := os.WriteFile(chartDir+"rendered/"+file, []byte(content), 0o644); err != nil {
 			return err
 		}
 	}
@@ -69,12 +75,16 @@ func writePolicySchema() error {
 		return err
 	}
 	const key = `"policySpec": `
-	return os.WriteFile(file, regexp.MustCompile(key+".*").ReplaceAllLiteral(values, append([]byte(key), spec...)), 0o644)
+	// The key and its value stand on one line, and the rest of the file is written by hand.
+	line := append([]byte(key), spec...)
+	values = regexp.MustCompile(key+".*").ReplaceAllLiteral(values, line)
+	return os.WriteFile(file, values, 0o644)
 }
 
 // strictSchema forbids unknown fields at every level, and leaves out the descriptions and CEL rules.
 func strictSchema(schema apiextensionsv1.JSONSchemaProps) apiextensionsv1.JSONSchemaProps {
-	schema.Description, schema.XValidations = "", nil
+	schema.Description = ""
+	schema.XValidations = nil
 	for name, property := range schema.Properties {
 		schema.Properties[name] = strictSchema(property)
 		schema.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: false}

@@ -1,4 +1,5 @@
-// Command generate writes the parts of the manifests that follow from the rules and the kinds that they read, and then the Helm chart's objects.
+// Command generate writes the parts of the manifests that follow from the rules, the kinds that they read
+// and the repair condition, and then the Helm chart's objects.
 // Run it from the project's root, after controller-gen, as make generate does.
 package main
 
@@ -19,14 +20,24 @@ const crdFile = "manifests/base/upgradeguard.io_upgradepolicies.yaml"
 func main() {
 	oc := flag.String("oc", "oc", "the oc or kubectl that renders kustomizations")
 	flag.Parse()
-	err := errors.Join(fillInRuleNames(), write("manifests/base/read-roles.yaml", serverRoles()), write("manifests/samples/check-roles.yaml", checkRoles()))
-	if err == nil {
-		err = errors.Join(writeChartObjects(*oc), writePolicySchema())
-	}
-	if err != nil {
+	if err := generate(*oc); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
+}
+
+func generate(oc string) error {
+	err := errors.Join(
+		fillInRuleNames(),
+		writeRoles("manifests/base/read-roles.yaml", serverRoles()),
+		writeRoles("manifests/samples/check-roles.yaml", checkRoles()),
+		writeEntries(),
+	)
+	if err != nil {
+		return err
+	}
+	// The chart comes last, because it is rendered from the files above.
+	return errors.Join(writeChartObjects(oc), writePolicySchema())
 }
 
 // fillInRuleNames replaces the placeholders in the CRD's enums and CEL rules. The API types cannot import the rules, which import them.
@@ -35,18 +46,23 @@ func fillInRuleNames() error {
 	if err != nil {
 		return err
 	}
-	for placeholder, wanted := range map[string]func(rules.Rule) bool{
+	// In an enum, the placeholder is one item of a YAML list. It becomes an item for each rule.
+	enums := map[string]func(rules.Rule) bool{
 		"ALL_RULES":        func(rules.Rule) bool { return true },
 		"EXEMPTABLE_RULES": func(rule rules.Rule) bool { return rule.ReadsNodes || rule.NamesObjects },
-	} {
+	}
+	for placeholder, wanted := range enums {
 		entries := "${1}" + strings.Join(rules.NamesOf(wanted), "\n${1}") + "\n"
 		crd = regexp.MustCompile(`( *- )`+placeholder+`\n`).ReplaceAll(crd, []byte(entries))
 	}
-	for placeholder, wanted := range map[string]func(rules.Rule) bool{
+	// In a CEL rule or its message, the placeholder becomes the quoted names, with commas between them.
+	lists := map[string]func(rules.Rule) bool{
 		"NODE_RULES":   func(rule rules.Rule) bool { return rule.ReadsNodes },
 		"OBJECT_RULES": func(rule rules.Rule) bool { return rule.NamesObjects },
-	} {
-		crd = bytes.ReplaceAll(crd, []byte(placeholder), []byte(`"`+strings.Join(rules.NamesOf(wanted), `", "`)+`"`))
+	}
+	for placeholder, wanted := range lists {
+		names := `"` + strings.Join(rules.NamesOf(wanted), `", "`) + `"`
+		crd = bytes.ReplaceAll(crd, []byte(placeholder), []byte(names))
 	}
 	return os.WriteFile(crdFile, crd, 0o644)
 }
