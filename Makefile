@@ -62,9 +62,9 @@ fuzz: ## Run each fuzzer for FUZZTIME
 	grep -r --include='*_test.go' -oE '^func Fuzz\w+' cmd webhook | while IFS=': ' read -r file _ name; do \
 	  go test -run='^$$' -fuzz="^$$name$$" -fuzztime=$(FUZZTIME) "./$$(dirname $$file)"; done
 
-bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a tenth of that (Linux; half an hour)
+bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a tenth of that (Linux; BENCH_FLAGS=-h lists the parts)
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
-	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench
+	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench $(BENCH_FLAGS)
 
 lint: ## Check types, style, go.mod and generated files
 	@test/tools.sh golangci-lint
