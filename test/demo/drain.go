@@ -16,7 +16,8 @@ func (d *demo) rehearse(ctx context.Context) {
 	if d.err != nil {
 		return
 	}
-	if d.err = d.RunWorkloads(ctx); errors.Is(d.err, localcluster.ErrNoControllers) {
+	d.err = d.RunWorkloads(ctx)
+	if errors.Is(d.err, localcluster.ErrNoControllers) {
 		fmt.Printf("\nThis scene is left out: %v. conda-forge's kubernetes-server has all three.\n", d.err)
 		d.err = nil
 		return
@@ -40,9 +41,14 @@ func (d *demo) rehearse(ctx context.Context) {
 	d.admitted(ctx, "oc adm upgrade --to 4.19.7")
 }
 
-func (d *demo) sticks(ctx context.Context, drain string) {
-	if result := d.show(ctx, drain); d.err == nil && (result.Code == 0 || !strings.Contains(result.Stderr, "disruption budget")) {
-		d.err = errors.New("no budget refused: " + drain)
+// sticks shows a drain that a disruption budget must refuse.
+func (d *demo) sticks(ctx context.Context, line string) {
+	result := d.show(ctx, line)
+	if d.err != nil {
+		return
+	}
+	if result.Code == 0 || !strings.Contains(result.Stderr, "disruption budget") {
+		d.err = errors.New("no budget refused: " + line)
 	}
 }
 

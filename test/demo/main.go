@@ -65,7 +65,11 @@ The cluster is on 4.18.20, with workers paused since 4.16 and two nodes in no po
   upgrade-guard check
 
 Press Ctrl-C to stop it.
-`, c.Admin.Kubeconfig, filepath.Dir(c.CLI), filepath.Dir(c.Binary), c.AsTyped("oc adm upgrade --to 4.19.7"), c.AsTyped("oc get upgradepolicy"))
+`,
+		c.Admin.Kubeconfig, filepath.Dir(c.CLI), filepath.Dir(c.Binary),
+		c.AsTyped("oc adm upgrade --to 4.19.7"),
+		c.AsTyped("oc get upgradepolicy"),
+	)
 	<-ctx.Done()
 	return nil
 }
@@ -81,7 +85,8 @@ func troubled(options ...fixture.Option) *fixture.Cluster {
 	return fixture.New("4.18.20", append(options, offers, unpooledNodes, pausedPool, oldWorkers)...)
 }
 
-// demo stops at its first error, or at a command that does not end as the story says.
+// demo plays the scenes. It keeps the first error, such as a command that does not end as its scene expects,
+// and every later step then does nothing.
 type demo struct {
 	*localcluster.Cluster
 	err error
@@ -137,13 +142,16 @@ func (d *demo) load(ctx context.Context, objects *fixture.Cluster) {
 	}
 }
 
+// admitted shows a command that must succeed.
 func (d *demo) admitted(ctx context.Context, line string) {
-	if result := d.show(ctx, line); d.err == nil {
+	result := d.show(ctx, line)
+	if d.err == nil {
 		d.err = result.Err()
 	}
 }
 
-// refused returns the first and last commands that the denial prints: the fix and the override.
+// refused shows a command that the guard must refuse.
+// It returns the first and last commands that the denial prints: the fix and the override.
 func (d *demo) refused(ctx context.Context, line string) (fix, override string) {
 	commands := localcluster.PrintedCommands(d.show(ctx, line).Stderr)
 	if len(commands) == 0 {

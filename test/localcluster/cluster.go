@@ -34,7 +34,7 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	// patience only bounds a wait that has gone wrong.
+	// patience is the timeout of every wait. It is long, so that only a real failure reaches it.
 	patience = 2 * time.Minute
 
 	auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
@@ -94,16 +94,26 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 		return nil, err
 	}
 	c.ca = pair.Certificate
-	return c, errors.Join(pair.WriteTo(c.CertDir()),
+	return c, errors.Join(
+		pair.WriteTo(c.CertDir()),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}),
-		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.AdminAcksKind.Only.Namespace}}))
+		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.AdminAcksKind.Only.Namespace}}),
+	)
 }
 
 func (c *Cluster) startControlPlane() error {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, apiserverv1.Install, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
-	err := errors.Join(builder.AddToScheme(scheme), os.Mkdir(c.path("apiserver"), 0o700), os.Mkdir(c.path("etcd"), 0o700),
-		os.WriteFile(c.path("audit-policy.json"), []byte(auditPolicy), 0o600))
+	err := errors.Join(
+		clientgoscheme.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme),
+		apiserverv1.Install(scheme),
+		configv1.Install(scheme),
+		mcfgv1.Install(scheme),
+		v1alpha1.AddToScheme(scheme),
+		os.Mkdir(c.path("apiserver"), 0o700),
+		os.Mkdir(c.path("etcd"), 0o700),
+		os.WriteFile(c.path("audit-policy.json"), []byte(auditPolicy), 0o600),
+	)
 	if err != nil {
 		return err
 	}
@@ -112,21 +122,29 @@ func (c *Cluster) startControlPlane() error {
 		return err
 	}
 	c.env = &envtest.Environment{
-		Scheme: scheme, CRDs: crds, BinaryAssetsDirectory: filepath.Dir(c.tool("etcd")),
-		UseExistingCluster:       new(false), // Whatever the environment says: this must never touch a real cluster.
-		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
+		Scheme:                   scheme,
+		CRDs:                     crds,
+		BinaryAssetsDirectory:    filepath.Dir(c.tool("etcd")),
+		UseExistingCluster:       new(false), // Left unset, an environment variable could point the tests at a real cluster.
+		ControlPlaneStartTimeout: patience,
+		ControlPlaneStopTimeout:  patience,
 	}
 	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: c.tool("etcd"), DataDir: c.path("etcd")}
 	server := c.env.ControlPlane.GetAPIServer()
-	server.Path, server.CertDir = c.tool("kube-apiserver"), c.path("apiserver")
+	server.Path = c.tool("kube-apiserver")
+	server.CertDir = c.path("apiserver")
 	server.Configure().
-		Set("advertise-address", loopback).Set("endpoint-reconciler-type", "none").Set("service-cluster-ip-range", "127.1.0.0/24").
+		Set("advertise-address", loopback).
+		Set("endpoint-reconciler-type", "none").
+		Set("service-cluster-ip-range", "127.1.0.0/24").
 		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("audit-policy-file", c.path("audit-policy.json")).Set("audit-log-path", c.path("audit.log"))
+		Set("audit-policy-file", c.path("audit-policy.json")).
+		Set("audit-log-path", c.path("audit.log"))
 	config, err := c.env.Start()
 	if err != nil {
 		return err
 	}
+	config.QPS = -1 // This turns the client's rate limit off.
 	c.Client, err = client.New(config, client.Options{Scheme: scheme})
 	return err
 }

@@ -56,9 +56,15 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(c.ca)
+	transport := &http.Transport{
+		TLSClientConfig:     &tls.Config{RootCAs: roots},
+		MaxIdleConnsPerHost: 64,
+	}
 	g := &Guard{
-		HTTP:    &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 64}},
-		service: c.service, logFile: c.path(fmt.Sprintf("guard-%d.log", len(c.guards))), exited: make(chan struct{}),
+		HTTP:    &http.Client{Timeout: patience, Transport: transport},
+		service: c.service,
+		logFile: c.path(fmt.Sprintf("guard-%d.log", len(c.guards))),
+		exited:  make(chan struct{}),
 	}
 	if err := freeAddresses(ctx, &g.Webhook, &g.Health, &g.Metrics); err != nil {
 		return nil, err
@@ -69,18 +75,27 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 	}
 	defer log.Close()
 
-	command := exec.CommandContext(context.WithoutCancel(ctx), c.Binary, slices.Concat(pod.Containers[0].Args, []string{
-		"--kubeconfig=" + kubeconfig, "--cert-dir=" + c.CertDir(), "--metrics-secure=false",
-		"--webhook-bind-address=" + g.Webhook, "--health-probe-bind-address=" + g.Health, "--metrics-bind-address=" + g.Metrics,
-	}, flags)...)
-	command.Stdout, command.Stderr, command.Env = log, log, os.Environ()
+	localFlags := []string{
+		"--kubeconfig=" + kubeconfig,
+		"--cert-dir=" + c.CertDir(),
+		"--metrics-secure=false",
+		"--webhook-bind-address=" + g.Webhook,
+		"--health-probe-bind-address=" + g.Health,
+		"--metrics-bind-address=" + g.Metrics,
+	}
+	arguments := slices.Concat(pod.Containers[0].Args, localFlags, flags)
+	command := exec.CommandContext(context.WithoutCancel(ctx), c.Binary, arguments...)
+	command.Stdout = log
+	command.Stderr = log
+	command.Env = os.Environ()
 	for _, variable := range pod.Containers[0].Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	g.Process, c.guards = command.Process, append(c.guards, g)
+	g.Process = command.Process
+	c.guards = append(c.guards, g)
 	go func() {
 		defer close(g.exited)
 		_ = command.Wait()
@@ -91,7 +106,8 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 // Token returns a token of a service account in the guard's namespace.
 func (c *Cluster) Token(ctx context.Context, account string) (string, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(7 * 24 * 3600))}}
-	err := c.Client.SubResource("token").Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Name, Name: account}}, request)
+	serviceAccount := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Name, Name: account}}
+	err := c.Client.SubResource("token").Create(ctx, serviceAccount, request)
 	return request.Status.Token, err
 }
 
@@ -117,7 +133,7 @@ func freeAddresses(ctx context.Context, addresses ...*string) error {
 		if err != nil {
 			return err
 		}
-		defer listener.Close() // Not before the last is chosen, so that they differ.
+		defer listener.Close() // Each port stays taken until all are chosen, so that they differ.
 		*address = listener.Addr().String()
 	}
 	return nil
@@ -127,7 +143,7 @@ func freeAddresses(ctx context.Context, addresses ...*string) error {
 func (g *Guard) AwaitReady(ctx context.Context) error {
 	err := Await(ctx, func() error {
 		if !g.running() {
-			return nil
+			return nil // Stop waiting. The exit is reported below.
 		}
 		_, err := g.Get(ctx, "http://"+g.Health+"/readyz", "")
 		return err

@@ -33,7 +33,8 @@ func (c *Cluster) Install(ctx context.Context, profile string) error {
 		}
 		for j := range configuration.Webhooks {
 			hook := &configuration.Webhooks[j].ClientConfig
-			*hook = admissionregistrationv1.WebhookClientConfig{URL: new("https://" + c.service.listener.Addr().String() + *hook.Service.Path), CABundle: c.ca}
+			url := "https://" + c.service.listener.Addr().String() + *hook.Service.Path
+			*hook = admissionregistrationv1.WebhookClientConfig{URL: &url, CABundle: c.ca}
 		}
 		redirected, err := yaml.Marshal(configuration)
 		if err != nil {

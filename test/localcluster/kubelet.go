@@ -45,7 +45,7 @@ func newKubelets(server *rest.Config) (manager.Runnable, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := kubelets{m.GetClient(), m.GetAPIReader()}
+	k := kubelets{Client: m.GetClient(), uncached: m.GetAPIReader()}
 	return m, errors.Join(
 		builder.ControllerManagedBy(m).For(&corev1.Node{}).Complete(reconcile.AsReconciler(k, objectReconciler[*corev1.Node](k.openNode))),
 		builder.ControllerManagedBy(m).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(k, objectReconciler[*corev1.Pod](k.runPod))),
@@ -63,7 +63,9 @@ func (f objectReconciler[O]) Reconcile(ctx context.Context, object O) (reconcile
 func (k kubelets) openNode(ctx context.Context, node *corev1.Node) error {
 	if len(node.Status.Allocatable) == 0 {
 		node.Status.Capacity = corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("16"), corev1.ResourceMemory: resource.MustParse("64Gi"), corev1.ResourcePods: resource.MustParse("250"),
+			corev1.ResourceCPU:    resource.MustParse("16"),
+			corev1.ResourceMemory: resource.MustParse("64Gi"),
+			corev1.ResourcePods:   resource.MustParse("250"),
 		}
 		node.Status.Allocatable = node.Status.Capacity
 		return k.Status().Update(ctx, node)
@@ -87,9 +89,11 @@ func (k kubelets) runPod(ctx context.Context, pod *corev1.Pod) error {
 	if pod.DeletionTimestamp != nil {
 		return k.finishDeletion(ctx, pod)
 	}
-	phase, ready := corev1.PodRunning, corev1.ConditionFalse
+	phase := corev1.PodRunning
+	ready := corev1.ConditionFalse
 	switch pod.Annotations[PodStateAnnotation] {
 	case PodUnready:
+		// The pod runs, and is not ready.
 	case PodPending:
 		phase = corev1.PodPending
 	case PodSucceeded:
@@ -98,12 +102,18 @@ func (k kubelets) runPod(ctx context.Context, pod *corev1.Pod) error {
 		ready = corev1.ConditionTrue
 	}
 	status := &pod.Status
-	if status.Phase == phase && slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == ready }) {
+	isReadiness := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }
+	readiness := slices.IndexFunc(status.Conditions, isReadiness)
+	if status.Phase == phase && readiness >= 0 && status.Conditions[readiness].Status == ready {
 		return nil
 	}
 	status.Phase = phase
-	status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }),
-		corev1.PodCondition{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()})
+	status.Conditions = slices.DeleteFunc(status.Conditions, isReadiness)
+	status.Conditions = append(status.Conditions, corev1.PodCondition{
+		Type:               corev1.PodReady,
+		Status:             ready,
+		LastTransitionTime: metav1.Now(),
+	})
 	status.ContainerStatuses = nil
 	for _, container := range pod.Spec.Containers {
 		reported := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: ready == corev1.ConditionTrue}

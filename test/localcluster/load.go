@@ -19,7 +19,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
-// Load replaces the cluster's objects with a fixture's; its Others are only added. Running guards learn of it a moment later.
+// concurrentWrites is enough to keep the API server busy.
+const concurrentWrites = 16
+
+// Load replaces the cluster's version, operators, pools, nodes, signatures and policy with a fixture's,
+// and adds the fixture's other objects to those that exist. Running guards learn of it a moment later.
 func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
 	// These are the first requests for each kind, which a busy new API server can leave unanswered.
 	if err := Await(ctx, func() error { return c.clear(ctx) }); err != nil {
@@ -30,14 +34,8 @@ func (c *Cluster) Load(ctx context.Context, objects *fixture.Cluster) error {
 
 // Add creates objects with their status, and the namespaces that they need.
 func (c *Cluster) Add(ctx context.Context, objects ...client.Object) error {
-	namespaces := sets.New("")
-	for _, object := range objects {
-		if name := object.GetNamespace(); !namespaces.Has(name) {
-			namespaces.Insert(name)
-			if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
-				return err
-			}
-		}
+	if err := c.createNamespaces(ctx, objects); err != nil {
+		return err
 	}
 	// A webhook that nothing serves would refuse the objects that come after it.
 	var first, last []client.Object
@@ -55,9 +53,27 @@ func (c *Cluster) Add(ctx context.Context, objects ...client.Object) error {
 	return c.createAll(ctx, last)
 }
 
+func (c *Cluster) createNamespaces(ctx context.Context, objects []client.Object) error {
+	names := sets.New[string]()
+	for _, object := range objects {
+		if name := object.GetNamespace(); name != "" {
+			names.Insert(name)
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(concurrentWrites)
+	for name := range names {
+		group.Go(func() error {
+			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+			return client.IgnoreAlreadyExists(c.Client.Create(ctx, namespace))
+		})
+	}
+	return group.Wait()
+}
+
 func (c *Cluster) createAll(ctx context.Context, objects []client.Object) error {
 	var group errgroup.Group
-	group.SetLimit(8)
+	group.SetLimit(concurrentWrites)
 	for _, object := range objects {
 		group.Go(func() error { return c.create(ctx, object) })
 	}
@@ -67,11 +83,12 @@ func (c *Cluster) createAll(ctx context.Context, objects []client.Object) error 
 func (c *Cluster) clear(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience/8)
 	defer cancel()
-	for _, kind := range []client.Object{
+	for _, objectType := range []client.Object{
 		&configv1.ClusterVersion{}, &configv1.Infrastructure{}, &configv1.ClusterOperator{},
 		&mcfgv1.MachineConfigPool{}, &corev1.Node{}, &v1alpha1.UpgradePolicy{},
 	} {
-		if err := c.Client.DeleteAllOf(ctx, kind); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		err := c.Client.DeleteAllOf(ctx, objectType)
+		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 	}

@@ -24,34 +24,46 @@ type Project struct {
 
 // prepare fetches the tools and builds the guard, once.
 var prepare = sync.OnceValues(func() (*Project, error) {
-	p := &Project{Binary: os.Getenv("UPGRADE_GUARD")}
-	var err error
-	run := func(name string, args ...string) string {
-		if err != nil {
-			return ""
-		}
-		var stderr bytes.Buffer
-		command := exec.CommandContext(context.Background(), name, args...)
-		command.Dir, command.Stderr = p.Root, &stderr
-		out, failure := command.Output()
-		if failure != nil {
-			err = fmt.Errorf("%s: %w\n%s", command, failure, &stderr)
-		}
-		return strings.TrimSpace(string(out))
+	goMod, err := outputOf("", "go", "env", "GOMOD")
+	if err != nil {
+		return nil, err
 	}
-	p.Root = filepath.Dir(run("go", "env", "GOMOD"))
-	run(filepath.Join(p.Root, "test", "tools.sh"), "cluster")
-	p.openshiftAPI = run("go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api")
+	p := &Project{
+		Root:   filepath.Dir(goMod),
+		Binary: os.Getenv("UPGRADE_GUARD"),
+	}
+	if _, err := outputOf(p.Root, filepath.Join(p.Root, "test", "tools.sh"), "cluster"); err != nil {
+		return nil, err
+	}
+	p.openshiftAPI, err = outputOf(p.Root, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api")
+	if err != nil {
+		return nil, err
+	}
 	if p.Binary == "" {
 		p.Binary = filepath.Join(p.Root, "bin", "upgrade-guard")
-		run("go", "build", "-o", p.Binary, "./cmd/upgrade-guard")
+		if _, err := outputOf(p.Root, "go", "build", "-o", p.Binary, "./cmd/upgrade-guard"); err != nil {
+			return nil, err
+		}
 	}
-	p.CLI = p.tool("oc")
-	if _, missing := os.Stat(p.CLI); missing != nil {
-		p.CLI = p.tool("kubectl")
+	p.CLI = p.tool("kubectl")
+	if _, err := os.Stat(p.tool("oc")); err == nil {
+		p.CLI = p.tool("oc")
 	}
-	return p, err
+	return p, nil
 })
+
+// outputOf runs a program in a folder, and returns what it printed.
+func outputOf(dir, program string, arguments ...string) (string, error) {
+	var stderr bytes.Buffer
+	command := exec.CommandContext(context.Background(), program, arguments...)
+	command.Dir = dir
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", command, err, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
 
 // HasOC reports whether the CLI is the real oc.
 func (p *Project) HasOC() bool { return filepath.Base(p.CLI) == "oc" }

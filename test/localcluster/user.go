@@ -49,34 +49,48 @@ func (c *Cluster) AddUser(name string, groups ...string) (User, error) {
 	if err != nil {
 		return User{}, err
 	}
-	u := User{c.path(name + ".kubeconfig"), c}
+	u := User{Kubeconfig: c.path(name + ".kubeconfig"), cluster: c}
 	return u, os.WriteFile(u.Kubeconfig, kubeconfig, 0o600)
 }
 
 // Run runs a line of shell, as if pasted, from the project's root.
 func (u User) Run(ctx context.Context, line string) Result {
 	c := u.cluster
-	script := "oc() { " + text.Quote(c.CLI) + ` "$@"; }; upgrade-guard() { ` + text.Quote(c.Binary) + ` "$@"; }; ` + c.AsTyped(line)
+	script := strings.Join([]string{
+		"oc() { " + text.Quote(c.CLI) + ` "$@"; }`,
+		"upgrade-guard() { " + text.Quote(c.Binary) + ` "$@"; }`,
+		c.AsTyped(line),
+	}, "; ")
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, "bash", "-c", script)
-	command.Dir, command.Stdout, command.Stderr = c.Root, &stdout, &stderr
-	command.Env = append(os.Environ(), "KUBECONFIG="+u.Kubeconfig, "KUBECACHEDIR="+c.path("cache"),
-		"PATH="+filepath.Dir(c.CLI)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	command.Dir = c.Root
+	command.Stdout = &stdout
+	command.Stderr = &stderr
+	command.Env = append(os.Environ(),
+		"KUBECONFIG="+u.Kubeconfig,
+		"KUBECACHEDIR="+c.path("cache"),
+		"PATH="+filepath.Dir(c.CLI)+string(os.PathListSeparator)+os.Getenv("PATH"),
+	)
 	if err := command.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return Result{Stderr: err.Error(), Code: -1}
 	}
-	return Result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+	return Result{
+		Stdout: stdout.String(),
+		Stderr: stderr.String(),
+		Code:   command.ProcessState.ExitCode(),
+	}
 }
 
-// AsTyped returns a command for oc as it has to be typed for the CLI at hand.
+// AsTyped returns an oc command unchanged, or its equivalent for kubectl where there is no oc.
 func (p *Project) AsTyped(line string) string {
 	if p.HasOC() || !strings.HasPrefix(line, "oc ") {
 		return line
 	}
-	patch := func(update string) string {
-		return `kubectl patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":` + update + `}}'`
+	patch := func(desiredUpdate string) string {
+		return `kubectl patch clusterversion version --type=merge -p '{"spec":{"desiredUpdate":` + desiredUpdate + `}}'`
 	}
-	words, force := strings.Fields(line), strings.Contains(line, "--force")
+	words := strings.Fields(line)
+	force := strings.Contains(line, "--force")
 	switch {
 	case strings.HasPrefix(line, "oc adm upgrade --to "):
 		return patch(fmt.Sprintf(`{"version":%q,"image":%q,"force":%t}`, words[4], fixture.Image(words[4]), force))

@@ -51,8 +51,14 @@ func (c *Cluster) RunWorkloads(ctx context.Context) error {
 
 // runComponent runs a program of the control plane, with no port open, until the context ends.
 func (c *Cluster) runComponent(ctx context.Context, program string, flags ...string) error {
-	command := exec.CommandContext(ctx, program, append(flags,
-		"--kubeconfig="+c.Admin.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400")...)
+	flags = append(flags,
+		"--kubeconfig="+c.Admin.Kubeconfig,
+		"--secure-port=0",
+		"--leader-elect=false",
+		"--kube-api-qps=200",
+		"--kube-api-burst=400",
+	)
+	command := exec.CommandContext(ctx, program, flags...)
 	log, err := command.CombinedOutput()
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%s: %w\n%s", program, err, log)
