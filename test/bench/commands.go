@@ -5,64 +5,131 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
 )
 
-func (s *subject) measureCommands(ctx context.Context) error {
-	dumps, err := filepath.Glob(filepath.Join(s.Dir, "dumps", "fleet", "*"))
+// exitBlocked is the exit code of check and fleet when a rule blocks.
+const exitBlocked = 1
+
+// measureLive times the guard's two ways to read a whole cluster against oc, which has to do much the same work.
+func (s *subject) measureLive(ctx context.Context) error {
+	kubeconfig := "--kubeconfig=" + s.Admin.Kubeconfig
+	listing, err := costOf(ctx, s.Dir, []string{s.CLI, kubeconfig, "--cache-dir=cache", "get", "nodes,pods", "-A", "-o", "name"}, 0)
 	if err != nil {
 		return err
 	}
-	for _, c := range []struct {
+	start := time.Now()
+	r, err := s.startReplica(ctx)
+	if err != nil {
+		return err
+	}
+	toReady := time.Since(start).Seconds()
+	r.guard.Stop()
+	check, err := costOf(ctx, s.Dir, []string{s.Binary, "check", kubeconfig, "--to", blocked}, exitBlocked)
+	if err != nil {
+		return err
+	}
+	s.add("`oc get nodes,pods -A -o name`, s", listing.seconds)
+	s.add("start to ready, s", toReady)
+	s.add("start to ready, over `oc get`", toReady/listing.seconds)
+	s.add("`check` on the live cluster, s", check.seconds)
+	s.add("`check` on the live cluster, peak MiB", check.peakMiB)
+	s.add("`check` on the live cluster, over `oc get`", check.seconds/listing.seconds)
+	return nil
+}
+
+// measureDumps times the commands on the files that writeDumps wrote.
+func (s *subject) measureDumps(ctx context.Context) error {
+	dir := filepath.Join(s.Dir, "dumps")
+	fleet, err := filepath.Glob(filepath.Join(dir, "fleet", "*"))
+	if err != nil {
+		return err
+	}
+	commands := []struct {
 		name      string
 		arguments []string
 		// rival is a command that has to do much the same work.
-		rivalName string
 		rival     []string
+		rivalName string
 	}{
-		{name: "`check` on the live cluster", arguments: []string{"check", "--kubeconfig=" + s.Admin.Kubeconfig}},
-		{name: "`check` on a JSON list of its nodes", arguments: []string{"check", "-f", "nodes.json"}},
-		{"`check` on a YAML list of 200 or 2,000 nodes", []string{"check", "-f", "nodes.yaml"}, "`oc label --local`", []string{s.CLI, "label", "--local", "-f", "nodes.yaml", "a=b", "-o", "name"}},
-		{"`check` on a must-gather `.tar.gz`", []string{"check", "-f", "must-gather.tar.gz"}, "`gzip -t`", []string{"gzip", "-t", "must-gather.tar.gz"}},
-		{name: "`fleet` on 4 or 40 small dumps", arguments: append([]string{"fleet"}, dumps...)},
-	} {
-		seconds, peak, err := s.time(ctx, 1, slices.Concat([]string{s.Binary}, c.arguments, []string{"--to", blocked}))
+		{
+			name:      "`check` on a JSON list of its nodes",
+			arguments: []string{"check", "-f", "nodes.json"},
+		},
+		{
+			name:      "`check` on a YAML list of 200 or 2,000 nodes",
+			arguments: []string{"check", "-f", "nodes.yaml"},
+			rival:     []string{s.CLI, "label", "--local", "-f", "nodes.yaml", "a=b", "-o", "name"},
+			rivalName: "`oc label --local`",
+		},
+		{
+			name:      "`check` on a must-gather `.tar.gz`",
+			arguments: []string{"check", "-f", "must-gather.tar.gz"},
+			rival:     []string{"gzip", "-t", "must-gather.tar.gz"},
+			rivalName: "`gzip -t`",
+		},
+		{
+			name:      "`fleet` on 4 or 40 small dumps",
+			arguments: append([]string{"fleet"}, fleet...),
+		},
+	}
+	for _, c := range commands {
+		own, err := costOf(ctx, dir, slices.Concat([]string{s.Binary}, c.arguments, []string{"--to", blocked}), exitBlocked)
 		if err != nil {
 			return err
 		}
-		s.add(c.name+", s", seconds)
-		s.add(c.name+", peak MiB", peak)
-		if c.rival != nil {
-			rivalSeconds, _, err := s.time(ctx, 0, c.rival)
-			if err != nil {
-				return err
-			}
-			s.add(c.name+", over "+c.rivalName, seconds/rivalSeconds)
+		s.add(c.name+", s", own.seconds)
+		s.add(c.name+", peak MiB", own.peakMiB)
+		if c.rival == nil {
+			continue
 		}
+		rival, err := costOf(ctx, dir, c.rival, 0)
+		if err != nil {
+			return err
+		}
+		s.add(c.name+", over "+c.rivalName, own.seconds/rival.seconds)
 	}
 	return nil
 }
 
-// time runs a command in the folder of dumps. It must end with that exit code.
-func (s *subject) time(ctx context.Context, code int, words []string) (seconds, peakMiB float64, err error) {
+// cost is what one run of a command took.
+type cost struct {
+	seconds    float64
+	cpuSeconds float64
+	peakMiB    float64
+}
+
+// costOf runs a command in a folder. It must end with that exit code.
+func costOf(ctx context.Context, dir string, words []string, code int) (cost, error) {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Dir, command.Stdout, command.Stderr = filepath.Join(s.Dir, "dumps"), io.Discard, &stderr
+	command.Dir = dir
+	command.Stderr = &stderr
 	start := time.Now()
 	if err := command.Start(); err != nil {
-		return 0, 0, err
+		return cost{}, err
 	}
-	// The peak that wait4 reports would include this process's own, from before the exec.
-	for mebibytes, err := 0.0, error(nil); err == nil; time.Sleep(5 * time.Millisecond) {
-		mebibytes, err = residentMiB(command.Process, "VmHWM")
+	// Poll for the peak, since the one that wait4 reports includes this process's own from before the exec.
+	var peakMiB float64
+	for {
+		mebibytes, err := residentMiB(command.Process, "VmHWM")
+		if err != nil {
+			break // A process that has ended reports no memory.
+		}
 		peakMiB = max(peakMiB, mebibytes)
+		time.Sleep(5 * time.Millisecond)
 	}
-	if err := command.Wait(); command.ProcessState.ExitCode() != code {
-		return 0, 0, errors.Join(err, fmt.Errorf("%s did not exit %d: %s", command, code, &stderr))
+	err := command.Wait()
+	state := command.ProcessState
+	if state.ExitCode() != code {
+		return cost{}, errors.Join(err, fmt.Errorf("%s did not exit %d: %s", command, code, &stderr))
 	}
-	return time.Since(start).Seconds(), peakMiB, nil
+	return cost{
+		seconds:    time.Since(start).Seconds(),
+		cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(),
+		peakMiB:    peakMiB,
+	}, nil
 }

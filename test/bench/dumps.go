@@ -20,16 +20,16 @@ import (
 
 // writeDumps writes the files that the commands are timed on.
 func (s *subject) writeDumps() error {
-	archive, err := mustGather(s.scale)
+	archive, err := mustGather(s.size)
 	if err != nil {
 		return err
 	}
 	files := fstest.MapFS{
 		"nodes.json":         {Data: fixture.JSON(s.objects.List())},
-		"nodes.yaml":         {Data: fixture.YAML(withNodes(200 * s.scale).List())},
+		"nodes.yaml":         {Data: fixture.YAML(withNodes(s.of(200)).List())},
 		"must-gather.tar.gz": {Data: archive},
 	}
-	for i := range 4 * s.scale {
+	for i := range s.of(4) {
 		name := fmt.Sprint("cluster-", i)
 		c := fixture.New(current, fixture.Named(name), fixture.Platform, fixture.Nodes("worker", 6, fixture.Kubelet(oldKubelet), fixture.FullSize))
 		files["fleet/"+name+".yaml"] = &fstest.MapFile{Data: fixture.YAML(c.List())}
@@ -38,53 +38,64 @@ func (s *subject) writeDumps() error {
 }
 
 // mustGather returns an archive with what takes up a real one: logs, pods, copied operators and counts of API calls.
-func mustGather(scale int) ([]byte, error) {
-	c := withNodes(pools * scale)
-	addWorkloads(c, "openshift-", "max=1", 28*scale, 3)
-	for i := range 25 * scale {
+func mustGather(size size) ([]byte, error) {
+	c := withNodes(pools * size.of(1))
+	addWorkloads(c, "openshift-", "max=1", size.of(28), 3)
+	for i := range size.of(25) {
 		users := make([]string, 720) // Ten for each hour and control-plane node.
 		for j := range users {
 			users[j] = fmt.Sprintf("system:serviceaccount:openshift-%d:operator-%d", j%70, i)
 		}
-		fixture.Calls(fmt.Sprintf("things%d.v1beta1.example.k8s.io", i), map[int]string{0: "1.32"}[i], users...)(c)
+		removedIn := ""
+		if i == 0 {
+			removedIn = "1.32"
+		}
+		fixture.Calls(fmt.Sprintf("things%d.v1beta1.example.k8s.io", i), removedIn, users...)(c)
 	}
-	for i := range 35 * scale {
+	for i := range size.of(35) {
 		fixture.Addon(fmt.Sprintf("openshift-%d/operator-%d.v1", i/5, i%5), "4.18")(c)
 		csv := c.Others[len(c.Others)-1]
 		annotations := csv.GetAnnotations()
 		annotations["alm-examples"] = strings.Repeat("  - some: example\n", 3000)
-		if csv.SetAnnotations(annotations); i >= 5 {
+		csv.SetAnnotations(annotations)
+		if i >= 5 {
 			csv.SetLabels(map[string]string{"olm.copiedFrom": "openshift-0"})
 		}
 	}
 
-	files, lists := fstest.MapFS{}, map[string][]client.Object{}
+	var archive bytes.Buffer
+	compressed := gzip.NewWriter(&archive)
+	packed := tar.NewWriter(compressed)
+	err := errors.Join(packed.AddFS(mustGatherFiles(c)), packed.Close(), compressed.Close())
+	return archive.Bytes(), err
+}
+
+// mustGatherFiles lays a cluster's objects out as a must-gather does, with a log for each pod.
+func mustGatherFiles(c *fixture.Cluster) fstest.MapFS {
+	files := fstest.MapFS{}
+	lists := map[string][]client.Object{}
 	for _, object := range c.Objects() {
-		kind := object.GetObjectKind().GroupVersionKind()
+		gvk := object.GetObjectKind().GroupVersionKind()
 		folder := "cluster-scoped-resources"
 		if object.GetNamespace() != "" {
 			folder = "namespaces/" + object.GetNamespace()
 		}
-		path := strings.ToLower(fmt.Sprintf("image/%s/%s/%ss", folder, cmp.Or(kind.Group, "core"), kind.Kind))
-		if kind.Kind != "Pod" {
+		path := strings.ToLower(fmt.Sprintf("image/%s/%s/%ss", folder, cmp.Or(gvk.Group, "core"), gvk.Kind))
+		if gvk.Kind != "Pod" {
 			files[path+"/"+object.GetName()+".yaml"] = &fstest.MapFile{Data: fixture.YAML(object)}
 			continue
 		}
 		lists[path+".yaml"] = append(lists[path+".yaml"], object)
 		path = fmt.Sprintf("image/%s/pods/%s/", folder, object.GetName())
-		files[path+"pod.yaml"], files[path+"main/logs/current.log"] = &fstest.MapFile{Data: fixture.YAML(object)}, &fstest.MapFile{Data: logOf(512 << 10)}
+		files[path+"pod.yaml"] = &fstest.MapFile{Data: fixture.YAML(object)}
+		files[path+"main/logs/current.log"] = &fstest.MapFile{Data: logOf(512 << 10)}
 	}
 	for path, items := range lists {
 		list := c.List()
 		list.Items = items
 		files[path] = &fstest.MapFile{Data: fixture.YAML(list)}
 	}
-
-	var archive bytes.Buffer
-	compressed := gzip.NewWriter(&archive)
-	packed := tar.NewWriter(compressed)
-	err := errors.Join(packed.AddFS(files), packed.Close(), compressed.Close())
-	return archive.Bytes(), err
+	return files
 }
 
 // logOf returns lines that compress about as well as real logs do.

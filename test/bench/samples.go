@@ -23,7 +23,12 @@ func (s *samples) add(figure string, value float64) {
 	s.values[figure] = append(s.values[figure], value)
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 { return percentile(values, 50) }
+
+func percentile(values []float64, percent int) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return sorted[len(sorted)*percent/100]
+}
 
 // printTable writes Markdown: the median of the rounds, and their range.
 func printTable(small, large *samples) {
@@ -32,11 +37,16 @@ func printTable(small, large *samples) {
 	}
 	fmt.Println("| Figure | A tenth | Full size | Growth |\n|---|---|---|---|")
 	for _, figure := range small.figures {
-		a, b, growth := small.values[figure], large.values[figure], ""
-		if median(a) > 0 {
-			growth = fmt.Sprintf("%.1f×", median(b)/median(a))
+		inSmall := small.values[figure]
+		inLarge := large.values[figure]
+		if len(inLarge) == 0 {
+			continue // The run failed before it reached the full size.
 		}
-		fmt.Printf("| %s | %s | %s | %s |\n", figure, cell(a), cell(b), growth)
+		growth := ""
+		if median(inSmall) > 0 {
+			growth = fmt.Sprintf("%.1f×", median(inLarge)/median(inSmall))
+		}
+		fmt.Printf("| %s | %s | %s | %s |\n", figure, cell(inSmall), cell(inLarge), growth)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -22,14 +21,18 @@ import (
 )
 
 const (
-	requests       = 2000
-	heartbeats     = 2000
-	heartbeatEvery = time.Second / 200
-	// settle lets what is under way land. Idle spans one round of the guard's checks of its watches.
-	settle, idle = 2 * time.Second, time.Minute
+	// A stream of heartbeats, or of changes to pods, has this many writes, at 200 a second.
+	streamWrites = 2000
+	writeEvery   = time.Second / 200
+	// settle is long enough for the guard to see the writes that were just made.
+	settle = 2 * time.Second
 )
 
-var podListBytes = regexp.MustCompile(`(?m)^apiserver_response_sizes_sum\{.*resource="pods".*verb="LIST".*\} (\S+)$`)
+// podBytes matches the API server's counts of the bytes of pods that it has sent, in lists and in the events of watches.
+var podBytes = regexp.MustCompile(`(?m)^(?:` +
+	`apiserver_response_sizes_sum\{.*resource="pods".*verb="LIST"|` +
+	`apiserver_watch_events_sizes_sum\{.*(?:resource="pods"|kind="Pod")` +
+	`).*\} (\S+)$`)
 
 // replica is one run of the guard.
 type replica struct {
@@ -38,33 +41,39 @@ type replica struct {
 	stored *configv1.ClusterVersion
 }
 
-// measureServe starts the guard on healthy budgets, breaks some, and at the end starts it again on those.
+// startReplica returns once the guard is ready.
+func (s *subject) startReplica(ctx context.Context) (*replica, error) {
+	stored, err := s.ClusterVersion(ctx)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := s.StartGuard(ctx, "--shutdown-delay=0")
+	if err != nil {
+		return nil, err
+	}
+	return &replica{subject: s, guard: guard, stored: stored}, nil
+}
+
+// measureServe starts the guard on healthy budgets, and puts it under each kind of load in turn.
 func (s *subject) measureServe(ctx context.Context) error {
-	r := &replica{subject: s}
-	var err error
-	if r.stored, err = s.ClusterVersion(ctx); err != nil {
+	r, err := s.startReplica(ctx)
+	if err != nil {
 		return err
 	}
-	for _, measure := range []func(context.Context) error{r.rest, r.changes, r.verdicts, r.heartbeats, r.memory, r.restart} {
+	defer r.guard.Stop()
+	if err := r.changes(ctx); err != nil {
+		return err
+	}
+	if err := s.setLimit(ctx, 0, s.breakable...); err != nil {
+		return err
+	}
+	time.Sleep(settle)
+	for _, measure := range []func(context.Context) error{r.verdicts, r.verdictsWhilePodsChange, r.heartbeats, r.memory} {
 		if err := measure(ctx); err != nil {
 			return err
 		}
 	}
-	r.guard.Stop()
 	return s.setLimit(ctx, 1, s.breakable...)
-}
-
-func (r *replica) start(ctx context.Context) (err error) {
-	r.guard, err = r.StartGuard(ctx, "--shutdown-delay=0")
-	return err
-}
-
-func (r *replica) restart(ctx context.Context) error {
-	r.guard.Stop()
-	start := time.Now()
-	err := r.start(ctx)
-	r.add("start to ready, s", time.Since(start).Seconds())
-	return err
 }
 
 func (r *replica) memory(context.Context) error {
@@ -75,27 +84,35 @@ func (r *replica) memory(context.Context) error {
 	return errors.Join(err1, err2)
 }
 
-// rest counts the pods from before the start, when the guard reads all that it later only polls every few minutes.
-func (r *replica) rest(ctx context.Context) error {
-	podsBefore, err := r.podBytesSent(ctx)
-	if err := errors.Join(err, r.start(ctx)); err != nil {
+// measureRest starts the guard, lets it finish its first read, and then leaves the cluster alone.
+func (s *subject) measureRest(ctx context.Context, idle time.Duration) error {
+	r, err := s.startReplica(ctx)
+	if err != nil {
 		return err
 	}
+	defer r.guard.Stop()
 	time.Sleep(settle)
-	before, err1 := r.counters(ctx)
+	podsBefore, err1 := r.podBytesSent(ctx)
+	before, err2 := r.counters(ctx)
 	time.Sleep(idle)
-	after, err2 := r.counters(ctx)
-	podsAfter, err3 := r.podBytesSent(ctx)
-	r.add("pods read in the first minute, with healthy budgets, KB", (podsAfter-podsBefore)/1000)
+	after, err3 := r.counters(ctx)
+	podsAfter, err4 := r.podBytesSent(ctx)
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return err
+	}
+	if podsBefore == 0 {
+		return errors.New("the API server's metrics do not show the pods that the guard read at its start")
+	}
+	r.add("pods read a minute at rest, KB", (podsAfter-podsBefore)/1000/idle.Minutes())
 	r.add("CPU at rest, millicores", 1000*(after.cpuSeconds-before.cpuSeconds)/idle.Seconds())
-	return errors.Join(err1, err2, err3)
+	return nil
 }
 
-// podBytesSent returns how much the API server has sent in answer to lists of pods.
+// podBytesSent returns how many bytes of pods the API server has sent to all its clients.
 func (s *subject) podBytesSent(ctx context.Context) (float64, error) {
 	metrics := s.Admin.Run(ctx, "oc get --raw /metrics")
 	var total float64
-	for _, series := range podListBytes.FindAllStringSubmatch(metrics.Stdout, -1) {
+	for _, series := range podBytes.FindAllStringSubmatch(metrics.Stdout, -1) {
 		bytes, err := strconv.ParseFloat(series[1], 64)
 		if err != nil {
 			return 0, err
@@ -109,11 +126,13 @@ func (s *subject) podBytesSent(ctx context.Context) (float64, error) {
 func (s *subject) setLimit(ctx context.Context, maxUnavailable int32, budgets ...*policyv1.PodDisruptionBudget) error {
 	for _, budget := range budgets {
 		budget = budget.DeepCopy()
-		if err := s.Client.Patch(ctx, budget, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"maxUnavailable":%d}}`, maxUnavailable))); err != nil {
+		patch := fmt.Appendf(nil, `{"spec":{"maxUnavailable":%d}}`, maxUnavailable)
+		if err := s.Client.Patch(ctx, budget, client.RawPatch(types.MergePatchType, patch)); err != nil {
 			return err
 		}
-		status := &budget.Status
-		status.ObservedGeneration, status.DisruptionsAllowed, status.DesiredHealthy = budget.Generation, maxUnavailable, podsPerBudget-maxUnavailable
+		budget.Status.ObservedGeneration = budget.Generation
+		budget.Status.DisruptionsAllowed = maxUnavailable
+		budget.Status.DesiredHealthy = budget.Status.ExpectedPods - maxUnavailable
 		if err := s.Client.Status().Update(ctx, budget); err != nil {
 			return err
 		}
@@ -125,36 +144,17 @@ func (r *replica) review(target string) []byte {
 	return fixture.JSON(fixture.Review(r.stored, fixture.Requesting(fixture.To(target))))
 }
 
-// verdicts breaks budgets, and then times three reviews in turn on one connection.
-func (r *replica) verdicts(ctx context.Context) error {
-	if err := r.setLimit(ctx, 0, r.breakable...); err != nil {
-		return err
+// stream makes writes at a steady rate, as kubelets do, and returns how long that took.
+func stream(writes int, write func(i int) error) (time.Duration, error) {
+	var kubelets errgroup.Group
+	kubelets.SetLimit(16)
+	start := time.Now()
+	for i := range writes {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * writeEvery)))
+		kubelets.Go(func() error { return write(i) })
 	}
-	time.Sleep(settle)
-	reviews := []struct {
-		body   []byte
-		want   string
-		micros []float64
-	}{
-		{body: fixture.JSON(fixture.Review(r.stored, func(*configv1.ClusterVersion) {})), want: `"allowed":true`},
-		{body: r.review(admitted), want: `"rules":"blocked-drain","verdict":"warn"`},
-		{body: r.review(blocked), want: "pool19-0"},
-	}
-	for range requests {
-		for i := range reviews {
-			review, start := &reviews[i], time.Now()
-			reply, err := r.guard.Post(ctx, review.body)
-			review.micros = append(review.micros, float64(time.Since(start))/float64(time.Microsecond))
-			if err != nil || !strings.Contains(string(reply), review.want) {
-				return errors.Join(err, fmt.Errorf("the reply has no %s: %s", review.want, reply))
-			}
-		}
-	}
-	baseline := median(reviews[0].micros)
-	r.add("baseline reply, µs", baseline)
-	r.add("admitted verdict with warnings, times the baseline", median(reviews[1].micros)/baseline)
-	r.add("blocked verdict, times the baseline", median(reviews[2].micros)/baseline)
-	return nil
+	err := kubelets.Wait()
+	return time.Since(start), err
 }
 
 func (r *replica) heartbeats(ctx context.Context) error {
@@ -163,25 +163,19 @@ func (r *replica) heartbeats(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var kubelets errgroup.Group
-	kubelets.SetLimit(16)
-	start := time.Now()
-	for beat := range heartbeats {
-		time.Sleep(time.Until(start.Add(time.Duration(beat) * heartbeatEvery)))
-		node := named(r.objects.Nodes[beat%len(r.objects.Nodes)].Name)
+	beats := streamWrites / r.divisor
+	took, err := stream(beats, func(i int) error {
+		node := nodeNamed(r.objects.Nodes[i%len(r.objects.Nodes)].Name)
 		patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":%q}]}}`, time.Now().Format(time.RFC3339))
-		kubelets.Go(func() error {
-			return r.Client.Status().Patch(ctx, node, client.RawPatch(types.StrategicMergePatchType, patch))
-		})
-	}
-	if err := kubelets.Wait(); err != nil {
+		return r.Client.Status().Patch(ctx, node, client.RawPatch(types.StrategicMergePatchType, patch))
+	})
+	if err != nil {
 		return err
 	}
-	elapsed := time.Since(start).Seconds()
 	time.Sleep(settle)
 	after, err := r.counters(ctx)
-	r.add("heartbeats sent a second", heartbeats/elapsed)
-	r.add("CPU meanwhile, millicores", 1000*(after.cpuSeconds-rested.cpuSeconds)/elapsed)
+	r.add("heartbeats sent a second", float64(beats)/took.Seconds())
+	r.add("CPU meanwhile, millicores", 1000*(after.cpuSeconds-rested.cpuSeconds)/took.Seconds())
 	r.add("snapshots built meanwhile", after.builds-rested.builds)
 	r.add("statuses written meanwhile", after.writes-rested.writes)
 	return err
@@ -193,7 +187,7 @@ func (r *replica) counters(ctx context.Context) (counters, error) {
 	cpuSeconds, err1 := r.guard.Metric(ctx, "process_cpu_seconds_total")
 	builds, err2 := r.guard.Metric(ctx, "upgrade_guard_snapshot_builds_total")
 	writes, err3 := r.guard.Metric(ctx, "upgrade_guard_status_writes_total")
-	return counters{cpuSeconds, builds, writes}, errors.Join(err1, err2, err3)
+	return counters{cpuSeconds: cpuSeconds, builds: builds, writes: writes}, errors.Join(err1, err2, err3)
 }
 
 // changes times each write until a verdict shows it.
@@ -201,17 +195,17 @@ func (r *replica) changes(ctx context.Context) error {
 	review := r.review(admitted)
 	patchNode := func(patch string) func() error {
 		return func() error {
-			return r.Client.Patch(ctx, named("worker-0"), client.RawPatch(types.MergePatchType, []byte(patch)))
+			return r.Client.Patch(ctx, nodeNamed("worker-0"), client.RawPatch(types.MergePatchType, []byte(patch)))
 		}
 	}
 	for _, change := range []struct {
 		name, rules string
 		write       func() error
 	}{
-		{"a cordon", "stalled-pool", patchNode(`{"spec":{"unschedulable":true}}`)},
-		{"an uncordon", "", patchNode(`{"spec":{"unschedulable":false}}`)},
-		{"a budget broken", "blocked-drain", func() error { return r.setLimit(ctx, 0, r.breakable[0]) }},
-		{"a budget mended", "", func() error { return r.setLimit(ctx, 1, r.breakable[0]) }},
+		{name: "a cordon", rules: "stalled-pool", write: patchNode(`{"spec":{"unschedulable":true}}`)},
+		{name: "an uncordon", write: patchNode(`{"spec":{"unschedulable":false}}`)},
+		{name: "a budget broken", rules: "blocked-drain", write: func() error { return r.setLimit(ctx, 0, r.breakable[0]) }},
+		{name: "a budget mended", write: func() error { return r.setLimit(ctx, 1, r.breakable[0]) }},
 	} {
 		start := time.Now()
 		if err := change.write(); err != nil {
@@ -231,4 +225,6 @@ func (r *replica) changes(ctx context.Context) error {
 	return nil
 }
 
-func named(node string) *corev1.Node { return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}} }
+func nodeNamed(name string) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
