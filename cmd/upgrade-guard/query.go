@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
@@ -48,8 +48,8 @@ func (q *query) source(command *cobra.Command) source.Options {
 	}
 }
 
-func fileOptions(command *cobra.Command) files.Options {
-	return files.Options{Stdin: command.InOrStdin(), Progress: func(archive string, bytes int64) {
+func fileOptions(command *cobra.Command) archive.Options {
+	return archive.Options{Stdin: command.InOrStdin(), Progress: func(archive string, bytes int64) {
 		command.PrintErrf("Reading %s: %d MiB so far\n", text.Line(archive), bytes>>20)
 	}}
 }

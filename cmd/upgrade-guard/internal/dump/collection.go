@@ -42,6 +42,14 @@ type objectKey struct {
 	copy int
 }
 
+func compareKeys(a, b objectKey) int {
+	return cmp.Or(
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.copy, b.copy),
+	)
+}
+
 // storedCopy is the copy of an object that is kept, and the file that it is from.
 type storedCopy struct {
 	*object
@@ -49,42 +57,54 @@ type storedCopy struct {
 }
 
 func newCollection(kinds Kinds) *collection {
-	return &collection{kinds: kinds, byKind: map[*cluster.Resource]*collected{}, gatheredRoots: map[string]bool{}}
+	return &collection{
+		kinds:         kinds,
+		byKind:        map[*cluster.Resource]*collected{},
+		gatheredRoots: map[string]bool{},
+	}
 }
 
-func (c *collection) of(kind *cluster.Resource) *collected {
-	if c.byKind[kind] == nil {
-		c.byKind[kind] = &collected{objects: map[objectKey]storedCopy{}, suppliers: map[*file]bool{}}
+func (c *collection) of(resource *cluster.Resource) *collected {
+	if c.byKind[resource] == nil {
+		c.byKind[resource] = &collected{objects: map[objectKey]storedCopy{}, suppliers: map[*file]bool{}}
 	}
-	return c.byKind[kind]
+	return c.byKind[resource]
 }
 
 // add takes the entries of one file.
 func (c *collection) add(f *file, entries []entry) error {
 	if f.place.gathered() {
-		c.gatheredRoots[strings.TrimSuffix(comparableName(f), f.place.inLayout)] = true
+		root := strings.TrimSuffix(comparableName(f), f.place.inLayout)
+		c.gatheredRoots[root] = true
 	}
-	ofCluster := slices.ContainsFunc(entries, func(e entry) bool { return e.object != nil && e.policy == nil && c.kinds.isEssential(e.kind) })
+	ofCluster := slices.ContainsFunc(entries, func(e entry) bool {
+		return e.object != nil && e.policy == nil && c.kinds.isEssential(e.resource)
+	})
 	c.ofCluster = c.ofCluster || ofCluster
-	if f.Named && !slices.ContainsFunc(entries, func(e entry) bool { return e.kind != nil }) {
+	if f.Named && !slices.ContainsFunc(entries, entry.hasResource) {
 		c.passOver(f.Name + ": it holds nothing that upgrade-guard reads")
 	}
 	for _, e := range entries {
 		if e.note != "" {
 			c.noteOfFile(f.Name + ": " + e.note)
 		}
-		if e.kind == nil {
+		if e.resource == nil {
 			continue
 		}
-		c.of(e.kind).suppliers[f] = true
+		c.of(e.resource).suppliers[f] = true
 		switch {
 		case e.whyPartial != "":
-			c.markPartial(e.kind, f.Name+": "+e.whyPartial)
+			c.markPartial(e.resource, f.Name+": "+e.whyPartial)
 		case e.object == nil:
+			// The entry says only that the file covers the kind.
 		case e.policy != nil:
-			c.policies = append(c.policies, foundPolicy{UpgradePolicy: e.policy, file: f.Name, alone: f.Named && !ofCluster})
+			c.policies = append(c.policies, foundPolicy{
+				UpgradePolicy: e.policy,
+				file:          f.Name,
+				alone:         f.Named && !ofCluster,
+			})
 		default:
-			if err := c.keepNewest(e.kind, storedCopy{e.object, f}); err != nil {
+			if err := c.keepNewest(e.resource, storedCopy{object: e.object, file: f}); err != nil {
 				return err
 			}
 		}
@@ -92,12 +112,14 @@ func (c *collection) add(f *file, entries []entry) error {
 	return nil
 }
 
-func (c *collection) keepNewest(kind *cluster.Resource, newer storedCopy) error {
+// keepNewest adds an object, unless a copy of it with a higher resourceVersion is already there.
+func (c *collection) keepNewest(resource *cluster.Resource, newer storedCopy) error {
 	if newer.heartbeat.After(c.heartbeat) {
 		c.heartbeat = newer.heartbeat
 	}
-	objects, key := c.of(kind).objects, objectKey{NamespacedName: newer.item.Key}
-	switch kind {
+	objects := c.of(resource).objects
+	key := objectKey{NamespacedName: newer.item.Key}
+	switch resource {
 	case cluster.SignatureKind.Resource: // Each run of oc-mirror writes other signatures under the same name.
 		key.copy = len(objects)
 	case cluster.VersionKind.Resource: // A cluster has one, whatever a file calls it.
@@ -110,7 +132,7 @@ func (c *collection) keepNewest(kind *cluster.Resource, newer storedCopy) error 
 	}
 	if older.clusterID != "" && newer.clusterID != "" && older.clusterID != newer.clusterID {
 		return fmt.Errorf("%s and %s are dumps of two different clusters: %s %s has ID %s in one and %s in the other",
-			older.Name, newer.Name, kind.Kind, newer.item.Key.Name, older.clusterID, newer.clusterID)
+			older.Name, newer.Name, resource.Kind, newer.item.Key.Name, older.clusterID, newer.clusterID)
 	}
 	if revision(newer.item.ResourceVersion) < revision(older.item.ResourceVersion) {
 		newer, older = older, newer
@@ -118,9 +140,9 @@ func (c *collection) keepNewest(kind *cluster.Resource, newer storedCopy) error 
 	objects[key] = newer
 	sameRevision := newer.item.ResourceVersion == older.item.ResourceVersion
 	switch {
-	case kind == cluster.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
+	case resource == cluster.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
 		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
-	case kind == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
+	case resource == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
 		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge its target, give that with --to")
 	}
 	return nil
@@ -134,31 +156,33 @@ func revision(resourceVersion string) uint64 {
 
 func (c *collection) hasVersion() bool { return len(c.of(cluster.VersionKind.Resource).objects) > 0 }
 
-// version returns the file that holds the ClusterVersion, or an empty one.
-func (c *collection) version() *file {
-	return cmp.Or(c.of(cluster.VersionKind.Resource).objects[objectKey{}].file, &file{})
+// versionFile returns the file that holds the ClusterVersion, or an empty one.
+func (c *collection) versionFile() *file {
+	version := c.of(cluster.VersionKind.Resource).objects[objectKey{}]
+	return cmp.Or(version.file, &file{})
 }
 
-func (c *collection) markPartial(kind *cluster.Resource, why string) {
-	c.of(kind).whyPartial = cmp.Or(c.of(kind).whyPartial, why)
+func (c *collection) markPartial(resource *cluster.Resource, why string) {
+	c.of(resource).whyPartial = cmp.Or(c.of(resource).whyPartial, why)
 }
 
 // listing returns a kind's objects, and whether they are all of them.
-func (c *collection) listing(kind *cluster.Resource) cluster.Listing {
-	found := c.of(kind)
+func (c *collection) listing(resource *cluster.Resource) cluster.Listing {
+	found := c.of(resource)
 	var listing cluster.Listing
-	for _, key := range slices.SortedFunc(maps.Keys(found.objects), func(a, b objectKey) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.copy, b.copy))
-	}) {
+	for _, key := range slices.SortedFunc(maps.Keys(found.objects), compareKeys) {
 		listing.Items = append(listing.Items, found.objects[key].item)
 	}
 	switch {
 	case found.whyPartial != "":
-		listing.Extent, listing.Why = cluster.Partial, found.whyPartial
+		listing.Extent = cluster.Partial
+		listing.Why = found.whyPartial
 	case len(found.suppliers) == 0:
-		listing.Extent, listing.Why = cluster.Missing, "the files hold no "+noun(kind)
-	case kind.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isUsersOwn):
-		listing.Extent, listing.Why = cluster.Partial, "a must-gather or Insights archive holds only the platform's "+noun(kind)
+		listing.Extent = cluster.Missing
+		listing.Why = "the files hold no " + noun(resource)
+	case resource.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isUsersOwn):
+		listing.Extent = cluster.Partial
+		listing.Why = "a must-gather or Insights archive holds only the platform's " + noun(resource)
 	}
 	return listing
 }
@@ -166,16 +190,17 @@ func (c *collection) listing(kind *cluster.Resource) cluster.Listing {
 // isUsersOwn reports whether a file is the user's own, and not in any folder of a must-gather or an Insights archive.
 func (c *collection) isUsersOwn(f *file) bool {
 	for root := range c.gatheredRoots {
-		if below, inside := strings.CutPrefix(comparableName(f), root+"/"); inside && !f.Named && strings.Contains(below, "/") {
+		below, inside := strings.CutPrefix(comparableName(f), root+"/")
+		if inside && !f.Named && strings.Contains(below, "/") {
 			return false
 		}
 	}
 	return !f.place.gathered()
 }
 
-// comparableName writes a file's name as placeOf writes its path, with each archive as a folder.
+// comparableName writes a file's name as a comparable path, with each archive as a folder.
 func comparableName(f *file) string {
-	return "/" + strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(f.Name, `\`, "/"), ": ", "/"))
+	return comparablePath(strings.ReplaceAll(f.Name, ": ", "/"))
 }
 
 func (c *collection) note(note string) {
@@ -184,7 +209,7 @@ func (c *collection) note(note string) {
 	}
 }
 
-// noteOfFile adds a note of a sort that any number of files can cause.
+// noteOfFile adds a note about one file. Since any number of files can cause one, those past maxNotes are summed up.
 func (c *collection) noteOfFile(note string) {
 	if len(c.notes) >= maxNotes {
 		note = "passed over more files"

@@ -1,4 +1,4 @@
-// Package dump decodes a cluster's objects from files as people have them: the output of oc get,
+// Package dump makes a listing of each kind from files as people have them: the output of oc get,
 // a must-gather or an Insights archive. What it looks for, and where, follows from the kinds' declarations.
 package dump
 
@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -14,7 +14,7 @@ import (
 
 // Contents is what the files held.
 type Contents struct {
-	// Objects has a listing for each kind, except the policy and any Optional kind that the files lack.
+	// Objects has a listing for each kind, except the policy. A kind that the files lack is Missing.
 	Objects cluster.Objects
 	// Policy is the policy to apply. If it is one to try out, Replaced is the cluster's own. Either may be nil.
 	Policy, Replaced *v1alpha1.UpgradePolicy
@@ -27,49 +27,43 @@ type Contents struct {
 }
 
 // Read reads the kinds from files, folders and archives; "-" is standard input.
-func Read(paths []string, kinds Kinds, options files.Options) (*Contents, error) {
+func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, error) {
 	r := &reader{kinds: kinds, collection: newCollection(kinds)}
-	unread, err := files.Walk(paths, options, r)
-	// A file that is still being decoded came before the one that ended the walk.
+	unread, err := archive.Walk(paths, options, r)
+	// A file that is still being decoded came before the one that ended the walk, so its error goes first.
 	if err := cmp.Or(r.finish(), err); err != nil {
 		return nil, err
 	}
-	for _, err := range unread.Unsupported {
-		r.passOver(err.Error())
-	}
-	if names := unread.Needless; len(names) > 0 && !r.version().place.mustGather { // Every must-gather has some.
-		r.note("did not open " + text.List(names, len(names)) + ", since a ClusterVersion lies outside; name an archive with -f to have it read")
-	}
+	r.noteUnread(unread)
 
-	contents := &Contents{OfCluster: r.ofCluster, Heartbeat: r.heartbeat, Objects: cluster.Objects{MayBeMasked: true, MayBePartial: true}}
-	for _, kind := range kinds.InReadingOrder() {
-		if err := r.setListing(&contents.Objects, kind); err != nil {
-			return nil, err
-		}
-	}
-	if contents.Policy, contents.Replaced, err = r.choosePolicy(); err != nil {
+	applied, replaced, err := r.choosePolicy()
+	if err != nil {
 		return nil, err
 	}
-	contents.Notes = r.notes
-	return contents, nil
+	objects := cluster.Objects{MayBeMasked: true, MayBePartial: true}
+	for _, resource := range kinds.All {
+		if resource != cluster.PolicyKind.Resource {
+			objects.Set(resource, r.listing(resource))
+		}
+	}
+	return &Contents{
+		Objects:   objects,
+		Policy:    applied,
+		Replaced:  replaced,
+		OfCluster: r.ofCluster,
+		Heartbeat: r.heartbeat,
+		Notes:     r.notes,
+	}, nil
 }
 
-func (r *reader) setListing(objects *cluster.Objects, kind *cluster.Resource) error {
-	needed := true
-	if kind.Scopes != nil {
-		scopes := kind.Scopes(*objects)
-		if err := r.decodeSetAside(kind, scopes); err != nil {
-			return err
-		}
-		needed = len(scopes) > 0
+// noteUnread tells of the nested archives that were left closed.
+func (c *collection) noteUnread(unread archive.Unread) {
+	for _, err := range unread.Unsupported {
+		c.passOver(err.Error())
 	}
-	listing := r.listing(kind)
-	switch {
-	case kind == cluster.PolicyKind.Resource, kind.Optional && listing.Extent == cluster.Missing:
-		return nil
-	case !needed:
-		listing.Coverage = cluster.Coverage{}
+	// Every must-gather holds some archives, so those are not worth a note.
+	if len(unread.Needless) > 0 && !c.versionFile().place.mustGather {
+		names := text.List(unread.Needless, len(unread.Needless))
+		c.note("did not open " + names + ", since a ClusterVersion lies outside; name an archive with -f to have it read")
 	}
-	objects.Set(kind, listing)
-	return nil
 }

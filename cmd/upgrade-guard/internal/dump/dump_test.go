@@ -12,12 +12,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
+
+// assertHolds checks that a kind's listing holds just these objects, trimmed.
+func assertHolds[O metav1.Object](t *testing.T, got *Contents, resource *cluster.Resource, objects []O) {
+	t.Helper()
+	var want []cluster.Item
+	for _, object := range objects {
+		item, err := resource.Trim(object)
+		require.NoError(t, err)
+		want = append(want, item)
+	}
+	assert.ElementsMatch(t, want, got.Objects.Listing(resource).Items)
+}
 
 func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 	list := YAML(sample().List())
@@ -76,10 +89,9 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 			got, err := dump.read(t)
 			require.NoError(t, err)
 			want := sample()
-			trimmed := want.Trimmed()
-			assert.ElementsMatch(t, trimmed.Nodes, got.Objects.Nodes)
-			assert.ElementsMatch(t, trimmed.Pools, got.Objects.Pools)
-			assert.ElementsMatch(t, trimmed.Operators, got.Objects.Operators)
+			assertHolds(t, got, cluster.NodeKind.Resource, want.Nodes)
+			assertHolds(t, got, cluster.PoolKind.Resource, want.Pools)
+			assertHolds(t, got, cluster.OperatorKind.Resource, want.Operators)
 			assert.Zero(t, got.Objects.Listing(cluster.NodeKind.Resource).Coverage)
 			assert.Equal(t, "größer — als", versions(got)[0].Status.Conditions[0].Message)
 			assert.Empty(t, got.Notes)
@@ -94,7 +106,7 @@ func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 	for _, paths := range [][]string{{"before.yaml", "after.yaml"}, {"after.yaml", "before.yaml"}} {
 		got, err := dump.read(t, paths...)
 		require.NoError(t, err)
-		assert.Contains(t, got.Objects.Pools, cluster.PoolOf(after.Pools[1]))
+		assert.Contains(t, cluster.PoolKind.From(got.Objects), cluster.PoolOf(after.Pools[1]))
 	}
 }
 
@@ -152,7 +164,7 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	other.Spec.ClusterID = "another"
 	broken := mustGather(sample())
 	broken["mg/cluster-scoped-resources/core/nodes/a.yaml"] = []byte(node + "\tlabels: {}\n")
-	archive := mustGather(sample()).tar()
+	packed := mustGather(sample()).tar()
 	var locked bytes.Buffer
 	w := zip.NewWriter(&locked)
 	_, err := w.CreateHeader(&zip.FileHeader{Name: "all.yaml", Flags: 0x1})
@@ -177,8 +189,8 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		`^locked.zip: has a password`:                                                           {"locked.zip": locked.Bytes()},
 		`^a.yaml and b.yaml are dumps of two different clusters`:                                {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
 		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`:                          {"mg.tgz": gzipped(broken.tar())},
-		`^mg.tgz: .*the archive is cut short or damaged`:                                        {"mg.tgz": gzipped(archive)[:2000]},
-		`^mg.tar: the archive is cut short or damaged`:                                          {"mg.tar": archive[:len(archive)-1024]},
+		`^mg.tgz: .*the archive is cut short or damaged`:                                        {"mg.tgz": gzipped(packed)[:2000]},
+		`^mg.tar: the archive is cut short or damaged`:                                          {"mg.tar": packed[:len(packed)-1024]},
 		`^mg.zip: the archive is cut short or damaged`:                                          {"mg.zip": mustGather(sample()).zip()[:2000]},
 		`^mg.zip: is not a tar, gzip, xz or zip archive`:                                        {"mg.zip": []byte("<html>Please log in</html>")},
 		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                                         {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
@@ -194,7 +206,7 @@ func TestAListCutAnywhereIsNeverTakenForWhole(t *testing.T) {
 	c := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1))
 	for _, whole := range [][]byte{YAML(c.List()), JSON(c.List())} {
 		for size := range len(whole) - len("List\n") {
-			got, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(whole[:size])})
+			got, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(whole[:size])})
 			require.True(t, err != nil || len(versions(got)) == 0, "%s", whole[:size])
 		}
 	}
@@ -211,11 +223,11 @@ func FuzzRead(f *testing.F) {
 	f.Add(YAML(small.List()))
 	f.Add(append(YAML(small.Version), "extra: [&a [1, 2], &b [*a, *a], *b]\n"...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(data)})
+		got, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(data)})
 		if err != nil {
-			require.Contains(t, err.Error(), files.StdinName)
+			require.Contains(t, err.Error(), archive.StdinName)
 			return
 		}
-		require.Equal(t, len(got.Objects.Nodes), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
+		require.Equal(t, len(cluster.NodeKind.From(got.Objects)), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
 	})
 }

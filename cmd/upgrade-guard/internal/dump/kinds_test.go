@@ -25,9 +25,11 @@ type smallObject struct {
 	} `json:"spec"`
 }
 
-func declare(group, resource, kind string, r cluster.Resource) cluster.Kind[string] {
-	r.GVR, r.Kind, r.Namespaced = schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}, kind, true
-	if kind == "ClusterServiceVersion" {
+func declare(group, resource, kindName string, r cluster.Resource) cluster.Kind[string] {
+	r.GVR = schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}
+	r.Kind = kindName
+	r.Namespaced = true
+	if kindName == "ClusterServiceVersion" {
 		return cluster.Declare(r, func(o *metav1.PartialObjectMetadata) string { return cluster.KeyOf(o).String() })
 	}
 	return cluster.Declare(r, func(o *smallObject) string { return cluster.KeyOf(o).String() })
@@ -35,16 +37,10 @@ func declare(group, resource, kind string, r cluster.Resource) cluster.Kind[stri
 
 var (
 	budgets = declare("policy", "poddisruptionbudgets", "PodDisruptionBudget", cluster.Resource{Dump: cluster.DumpHints{ShortName: "pdb", Insights: "pdbs", PlatformOnly: true}})
-	pods    = declare("", "pods", "Pod", cluster.Resource{ScopedBy: []*cluster.Resource{budgets.Resource}, Scopes: func(objects cluster.Objects) cluster.Scopes {
-		scopes := cluster.Scopes{}
-		for _, budget := range objects.Listing(budgets.Resource).Items {
-			scopes[cluster.Selection{Namespace: budget.Key.Namespace}] = ""
-		}
-		return scopes
-	}})
-	acks   = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "config", Name: "acks"}})
-	gates  = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "managed", Name: "gates"}})
-	addons = declare("operators.coreos.com", "clusterserviceversions", "ClusterServiceVersion",
+	pods    = declare("", "pods", "Pod", cluster.Resource{})
+	acks    = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "config", Name: "acks"}})
+	gates   = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "managed", Name: "gates"}})
+	addons  = declare("operators.coreos.com", "clusterserviceversions", "ClusterServiceVersion",
 		cluster.Resource{Only: cluster.Selection{Labels: "!olm.copiedFrom"}, Dump: cluster.DumpHints{Marker: "maxOpenShiftVersion"}})
 	machines = declare("kubevirt.io", "virtualmachineinstances", "VirtualMachineInstance", cluster.Resource{Optional: true})
 
@@ -60,10 +56,10 @@ func versions(c *Contents) []*configv1.ClusterVersion {
 }
 
 // manifest writes an object with the key NAMESPACE/NAME. The lines follow its name.
-func manifest(kind cluster.Kind[string], key string, lines ...string) []byte {
+func manifest(resource cluster.Kind[string], key string, lines ...string) []byte {
 	namespace, name, _ := strings.Cut(key, "/")
 	return fmt.Appendf(nil, "---\napiVersion: %s\nkind: %s\nmetadata:\n  namespace: %s\n  name: %s\n%s\n",
-		kind.GVR.GroupVersion(), kind.Kind, namespace, name, strings.Join(lines, "\n"))
+		resource.GVR.GroupVersion(), resource.Kind, namespace, name, strings.Join(lines, "\n"))
 }
 
 func TestDeclaredKinds(t *testing.T) {
@@ -78,7 +74,7 @@ func TestDeclaredKinds(t *testing.T) {
 	}{
 		"one name in two namespaces": {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "b/web"))}, kind: budgets, want: []string{"a/web", "b/web"}},
 		"absent":                     {kind: budgets, extent: cluster.Missing, why: "the files hold no PodDisruptionBudgets"},
-		"absent and optional":        {kind: machines},
+		"absent and optional":        {kind: machines, extent: cluster.Missing},
 		"an empty typed list":        {dump: tree{"d/x.json": []byte(`{"apiVersion":"policy/v1","kind":"PodDisruptionBudgetList","items":null}`)}, kind: budgets},
 		"an empty list, named":       {dump: tree{"d/pdb.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets},
 		"an empty list, unnamed":     {dump: tree{"d/x.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets, extent: cluster.Missing},
@@ -110,15 +106,15 @@ func TestDeclaredKinds(t *testing.T) {
 			kind: addons, want: []string{"a/own"},
 		},
 		"none with the marker": {dump: tree{"x.yaml": manifest(addons, "a/unmarked")}, kind: addons},
-		"scopes in a must-gather": {
+		"pods in a must-gather": {
 			dump: tree{"-": tree{
-				"namespaces/a/core/pods.yaml": manifest(pods, "a/web-0"), "namespaces/a/policy/poddisruptionbudgets.yaml": budget, "namespaces/b/core/pods.yaml": []byte("{{"),
+				"namespaces/a/core/pods.yaml": manifest(pods, "a/web-0"), "namespaces/a/policy/poddisruptionbudgets.yaml": budget, "namespaces/b/core/pods.yaml": manifest(pods, "b/db-0"),
 			}.tar()},
-			kind: pods, want: []string{"a/web-0"},
+			kind: pods, want: []string{"a/web-0", "b/db-0"},
 		},
-		"scopes in a dump":    {dump: tree{"x.yaml": slices.Concat(budget, manifest(pods, "b/db-0"))}, kind: pods, want: []string{"b/db-0"}},
-		"scopes with nothing": {dump: tree{"x.yaml": budget}, kind: pods, extent: cluster.Missing, why: "the files hold no pods"},
-		"no scopes":           {kind: pods},
+		"broken pods in a must-gather": {dump: tree{"mg/namespaces/b/core/pods.yaml": []byte("{{")}, kind: pods, extent: cluster.Partial, why: "pods.yaml"},
+		"pods in a dump":               {dump: tree{"x.yaml": manifest(pods, "b/db-0")}, kind: pods, want: []string{"b/db-0"}},
+		"no pods":                      {kind: pods, extent: cluster.Missing, why: "the files hold no pods"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dump := tree{"all.yaml": YAML(sample().List())}
@@ -143,7 +139,7 @@ func TestAFileCountsWholeOrNotAtAll(t *testing.T) {
 	got, err := tree{"case/all.txt": append(YAML(sample().List()), "---\na: b: c\n"...)}.read(t)
 	require.NoError(t, err)
 	assert.Empty(t, versions(got))
-	assert.Empty(t, got.Objects.Nodes)
+	assert.Empty(t, cluster.NodeKind.From(got.Objects))
 	assert.Contains(t, strings.Join(got.Notes, ""), "passed over case/all.txt: line")
 }
 
@@ -154,7 +150,7 @@ func TestAnObjectWithNoStatusYet(t *testing.T) {
 		text, _, _ := bytes.Cut(YAML(object), []byte("\nstatus:"))
 		got, err := tree{"a.yaml": append(text, '\n')}.read(t)
 		require.NoError(t, err)
-		assert.Equal(t, 1, len(versions(got))+len(got.Objects.Pools))
+		assert.Equal(t, 1, len(versions(got))+len(cluster.PoolKind.From(got.Objects)))
 		assert.Contains(t, strings.Join(got.Notes, ""), "has no status")
 		_, err = tree{"a.yaml": slices.Concat(text, []byte("\nstatus:\n"))}.read(t)
 		assert.ErrorContains(t, err, "cut short")
@@ -184,12 +180,4 @@ func TestTheCauseIsNamed(t *testing.T) {
 	got, err := tree{"case/mg.tar.zst": []byte("\x28\xb5\x2f\xfd....")}.read(t)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"passed over case/mg.tar.zst: is packed with zstd, bzip2, 7z or rar; unpack it and name the folder"}, got.Notes)
-}
-
-func TestAPipeIsLoadedIntoItsOwnSize(t *testing.T) {
-	content := bytes.Repeat([]byte("0123456"), chunkBytes)
-	data, err := load(bytes.NewReader(content), -1)
-	require.NoError(t, err)
-	assert.True(t, bytes.Equal(content, data))
-	assert.Equal(t, len(content), cap(data))
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
@@ -43,8 +44,8 @@ func TestLimits(t *testing.T) {
 	}
 
 	require.NoError(t, os.WriteFile("nodes.json", nil, 0o600))
-	require.NoError(t, os.Truncate("nodes.json", maxFileBytes+1))
-	_, err = Read([]string{"nodes.json"}, testKinds, files.Options{})
+	require.NoError(t, os.Truncate("nodes.json", documents.MaxBytes+1))
+	_, err = Read([]string{"nodes.json"}, testKinds, archive.Options{})
 	assert.EqualError(t, err, "nodes.json: is larger than the limit of 512 MiB for one file")
 }
 
@@ -53,11 +54,11 @@ func TestUnrelatedFilesTakeNoMemory(t *testing.T) {
 	for i := range 20 {
 		gathered[fmt.Sprintf("mg/jobs-%d.yaml", i)] = bytes.Repeat([]byte("- kind: Job\n"), 250_000)
 	}
-	archive := gathered.tar()
+	packed := gathered.tar()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := Read([]string{"-"}, testKinds, files.Options{Stdin: bytes.NewReader(archive)})
+	_, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(packed)})
 	runtime.ReadMemStats(&after)
 	require.NoError(t, err)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(archive)/4))
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(packed)/4))
 }

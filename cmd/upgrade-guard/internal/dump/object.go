@@ -1,9 +1,7 @@
 package dump
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
@@ -35,101 +34,76 @@ type object struct {
 	source []byte
 }
 
-// kindsOf returns the declarations of an object's kind. If it names none, a field or the file's path may tell.
-func (d *decoder) kindsOf(h header, value []byte) []*cluster.Resource {
-	switch {
-	case h.Kind != "":
-		return d.kinds.declaredAs(h.APIVersion, h.Kind)
-	case d.file.place.insights && h.Metadata.Name != "":
-		return d.file.place.kinds
-	default:
-		return d.kinds.where(func(kind *cluster.Resource) bool {
-			return kind.Dump.IdentifyingField != nil && field(value, kind.Dump.IdentifyingField...) != nil
-		})
-	}
-}
-
-// selects reports whether a kind's declaration covers an object's namespace and name, and whether the object is worth decoding.
-func (d *decoder) selects(kind *cluster.Resource, h header, text []byte) (covered, wanted bool) {
-	if !kind.Namespaced && d.kinds.isEssential(kind) { // A wrong name, such as a policy's, has to be reported.
-		return true, true
-	}
-	metadata := &metav1.ObjectMeta{Name: h.Metadata.Name, Namespace: cmp.Or(h.Metadata.Namespace, d.file.place.namespace), Labels: h.Metadata.Labels}
-	covered = cluster.Selection{Namespace: kind.Only.Namespace, Name: kind.Only.Name}.Matches(metadata)
-	return covered, covered && kind.Only.Matches(metadata) && bytes.Contains(text, []byte(kind.Dump.Marker))
-}
-
-// objects decodes one object for each declaration that selects it.
-func (d *decoder) objects(kinds []*cluster.Resource, h header, value []byte, at position) ([]entry, error) {
-	var entries []entry
-	for _, kind := range kinds {
-		covered, wanted := d.selects(kind, h, value)
-		if !covered {
-			continue
-		}
-		e := entry{kind: kind}
-		var err error
-		if wanted {
-			e.object, err = d.object(kind, h.Metadata.Name, value, at)
-		}
-		if err != nil && (d.kinds.isEssential(kind) || kind == cluster.SignatureKind.Resource) {
-			return nil, d.errorAt(value, at, "%w", err)
-		} else if err != nil {
-			e.whyPartial = err.Error()
-		}
-		entries = append(entries, e)
-	}
-	if entries == nil {
-		return []entry{{}}, nil
-	}
-	return entries, nil
-}
-
-func (d *decoder) object(kind *cluster.Resource, name string, value []byte, at position) (*object, error) {
+// newObject decodes and trims an object. folderNamespace is the namespace that the file's path names, if any.
+func newObject(resource *cluster.Resource, found documents.Object, folderNamespace string) (*object, error) {
+	name := found.Metadata.Name
 	if name == "" {
-		return nil, fmt.Errorf("the %s has no name; the file may be cut short", kind.Kind)
+		return nil, fmt.Errorf("the %s has no name; the file may be cut short", resource.Kind)
 	}
-	decoded, err := unmarshal(kind, value)
+	decoded, err := unmarshal(resource, found.JSON)
 	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
-		decoded, err = unmarshal(kind, yamlTimestamp.ReplaceAllFunc(value, asRFC3339))
+		decoded, err = unmarshal(resource, yamlTimestamp.ReplaceAllFunc(found.JSON, asRFC3339))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w", kind.Kind, name, err)
+		return nil, fmt.Errorf("%s %q: %w", resource.Kind, name, err)
 	}
 	namespace := "" // Kustomize gives a namespace even to objects that have none.
-	if kind.Namespaced {
-		namespace = cmp.Or(decoded.GetNamespace(), d.file.place.namespace, kind.Only.Namespace)
+	if resource.Namespaced {
+		namespace = cmp.Or(decoded.GetNamespace(), folderNamespace, resource.Only.Namespace)
 	}
 	decoded.SetNamespace(namespace)
 
-	o := &object{stored: isStored(decoded)}
-	if at.nearEnd {
-		o.source = value
+	item, err := resource.Trim(decoded)
+	if err != nil {
+		return nil, err
 	}
-	switch decoded := decoded.(type) {
-	case *v1alpha1.UpgradePolicy:
-		o.policy = decoded
-	case *configv1.ClusterVersion:
-		o.clusterID = cmp.Or(string(decoded.Spec.ClusterID), string(decoded.UID))
-	case *configv1.Infrastructure:
-		o.clusterID = string(decoded.UID)
-	case *mcfgv1.MachineConfigPool:
-		if name == cluster.MasterPool {
-			o.clusterID = string(decoded.UID)
-		}
-	case *corev1.Node:
-		for _, condition := range decoded.Status.Conditions {
-			if condition.LastHeartbeatTime.After(o.heartbeat) {
-				o.heartbeat = condition.LastHeartbeatTime.Time
-			}
-		}
+	result := &object{
+		item:      item,
+		stored:    isStored(decoded),
+		clusterID: clusterIDOf(decoded),
+		heartbeat: heartbeatOf(decoded),
 	}
-	o.item, err = kind.Trim(decoded)
-	return o, err
+	if policy, isPolicy := decoded.(*v1alpha1.UpgradePolicy); isPolicy {
+		result.policy = policy
+	}
+	if found.NearEnd {
+		result.source = found.JSON
+	}
+	return result, nil
 }
 
-func unmarshal(kind *cluster.Resource, value []byte) (metav1.Object, error) {
-	decoded := kind.New()
+// clusterIDOf returns the ID of an object that lasts as long as its cluster. It is empty for any other.
+func clusterIDOf(decoded metav1.Object) string {
+	switch decoded := decoded.(type) {
+	case *configv1.ClusterVersion:
+		return cmp.Or(string(decoded.Spec.ClusterID), string(decoded.UID))
+	case *configv1.Infrastructure:
+		return string(decoded.UID)
+	case *mcfgv1.MachineConfigPool:
+		if decoded.Name == cluster.MasterPool {
+			return string(decoded.UID)
+		}
+	}
+	return ""
+}
+
+// heartbeatOf returns a node's newest heartbeat. It is zero for any other object.
+func heartbeatOf(decoded metav1.Object) time.Time {
+	node, isNode := decoded.(*corev1.Node)
+	if !isNode {
+		return time.Time{}
+	}
+	var newest time.Time
+	for _, condition := range node.Status.Conditions {
+		if condition.LastHeartbeatTime.After(newest) {
+			newest = condition.LastHeartbeatTime.Time
+		}
+	}
+	return newest
+}
+
+func unmarshal(resource *cluster.Resource, value []byte) (metav1.Object, error) {
+	decoded := resource.New()
 	policy, isPolicy := decoded.(*v1alpha1.UpgradePolicy)
 	if !isPolicy {
 		return decoded, kjson.UnmarshalCaseSensitivePreserveInts(value, decoded)
@@ -150,16 +124,4 @@ func asRFC3339(timestamp []byte) []byte {
 // isStored reports whether an object came from an API server.
 func isStored(object metav1.Object) bool {
 	return object.GetResourceVersion() != "" || object.GetUID() != "" || !object.GetCreationTimestamp().Time.IsZero()
-}
-
-// field returns the JSON at a path in an object, or nil if there is none.
-func field(object []byte, path ...string) []byte {
-	for _, key := range path {
-		var fields map[string]rawJSON
-		if json.Unmarshal(object, &fields) != nil {
-			return nil
-		}
-		object = fields[key]
-	}
-	return object
 }

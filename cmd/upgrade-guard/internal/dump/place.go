@@ -26,8 +26,13 @@ type place struct {
 
 func (p place) gathered() bool { return p.mustGather || p.insights }
 
+// comparablePath writes a path in lower case, with slashes, and with one of those in front.
+func comparablePath(file string) string {
+	return "/" + strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
+}
+
 func (k Kinds) placeOf(file string) place {
-	file = "/" + strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
+	file = comparablePath(file)
 	stem := strings.TrimSuffix(file, path.Ext(file))
 	p, found := k.placeInMustGather(stem)
 	if found && !isStructured(file) {
@@ -39,44 +44,67 @@ func (k Kinds) placeOf(file string) place {
 	if !found {
 		return k.placeByName(file, path.Base(stem))
 	}
-	p.wanted, p.essential = len(p.kinds) > 0, slices.ContainsFunc(p.kinds, k.isEssential)
+	p.wanted = len(p.kinds) > 0
+	p.essential = slices.ContainsFunc(p.kinds, k.isEssential)
 	p.inLayout += path.Ext(file)
 	return p
 }
 
-// placeInMustGather knows GROUP/RESOURCE and GROUP/RESOURCE/NAME, under cluster-scoped-resources or namespaces/NAMESPACE.
+// placeInMustGather knows the folders cluster-scoped-resources and namespaces/NAMESPACE.
 func (k Kinds) placeInMustGather(stem string) (place, bool) {
-	p := place{mustGather: true}
-	var parts []string
-	if before, rest, found := strings.Cut(stem, "/cluster-scoped-resources/"); found {
-		p.inLayout, parts = stem[len(before):], strings.Split(rest, "/")
-	} else if before, rest, found := strings.Cut(stem, "/namespaces/"); found && strings.Count(rest, "/") >= 2 {
-		parts = strings.Split(rest, "/")
-		p.inLayout, p.namespace, parts = stem[len(before):], parts[0], parts[1:]
-	} else {
+	if root, below, found := strings.Cut(stem, "/cluster-scoped-resources/"); found {
+		return place{
+			mustGather: true,
+			inLayout:   stem[len(root):],
+			kinds:      k.gatheredAt("", below),
+		}, true
+	}
+	root, rest, found := strings.Cut(stem, "/namespaces/")
+	if !found || strings.Count(rest, "/") < 2 {
 		return place{}, false
 	}
-	if len(parts) == 2 || len(parts) == 3 {
-		p.kinds = k.where(func(kind *cluster.Resource) bool {
-			return parts[0] == cmp.Or(kind.GVR.Group, "core") && parts[1] == kind.GVR.Resource &&
-				kind.Namespaced == (p.namespace != "") && cmp.Or(kind.Only.Namespace, p.namespace) == p.namespace &&
-				(len(parts) == 2 || cmp.Or(kind.Only.Name, parts[2]) == parts[2])
-		})
+	namespace, below, _ := strings.Cut(rest, "/")
+	return place{
+		mustGather: true,
+		inLayout:   stem[len(root):],
+		namespace:  namespace,
+		kinds:      k.gatheredAt(namespace, below),
+	}, true
+}
+
+// gatheredAt returns the kinds that a must-gather keeps at GROUP/RESOURCE or GROUP/RESOURCE/NAME.
+// The namespace is empty for the cluster-scoped folder.
+func (k Kinds) gatheredAt(namespace, stem string) []*cluster.Resource {
+	parts := strings.Split(stem, "/")
+	if len(parts) != 2 && len(parts) != 3 {
+		return nil
 	}
-	return p, true
+	return k.where(func(resource *cluster.Resource) bool {
+		if parts[0] != cmp.Or(resource.GVR.Group, "core") || parts[1] != resource.GVR.Resource {
+			return false
+		}
+		if resource.Namespaced != (namespace != "") {
+			return false
+		}
+		only := resource.Only
+		if only.Namespace != "" && only.Namespace != namespace {
+			return false
+		}
+		return len(parts) == 2 || only.Name == "" || only.Name == parts[2]
+	})
 }
 
 // placeInInsights knows config/NAME and what is below it. Only a namespaced kind has folders there:
 // those below a cluster-scoped kind hold related objects of other kinds.
 func (k Kinds) placeInInsights(stem string) (place, bool) {
 	p := place{insights: true}
-	p.kinds = k.where(func(kind *cluster.Resource) bool {
-		at := strings.LastIndex(stem+"/", "/config/"+kind.Dump.Insights+"/")
-		if kind.Dump.Insights == "" || at < 0 {
+	p.kinds = k.where(func(resource *cluster.Resource) bool {
+		at := strings.LastIndex(stem+"/", "/config/"+resource.Dump.Insights+"/")
+		if resource.Dump.Insights == "" || at < 0 {
 			return false
 		}
-		below := stem[at+len("/config/"+kind.Dump.Insights):]
-		if !kind.Namespaced && strings.Count(below, "/") > 1 {
+		below := stem[at+len("/config/"+resource.Dump.Insights):]
+		if !resource.Namespaced && strings.Count(below, "/") > 1 {
 			return false
 		}
 		p.inLayout = stem[at:]
@@ -88,15 +116,18 @@ func (k Kinds) placeInInsights(stem string) (place, bool) {
 // placeByName knows the names that people give to the output of oc get.
 func (k Kinds) placeByName(file, name string) place {
 	singular := strings.TrimSuffix(name, "s")
-	usual := func(kind *cluster.Resource) bool {
-		short := kind.Dump.ShortName
-		return singular == strings.ToLower(kind.Kind) || short != "" && (name == short || singular == short)
+	usual := func(resource *cluster.Resource) bool {
+		short := resource.Dump.ShortName
+		return singular == strings.ToLower(resource.Kind) || (short != "" && (name == short || singular == short))
 	}
-	kinds := k.where(func(kind *cluster.Resource) bool { return usual(kind) || name == kind.GVR.Resource })
+	kinds := k.where(func(resource *cluster.Resource) bool { return usual(resource) || name == resource.GVR.Resource })
+	namesEssential := slices.ContainsFunc(kinds, func(resource *cluster.Resource) bool {
+		return usual(resource) && k.isEssential(resource)
+	})
 	return place{
 		kinds:     kinds,
 		wanted:    len(kinds) > 0 || isStructured(file) || hasSuffix(file, ".txt", ".out"),
-		essential: isStructured(file) && slices.ContainsFunc(kinds, func(kind *cluster.Resource) bool { return usual(kind) && k.isEssential(kind) }),
+		essential: isStructured(file) && namesEssential,
 	}
 }
 

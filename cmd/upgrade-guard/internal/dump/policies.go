@@ -13,8 +13,6 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
-type withMode struct{ Mode *string }
-
 // foundPolicy is a policy and where it came from.
 type foundPolicy struct {
 	*v1alpha1.UpgradePolicy
@@ -24,10 +22,12 @@ type foundPolicy struct {
 }
 
 // checkPolicy refuses a misspelt field, which would try out another policy than its author means, and a manifest that
-// an API server would refuse. An invalid policy that a server has stored is in force all the same, less its faults.
+// an API server would refuse. It accepts an invalid policy that a server has stored, since its valid parts are in force.
 func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error) error {
-	if i := slices.IndexFunc(unknownFields, func(e error) bool { return !strings.Contains(e.Error(), `"status.`) }); i >= 0 {
-		return unknownFields[i]
+	for _, unknown := range unknownFields {
+		if !strings.Contains(unknown.Error(), `"status.`) {
+			return unknown
+		}
 	}
 	if want := v1alpha1.GroupVersion.String(); p.Kind != "" && p.APIVersion != want {
 		return fmt.Errorf("a policy has apiVersion %s, not %q", want, p.APIVersion)
@@ -35,18 +35,28 @@ func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error
 	if isStored(p) {
 		return nil
 	}
-	// Once decoded, an empty mode cannot be told from one that is left out.
-	var modes struct {
-		Spec struct {
-			withMode
-			Rules []withMode
-		}
-	}
-	_ = json.Unmarshal(source, &modes) // It has been decoded once already.
-	if slices.ContainsFunc(append(modes.Spec.Rules, modes.Spec.withMode), func(m withMode) bool { return m.Mode != nil && *m.Mode == "" }) {
+	if hasEmptyMode(source) {
 		return errors.New(`a mode is "": choose one, or leave the field out`)
 	}
 	return policy.Validate(p)
+}
+
+// hasEmptyMode reads a policy's JSON, since after decoding an empty mode cannot be told from one that is left out.
+func hasEmptyMode(source []byte) bool {
+	var modes struct {
+		Spec struct {
+			Mode  *string
+			Rules []struct{ Mode *string }
+		}
+	}
+	_ = json.Unmarshal(source, &modes) // It has been decoded once already.
+	isEmpty := func(mode *string) bool { return mode != nil && *mode == "" }
+	for _, rule := range modes.Spec.Rules {
+		if isEmpty(rule.Mode) {
+			return true
+		}
+	}
+	return isEmpty(modes.Spec.Mode)
 }
 
 // rank puts a policy that someone wrote to try out above one that the cluster stored.
@@ -79,19 +89,21 @@ func (c *collection) choosePolicy() (applied, replaced *v1alpha1.UpgradePolicy, 
 		return nil, nil, nil
 	}
 	chosen := slices.MaxFunc(policies, comparePolicies)
-	if err := policy.Validate(chosen.UpgradePolicy); err != nil && chosen.alone { // It may have been exported, and then edited.
-		return nil, nil, fmt.Errorf("%s: %w", chosen.file, err)
+	if chosen.alone { // Even if it looks stored, it may have been exported and then edited.
+		if err := policy.Validate(chosen.UpgradePolicy); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", chosen.file, err)
+		}
 	}
 	for _, other := range policies {
 		if comparePolicies(other, chosen) == 0 && !reflect.DeepEqual(other.Spec, chosen.Spec) {
 			return nil, nil, fmt.Errorf("%s and %s hold two different policies; give only the one to apply", chosen.file, other.file)
 		}
-		isTheClusters := other.rank() < chosen.rank() && (isStored(other) || other.file == c.version().Name)
+		isTheClusters := other.rank() < chosen.rank() && (isStored(other) || other.file == c.versionFile().Name)
 		if isTheClusters && (replaced == nil || revision(other.ResourceVersion) > revision(replaced.ResourceVersion)) {
 			replaced = other.UpgradePolicy
 		}
 	}
-	if chosen.rank() > 0 && chosen.file != c.version().Name {
+	if chosen.rank() > 0 && chosen.file != c.versionFile().Name {
 		c.note("the policy applied is the one in " + chosen.file)
 	}
 	return chosen.UpgradePolicy, replaced, nil

@@ -8,13 +8,16 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 )
 
 const (
 	// headBytes is how much of a file is read to tell whether it matters.
 	headBytes = 2 << 20
+	// startBytes is how much of it is searched for signs that it is neither JSON nor YAML.
+	startBytes = 512
 	// Files are decoded in the background while the next are unpacked. These bound how many wait.
 	maxPendingFiles = 64
 	maxPendingBytes = 32 << 20
@@ -28,14 +31,13 @@ type reader struct {
 
 	pending      []*decoding
 	pendingBytes int
-	aside        setAside
 	// err is the first error that fails the command.
 	err error
 }
 
 // file is a file and what is known of it before it is decoded.
 type file struct {
-	files.File
+	archive.File
 	place place
 	// kinds are those that its path or its text suggests.
 	kinds []*cluster.Resource
@@ -52,63 +54,76 @@ type decoding struct {
 	err     error
 }
 
-// Wants implements files.Visitor.
+// Wants implements archive.Visitor.
 func (r *reader) Wants(path string) bool { return r.kinds.placeOf(path).wanted }
 
-// Satisfied implements files.Visitor.
+// Satisfied implements archive.Visitor.
 func (r *reader) Satisfied() bool { return r.finish() != nil || r.hasVersion() }
 
-// Visit implements files.Visitor.
-func (r *reader) Visit(found files.File, content io.Reader) error {
-	f := &file{File: found, place: r.kinds.placeOf(found.Path)}
-	f.kinds, f.matters = f.place.kinds, f.place.essential
-	data, err := r.loadIfRelevant(f, asUTF8(content))
-	switch {
-	case err != nil:
-		if r.finish() == nil {
-			r.err = r.fault(f, err)
+// Visit implements archive.Visitor.
+func (r *reader) Visit(found archive.File, content io.Reader) error {
+	place := r.kinds.placeOf(found.Path)
+	f := &file{
+		File:    found,
+		place:   place,
+		kinds:   place.kinds,
+		matters: place.essential,
+	}
+	data, err := r.loadIfRelevant(f, documents.AsUTF8(content))
+	if err != nil {
+		// The files before this one are collected first, to keep errors and notes in order.
+		if earlier := r.finish(); earlier != nil {
+			return earlier
 		}
-	case data == nil:
-	case f.place.mustGather && !slices.ContainsFunc(f.kinds, func(kind *cluster.Resource) bool { return kind.Scopes == nil }):
-		r.setAside(f, data)
-	default:
+		r.err = r.fault(f, err)
+		return r.err
+	}
+	if data != nil {
 		r.start(f, data)
 	}
 	return r.err
 }
 
-// loadIfRelevant returns a file's text, or nil if its start shows that it is about other things.
+// loadIfRelevant returns a file's text, or nil if its head shows that it is about other things.
 func (r *reader) loadIfRelevant(f *file, text io.Reader) ([]byte, error) {
 	if r.head == nil {
 		r.head = make([]byte, headBytes)
 	}
-	n, err := fill(text, r.head)
+	n, err := documents.Fill(text, r.head)
 	if err != nil {
-		f.matters = f.matters || !errors.Is(err, fs.ErrNotExist) // A broken link hides nothing.
+		if !errors.Is(err, fs.ErrNotExist) { // A broken link has no content that could be missed.
+			f.matters = true
+		}
 		return nil, err
 	}
-	head, start := r.head[:n], r.head[:min(n, 512)]
-	structured := isStructured(f.Path) || f.Name == files.StdinName
+	head := r.head[:n]
+	start := head[:min(n, startBytes)]
+	structured := isStructured(f.Path) || f.Name == archive.StdinName
+
 	var first *cluster.Resource
 	if !f.place.gathered() {
 		var sniffed []*cluster.Resource
 		first, sniffed = r.kinds.sniff(head)
 		f.kinds = slices.Concat(f.kinds, sniffed)
-		f.matters = f.matters || structured && first != nil && r.kinds.isEssential(first) || f.Named && (structured || len(sniffed) > 0)
+		startsWithEssential := structured && first != nil && r.kinds.isEssential(first)
+		namedAsDump := f.Named && (structured || len(sniffed) > 0)
+		f.matters = f.matters || startsWithEssential || namedAsDump
 	}
 
+	shouldBeText := structured || f.Named
+	onlyMentionsKinds := first == nil && len(f.place.kinds) == 0
 	switch {
-	case tableOrDescription.Match(start):
+	case documents.IsTableOrDescription(start):
 		f.matters = f.matters || f.Named
 		return nil, fmt.Errorf("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: %s", r.kinds.command())
-	case f.Size <= maxFileBytes && (structured || f.Named) && bytes.IndexByte(start, 0) >= 0:
+	case shouldBeText && f.Size <= documents.MaxBytes && bytes.IndexByte(start, 0) >= 0:
 		return nil, errors.New("is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
 	case !f.matters && len(f.kinds) == 0:
 		return nil, nil
-	case !f.matters && first == nil && len(f.place.kinds) == 0 && n == headBytes:
+	case !f.matters && onlyMentionsKinds && n == headBytes:
 		return nil, errors.New("is large and seems to be about other things; name it with -f to have it read")
 	default:
-		return load(io.MultiReader(bytes.NewReader(head), text), f.Size)
+		return documents.Load(io.MultiReader(bytes.NewReader(head), text), f.Size)
 	}
 }
 
@@ -117,12 +132,15 @@ func (r *reader) start(f *file, data []byte) {
 	d := &decoding{file: f, size: len(data), done: make(chan struct{})}
 	go func() {
 		defer close(d.done)
-		if d.entries, d.err = decode(r.kinds, f, data); d.err != nil && !f.place.gathered() {
-			_, sniffed := r.kinds.sniff(data) // A core kind may come after the head.
+		d.entries, d.err = decode(r.kinds, f, data)
+		if d.err != nil && !f.place.gathered() {
+			// What the fault costs depends on the file's kinds, and a core kind may come after the head.
+			_, sniffed := r.kinds.sniff(data)
 			f.kinds = slices.Concat(f.kinds, sniffed)
 		}
 	}()
-	r.pending, r.pendingBytes = append(r.pending, d), r.pendingBytes+d.size
+	r.pending = append(r.pending, d)
+	r.pendingBytes += d.size
 	for len(r.pending) > maxPendingFiles || r.pendingBytes > maxPendingBytes {
 		r.collectOldest()
 	}
@@ -136,12 +154,15 @@ func (r *reader) finish() error {
 	return r.err
 }
 
-// collectOldest takes all of a file's objects, or none.
+// collectOldest waits for the oldest pending file, and takes all of its objects or none.
 func (r *reader) collectOldest() {
 	d := r.pending[0]
-	r.pending, r.pendingBytes = slices.Delete(r.pending, 0, 1), r.pendingBytes-d.size
-	switch <-d.done; {
+	r.pending = slices.Delete(r.pending, 0, 1)
+	r.pendingBytes -= d.size
+	<-d.done
+	switch {
 	case r.err != nil:
+	// An earlier file has already failed the command.
 	case d.err != nil:
 		r.err = r.fault(d.file, d.err)
 	default:
@@ -152,13 +173,13 @@ func (r *reader) collectOldest() {
 // fault returns an error if a file that cannot be read fails the command. Otherwise it records what is lost.
 func (r *reader) fault(f *file, cause error) error {
 	err := f.Errorf("%w", cause)
-	onlyFurther := len(f.kinds) > 0 && !slices.ContainsFunc(f.kinds, r.kinds.IsCore)
-	if f.matters && !onlyFurther {
+	noCoreKind := len(f.kinds) > 0 && !slices.ContainsFunc(f.kinds, r.kinds.IsCore)
+	if f.matters && !noCoreKind {
 		return err
 	}
-	for _, kind := range f.kinds {
-		if !r.kinds.isEssential(kind) {
-			r.markPartial(kind, err.Error())
+	for _, resource := range f.kinds {
+		if !r.kinds.isEssential(resource) {
+			r.markPartial(resource, err.Error())
 		}
 	}
 	r.passOver(err.Error())

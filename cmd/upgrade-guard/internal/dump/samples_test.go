@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/ulikunitz/xz"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
@@ -41,11 +41,11 @@ func mustGather(c *Cluster) tree {
 		root + "insights-data/upload.tar.gz":                                 []byte("\x1f\x8b cut short"),
 	}
 	for _, object := range c.Objects() {
-		kind := object.GetObjectKind().GroupVersionKind()
-		if kind.Group == "" {
-			kind.Group = "core"
+		gvk := object.GetObjectKind().GroupVersionKind()
+		if gvk.Group == "" {
+			gvk.Group = "core"
 		}
-		gathered[scoped+kind.Group+"/"+strings.ToLower(kind.Kind)+"s/"+object.GetName()+".yaml"] = append([]byte("---\n"), YAML(object)...)
+		gathered[scoped+gvk.Group+"/"+strings.ToLower(gvk.Kind)+"s/"+object.GetName()+".yaml"] = append([]byte("---\n"), YAML(object)...)
 	}
 	return gathered
 }
@@ -54,18 +54,18 @@ func mustGather(c *Cluster) tree {
 func insights(c *Cluster) tree {
 	c.Version.Kind, c.Version.APIVersion, c.Infrastructure.Kind, c.Infrastructure.APIVersion = "", "", "", ""
 	c.Infrastructure.Status.InfrastructureName = "example"
-	archive := tree{"config/version.json": JSON(c.Version), "config/infrastructure.json": JSON(c.Infrastructure), "config/id": []byte("1")}
+	packed := tree{"config/version.json": JSON(c.Version), "config/infrastructure.json": JSON(c.Infrastructure), "config/id": []byte("1")}
 	for _, node := range c.Nodes {
 		node.Kind, node.APIVersion = "", ""
-		archive["config/node/"+node.Name+".json"] = JSON(node)
+		packed["config/node/"+node.Name+".json"] = JSON(node)
 	}
 	for _, pool := range c.Pools {
-		archive["config/machineconfigpools/"+pool.Name+".json"] = JSON(pool)
+		packed["config/machineconfigpools/"+pool.Name+".json"] = JSON(pool)
 	}
 	for _, operator := range c.Operators {
-		archive["config/clusteroperator/"+operator.Name+".json"] = JSON(operator)
+		packed["config/clusteroperator/"+operator.Name+".json"] = JSON(operator)
 	}
-	return archive
+	return packed
 }
 
 // read writes the files to a new working folder, and reads the paths, or else each top-level name.
@@ -82,7 +82,7 @@ func (fs tree) read(t *testing.T, paths ...string) (*Contents, error) {
 	if len(paths) == 0 {
 		paths = slices.Compact(tops)
 	}
-	return Read(paths, testKinds, files.Options{Stdin: bytes.NewReader(fs["-"])})
+	return Read(paths, testKinds, archive.Options{Stdin: bytes.NewReader(fs["-"])})
 }
 
 // Packing in memory cannot fail, and a test would notice if it did.

@@ -13,39 +13,54 @@ import (
 // sniff guesses, without parsing, which of the kinds a text holds. First is the kind that it starts with, if that is one of them.
 func (k Kinds) sniff(text []byte) (first *cluster.Resource, all []*cluster.Resource) {
 	names := kindNames(text)
-	all = k.where(func(kind *cluster.Resource) bool {
-		field := kind.Dump.IdentifyingField
-		switch {
-		case len(names) == 0:
-			return field != nil && bytes.Contains(text, []byte(field[len(field)-1]))
-		case !slices.Contains(names, kind.Kind):
-			return false
-		case kind.Only.Namespace == "":
-			return true
-		default:
-			labelKey, _, _ := strings.Cut(kind.Only.Labels, "=")
-			return strings.ContainsAny(labelKey, "!, ") || bytes.Contains(text, []byte(cmp.Or(kind.Only.Name, labelKey)))
-		}
-	})
-	if i := slices.IndexFunc(all, func(kind *cluster.Resource) bool { return len(names) > 0 && kind.Kind == names[0] }); i >= 0 {
-		first = all[i]
+	if len(names) == 0 {
+		return nil, k.where(func(resource *cluster.Resource) bool { return mentionsIdentifyingField(text, resource) })
 	}
-	return first, all
+	all = k.where(func(resource *cluster.Resource) bool {
+		return slices.Contains(names, resource.Kind) && mayHoldSelected(text, resource)
+	})
+	for _, resource := range all {
+		if resource.Kind == names[0] {
+			return resource, all
+		}
+	}
+	return nil, all
+}
+
+func mentionsIdentifyingField(text []byte, resource *cluster.Resource) bool {
+	path := resource.Dump.IdentifyingField
+	return path != nil && bytes.Contains(text, []byte(path[len(path)-1]))
+}
+
+// mayHoldSelected looks for the name or the label of a kind that is only a few objects in one namespace.
+func mayHoldSelected(text []byte, resource *cluster.Resource) bool {
+	if resource.Only.Namespace == "" {
+		return true
+	}
+	labelKey, _, _ := strings.Cut(resource.Only.Labels, "=")
+	if strings.ContainsAny(labelKey, "!, ") { // The selector is not one label that has to be there.
+		return true
+	}
+	return bytes.Contains(text, []byte(cmp.Or(resource.Only.Name, labelKey)))
 }
 
 // kindNames returns the values of the text's "kind" keys, in order. A list counts as the kind of its items.
 func kindNames(text []byte) []string {
 	var names []string
-	for found := false; ; {
-		if _, text, found = bytes.Cut(text, []byte("kind")); !found {
+	for {
+		_, rest, found := bytes.Cut(text, []byte("kind"))
+		if !found {
 			return names
 		}
+		text = rest
 		value, isKey := bytes.CutPrefix(bytes.TrimLeft(text, `"' `), []byte(":"))
 		value = bytes.TrimLeft(value, "\"' \t\r\n")
 		after := bytes.TrimLeftFunc(value, unicode.IsLetter)
 		name := bytes.TrimSuffix(value[:len(value)-len(after)], []byte("List"))
-		isReference := bytes.HasPrefix(bytes.TrimLeft(after, "\"', \t\r\n"), []byte("name")) // As in an Event about a node.
-		if isKey && len(name) > 0 && !isReference && (len(names) == 0 || names[len(names)-1] != string(name)) {
+		// A name right after the kind marks a reference, as in an Event about a node.
+		isReference := bytes.HasPrefix(bytes.TrimLeft(after, "\"', \t\r\n"), []byte("name"))
+		isRepeat := len(names) > 0 && names[len(names)-1] == string(name)
+		if isKey && len(name) > 0 && !isReference && !isRepeat {
 			names = append(names, string(name))
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -26,7 +26,7 @@ type Options struct {
 	Question check.Question
 	// Policy is the one to try out, or nil.
 	Policy *v1alpha1.UpgradePolicy
-	Files  files.Options
+	Files  archive.Options
 	// Timeout bounds the wait for a live cluster's first answer, and then again for the rest.
 	Timeout time.Duration
 	// Progress is called for one entry at a time, as each is done.

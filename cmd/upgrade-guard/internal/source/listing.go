@@ -22,7 +22,7 @@ const maxConcurrentScopes = 8
 
 // readKinds reads all kinds at once, except that a scoped kind waits for those that it is scoped by.
 func (l live) readKinds(ctx context.Context, kinds dump.Kinds, objects *cluster.Objects) error {
-	ordered := kinds.InReadingOrder()
+	ordered := inReadingOrder(kinds.All)
 	done := map[*cluster.Resource]chan struct{}{}
 	for _, kind := range ordered {
 		done[kind] = make(chan struct{})

@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/files"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
@@ -40,7 +40,7 @@ type Cluster struct {
 // Options say where to read a cluster.
 type Options struct {
 	Paths []string
-	Files files.Options
+	Files archive.Options
 	// Connect returns the way to the live cluster. It is called only if the files hold no cluster, and may be nil.
 	Connect func() (*rest.Config, error)
 	// Policy, if set, is applied in place of the cluster's own and of any in the files.
@@ -55,6 +55,11 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, r := range allKinds().All { // STOPGAP: a kind that is optional, or has no scope to read, is not lacking.
+		if listing := contents.Objects.Listing(r); (r.Optional && listing.Extent == cluster.Missing) || (r.Scopes != nil && len(r.Scopes(contents.Objects)) == 0) {
+			contents.Objects.Set(r, cluster.Listing{Items: listing.Items})
+		}
+	}
 	if options.Policy != nil {
 		contents.Policy, contents.Replaced = options.Policy, cmp.Or(contents.Replaced, contents.Policy)
 	}
@@ -65,7 +70,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 
 	names := slices.Clone(options.Paths)
 	if i := slices.Index(names, "-"); i >= 0 {
-		names[i] = files.StdinName
+		names[i] = archive.StdinName
 	}
 	noVersion := "no ClusterVersion in " + text.List(names, len(names))
 	notes := strings.Join(append([]string{""}, contents.Notes...), "; ")
@@ -84,7 +89,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 }
 
 // ReadPolicy reads a file that holds a policy to try out.
-func ReadPolicy(path string, options files.Options) (*v1alpha1.UpgradePolicy, error) {
+func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, error) {
 	contents, err := dump.Read([]string{path}, allKinds(), options)
 	if err != nil {
 		return nil, err
@@ -101,7 +106,20 @@ func allKinds() dump.Kinds {
 		return slices.Concat([]*cluster.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, kinds)
 	}
 	core := slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return rule.Further })
-	return dump.Kinds{All: dump.Kinds{All: with(rules.Kinds())}.InReadingOrder(), Core: with(rules.KindsOf(core))}
+	return dump.Kinds{All: inReadingOrder(with(rules.Kinds())), Core: with(rules.KindsOf(core))}
+}
+
+// inReadingOrder returns the kinds, each after those that it is scoped by.
+func inReadingOrder(kinds []*cluster.Resource) []*cluster.Resource {
+	var ordered []*cluster.Resource
+	for _, kind := range kinds {
+		for _, next := range append(inReadingOrder(kind.ScopedBy), kind) {
+			if !slices.Contains(ordered, next) {
+				ordered = append(ordered, next)
+			}
+		}
+	}
+	return ordered
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatures []corev1.ConfigMap) *Cluster {

@@ -1,6 +1,6 @@
-// Package files finds files in folders and archives, and streams them to a visitor.
+// Package archive finds files in folders and archives, and streams them to a visitor.
 // It knows nothing of what they hold, and writes nothing to disk.
-package files
+package archive
 
 import (
 	"bufio"

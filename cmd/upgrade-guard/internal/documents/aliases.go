@@ -1,10 +1,12 @@
-package dump
+package documents
 
 import (
 	"bytes"
 	"fmt"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
+	kyaml "sigs.k8s.io/yaml"
 )
 
 // maxAliasBytes bounds what the aliases in one file may expand to. The YAML library bounds only their number.
@@ -12,8 +14,22 @@ const maxAliasBytes = 64 << 20
 
 var errAliases = fmt.Errorf("has YAML aliases that expand past the limit of %d MiB", maxAliasBytes>>20)
 
+// converter turns the YAML of one file into JSON, piece by piece. Its methods may run concurrently.
+type converter struct {
+	// aliasBytes is how much the file's aliases have expanded to so far.
+	aliasBytes atomic.Int64
+}
+
+// toJSON is strict, because two outputs appended to one file repeat their keys, and one would be lost in silence.
+func (c *converter) toJSON(text []byte) ([]byte, error) {
+	if err := c.checkAliases(text); err != nil {
+		return nil, err
+	}
+	return kyaml.YAMLToJSONStrict(text)
+}
+
 // checkAliases measures a document's aliases without expanding them.
-func (d *decoder) checkAliases(text []byte) error {
+func (c *converter) checkAliases(text []byte) error {
 	if !startsToken(text, '&') || !startsToken(text, '*') {
 		return nil
 	}
@@ -25,7 +41,7 @@ func (d *decoder) checkAliases(text []byte) error {
 	var measure func(*yaml.Node) int64
 	measure = func(node *yaml.Node) int64 {
 		if node.Kind == yaml.AliasNode {
-			d.aliasBytes.Add(sizes[node.Alias])
+			c.aliasBytes.Add(sizes[node.Alias])
 			return sizes[node.Alias]
 		}
 		size := int64(len(node.Value)) + 1
@@ -38,7 +54,7 @@ func (d *decoder) checkAliases(text []byte) error {
 		return size
 	}
 	measure(&root)
-	if d.aliasBytes.Load() > maxAliasBytes {
+	if c.aliasBytes.Load() > maxAliasBytes {
 		return errAliases
 	}
 	return nil
@@ -46,7 +62,8 @@ func (d *decoder) checkAliases(text []byte) error {
 
 // startsToken reports whether an indicator stands anywhere that it could begin an anchor or an alias.
 func startsToken(text []byte, indicator byte) bool {
-	for from := 0; ; {
+	from := 0
+	for {
 		i := bytes.IndexByte(text[from:], indicator)
 		if i < 0 {
 			return false
@@ -60,5 +77,8 @@ func startsToken(text []byte, indicator byte) bool {
 }
 
 func isNameByte(b byte) bool {
-	return b == '_' || b == '-' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+	return b == '_' || b == '-' ||
+		('0' <= b && b <= '9') ||
+		('a' <= b && b <= 'z') ||
+		('A' <= b && b <= 'Z')
 }

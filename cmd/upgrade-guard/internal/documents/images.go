@@ -1,4 +1,4 @@
-package dump
+package documents
 
 import (
 	"bytes"
@@ -9,14 +9,19 @@ import (
 // Anything but the plain block style that oc writes is left as it is.
 func withoutImages(text []byte) []byte {
 	before, list, found := bytes.Cut(text, []byte("images:\n"))
+	if !found {
+		return text
+	}
 	margin := before[bytes.LastIndexByte(before, '\n')+1:]
-	if !found || len(margin) == 0 || len(bytes.Trim(margin, " ")) > 0 || !bytes.HasPrefix(bytes.TrimLeft(list, " "), []byte("- names:\n")) {
+	isIndentedKey := len(margin) > 0 && len(bytes.Trim(margin, " ")) == 0
+	if !isIndentedKey || !bytes.HasPrefix(bytes.TrimLeft(list, " "), []byte("- names:\n")) {
 		return text
 	}
 	size := 0
 	for line := range bytes.Lines(list) {
 		rest, indented := bytes.CutPrefix(line, margin)
-		if inList := indented && (isMarker(rest, "-") || bytes.HasPrefix(rest, []byte(" "))); !inList && !isBlankOrComment(bytes.TrimLeft(line, " ")) {
+		inList := indented && (isMarker(rest, "-") || bytes.HasPrefix(rest, []byte(" ")))
+		if !inList && !isBlankOrComment(bytes.TrimLeft(line, " ")) {
 			break
 		}
 		size += len(line)

@@ -1,4 +1,4 @@
-package files
+package archive
 
 import (
 	"testing"

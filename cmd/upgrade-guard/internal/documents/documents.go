@@ -1,0 +1,53 @@
+// Package documents finds the objects in a file of JSON or YAML, as people really save it.
+// It knows what a Kubernetes object and a list look like, but no kind: an Interpreter says what is wanted.
+package documents
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+)
+
+// Interpreter turns the objects of one file into results of type R.
+// Its methods are called concurrently, and may be called more than once for an object.
+type Interpreter[R any] interface {
+	// Skip may pass over a YAML object before it is parsed, and returns the results that then stand for it.
+	Skip(object Unparsed) (results []R, skipped bool)
+	// Opens reports whether an object that looks like a list is to be read item by item. If not, it goes to Object.
+	Opens(list Object) bool
+	// Object returns the results for one object. An error ends the decoding, and is given the object's line.
+	Object(object Object) ([]R, error)
+	// List returns what a list says beyond the results of its items.
+	List(list Header, items []R) []R
+	// CheckEnd is given all the results of a YAML file, which often still parses when it is cut short. It may change them.
+	CheckEnd(results []R) error
+}
+
+// Decode returns the results for all objects in a text, in order, or else the first error.
+func Decode[R any](text *Text, interpreter Interpreter[R]) ([]R, error) {
+	d := &decoder[R]{Text: text, interpreter: interpreter}
+	trimmed := bytes.TrimSpace(text.data)
+	if len(trimmed) == 0 {
+		return nil, errors.New("is empty; the command that wrote it may have failed")
+	}
+	if trimmed[0] != '{' && trimmed[0] != '[' {
+		return d.yamlDocuments()
+	}
+
+	results, err := d.jsonDocuments()
+	if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+		// YAML in flow style begins with a brace too.
+		yamlResults, yamlErr := d.yamlDocuments()
+		if yamlErr == nil || errors.Is(yamlErr, errAliases) {
+			return yamlResults, yamlErr
+		}
+	}
+	return results, err
+}
+
+// decoder finds the objects in one file. Its methods may run concurrently.
+type decoder[R any] struct {
+	*Text
+	interpreter Interpreter[R]
+	converter   converter
+}

@@ -1,0 +1,124 @@
+package documents
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// errNotByLines says that a list cannot be read item by item, as when its items share an anchor.
+var errNotByLines = errors.New("the list does not come apart by lines")
+
+func (d *decoder[R]) yamlDocuments() ([]R, error) {
+	documents := documentSpans(d.data)
+	results, err := inParallel(len(documents), func(i int) ([]R, error) {
+		at := position{offset: documents[i].start, nearEnd: i >= len(documents)-2}
+		results, err := d.yamlList(documents[i], at)
+		if errors.Is(err, errNotByLines) {
+			return d.yamlDocument(documents[i], at)
+		}
+		return results, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := d.interpreter.CheckEnd(results); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// yamlDocument parses a document whole.
+func (d *decoder[R]) yamlDocument(document span, at position) ([]R, error) {
+	text := d.data[document.start:document.end]
+	if results, skipped := d.skip(text, at); skipped {
+		return results, nil
+	}
+	value, err := d.converter.toJSON(withoutImages(text))
+	if err != nil {
+		return nil, d.explain(document, err)
+	}
+	return d.value(value, at)
+}
+
+// explain turns the YAML library's error about a document into one line, with the file's line number.
+func (d *decoder[R]) explain(document span, err error) error {
+	// The library counts lines from the start of its input, so parse the document again below blank lines.
+	firstLine := d.lineAt(document.start)
+	padded := append(bytes.Repeat([]byte("\n"), firstLine-1), d.data[document.start:document.end]...)
+	if _, located := d.converter.toJSON(padded); located != nil {
+		err = located
+	}
+	if errors.Is(err, errAliases) {
+		return err
+	}
+
+	problem := strings.TrimPrefix(err.Error(), "yaml: ")
+	problem = strings.TrimPrefix(problem, "unmarshal errors:\n  ")
+	problem, _, _ = strings.Cut(problem, "\n")
+	switch {
+	case strings.Contains(problem, "already set"):
+		return errors.New(problem + "; put a line with --- between objects")
+	case !strings.HasPrefix(problem, "line "):
+		return fmt.Errorf("line %d or later: %s", firstLine, problem)
+	default:
+		return errors.New(problem)
+	}
+}
+
+// yamlList reads a list item by item, on all cores. Parsing it whole would take twenty times its size in memory.
+func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
+	bounds := itemBounds(d.data[:document.end], document.start)
+	count := len(bounds) - 1
+	if count < 1 {
+		return nil, errNotByLines
+	}
+	beforeItems := d.data[document.start:bounds[0]]
+	afterItems := d.data[bounds[count]:document.end]
+	withoutItems, err := d.converter.toJSON(slices.Concat(beforeItems, afterItems))
+	var list envelope
+	if err != nil || json.Unmarshal(withoutItems, &list) != nil {
+		return nil, errNotByLines
+	}
+	if list.Kind == "" && list.APIVersion != "" { // In sorted keys, kind comes after the items.
+		return nil, d.CutShort()
+	}
+
+	endsWithItem := at.nearEnd && len(bytes.TrimSpace(afterItems)) == 0
+	items, err := inParallel(count, func(i int) ([]R, error) {
+		return d.yamlItem(d.data[bounds[i]:bounds[i+1]], position{
+			offset:  bounds[i],
+			depth:   1,
+			implied: list.ItemType(),
+			nearEnd: endsWithItem && i >= count-2,
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The list's own results go first, since CheckEnd looks for the last item at the end.
+	return append(d.interpreter.List(list.Header, items), items...), nil
+}
+
+// yamlItem parses one item of a list, whose text is a sequence of one.
+func (d *decoder[R]) yamlItem(text []byte, at position) ([]R, error) {
+	if results, skipped := d.skip(text, at); skipped {
+		return results, nil
+	}
+	array, err := d.converter.toJSON(withoutImages(text))
+	if errors.Is(err, errAliases) {
+		return nil, err
+	}
+	if err != nil {
+		return nil, errNotByLines
+	}
+	withoutBrackets := array[1 : len(array)-1]
+	return d.value(withoutBrackets, at)
+}
+
+func (d *decoder[R]) skip(text []byte, at position) (results []R, skipped bool) {
+	return d.interpreter.Skip(Unparsed{YAML: text, implied: at.implied, converter: &d.converter})
+}
