@@ -42,22 +42,26 @@ everything could be checked.`,
 	command.Flags().StringVar(&request.Image, "to-image", "", "a release image")
 	atFlag := command.Flags().String("at", "", "the time to hold against the policy's windows and freezes, in RFC 3339; by default, now")
 	command.MarkFlagsMutuallyExclusive("to", "to-image")
-	out, q := newOutput(command), newQuery(command)
+	out := newOutput(command)
+	query := newQuery(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		named := command.Flags().Changed("to") || command.Flags().Changed("to-image")
 		if named && request.Version == "" && request.Image == "" {
 			return errors.New("the target is empty; leave out --to and --to-image to judge the usual ones")
 		}
-		at, err := time.Now(), error(nil)
+		at := time.Now()
 		if command.Flags().Changed("at") {
-			if at, err = calendar.ParseTime(*atFlag); err != nil {
+			parsed, err := calendar.ParseTime(*atFlag)
+			if err != nil {
 				return fmt.Errorf("--at: %w", err)
-			} else if !named {
+			}
+			if !named {
 				return errors.New("--at needs --to or --to-image: windows and freezes apply only to a named target")
 			}
+			at = parsed
 		}
-		result, err := check.Run(command.Context(), q.source(command), check.Question{Request: request, At: at})
+		result, err := check.Run(command.Context(), query.source(command), check.Question{Request: request, At: at})
 		if err != nil {
 			return err
 		}

@@ -40,12 +40,15 @@ fully checked, and otherwise 0.`,
 	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
 	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check; repeatable")
 	policyFile := flags.String("policy", "", "an UpgradePolicy to try in place of each cluster's own")
-	out, loading := newOutput(command), newKubeconfigFlag(command)
+	out := newOutput(command)
+	loading := newKubeconfigFlag(command)
 	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for a live cluster")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		if _, err := minorOf(options.Question.Request.Version); err != nil && flags.Changed("to") {
-			return err
+		if flags.Changed("to") {
+			if _, err := minorOf(options.Question.Request.Version); err != nil {
+				return err
+			}
 		}
 		if options.Timeout <= 0 {
 			return fmt.Errorf("--timeout must be positive, not %s", options.Timeout)
@@ -54,9 +57,11 @@ fully checked, and otherwise 0.`,
 		if err != nil {
 			return err
 		}
-		options.Question.At, options.Files = time.Now(), fileOptions(command)
+		options.Question.At = time.Now()
+		options.Files = fileOptions(command)
 		if flags.Changed("policy") {
-			if options.Policy, err = source.ReadPolicy(*policyFile, options.Files); err != nil {
+			options.Policy, err = source.ReadPolicy(*policyFile, options.Files)
+			if err != nil {
 				return fmt.Errorf("--policy: %w", err)
 			}
 		}
@@ -64,7 +69,8 @@ fully checked, and otherwise 0.`,
 			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.Progress(entry))
 		}
 		entries := fleet.Check(command.Context(), members, options)
-		return out.write(command, &report.Fleet{Entries: entries, Time: options.Question.At}, entries[0].Outcome())
+		worst := entries[0]
+		return out.write(command, &report.Fleet{Entries: entries, Time: options.Question.At}, worst.Outcome())
 	}
 	return command
 }
@@ -82,9 +88,13 @@ func fleetMembers(paths, contexts []string, loading *clientcmd.ClientConfigLoadi
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	kubeconfig := fleet.Kubeconfig{Config: config, Connect: func(context string) (*rest.Config, error) {
-		return withUserAgent(clientcmd.NewNonInteractiveClientConfig(*config, context, &clientcmd.ConfigOverrides{}, loading).ClientConfig())
-	}}
+	kubeconfig := fleet.Kubeconfig{
+		Config: config,
+		Connect: func(context string) (*rest.Config, error) {
+			client := clientcmd.NewNonInteractiveClientConfig(*config, context, &clientcmd.ConfigOverrides{}, loading)
+			return withUserAgent(client.ClientConfig())
+		},
+	}
 	for _, context := range contexts {
 		members = append(members, kubeconfig.Context(context))
 	}

@@ -23,8 +23,9 @@ func restConfig(loading clientcmd.ClientConfigLoader, overrides *clientcmd.Confi
 }
 
 func withUserAgent(config *rest.Config, err error) (*rest.Config, error) {
-	if err == nil {
-		config.UserAgent = "upgrade-guard/" + buildVersion()
+	if err != nil {
+		return nil, err
 	}
-	return config, err
+	config.UserAgent = "upgrade-guard/" + buildVersion()
+	return config, nil
 }

@@ -38,7 +38,12 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(asQuestion(newCheckCommand()), asQuestion(newPlanCommand()), asQuestion(newFleetCommand()), newServeCommand())
+	root.AddCommand(
+		asQuestion(newCheckCommand()),
+		asQuestion(newPlanCommand()),
+		asQuestion(newFleetCommand()),
+		newServeCommand(),
+	)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -47,8 +52,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	})
 
 	// oc and kubectl find plugins, and their completion, by these file names.
-	program, args := filepath.Base(args[0]), args[1:]
-	if host, _, _ := strings.Cut(program, "-"); host == "oc" || host == "kubectl" {
+	program := filepath.Base(args[0])
+	args = args[1:]
+	host, _, _ := strings.Cut(program, "-")
+	if host == "oc" || host == "kubectl" {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " upgrade-guard"}
 	} else if strings.HasSuffix(host, "_complete") {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
@@ -56,11 +63,14 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 
 	err := root.Execute()
-	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
 	_, _ = fmt.Fprintln(stderr, "error:", text.Line(err.Error()))
-	return int(incomplete) // Never 1, which a pipeline reads as "blocked".
+	return int(incomplete) // An error must not exit 1, which a pipeline reads as "blocked".
 }
 
 func buildVersion() string {

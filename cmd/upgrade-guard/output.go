@@ -38,12 +38,13 @@ func (o *output) write(command *cobra.Command, answer report.Report, outcome che
 		options.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		options.Width, _, _ = term.GetSize(int(out.Fd())) // With no known width, nothing is wrapped.
 	}
-	switch err := report.Write(command.OutOrStdout(), answer, options); {
-	case err != nil:
+	if err := report.Write(command.OutOrStdout(), answer, options); err != nil {
 		return err
-	case outcome == check.Blocked:
+	}
+	switch outcome {
+	case check.Blocked:
 		return blocked
-	case outcome == check.Failed, outcome == check.NotFullyChecked:
+	case check.Failed, check.NotFullyChecked:
 		return incomplete
 	default:
 		return nil

@@ -31,14 +31,15 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 	}
 	target := command.Flags().String("to", "", "the minor to reach, such as 4.20")
 	_ = command.MarkFlagRequired("to") // It fails only for a flag that does not exist.
-	out, q := newOutput(command), newQuery(command)
+	out := newOutput(command)
+	query := newQuery(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		to, err := minorOf(*target)
 		if err != nil {
 			return err
 		}
-		from := q.source(command)
+		from := query.source(command)
 		from.Also = plan.Kinds
 		c, err := source.Read(command.Context(), from)
 		if err != nil {
@@ -48,7 +49,7 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 		if err != nil {
 			return err
 		}
-		outcome := check.Passed // Even a blocked plan is a plan.
+		outcome := check.Passed // A blocker does not fail the command, since the steps say how to clear it.
 		if !route.IsComplete() {
 			outcome = check.NotFullyChecked
 		}

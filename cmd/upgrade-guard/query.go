@@ -27,7 +27,7 @@ func newQuery(command *cobra.Command) *query {
 	flags.StringArrayVarP(&q.files, "filename", "f", nil, "a file, folder or archive to read in place of the live cluster, or - for standard input; repeatable")
 	q.loading = newKubeconfigFlag(command)
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ContextOverrideFlags.Namespace.LongName = "" // Nothing here is namespaced by choice.
+	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which would have no effect.
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&q.overrides, flags, names)
 
@@ -43,15 +43,19 @@ func newQuery(command *cobra.Command) *query {
 
 func (q *query) source(command *cobra.Command) source.Options {
 	return source.Options{
-		Paths: q.files, Files: fileOptions(command),
+		Paths:   q.files,
+		Files:   fileOptions(command),
 		Connect: func() (*rest.Config, error) { return restConfig(q.loading, &q.overrides) },
 	}
 }
 
 func fileOptions(command *cobra.Command) archive.Options {
-	return archive.Options{Stdin: command.InOrStdin(), Progress: func(archive string, bytes int64) {
-		command.PrintErrf("Reading %s: %d MiB so far\n", text.Line(archive), bytes>>20)
-	}}
+	return archive.Options{
+		Stdin: command.InOrStdin(),
+		Progress: func(name string, bytes int64) {
+			command.PrintErrf("Reading %s: %d MiB so far\n", text.Line(name), bytes>>20)
+		},
+	}
 }
 
 // asQuestion sets up what the commands that only read have in common. Each has the flag --to.

@@ -7,6 +7,16 @@ import (
 	"time"
 )
 
+const (
+	// An archive may unpack to maxRatio times its size, but always to minExpansion and never past maxExpansion.
+	// Logs compress about 20 to 1.
+	maxRatio     = 200
+	minExpansion = 4 << 30
+	maxExpansion = 128 << 30
+
+	progressInterval = 2 * time.Second
+)
+
 var errExpansion = errors.New("the archive unpacks past the limit")
 
 // budget bounds what one archive, with all that is nested in it, may unpack to.
@@ -15,6 +25,19 @@ type budget struct {
 	limit, spent int64
 	progress     func(archive string, bytes int64)
 	reported     time.Time
+}
+
+func newBudget(archive File, progress func(archive string, bytes int64)) budget {
+	limit := int64(maxExpansion)
+	if archive.Size >= 0 {
+		limit = min(max(archive.Size*maxRatio, minExpansion), maxExpansion)
+	}
+	return budget{
+		name:     archive.Name,
+		limit:    limit,
+		progress: progress,
+		reported: time.Now(),
+	}
 }
 
 func (b *budget) check(bytes int64) error {

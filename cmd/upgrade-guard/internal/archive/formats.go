@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/ulikunitz/xz"
 )
@@ -19,19 +18,17 @@ import (
 const (
 	// maxLayers counts layers of packing; a .tar.gz is two.
 	maxLayers = 6
-	// An archive may unpack to maxRatio times its size, but always to minExpansion and never past maxExpansion.
-	// Logs compress about 20 to 1.
-	maxRatio     = 200
-	minExpansion = 4 << 30
-	maxExpansion = 128 << 30
 	// maxInMemory bounds archives that cannot be streamed and are not files on disk. A zip has its index at its end.
 	maxInMemory = 256 << 20
 
 	readBufferBytes = 64 << 10
 
+	// zipEncrypted is the flag of a file that has a password.
 	zipEncrypted = 0x1
 
-	progressInterval = 2 * time.Second
+	// A tar header has the word "ustar" between these offsets.
+	tarMagicStart = 257
+	tarMagicEnd   = 262
 )
 
 // unpacker reads one layer of packing. Stream is a buffered reader of source.
@@ -39,15 +36,15 @@ type unpacker func(w *walker, f entry, source io.Reader, stream *bufio.Reader) e
 
 // formatOf goes by content, since downloads get renamed. It returns nil for anything that is not packed.
 func formatOf(stream *bufio.Reader) unpacker {
-	const tarMagicAt = 257
-	switch start, _ := stream.Peek(tarMagicAt + 6); {
+	start, _ := stream.Peek(tarMagicEnd + 1) // A short file is simply not packed.
+	switch {
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
 		return decompressor(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) })
 	case bytes.HasPrefix(start, []byte("\xfd7zXZ\x00")):
 		return decompressor(func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) })
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")), bytes.HasPrefix(start, []byte("PK\x05\x06")):
 		return (*walker).readZip
-	case len(start) == tarMagicAt+6 && string(start[tarMagicAt:tarMagicAt+5]) == "ustar" && bytes.IndexByte(start, 0) >= 0:
+	case hasTarMagic(start):
 		return (*walker).readTar
 	case hasUnsupportedMagic(start):
 		return (*walker).readUnsupported
@@ -56,6 +53,15 @@ func formatOf(stream *bufio.Reader) unpacker {
 	}
 }
 
+// hasTarMagic also asks for a zero byte, since text can have the word "ustar" anywhere.
+func hasTarMagic(start []byte) bool {
+	if len(start) <= tarMagicEnd {
+		return false
+	}
+	return string(start[tarMagicStart:tarMagicEnd]) == "ustar" && bytes.IndexByte(start, 0) >= 0
+}
+
+// hasUnsupportedMagic knows zstd, bzip2, 7z and rar.
 func hasUnsupportedMagic(start []byte) bool {
 	return slices.ContainsFunc([]string{"\x28\xb5\x2f\xfd", "BZh", "7z\xbc\xaf", "Rar!\x1a"}, func(magic string) bool {
 		return bytes.HasPrefix(start, []byte(magic))
@@ -64,12 +70,10 @@ func hasUnsupportedMagic(start []byte) bool {
 
 func (w *walker) readArchive(f entry, source io.Reader, stream *bufio.Reader, unpack unpacker) error {
 	if f.layers == 0 {
-		w.budget = budget{name: f.Name, limit: maxExpansion, progress: w.Progress, reported: time.Now()}
-		if f.Size >= 0 {
-			w.budget.limit = min(max(f.Size*maxRatio, minExpansion), maxExpansion)
-		}
+		w.budget = newBudget(f.File, w.Progress)
 	}
-	if f.layers++; f.layers > maxLayers {
+	f.layers++
+	if f.layers > maxLayers {
 		return f.Errorf("is nested past the limit of %d layers of archive and compression", maxLayers)
 	}
 	err := unpack(w, f, source, stream)
@@ -86,12 +90,14 @@ func decompressor(open func(io.Reader) (io.Reader, error)) unpacker {
 			return err
 		}
 		metered := &meter{Reader: unpacked, budget: &w.budget}
-		f.Size, f.open, f.decompressed = -1, opener(metered), true
+		f.Size = -1
+		f.open = opener(metered)
+		f.decompressed = true
 		f.Path = withoutCompressionSuffix(f.Path)
 		if err := w.read(f); err != nil {
 			return err
 		}
-		// The checksum is at the end. A bad header after it is only padding.
+		// Read to the end, where the checksum is verified. Padding after it shows as a bad header, and does no harm.
 		if _, err := io.Copy(io.Discard, metered); !errors.Is(err, gzip.ErrHeader) {
 			return err
 		}
@@ -118,7 +124,8 @@ func (w *walker) readTar(f entry, _ io.Reader, stream *bufio.Reader) error {
 		if err := w.budget.check(header.Size); err != nil {
 			return err
 		}
-		if err := w.read(f.member(header.Name, header.Size, opener(&meter{Reader: archive}))); err != nil {
+		member := f.member(header.Name, header.Size, opener(&meter{Reader: archive}))
+		if err := w.read(member); err != nil {
 			return err
 		}
 	}
@@ -132,10 +139,12 @@ func (w *walker) readZip(f entry, source io.Reader, stream *bufio.Reader) error 
 		data, err := io.ReadAll(io.LimitReader(stream, maxInMemory+1))
 		if err != nil {
 			return err
-		} else if len(data) > maxInMemory {
+		}
+		if len(data) > maxInMemory {
 			return f.Errorf("is a zip past the limit of %d MiB for one that is piped or nested; name the file itself with -f", maxInMemory>>20)
 		}
-		content, f.Size = bytes.NewReader(data), int64(len(data))
+		content = bytes.NewReader(data)
+		f.Size = int64(len(data))
 	}
 	archive, err := zip.NewReader(content, f.Size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -148,7 +157,7 @@ func (w *walker) readZip(f entry, source io.Reader, stream *bufio.Reader) error 
 		if member.Flags&zipEncrypted != 0 {
 			return f.Errorf("has a password; unpack it and name the folder")
 		}
-		// The zip reader holds a file to the size that it declares.
+		// The declared size can be trusted, since the zip reader refuses to unpack more.
 		size := int64(min(member.UncompressedSize64, maxExpansion+1))
 		if err := w.budget.spend(size); err != nil {
 			return err
@@ -166,7 +175,7 @@ func (w *walker) readUnsupported(f entry, _ io.Reader, _ *bufio.Reader) error {
 	if f.Named || !isUnsupportedName(f.Path) {
 		return err
 	}
-	if f.depth == w.nested.depth { // A later pass comes by it again.
+	if f.depth == w.nested.depth { // Each later pass finds it again, so only the first records it.
 		w.unsupported = append(w.unsupported, err)
 	}
 	return nil
@@ -174,7 +183,12 @@ func (w *walker) readUnsupported(f entry, _ io.Reader, _ *bufio.Reader) error {
 
 // member returns a file inside the archive f.
 func (f entry) member(path string, size int64, open func() (io.ReadCloser, error)) entry {
-	return entry{File: File{Name: f.Name + ": " + path, Path: path, Size: size}, layers: f.layers, depth: f.depth, open: open}
+	return entry{
+		File:   File{Name: f.Name + ": " + path, Path: path, Size: size},
+		layers: f.layers,
+		depth:  f.depth,
+		open:   open,
+	}
 }
 
 var errDamaged = errors.New("the archive is cut short or damaged")

@@ -28,7 +28,8 @@ func (w *walker) postpone(f entry) error {
 		nested.roots = append(nested.roots, w.root)
 		return nil
 	}
-	if nested.keptBytes += f.Size; nested.keptBytes > maxInMemory {
+	nested.keptBytes += f.Size
+	if nested.keptBytes > maxInMemory {
 		return f.Errorf("is past the limit of %d MiB for archives inside one that is piped; name the file itself with -f", maxInMemory>>20)
 	}
 	source, err := f.open()
@@ -49,7 +50,8 @@ func (w *walker) postpone(f entry) error {
 func (w *walker) readNested() error {
 	for len(w.nested.names) > 0 && !w.visitor.Satisfied() {
 		previous := w.nested
-		w.nested, w.rereadable = nestedArchives{depth: previous.depth + 1}, false
+		w.nested = nestedArchives{depth: previous.depth + 1}
+		w.rereadable = false
 		for _, f := range previous.kept {
 			if err := w.read(f); err != nil {
 				return err

@@ -29,7 +29,7 @@ type File struct {
 
 // Errorf returns an error that names the file.
 func (f File) Errorf(format string, a ...any) error {
-	return namedError{fmt.Errorf("%s: %w", f.Name, fmt.Errorf(format, a...))}
+	return namedError{error: fmt.Errorf("%s: %w", f.Name, fmt.Errorf(format, a...))}
 }
 
 // namedError already names its file, so the archives around that file add nothing to it.
@@ -71,7 +71,7 @@ func Walk(paths []string, options Options, visitor Visitor) (Unread, error) {
 		}
 	}
 	err := w.readNested()
-	return Unread{w.nested.names, w.unsupported}, err
+	return Unread{Needless: w.nested.names, Unsupported: w.unsupported}, err
 }
 
 type walker struct {
@@ -81,8 +81,9 @@ type walker struct {
 	unsupported []error
 	budget      budget
 
-	// root is the path being read. A pipe is not rereadable.
-	root       string
+	// root is the path being read.
+	root string
+	// rereadable is set if the root can be read a second time, which a pipe cannot.
 	rereadable bool
 }
 
@@ -99,9 +100,11 @@ type entry struct {
 }
 
 func (w *walker) readPath(path string) error {
-	w.root, w.rereadable = path, false
+	w.root = path
+	w.rereadable = false
 	if path == "-" {
-		return w.read(entry{File: File{Name: StdinName, Size: -1, Named: true}, open: opener(w.Stdin)})
+		stdin := File{Name: StdinName, Size: -1, Named: true}
+		return w.read(entry{File: stdin, open: opener(w.Stdin)})
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -118,7 +121,8 @@ func (w *walker) readPath(path string) error {
 
 func (w *walker) readFolder(folder string) error {
 	return fs.WalkDir(os.DirFS(folder), ".", func(relative string, found fs.DirEntry, err error) error {
-		name, path := filepath.Join(folder, relative), filepath.Base(folder)+"/"+relative
+		name := filepath.Join(folder, relative)
+		path := filepath.Base(folder) + "/" + relative
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -126,9 +130,10 @@ func (w *walker) readFolder(folder string) error {
 			return nil
 		}
 		// Stat follows a link to a file. A link to a folder is not followed, so there are no loops.
-		switch info, err := os.Stat(name); {
+		info, err := os.Stat(name)
+		switch {
 		case err != nil && !isArchiveName(path):
-			return w.visit(entry{File: File{Name: name, Path: path}}, failingReader{err})
+			return w.visit(entry{File: File{Name: name, Path: path}}, failingReader{err: err})
 		case err == nil && info.Mode().IsRegular():
 			return w.read(onDisk(name, path, info))
 		default:
@@ -138,33 +143,38 @@ func (w *walker) readFolder(folder string) error {
 }
 
 func (w *walker) wants(path string) bool {
-	addedByMacOS := strings.HasPrefix(path[strings.LastIndexAny(path, `/\`)+1:], "._")
-	return !addedByMacOS && (isArchiveName(path) || w.visitor.Wants(withoutCompressionSuffix(path)))
+	base := path[strings.LastIndexAny(path, `/\`)+1:]
+	if strings.HasPrefix(base, "._") { // macOS adds such a file for each one that it packs.
+		return false
+	}
+	return isArchiveName(path) || w.visitor.Wants(withoutCompressionSuffix(path))
 }
 
 func (w *walker) read(f entry) error {
 	if !f.Named && !w.wants(f.Path) {
 		return nil
 	}
-	archive := isArchiveName(f.Path)
-	if archive && !f.Named && !f.decompressed {
+	namedAsArchive := isArchiveName(f.Path)
+	if namedAsArchive && !f.Named && !f.decompressed {
 		if f.depth >= w.nested.depth {
 			return w.postpone(f)
 		}
 		f.depth++
 	}
 	source, err := f.open()
-	if err != nil && archive {
+	if err != nil && namedAsArchive {
 		return f.Errorf("%w", err)
-	} else if err != nil {
-		return w.visit(f, failingReader{err})
+	}
+	if err != nil {
+		return w.visit(f, failingReader{err: err})
 	}
 	defer source.Close()
 	stream := bufio.NewReader(source)
-	switch unpack := formatOf(stream); {
+	unpack := formatOf(stream)
+	switch {
 	case unpack != nil:
 		return w.readArchive(f, source, stream, unpack)
-	case !archive:
+	case !namedAsArchive:
 		return w.visit(f, stream)
 	case f.Named:
 		return f.Errorf("is not a tar, gzip, xz or zip archive; it may be cut short")
@@ -179,13 +189,16 @@ func (w *walker) visit(f entry, content io.Reader) error {
 	}
 	f.Path = withoutCompressionSuffix(f.Path)
 	if err := w.visitor.Visit(f.File, content); err != nil {
-		return namedError{err}
+		return namedError{error: err}
 	}
 	return nil
 }
 
 func onDisk(name, path string, info fs.FileInfo) entry {
-	f := entry{File: File{Name: name, Path: path, Size: -1}, open: func() (io.ReadCloser, error) { return os.Open(name) }}
+	f := entry{
+		File: File{Name: name, Path: path, Size: -1},
+		open: func() (io.ReadCloser, error) { return os.Open(name) },
+	}
 	if info.Mode().IsRegular() {
 		f.Size = info.Size()
 	}

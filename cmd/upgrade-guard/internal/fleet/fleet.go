@@ -50,12 +50,17 @@ func (e Entry) Outcome() check.Outcome {
 
 type runner struct {
 	Options
+	// These have a slot for each read that may run at once.
 	liveReads, dumpReads chan struct{}
 }
 
 // Check returns an entry for each cluster, the worst first, and otherwise in the order given.
 func Check(ctx context.Context, members []Member, options Options) []Entry {
-	r := runner{options, make(chan struct{}, maxLiveReads), make(chan struct{}, maxDumpReads)}
+	r := runner{
+		Options:   options,
+		liveReads: make(chan struct{}, maxLiveReads),
+		dumpReads: make(chan struct{}, maxDumpReads),
+	}
 	entries := make([]Entry, len(members))
 	finished := make(chan int)
 	for i, member := range members {
@@ -70,25 +75,30 @@ func Check(ctx context.Context, members []Member, options Options) []Entry {
 		}()
 	}
 	for done := range members {
-		options.Progress(done+1, entries[<-finished])
+		i := <-finished
+		options.Progress(done+1, entries[i])
 	}
-	entries = withoutTwins(withoutSpareLogins(entries))
+	entries = dedupeByClusterID(dropRedundantFailures(entries))
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) })
 	return entries
 }
 
 func (r runner) check(ctx context.Context, entry *Entry) {
 	if entry.isDump() {
-		defer take(r.dumpReads)()
+		free := take(r.dumpReads)
+		defer free()
 		entry.Result, entry.Err = r.run(ctx, source.Options{Paths: []string{entry.Source}, Files: r.Files})
 		return
 	}
-	// A cluster that does not answer must not take the turn of one that does.
-	_, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, source.Reach(ctx, entry.connect) })
+	// Reach the cluster before taking a slot, so that those that do not answer hold up no others.
+	_, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (struct{}, error) {
+		return struct{}{}, source.Reach(ctx, entry.connect)
+	})
 	if entry.Err != nil {
 		return
 	}
-	defer take(r.liveReads)()
+	free := take(r.liveReads)
+	defer free()
 	entry.Result, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (*check.Result, error) {
 		return r.run(ctx, source.Options{Connect: entry.connect})
 	})
@@ -98,10 +108,12 @@ func (r runner) check(ctx context.Context, entry *Entry) {
 func (r runner) run(ctx context.Context, from source.Options) (*check.Result, error) {
 	from.Policy = r.Policy
 	result, err := check.Run(ctx, from, r.Question)
-	if err == nil {
-		result.Cluster.Snapshot, result.Cluster.Signatures = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}, nil
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	result.Cluster.Snapshot = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}
+	result.Cluster.Signatures = nil
+	return result, nil
 }
 
 // take waits for a free slot, and returns the function that frees it.
@@ -125,6 +137,7 @@ func within[T any](ctx context.Context, timeout time.Duration, work func(context
 	case err := <-done:
 		return value, err
 	case <-time.After(timeout):
-		return *new(T), fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", timeout)
+		var none T
+		return none, fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", timeout)
 	}
 }

@@ -40,8 +40,9 @@ type Kubeconfig struct {
 
 // Context returns the member that a context leads to.
 func (k Kubeconfig) Context(name string) Member {
-	return Member{Source: name, connect: func() (*rest.Config, error) {
-		switch context := k.Config.Contexts[name]; {
+	connect := func() (*rest.Config, error) {
+		context := k.Config.Contexts[name]
+		switch {
 		case context == nil:
 			return nil, fmt.Errorf("the kubeconfig has no context %q; 'oc config get-contexts' lists them", name)
 		case k.Config.Clusters[context.Cluster] == nil:
@@ -49,22 +50,26 @@ func (k Kubeconfig) Context(name string) Member {
 		default:
 			return k.Connect(name)
 		}
-	}}
+	}
+	return Member{Source: name, connect: connect}
 }
 
-// All returns one member for each server and user, though oc makes a context for every project too.
+// All returns one member for each server and user, not for each context: oc makes one of those for every project.
 // Every user is tried, since behind a proxy that may be all that tells two clusters apart.
 func (k Kubeconfig) All() []Member {
 	var members []Member
-	seen := map[[2]string]bool{}
+	type login struct{ server, user string }
+	seen := map[login]bool{}
 	for _, name := range slices.Sorted(maps.Keys(k.Config.Contexts)) {
-		context, member := k.Config.Contexts[name], k.Context(name)
+		context := k.Config.Contexts[name]
+		member := k.Context(name)
 		member.server = "missing " + context.Cluster
 		if cluster := k.Config.Clusters[context.Cluster]; cluster != nil {
 			member.server = cluster.Server + " " + cluster.TLSServerName + " " + cluster.ProxyURL
 		}
-		if login := [2]string{member.server, context.AuthInfo}; !seen[login] {
-			seen[login] = true
+		key := login{server: member.server, user: context.AuthInfo}
+		if !seen[key] {
+			seen[key] = true
 			members = append(members, member)
 		}
 	}

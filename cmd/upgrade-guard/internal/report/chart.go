@@ -48,13 +48,7 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 	if snapshot.Hosted || len(snapshot.Nodes) == 0 {
 		return
 	}
-	var oldest release.Kubernetes
-	var strictest release.Minor
-	for _, target := range targets[:imminent] {
-		if minor := target.Minor(); minor.OnTrain() && minor.OldestKubelet() > oldest {
-			oldest, strictest = minor.OldestKubelet(), minor
-		}
-	}
+	strictest, oldest := strictestOf(targets[:imminent])
 	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().OnTrain() })
 	targets = slices.Compact(targets)
 	columns := columnsFor(snapshot.Nodes, targets)
@@ -68,33 +62,11 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 	addRow("kubelet", "", func(c column) (string, style) { return c.String() + " ", bold })
 	for _, row := range rowsOf(snapshot) {
 		addRow(row.name, row.remark, func(c column) (string, style) {
-			nodes := row.nodes.Where(c.holds)
-			switch count := strconv.Itoa(nodes.Count()); {
-			case len(nodes) == 0:
-				return ". ", plain
-			case slices.ContainsFunc(nodes.NotExemptFrom(rules.KubeletSkew.Name), behind):
-				return count + "!", red
-			case slices.ContainsFunc(nodes, behind):
-				return count + "*", yellow
-			default:
-				return count + " ", plain
-			}
+			return nodesCell(row.nodes.Where(c.holds), behind)
 		})
 	}
 	for _, target := range targets {
-		addRow(target.String(), " accepts", func(c column) (string, style) {
-			if !c.within(target) {
-				return "", plain
-			}
-			bar := []byte(strings.Repeat("=", cellWidth))
-			if c.first == target.Minor().OldestKubelet() {
-				bar[0], bar[1] = ' ', '['
-			}
-			if c.last == target.Minor().Kubernetes() {
-				bar[cellWidth-1] = ']'
-			}
-			return string(bar), green
-		})
+		addRow(target.String(), " accepts", func(c column) (string, style) { return targetCell(c, target) })
 	}
 	if len(tooOld) > 0 {
 		lines = append(lines, fmt.Sprintf("%*s  ! too old for %s, which needs %s or newer", labelWidth, "", strictest, oldest))
@@ -103,6 +75,48 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 		lines = append(lines, fmt.Sprintf("%*s  * too old, but exempt in the policy", labelWidth, ""))
 	}
 	p.chart(lines)
+}
+
+// strictestOf returns the minor of the target that needs the newest kubelet, and the oldest kubelet that it accepts.
+func strictestOf(targets []release.Version) (strictest release.Minor, oldest release.Kubernetes) {
+	for _, target := range targets {
+		minor := target.Minor()
+		if minor.OnTrain() && minor.OldestKubelet() > oldest {
+			strictest = minor
+			oldest = minor.OldestKubelet()
+		}
+	}
+	return strictest, oldest
+}
+
+// nodesCell counts nodes, and marks the count if some are behind.
+func nodesCell(nodes cluster.Nodes, behind func(*cluster.Group) bool) (string, style) {
+	count := strconv.Itoa(nodes.Count())
+	switch {
+	case len(nodes) == 0:
+		return ". ", plain
+	case slices.ContainsFunc(nodes.NotExemptFrom(rules.KubeletSkew.Name), behind):
+		return count + "!", red
+	case slices.ContainsFunc(nodes, behind):
+		return count + "*", yellow
+	default:
+		return count + " ", plain
+	}
+}
+
+// targetCell draws one column's part of the bar [=====] under the kubelets that a target accepts.
+func targetCell(c column, target release.Version) (string, style) {
+	if !c.within(target) {
+		return "", plain
+	}
+	bar := []byte(strings.Repeat("=", cellWidth))
+	if c.first == target.Minor().OldestKubelet() {
+		copy(bar, " [")
+	}
+	if c.last == target.Minor().Kubernetes() {
+		bar[cellWidth-1] = ']'
+	}
+	return string(bar), green
 }
 
 func chartRow(p page, name, remark string, columns []column, cell func(column) (string, style)) string {
@@ -144,11 +158,17 @@ func rowsOf(snapshot *cluster.Snapshot) []row {
 	placed := func(placement cluster.Placement) cluster.Nodes {
 		return snapshot.Nodes.Where(func(g *cluster.Group) bool { return g.Placement == placement })
 	}
-	return append(rows, slices.DeleteFunc([]row{
+	outsidePools := []row{
 		{name: "(no pool)", nodes: snapshot.Nodes.Where((*cluster.Group).Stranded)},
 		{name: "(Windows)", nodes: placed(cluster.NeedsNoPool)},
 		{name: "(pool not known)", nodes: placed(cluster.Undetermined)},
-	}, func(r row) bool { return len(r.nodes) == 0 })...)
+	}
+	for _, r := range outsidePools {
+		if len(r.nodes) > 0 {
+			rows = append(rows, r)
+		}
+	}
+	return rows
 }
 
 // columnsFor gives a column to each minor that a node runs or a target accepts.
@@ -165,15 +185,16 @@ func columnsFor(nodes cluster.Nodes, targets []release.Version) []column {
 	}
 	var columns []column
 	for _, k := range slices.Sorted(maps.Keys(minors)) {
-		columns = append(columns, column{k, k})
+		columns = append(columns, column{first: k, last: k})
 	}
 	for i := 0; len(columns) > maxColumns && i+1 < len(columns); {
 		a, b := columns[i], columns[i+1]
-		if a.first == 0 || slices.ContainsFunc(targets, func(t release.Version) bool { return a.within(t) != b.within(t) }) {
+		toldApart := slices.ContainsFunc(targets, func(t release.Version) bool { return a.within(t) != b.within(t) })
+		if a.first == 0 || toldApart {
 			i++
 			continue
 		}
-		columns = slices.Replace(columns, i, i+2, column{a.first, b.last})
+		columns = slices.Replace(columns, i, i+2, column{first: a.first, last: b.last})
 	}
 	return columns
 }

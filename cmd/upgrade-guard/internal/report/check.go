@@ -49,5 +49,5 @@ func (c *Check) encoded() *checkJSON {
 	for _, update := range c.Updates {
 		updates = append(updates, verdictJSON(update))
 	}
-	return &checkJSON{common(c.Cluster, updates...), updates}
+	return &checkJSON{commonJSON: common(c.Cluster, updates...), Updates: updates}
 }

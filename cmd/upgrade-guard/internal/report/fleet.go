@@ -29,24 +29,28 @@ func (r *Fleet) describe(p page) {
 	names := r.names()
 	rows := [][]string{{"CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES"}}
 	for i, entry := range r.Entries {
-		outcome := outcomes[entry.Outcome()]
-		release, target, why := "-", "-", ""
-		if entry.Err != nil {
-			why = rules.Plain(entry.Err.Error())
-		} else {
-			worst := entry.Result.Worst()
-			release, target, why = cmp.Or(cluster.Current(entry.Result.Cluster.Version).String(), "-"), worst.Update.Name(), causesInBrief(worst)
-		}
-		rows = append(rows, []string{names[i], release, target, p.paint(outcome.style, outcome.short), why})
+		rows = append(rows, fleetRow(p, names[i], entry))
 	}
 	p.table(rows)
 	r.describeCauses(p, names, "What blocks", "blocks", isBlock)
-	r.describeCauses(p, names, "Warnings", "warns on", func(f policy.Finding) bool { return !isBlock(f) })
+	r.describeCauses(p, names, "Warnings", "warns on", isWarning)
 	r.describeNotes(p, names)
 	r.describeSources(p, names)
 }
 
-// describeSources says how old each cluster's data is. Fixes are left to check, since a pasted one goes to the current context.
+func fleetRow(p page, name string, entry fleet.Entry) []string {
+	outcome := outcomes[entry.Outcome()]
+	verdict := p.paint(outcome.style, outcome.short)
+	if entry.Err != nil {
+		return []string{name, "-", "-", verdict, rules.Plain(entry.Err.Error())}
+	}
+	current := cmp.Or(cluster.Current(entry.Result.Cluster.Version).String(), "-")
+	worst := entry.Result.Worst()
+	return []string{name, current, worst.Update.Name(), verdict, causesInBrief(worst)}
+}
+
+// describeSources says how old each cluster's data is. The report prints no fixes,
+// since a pasted command would run against the current context, which may be another cluster.
 func (r *Fleet) describeSources(p page, names []string) {
 	rows := [][]string{{"CLUSTER", "AS OF", "SOURCE"}}
 	for i, entry := range r.Entries {
@@ -63,7 +67,8 @@ func (r *Fleet) describeSources(p page, names []string) {
 
 // names returns what to call each cluster: its own name, with its source if another has the same, or else just its source.
 func (r *Fleet) names() []string {
-	names, count := make([]string, len(r.Entries)), map[string]int{}
+	names := make([]string, len(r.Entries))
+	count := map[string]int{}
 	for i, entry := range r.Entries {
 		if entry.Err == nil {
 			names[i] = entry.Result.Cluster.Name
@@ -71,7 +76,8 @@ func (r *Fleet) names() []string {
 		count[names[i]]++
 	}
 	for i, entry := range r.Entries {
-		if source := rules.Plain(entry.Source); names[i] == "" {
+		source := rules.Plain(entry.Source)
+		if names[i] == "" {
 			names[i] = source
 		} else if count[names[i]] > 1 {
 			names[i] += " (" + source + ")"
@@ -93,11 +99,12 @@ func causesInBrief(v *policy.Verdict) string {
 		if skipped := v.SkippedNames(); len(skipped) > 0 {
 			return "skipped: " + commas(skipped)
 		}
+		return ""
 	case check.Warned:
 		return cmp.Or(commas(v.Rules()), "the cluster would hold it back")
 	default:
+		return ""
 	}
-	return ""
 }
 
 func (r *Fleet) json() any {
@@ -118,5 +125,5 @@ func (r *Fleet) json() any {
 	}
 	return struct {
 		Clusters []entryJSON `json:"clusters"`
-	}{entries}
+	}{Clusters: entries}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -19,10 +18,14 @@ func (r *Fleet) describeCauses(p page, names []string, heading, verb string, wan
 	byRule := map[string]*sharedLines{}
 	for i, entry := range r.Entries {
 		for _, f := range policy.Abridge(distinctFindings(entry.Result), findingsPerRule) {
-			if wanted(f) {
-				byRule[f.Rule] = cmp.Or(byRule[f.Rule], &sharedLines{})
-				byRule[f.Rule].add(f.Effect.Preface()+strings.Join(f.MessageLines(), "\n"), names[i])
+			if !wanted(f) {
+				continue
 			}
+			if byRule[f.Rule] == nil {
+				byRule[f.Rule] = &sharedLines{}
+			}
+			message := f.Effect.Preface() + strings.Join(f.MessageLines(), "\n")
+			byRule[f.Rule].add(message, names[i])
 		}
 	}
 	if len(byRule) > 0 {
@@ -90,8 +93,16 @@ func (s *sharedLines) add(line, cluster string) {
 	if s.clustersOf[line] == nil {
 		s.lines = append(s.lines, line)
 	}
-	// One cluster's lines all come together, so a repeat is next to the first.
-	s.clusters, s.clustersOf[line] = slices.Compact(append(s.clusters, cluster)), slices.Compact(append(s.clustersOf[line], cluster))
+	s.clusters = appendUnlessLast(s.clusters, cluster)
+	s.clustersOf[line] = appendUnlessLast(s.clustersOf[line], cluster)
+}
+
+// appendUnlessLast is enough to keep out repeats, since one cluster's lines are all added before the next one's.
+func appendUnlessLast(clusters []string, cluster string) []string {
+	if len(clusters) > 0 && clusters[len(clusters)-1] == cluster {
+		return clusters
+	}
+	return append(clusters, cluster)
 }
 
 func (s *sharedLines) items() []string {

@@ -48,7 +48,8 @@ type findingJSON struct {
 }
 
 func common(c *source.Cluster, updates ...updateJSON) commonJSON {
-	notChecked, skipped := []string{}, []v1alpha1.SkippedRule{}
+	notChecked := []string{}
+	skipped := []v1alpha1.SkippedRule{}
 	for _, update := range updates {
 		notChecked = append(notChecked, update.NotChecked...)
 		for _, rule := range update.Skipped {
@@ -59,22 +60,39 @@ func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 	}
 	slices.Sort(notChecked)
 	return commonJSON{
-		Cluster: clusterJSON{c.ID(), c.Name}, Time: c.Time, Current: cluster.Current(c.Version).String(), Mode: c.Policy.Mode,
-		Hosted: c.Snapshot.Hosted, NotChecked: slices.Compact(notChecked), Skipped: skipped, Notes: printable(c.Notes),
+		Cluster:    clusterJSON{ID: c.ID(), Name: c.Name},
+		Time:       c.Time,
+		Current:    cluster.Current(c.Version).String(),
+		Mode:       c.Policy.Mode,
+		Hosted:     c.Snapshot.Hosted,
+		NotChecked: slices.Compact(notChecked),
+		Skipped:    skipped,
+		Notes:      printable(c.Notes),
 	}
 }
 
-func verdictJSON(j policy.Standing) updateJSON {
+func verdictJSON(standing policy.Standing) updateJSON {
 	return updateJSON{
-		Target: j.Update.Name(), Occasion: j.Occasion, NamedBy: j.Update.NamedBy, Verdict: j.Outcome(), WouldDeny: j.WouldDeny(),
-		Findings: findingsJSON(j.Findings), NotChecked: list(j.NotChecked()), Skipped: list(j.SkippedRules()), Notices: list(j.Notices()),
+		Target:     standing.Update.Name(),
+		Occasion:   standing.Occasion,
+		NamedBy:    standing.Update.NamedBy,
+		Verdict:    standing.Outcome(),
+		WouldDeny:  standing.WouldDeny(),
+		Findings:   findingsJSON(standing.Findings),
+		NotChecked: list(standing.NotChecked()),
+		Skipped:    list(standing.SkippedRules()),
+		Notices:    list(standing.Notices()),
 	}
 }
 
 func findingsJSON(findings []policy.Finding) []findingJSON {
 	encoded := []findingJSON{}
 	for _, finding := range findings {
-		encoded = append(encoded, findingJSON{finding.Summary(), allNames(finding.Nodes), list(finding.Objects)})
+		encoded = append(encoded, findingJSON{
+			Finding: finding.Summary(),
+			Nodes:   allNames(finding.Nodes),
+			Objects: list(finding.Objects),
+		})
 	}
 	return encoded
 }

@@ -88,7 +88,8 @@ func (p *markdownPage) bullets(indent string, items []string) {
 
 // code uses a fence that none of the lines could close.
 func (p *markdownPage) code(indent, language string, lines ...string) {
-	content, fence := strings.Join(lines, "\n"+indent), "```"
+	content := strings.Join(lines, "\n"+indent)
+	fence := "```"
 	for strings.Contains(content, fence) {
 		fence += "`"
 	}
@@ -103,6 +104,7 @@ func (p *markdownPage) block(lines ...string) {
 
 // escaped returns Markdown that shows a line as it is.
 func escaped(line string) string {
-	line = mention.ReplaceAllString(inlineMarkup.Replace(strings.TrimSpace(line)), "@&ZeroWidthSpace;")
+	line = inlineMarkup.Replace(strings.TrimSpace(line))
+	line = mention.ReplaceAllString(line, "@&ZeroWidthSpace;")
 	return blockMarkup.ReplaceAllString(line, `$1\$2$3`)
 }

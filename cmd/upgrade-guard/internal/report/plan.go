@@ -23,9 +23,9 @@ type Plan struct {
 }
 
 var unmovedCauses = map[cluster.OS]struct{ key, phrase string }{
-	cluster.CoreOS:  {"no-pool", "in no pool"},
-	cluster.RHEL:    {"rhel", "on package-based RHEL"},
-	cluster.Windows: {"windows", "on Windows"},
+	cluster.CoreOS:  {key: "no-pool", phrase: "in no pool"},
+	cluster.RHEL:    {key: "rhel", phrase: "on package-based RHEL"},
+	cluster.Windows: {key: "windows", phrase: "on Windows"},
 }
 
 func (r *Plan) notes() []string {
@@ -40,7 +40,8 @@ func (r *Plan) notes() []string {
 
 func (r *Plan) describe(p page) {
 	hops := r.Route.Hops
-	first, last := &hops[0].Verdict, hops[len(hops)-1]
+	first := &hops[0].Verdict
+	last := hops[len(hops)-1]
 	describeCluster(p, r.Cluster)
 	if first.Hosted {
 		describeVerdict(p, first, "")
@@ -67,29 +68,34 @@ func (r *Plan) describeRoute(p page) {
 		if len(hop.ByHand) > 0 {
 			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", update by other means: "+text.Line(hop.ByHand.Describe("that no pool moves"))))
 		}
-		line := fmt.Sprintf("%-4s -> %-4s", hop.From, hop.To)
-		blocks := hop.Verdict.Rules(policy.Blocks)
-		if len(blocks) > 0 {
-			line += "   " + p.paint(red, "BLOCKED by "+commas(blocks))
-		}
-		var warnings []string
-		for _, f := range hop.Findings() {
-			if !slices.Contains(blocks, f.Rule) && !slices.Contains(warnings, f.Rule) {
-				warnings = append(warnings, f.Rule)
-			}
-		}
-		if len(warnings) > 0 {
-			line += "   " + p.paint(yellow, "warnings: "+commas(warnings))
-		}
-		if len(hop.MayPause) > 0 {
-			line += "   may stay paused: " + commas(hop.MayPause)
-		}
-		lines = append(lines, line)
+		lines = append(lines, hopLine(p, &hop))
 	}
 	if last := r.Route.Hops[len(r.Route.Hops)-1]; len(last.MayPause) > 0 {
 		lines = append(lines, "On "+last.To.String()+", let catch up: "+commas(last.MayPause))
 	}
 	p.list(lines)
+}
+
+// hopLine sums up a hop: what blocks it, what only warns, and which pools may stay paused.
+func hopLine(p page, hop *plan.Hop) string {
+	line := fmt.Sprintf("%-4s -> %-4s", hop.From, hop.To)
+	blocks := hop.Verdict.Rules(policy.Blocks)
+	if len(blocks) > 0 {
+		line += "   " + p.paint(red, "BLOCKED by "+commas(blocks))
+	}
+	var warnings []string
+	for _, f := range hop.Findings() {
+		if !slices.Contains(blocks, f.Rule) && !slices.Contains(warnings, f.Rule) {
+			warnings = append(warnings, f.Rule)
+		}
+	}
+	if len(warnings) > 0 {
+		line += "   " + p.paint(yellow, "warnings: "+commas(warnings))
+	}
+	if len(hop.MayPause) > 0 {
+		line += "   may stay paused: " + commas(hop.MayPause)
+	}
+	return line
 }
 
 func (r *Plan) describeUnmoved(p page, to release.Minor) {

@@ -42,7 +42,12 @@ type unmovedJSON struct {
 
 func (r *Plan) json() any {
 	firstHop := verdictJSON(policy.Standing{Verdict: r.Route.Hops[0].Verdict})
-	result := planJSON{commonJSON: common(r.Cluster, firstHop), Hops: []hopJSON{}, Unmoved: []unmovedJSON{}, FirstHop: firstHop}
+	result := planJSON{
+		commonJSON: common(r.Cluster, firstHop),
+		Hops:       []hopJSON{},
+		Unmoved:    []unmovedJSON{},
+		FirstHop:   firstHop,
+	}
 	result.Notes = printable(r.notes())
 	if result.Hosted {
 		return result
@@ -51,22 +56,26 @@ func (r *Plan) json() any {
 		result.Hops = append(result.Hops, encodeHop(&r.Route.Hops[i]))
 	}
 	if r.Route.Coverage.Extent == cluster.Whole {
-		result.Reboots = &rebootsJSON{r.Route.Reboots, r.Route.RebootsAtEveryHop}
+		result.Reboots = &rebootsJSON{Planned: r.Route.Reboots, AtEveryHop: r.Route.RebootsAtEveryHop}
 	}
 	for _, nodes := range r.Route.Unmoved {
-		result.Unmoved = append(result.Unmoved, unmovedJSON{unmovedCauses[nodes[0].OS].key, allNames(nodes)})
+		result.Unmoved = append(result.Unmoved, unmovedJSON{Cause: unmovedCauses[nodes[0].OS].key, Nodes: allNames(nodes)})
 	}
 	return result
 }
 
 func encodeHop(hop *plan.Hop) hopJSON {
 	encoded := hopJSON{
-		To: hop.To.String(), UpdateFirst: printable(hop.UpdateFirst), MayPause: printable(hop.MayPause), BlockedBy: list(hop.Verdict.Rules(policy.Blocks)),
-		UpdateByHand: allNames(hop.ByHand), Findings: findingsJSON(hop.Findings()),
+		To:           hop.To.String(),
+		UpdateFirst:  printable(hop.UpdateFirst),
+		MayPause:     printable(hop.MayPause),
+		BlockedBy:    list(hop.Verdict.Rules(policy.Blocks)),
+		UpdateByHand: allNames(hop.ByHand),
+		Findings:     findingsJSON(hop.Findings()),
 	}
 	for _, step := range hop.Steps {
 		encoded.Commands = append(encoded.Commands, step.Commands...)
-		encoded.Steps = append(encoded.Steps, stepJSON{step.Text, list(step.Commands)})
+		encoded.Steps = append(encoded.Steps, stepJSON{Text: step.Text, Commands: list(step.Commands)})
 	}
 	return encoded
 }

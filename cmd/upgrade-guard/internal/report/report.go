@@ -55,16 +55,15 @@ type page interface {
 
 // Write writes a report.
 func Write(out io.Writer, r Report, options Options) error {
-	var p page = &textPage{Options: options}
-	switch options.Format {
-	case JSON:
+	if options.Format == JSON {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r.json())
-	case Markdown:
+	}
+	var p page = &textPage{Options: options}
+	if options.Format == Markdown {
 		p = &markdownPage{}
-	case Text:
 	}
 	r.describe(p)
 	_, err := fmt.Fprintln(out, strings.TrimRight(p.String(), "\n"))

@@ -74,7 +74,9 @@ func (p *textPage) table(rows [][]string) {
 		for i, width := range widths {
 			cells.WriteString(row[i] + strings.Repeat(" ", width+2-visibleWidth(row[i])))
 		}
-		if used := visibleWidth(cells.String()); p.Width > 0 && p.Width-used < min(minProseWidth, visibleWidth(row[last])) {
+		used := visibleWidth(cells.String())
+		needed := min(minProseWidth, visibleWidth(row[last]))
+		if p.Width > 0 && p.Width-used < needed { // The last cell has no room, and goes on a line of its own.
 			p.line(cells.String())
 			p.wrap("  ", "  ", row[last])
 		} else {
@@ -139,7 +141,9 @@ func (p *textPage) paint(s style, content string) string {
 // wrap writes prose after one prefix, and any further lines after another. It never breaks a command within the prose.
 func (p *textPage) wrap(first, rest, prose string) {
 	if p.Width > 0 {
-		prose = inlineCommand.ReplaceAllStringFunc(prose, func(command string) string { return strings.ReplaceAll(command, " ", noBreak) })
+		prose = inlineCommand.ReplaceAllStringFunc(prose, func(command string) string {
+			return strings.ReplaceAll(command, " ", noBreak)
+		})
 		prose = wordwrap.WrapString(prose, uint(max(p.Width-len(rest), minProseWidth)))
 		prose = strings.NewReplacer("\n", "\n"+rest, noBreak, " ").Replace(prose)
 	}

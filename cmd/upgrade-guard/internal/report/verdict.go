@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,18 +14,21 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// outcomes has the words for each outcome: those of a headline, and those of a table.
-var outcomes = map[check.Outcome]struct {
+// wording is how an outcome is shown.
+type wording struct {
+	// long is for a headline, and short for a table.
 	long, short string
 	style       style
-}{
+}
+
+var outcomes = map[check.Outcome]wording{
 	check.Hosted:          {short: "hosted"},
-	check.Passed:          {"no rule objects", "no rule objects", green},
-	check.Warned:          {"no rule blocks it, but there are warnings", "warnings", yellow},
-	check.WouldBlock:      {"would be BLOCKED, but for audit mode", "would be BLOCKED", yellow},
-	check.NotFullyChecked: {"NOT FULLY CHECKED", "NOT FULLY CHECKED", yellow},
+	check.Passed:          {long: "no rule objects", short: "no rule objects", style: green},
+	check.Warned:          {long: "no rule blocks it, but there are warnings", short: "warnings", style: yellow},
+	check.WouldBlock:      {long: "would be BLOCKED, but for audit mode", short: "would be BLOCKED", style: yellow},
+	check.NotFullyChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", style: yellow},
 	check.Failed:          {short: "ERROR", style: red},
-	check.Blocked:         {"BLOCKED", "BLOCKED", red},
+	check.Blocked:         {long: "BLOCKED", short: "BLOCKED", style: red},
 }
 
 func describeCluster(p page, c *source.Cluster) {
@@ -42,12 +46,14 @@ func describeVerdict(p page, v *policy.Verdict, occasion string) {
 		p.paragraph(policy.HostedNotice)
 		return
 	}
-	words, from := outcomes[outcome].long, ""
+	words := outcomes[outcome].long
 	if outcome == check.NotFullyChecked && v.WouldDeny() {
 		words += ", and " + outcomes[check.WouldBlock].long
-	} else if skipped := v.SkippedNames(); outcome == check.Passed && len(skipped) > 0 {
+	}
+	if skipped := v.SkippedNames(); outcome == check.Passed && len(skipped) > 0 {
 		words += ", but some were skipped: " + strings.Join(skipped, ", ")
 	}
+	from := ""
 	if !v.Update.Current.IsZero() && !v.Update.Underway {
 		from = " from " + v.Update.Current.String()
 	}
@@ -76,9 +82,11 @@ func describeFindings(p page, findings []policy.Finding) {
 // describeLimits tells once of the rules that any of the verdicts skipped, and then gives the notes.
 func describeLimits(p page, notes []string, verdicts ...policy.Verdict) {
 	var all policy.Verdict
+	seen := map[string]bool{}
 	for _, v := range verdicts {
 		for _, gap := range v.Skipped {
-			if !slices.ContainsFunc(all.Skipped, func(known policy.Gap) bool { return known.String() == gap.String() }) {
+			if line := gap.String(); !seen[line] {
+				seen[line] = true
 				all.Skipped = append(all.Skipped, gap)
 			}
 		}
@@ -95,11 +103,32 @@ func asSentence(note string) string { return strings.TrimSuffix(rules.Plain(note
 
 // notYetShown returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
 func notYetShown(shown, findings []policy.Finding) []policy.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool {
-		return slices.ContainsFunc(shown, func(old policy.Finding) bool {
-			return old.Rule == f.Rule && slices.Equal(old.Objects, f.Objects) && (old.Effect == f.Effect || f.Effect == policy.Warns)
-		})
-	})
+	shownEffects := map[subject][]policy.Effect{}
+	for _, f := range shown {
+		key := subjectOf(f)
+		if !slices.Contains(shownEffects[key], f.Effect) {
+			shownEffects[key] = append(shownEffects[key], f.Effect)
+		}
+	}
+	var fresh []policy.Finding
+	for _, f := range findings {
+		effects, known := shownEffects[subjectOf(f)]
+		// A warning adds nothing to an earlier finding on the same subject, whatever that one's effect.
+		isRepeat := known && (f.Effect == policy.Warns || slices.Contains(effects, f.Effect))
+		if !isRepeat {
+			fresh = append(fresh, f)
+		}
+	}
+	return fresh
 }
+
+// subject is what a finding is about, in a form that can be a map's key.
+type subject struct{ rule, objects string }
+
+func subjectOf(f policy.Finding) subject {
+	return subject{rule: f.Rule, objects: fmt.Sprintf("%q", f.Objects)}
+}
+
+func isWarning(f policy.Finding) bool { return !isBlock(f) }
 
 func isBlock(f policy.Finding) bool { return f.Effect == policy.Blocks }

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+)
+
+func TestAFindingIsShownAgainOnlyIfItSaysMore(t *testing.T) {
+	finding := func(rule string, effect policy.Effect, objects ...string) policy.Finding {
+		var f policy.Finding
+		f.Rule = rule
+		f.Effect = effect
+		f.Objects = objects
+		return f
+	}
+	shown := []policy.Finding{finding("drain", policy.Blocks, "a", "b"), finding("skew", policy.Warns)}
+	repeats := []policy.Finding{
+		finding("drain", policy.Blocks, "a", "b"),
+		finding("drain", policy.Warns, "a", "b"),
+		finding("skew", policy.Warns),
+	}
+	fresh := []policy.Finding{
+		finding("drain", policy.Blocks, "a"),
+		finding("drain", policy.Blocks, "a b"),
+		finding("other", policy.Warns, "a", "b"),
+		finding("skew", policy.Blocks),
+	}
+	assert.Empty(t, notYetShown(shown, repeats))
+	assert.Equal(t, fresh, notYetShown(shown, fresh))
+}
