@@ -42,7 +42,7 @@ func denial(d *policy.Decision, c *change) string {
 			finding.WriteParagraph(&b)
 		}
 	}
-	if verdict.Blind == policy.Blocks {
+	if verdict.StaleView == policy.Blocks {
 		b.WriteString("\n  " + staleMessage + "\n    Fix: try again in a minute; it recovers by itself. If it does not, read its log:\n" +
 			"      oc logs -n upgrade-guard deployment/upgrade-guard\n")
 	}
@@ -70,7 +70,7 @@ func howToOverride(verdict *policy.Verdict, fromManifest bool) string {
 		// The new override replaces the old one, so it has to name the rules that are waived already.
 		rules: strings.Join(verdict.Rules(policy.Blocks, policy.Overridden), ","),
 	}
-	if verdict.Blind == policy.Blocks || verdict.Blind == policy.Overridden {
+	if verdict.StaleView == policy.Blocks || verdict.StaleView == policy.Overridden {
 		override.rules = policy.AllRules
 	}
 	var advice string

@@ -54,8 +54,8 @@ func notices(d *policy.Decision) []string {
 	if d.Summary.OverrideReason != "" {
 		lines = append(lines, "admitted under an override, on the record: "+d.Summary.OverrideReason)
 	}
-	if d.Verdict.Blind != 0 {
-		lines = append(lines, d.Verdict.Blind.Preface()+staleMessage)
+	if d.Verdict.StaleView != 0 {
+		lines = append(lines, d.Verdict.StaleView.Preface()+staleMessage)
 	}
 	return append(lines, d.Verdict.Notices()...)
 }

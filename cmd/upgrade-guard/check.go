@@ -65,7 +65,7 @@ everything could be checked.`,
 		if err != nil {
 			return err
 		}
-		return out.write(command, (*report.Check)(result), check.OutcomeOf(result.Worst()))
+		return out.write(command, (*report.Check)(result), result.Worst().Outcome())
 	}
 	return command
 }

@@ -40,11 +40,11 @@ func troubled(options ...Option) *Cluster {
 }
 
 func TestGoldenOutput(t *testing.T) {
-	mixed := New("4.16.9", Pool("gpu"), Nodes("gpu", 4, Roles("gpu")), Nodes("worker", 20), Nodes("win", 2, Windows), Nodes("rhel", 1, RHEL))
+	mixed := New("4.16.9", Platform, Pool("gpu"), Nodes("gpu", 4, Roles("gpu")), Nodes("worker", 20), Nodes("win", 2, Windows), Nodes("rhel", 1, RHEL))
 	noWorkers := New("4.18.20", Nodes("worker", 0))
 	noWorkers.Pools[0].Status.MachineCount, noWorkers.Pools[1].Status.MachineCount = 3, 20
 	const longName = "worker-for-radio-in-region-"
-	exempt := New("4.18.20", Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
+	exempt := New("4.18.20", Platform, Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
 		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{Exempt(longName+"east", "kubelet-skew")}}))
 	ahead := New("4.16.9", Platform, Channel("stable-4.16"), Offer("4.17.9"), Pool("gpu", Paused), Nodes("gpu", 2, Roles("gpu")),
 		Workload("ml/trainer", "min=1", On("gpu-1")), Addon("storage/array-csi.v1.6.0", "4.17"),
@@ -58,15 +58,15 @@ func TestGoldenOutput(t *testing.T) {
 		code      int
 	}{
 		"check-blocked":     {troubled(), "check --to 4.19", 1},
-		"check-standing":    {New("4.18.20", Offer("4.18.22"), Stored(To("4.20.2"))), "check", 1},
-		"check-audit":       {troubled(Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})), "check --to 4.19.7", 0},
-		"check-signed":      {New("4.18.20", Signed("4.19.7")), "check --to-image " + Mirrored("4.19.7"), 0},
-		"check-no-pools":    {New("4.18.20", NoPool("master"), NoPool("worker")), "check --to 4.19.7", 2},
+		"check-standing":    {New("4.18.20", Platform, Offer("4.18.22"), Stored(To("4.20.2"))), "check", 1},
+		"check-audit":       {troubled(Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})), "check --to 4.19.7", 1},
+		"check-signed":      {New("4.18.20", Platform, Signed("4.19.7")), "check --to-image " + Mirrored("4.19.7"), 0},
+		"check-no-pools":    {New("4.18.20", Platform, NoPool("master"), NoPool("worker")), "check --to 4.19.7", 2},
 		"check-some-nodes":  {noWorkers, "check --to 4.19.7", 2},
 		"check-exempt":      {exempt, "check --to 4.19.7", 0},
 		"plan-some-nodes":   {noWorkers, "plan --to 4.20", 2},
-		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 0},
-		"check-no-override": {New("4.18.20", Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
+		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 2},
+		"check-no-override": {New("4.18.20", Platform, Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
 		"check-underway":    {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
 		"check-held-patch":  {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
@@ -76,8 +76,8 @@ func TestGoldenOutput(t *testing.T) {
 		"plan-markdown":     {ahead, "plan --to 4.19 -o markdown", 0},
 		"plan-mixed":        {mixed, "plan --to 4.20", 0},
 		"plan-blocked":      {troubled(), "plan --to 4.20", 0},
-		"plan-no-pools":     {New("4.18.20", NoPool("master")), "plan --to 4.20", 2},
-		"plan-json":         {New("4.16.9", Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.19 -o json", 0},
+		"plan-no-pools":     {New("4.18.20", Platform, NoPool("master")), "plan --to 4.20", 2},
+		"plan-json":         {New("4.16.9", Platform, Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.19 -o json", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard "+c.arguments+" -f -")

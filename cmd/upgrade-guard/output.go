@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 var formats = []string{string(report.Text), string(report.JSON), string(report.Markdown)}
@@ -32,7 +32,7 @@ func newOutput(command *cobra.Command) *output {
 }
 
 // write writes a report, and returns the exit code for its outcome.
-func (o *output) write(command *cobra.Command, answer report.Report, outcome check.Outcome) error {
+func (o *output) write(command *cobra.Command, answer report.Report, outcome policy.Outcome) error {
 	options := report.Options{Format: report.Format(*o)}
 	if out, isFile := command.OutOrStdout().(*os.File); isFile && term.IsTerminal(int(out.Fd())) {
 		options.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
@@ -42,9 +42,9 @@ func (o *output) write(command *cobra.Command, answer report.Report, outcome che
 		return err
 	}
 	switch outcome {
-	case check.Blocked:
+	case policy.Blocked, policy.WouldBlock:
 		return blocked
-	case check.Failed, check.NotFullyChecked:
+	case policy.Failed, policy.NotChecked, policy.Hosted:
 		return incomplete
 	default:
 		return nil

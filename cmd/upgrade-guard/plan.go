@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
@@ -49,9 +49,9 @@ Exit status: 0 with a plan, even a blocked one, and 2 if data was missing.`,
 		if err != nil {
 			return err
 		}
-		outcome := check.Passed // A blocker does not fail the command, since the steps say how to clear it.
+		outcome := policy.Passed // A blocker does not fail the command, since the steps say how to clear it.
 		if !route.IsComplete() {
-			outcome = check.NotFullyChecked
+			outcome = policy.NotChecked
 		}
 		return out.write(command, &report.Plan{Cluster: c, Route: route}, outcome)
 	}

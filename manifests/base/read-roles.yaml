@@ -34,13 +34,6 @@ rules:
   - list
   - watch
 - apiGroups:
-  - apiserver.openshift.io
-  resources:
-  - apirequestcounts
-  verbs:
-  - list
-  - watch
-- apiGroups:
   - config.openshift.io
   resources:
   - apiservers

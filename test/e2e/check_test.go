@@ -28,8 +28,8 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 		"validatingwebhookconfigurations,mutatingwebhookconfigurations,apirequestcounts,clusterserviceversions -A -o "
 	// Any other kind gets a file of its own, whose name shows what an empty list is of.
 	others := t.TempDir()
-	for _, kind := range rules.Kinds() {
-		if name := kind.GVR.Resource; !strings.Contains(dump, name) && !kind.Optional && kind.Scopes == nil && kind.Only.Namespace == "" {
+	for _, resource := range rules.Kinds() {
+		if name := resource.GVR.Resource; !strings.Contains(dump, name) && !resource.Optional && resource.Only.Namespace == "" {
 			e.run("oc get " + name + " -A -o yaml >" + filepath.Join(others, name+".yaml"))
 		}
 	}
@@ -62,14 +62,14 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 func TestCheckOnALiveCluster(t *testing.T) {
 	e := guarded(t, "audit", stranded, Policy(noPolicy))
 	e.awaitCondition(v1alpha1.ConditionValid, "AsExpected")
-	assert.Contains(t, e.run("upgrade-guard check --to 4.19"), "to 4.19.7: would be BLOCKED, but for audit mode")
+	e.refused(e.Admin, "upgrade-guard check --to 4.19", "to 4.19.7: would be BLOCKED, but for audit mode")
 
 	tried := New(current, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
 	e.refused(e.Admin, "upgrade-guard check --to 4.19 -f "+e.file(YAML(tried)), "to 4.19.7: BLOCKED")
 
 	limited := e.updater("limited").Run(t.Context(), "upgrade-guard check --to 4.19")
 	assert.Equal(t, 2, limited.Code)
-	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, paused-pool, rhel-workers): you lack the right to list nodes.")
+	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers): you lack the right to list nodes.")
 	assert.Contains(t, limited.Stdout, "you lack the right to get upgradepolicies.upgradeguard.io")
 
 	plugins := t.TempDir()

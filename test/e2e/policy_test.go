@@ -50,8 +50,8 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 	for _, rule := range rules.All {
 		valid["spec: {rules: [{name: "+rule.Name+", mode: Audit}]}"] = true
 		valid["spec: {rules: [{name: "+rule.Name+", mode: Disabled}]}"] = rule.Name != "unknown-target"
-		valid["spec: {exemptions: [{"+selector+", rules: ["+rule.Name+"], reason: why}]}"] = rule.ReadsNodes
-		valid["spec: {exemptions: [{objects: [a], rules: ["+rule.Name+"], reason: why}]}"] = rule.NamesObjects
+		valid["spec: {exemptions: [{"+selector+", rules: ["+rule.Name+"], reason: why}]}"] = rule.Exempts.Has(rules.Nodes)
+		valid["spec: {exemptions: [{objects: [a], rules: ["+rule.Name+"], reason: why}]}"] = rule.Exempts.Has(rules.Objects)
 	}
 	for manifest, want := range valid {
 		candidate := New(current, Policy(noPolicy)).Policy

@@ -15,7 +15,8 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // operators plays the cluster-version and machine-config operators.
@@ -33,7 +34,7 @@ var gatesOf = map[string]string{
 // report brings the gates and the offers up to date. The next minor is on offer only in its own channel.
 func (o operators) report() {
 	c := &Cluster{Version: o.stored(), Now: time.Now()}
-	at := cluster.Current(c.Version).Minor()
+	at := update.Current(c.Version).Minor()
 	c.Version.Status.AvailableUpdates, c.Version.Status.Conditions = nil, nil
 	if Offer(at.String() + ".30")(c); c.Version.Spec.Channel == "stable-"+at.Next().String() {
 		Offer(at.Next().String()+".3", at.Next().String()+".9")(c)
@@ -65,9 +66,9 @@ func (o operators) advance() {
 }
 
 func (o operators) reboot(pool, version string) {
-	var nodes corev1.NodeList
-	o.ok(o.Client.List(o.t.Context(), &nodes, client.HasLabels{cluster.RolePrefix + pool}))
-	for _, node := range nodes.Items {
+	var listed corev1.NodeList
+	o.ok(o.Client.List(o.t.Context(), &listed, client.HasLabels{nodes.RolePrefix + pool}))
+	for _, node := range listed.Items {
 		Kubelet(KubeletOf(version))(&node)
 		o.ok(o.Client.Status().Update(o.t.Context(), &node))
 	}
@@ -115,7 +116,7 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 			o.advance()
 			e.run(command + " --timeout=0")
 		case strings.HasPrefix(command, "oc adm upgrade --to"):
-			e.awaitAdmission(cluster.Current(e.stored()).Minor().Next().String() + ".9") // The guard's view lags by a moment.
+			e.awaitAdmission(update.Current(e.stored()).Minor().Next().String() + ".9") // The guard's view lags by a moment.
 			e.run(command)
 		default:
 			e.run(command)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 var ledger = Workload("shop/ledger", "min=1", On("worker-1"))
@@ -90,7 +90,7 @@ func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
 
 	// The cluster completes, while a pool of old kubelets goes on until it is paused.
 	newer := Kubelet(KubeletOf(minor))
-	e.ok(e.Load(t.Context(), New(current, History(minor, "Completed"), Policy(noPolicy), Nodes(cluster.MasterPool, 3, Roles("master"), newer))))
+	e.ok(e.Load(t.Context(), New(current, History(minor, "Completed"), Policy(noPolicy), Nodes(nodes.MasterPool, 3, Roles("master"), newer))))
 	awaitUnderway("UpdateInProgress 4.19.7 warn blocked-drain")
 	e.run(`oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":true}}'`)
 	awaitUnderway("NextMinor 4.20 warn paused-pool")

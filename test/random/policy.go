@@ -30,10 +30,15 @@ func Policy(t *rapid.T) v1alpha1.UpgradePolicySpec {
 		ForbidForce:     rapid.Bool().Draw(t, "forbid force"),
 	}
 	if rapid.Bool().Draw(t, "calendar") {
-		spec.Windows, spec.Freezes = some(t, "windows", windows), some(t, "freezes", freezes)
+		spec.Windows = some(t, "windows", windows)
+		spec.Freezes = some(t, "freezes", freezes)
 	}
 	for _, name := range Rules(t) {
-		setting := v1alpha1.RuleSetting{Name: name, Strict: rapid.Bool().Draw(t, "strict"), Overridable: oneOf(t, "overridable", nil, new(false), new(true))}
+		setting := v1alpha1.RuleSetting{
+			Name:        name,
+			Strict:      rapid.Bool().Draw(t, "strict"),
+			Overridable: oneOf(t, "overridable", nil, new(false), new(true)),
+		}
 		setting.Mode = oneOf(t, "rule mode", v1alpha1.Audit, "", v1alpha1.Enforce, v1alpha1.Disabled)
 		if name != rules.UnknownTarget.Name || setting.Mode != v1alpha1.Disabled {
 			spec.Rules = append(spec.Rules, setting)
@@ -48,9 +53,9 @@ func Exemption(t *rapid.T) v1alpha1.Exemption {
 	var exemption v1alpha1.Exemption
 	if rapid.Bool().Draw(t, "by objects") {
 		exemption = fixture.ExemptObjects(oneOf(t, "pattern", "*", "*/*", "shop/*", "worker", "["),
-			oneOf(t, "rule", rules.NamesOf(func(r rules.Rule) bool { return r.NamesObjects })...))
+			oneOf(t, "rule", rules.NamesExempting(rules.Objects)...))
 	} else {
-		exemption = fixture.Exempt(oneOf(t, "role", roles...), oneOf(t, "rule", rules.NamesOf(func(r rules.Rule) bool { return r.ReadsNodes })...))
+		exemption = fixture.Exempt(oneOf(t, "role", roles...), oneOf(t, "rule", rules.NamesExempting(rules.Nodes)...))
 	}
 	if year := oneOf(t, "expires", 0, 2999, 2001); year != 0 {
 		exemption.Expires = new(metav1.Date(year, 1, 1, 0, 0, 0, 0, time.UTC))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/random"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -17,8 +17,8 @@ import (
 // A property says nothing of a rule that the draws never reach.
 func TestTheDrawsReachEveryRuleAndEveryLossOfData(t *testing.T) {
 	type loss struct {
-		kind   *cluster.Resource
-		extent cluster.Extent
+		resource *kind.Resource
+		extent   kind.Extent
 	}
 	found, blocked, lost := map[string]bool{}, map[string]bool{}, map[loss]bool{}
 	random.Check(t, func(t *rapid.T) {
@@ -29,17 +29,17 @@ func TestTheDrawsReachEveryRuleAndEveryLossOfData(t *testing.T) {
 			found[finding.Rule], blocked[finding.Rule] = true, blocked[finding.Rule] || finding.Blocks
 		}
 		_, snapshot := random.View(t, c)
-		for _, kind := range rules.Kinds() {
-			lost[loss{kind, snapshot.Coverage(kind).Extent}] = true
+		for _, resource := range rules.Kinds() {
+			lost[loss{resource, snapshot.Listings.Coverage(resource).Extent}] = true
 		}
 	})
 	for _, rule := range rules.All {
 		assert.True(t, found[rule.Name], "no draw gives %s a finding: add one to faults in cluster.go", rule.Name)
-		assert.Equal(t, !rule.OnlyWarns(), blocked[rule.Name], "whether %s blocks in some draw", rule.Name)
+		assert.Equal(t, !rule.OnlyWarns, blocked[rule.Name], "whether %s blocks in some draw", rule.Name)
 	}
-	for _, kind := range rules.Kinds() {
-		for _, extent := range []cluster.Extent{cluster.Whole, cluster.Partial, cluster.Missing, cluster.Stale} {
-			assert.True(t, lost[loss{kind, extent}], "no draw gives %s the extent %d", kind.Kind, extent)
+	for _, resource := range rules.Kinds() {
+		for _, extent := range []kind.Extent{kind.Whole, kind.Partial, kind.Missing, kind.Stale} {
+			assert.True(t, lost[loss{resource, extent}], "no draw gives %s the extent %d", resource.Kind, extent)
 		}
 	}
 }

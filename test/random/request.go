@@ -8,13 +8,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Request draws a request for a release near the cluster's, or for one that cannot be named.
 func Request(t *rapid.T, c *fixture.Cluster) configv1.Update {
-	minor := later(cluster.Current(c.Version).Minor(), oneOf(t, "steps", 1, 0, 2, 3))
+	minor := later(update.Current(c.Version).Minor(), oneOf(t, "steps", 1, 0, 2, 3))
 	version := fmt.Sprintf("%s.%d", minor, rapid.IntRange(0, 20).Draw(t, "patch"))
 	request := fixture.To(oneOf(t, "target", version, version, version+"-rc.1", "example.com/release:"+version, fixture.Mirrored(version), hostile, "/"+hostile))
 	request.Force = rapid.Bool().Draw(t, "force")
@@ -30,7 +30,7 @@ func Override(t *rapid.T, c *fixture.Cluster, request configv1.Update) map[strin
 		oneOf(t, "for", c.Update(request).Requested(), c.Update(request).Requested(), "4.0.0"),
 		oneOf(t, "waives", policy.AllRules, strings.Join(Rules(t), ","), hostile),
 		oneOf(t, "why", "accepted", hostile, policy.ReasonPlaceholder))
-	if from := oneOf(t, "from", cluster.Current(c.Version).String(), "", "4.0.0", hostile); from != "" {
+	if from := oneOf(t, "from", update.Current(c.Version).String(), "", "4.0.0", hostile); from != "" {
 		annotations[policy.OverrideFromAnnotation] = from
 	}
 	return annotations

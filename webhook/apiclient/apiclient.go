@@ -21,16 +21,19 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
-
-// PageSize is how many objects to list at once. A page of full-size nodes decodes to about 10 MiB.
-const PageSize = 500
 
 // New returns a client that needs no discovery. It can be made while the API server is
 // down, and listing an API that the cluster does not have is a plain NotFound.
-func New(config *rest.Config) (client.WithWatch, error) { return newClient(config, nil) }
+func New(config *rest.Config) (client.WithWatch, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = 50
+	config.Burst = 1000
+	return newClient(config, nil)
+}
 
-func newClient(config *rest.Config, kinds []*cluster.Resource) (client.WithWatch, error) {
+func newClient(config *rest.Config, resources []*kind.Resource) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, authenticationv1.AddToScheme, authorizationv1.AddToScheme,
 		admissionregistrationv1.AddToScheme, discoveryv1.AddToScheme, policyv1.AddToScheme, configv1.Install, mcfgv1.Install, v1alpha1.AddToScheme)
@@ -38,23 +41,21 @@ func newClient(config *rest.Config, kinds []*cluster.Resource) (client.WithWatch
 		return nil, err
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
-	for kind := range scheme.AllKnownTypes() {
-		scope := meta.RESTScopeRoot
-		if kind.Kind == "ConfigMap" || kind.Kind == "Event" { // The only namespaced kinds that are used without a Reader.
-			scope = meta.RESTScopeNamespace
-		}
-		mapper.Add(kind, scope)
+	for gvk := range scheme.AllKnownTypes() {
+		// These two are the only namespaced kinds that are used without a Reader.
+		mapper.Add(gvk, scopeOf(gvk.Kind == "ConfigMap" || gvk.Kind == "Event"))
 	}
-	for _, kind := range kinds {
-		scope := meta.RESTScopeRoot
-		if kind.Namespaced {
-			scope = meta.RESTScopeNamespace
-		}
-		mapper.AddSpecific(kind.GVK(), kind.GVR, kind.GVR, scope)
+	for _, resource := range resources {
+		mapper.AddSpecific(resource.GVK(), resource.GVR, resource.GVR, scopeOf(resource.Namespaced))
 	}
-	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = 50, 1000 // A large cluster has the pods of hundreds of namespaces read at the start.
 	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+}
+
+func scopeOf(namespaced bool) meta.RESTScope {
+	if namespaced {
+		return meta.RESTScopeNamespace
+	}
+	return meta.RESTScopeRoot
 }
 
 // Signatures lists the ConfigMaps of release signatures. They are read when needed and

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
@@ -21,10 +22,13 @@ const (
 )
 
 // AddonKind is the operators that OLM has installed, without the copies that it puts in every namespace. One with no limit trims to nil.
-var AddonKind = Declare(Resource{
-	GVR:  schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
-	Kind: "ClusterServiceVersion", Namespaced: true, Only: Selection{Labels: "!olm.copiedFrom"}, Polled: true,
-	Dump: DumpHints{ShortName: "csv"},
+var AddonKind = kind.Declare(kind.Resource{
+	GVR:        schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
+	Kind:       "ClusterServiceVersion",
+	Namespaced: true,
+	Only:       kind.Selection{Labels: "!olm.copiedFrom"},
+	Refresh:    kind.Poll,
+	Dump:       kind.DumpHints{ShortName: "csv"},
 }, addonOf)
 
 // Addon is an operator that limits the OpenShift releases it runs on.
@@ -36,17 +40,19 @@ type Addon struct {
 }
 
 func addonOf(csv *metav1.PartialObjectMetadata) *Addon {
-	if home, found := csv.Annotations[addonHome]; found && home != csv.Namespace || csv.Annotations[addonProperties] == "" {
+	home, hasHome := csv.Annotations[addonHome]
+	isCopy := hasHome && home != csv.Namespace
+	if isCopy || csv.Annotations[addonProperties] == "" {
 		return nil
 	}
-	switch newest, err := newestSupported(csv.Annotations[addonProperties]); {
-	case err != nil:
-		return &Addon{NamespacedName: KeyOf(csv), Fault: err.Error()}
-	case newest == nil:
-		return nil
-	default:
-		return &Addon{NamespacedName: KeyOf(csv), Newest: *newest}
+	newest, err := newestSupported(csv.Annotations[addonProperties])
+	if err != nil {
+		return &Addon{NamespacedName: kind.KeyOf(csv), Fault: err.Error()}
 	}
+	if newest == nil {
+		return nil
+	}
+	return &Addon{NamespacedName: kind.KeyOf(csv), Newest: *newest}
 }
 
 // newestSupported reads the property olm.maxOpenShiftVersion as OLM does. It returns nil if there is none.
@@ -67,7 +73,8 @@ func newestSupported(properties string) (*release.Minor, error) {
 			continue
 		}
 		value := strings.Trim(string(property.Value), `" `)
-		switch version, err := semver.NewVersion(value); {
+		version, err := semver.NewVersion(value)
+		switch {
 		case newest != nil:
 			return nil, errors.New("it has two")
 		case err != nil || version.Patch() != 0 || version.Prerelease() != "":

@@ -6,25 +6,19 @@ import (
 	"slices"
 
 	apiserverv1 "github.com/openshift/api/apiserver/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
-// A cluster has hundreds of APIRequestCounts, each large. So their names are listed, and only a few are read whole.
-var (
-	// APINameKind is the names of all APIs that the cluster counts calls to.
-	APINameKind = Declare(Resource{
-		GVR: apiserverv1.GroupVersion.WithResource("apirequestcounts"), Kind: "APIRequestCount", Polled: true,
-		Dump: DumpHints{Marker: "removedInRelease"},
-	}, (*metav1.PartialObjectMetadata).GetName)
-
-	// APIUseKind is the calls to those that Kubernetes may remove. One that stays, or that nothing calls, trims to nil.
-	APIUseKind = Declare(Resource{
-		GVR: APINameKind.GVR, Kind: APINameKind.Kind, Polled: true, Dump: APINameKind.Dump,
-		Scopes: removableAPIs, ScopedBy: []*Resource{APINameKind.Resource},
-	}, apiUseOf)
-)
+// APIUseKind is the calls to the APIs that Kubernetes may remove. One that stays, or that nothing calls, trims to nil.
+var APIUseKind = kind.Declare(kind.Resource{
+	GVR:       apiserverv1.GroupVersion.WithResource("apirequestcounts"),
+	Kind:      "APIRequestCount",
+	Refresh:   kind.Poll,
+	OnlyNames: removableAPI.MatchString,
+	Dump:      kind.DumpHints{Marker: "removedInRelease"},
+}, apiUseOf)
 
 // removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
 var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)
@@ -44,16 +38,6 @@ type APIUse struct {
 	Callers []string
 }
 
-func removableAPIs(objects Objects) Scopes {
-	scopes := Scopes{}
-	for _, name := range APINameKind.From(objects) {
-		if removableAPI.MatchString(name) {
-			scopes[Selection{Name: name}] = ""
-		}
-	}
-	return scopes
-}
-
 func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {
 	callers := map[string]bool{}
 	for _, hour := range append(slices.Clip(api.Status.Last24h), api.Status.CurrentHour) {
@@ -66,8 +50,8 @@ func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {
 	unnamed := len(callers) == 0 && api.Status.RequestCount > 0
 	maps.DeleteFunc(callers, func(name string, _ bool) bool { return slices.Contains(platformCallers, name) })
 	removedIn := release.ParseKubelet(api.Status.RemovedInRelease)
-	if removedIn == 0 || len(callers) == 0 && !unnamed {
+	if removedIn == 0 || (len(callers) == 0 && !unnamed) {
 		return nil
 	}
-	return &APIUse{api.Name, removedIn, slices.Sorted(maps.Keys(callers))}
+	return &APIUse{Name: api.Name, RemovedIn: removedIn, Callers: slices.Sorted(maps.Keys(callers))}
 }

@@ -8,9 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -39,7 +36,7 @@ func FuzzAddonProperties(f *testing.F) {
 	f.Fuzz(func(t *testing.T, limit string, x, y uint8) {
 		read := func(limits ...string) *cluster.Addon {
 			_, snapshot := New("4.18.20", Addon("shop/array", limits...)).View()
-			return cluster.AddonKind.In(snapshot)[0]
+			return cluster.AddonKind.In(snapshot.Listings)[0]
 		}
 		minor := release.Minor{X: int(x), Y: int(y)}
 		require.Equal(t, minor, read(minor.String()).Newest, "a bare 4.20 is not 4.2")
@@ -94,42 +91,5 @@ func FuzzAdminGates(f *testing.F) {
 			require.False(t, isOpen, "admitted over an open gate")
 			require.Subset(t, []string{"AdminAckRequired", "UpdateInProgress"}, strings.Split(reason, ","), "admitted over a cause that has not cleared")
 		}
-	})
-}
-
-// The guard reads only some pods. Reading all of them must never show it more.
-func FuzzBudgetScopes(f *testing.F) {
-	f.Add("app=web;app=db;tier=front", "app=web,tier=front", uint16(0))
-	f.Add("app in (web,db);!canary;app notin (db),tier;", "app=web", uint16(1))
-	f.Add("app=;app=in;tier", "app=,tier=a", uint16(0))
-	f.Add("a;b;c;d;e;f;g;h;i;j=1;j=2", "a=,j=2", uint16(0))
-	f.Fuzz(func(t *testing.T, selectors, podLabels string, atZero uint16) {
-		set, err := labels.ConvertSelectorToLabelsMap(podLabels)
-		if err != nil || strings.Count(selectors, ";") >= 16 {
-			t.Skip()
-		}
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Labels: set}}
-		c, budgets, held := New("4.18.20"), 0, false
-		for i, written := range strings.Split(selectors, ";") {
-			spec, err := metav1.ParseToLabelSelector(written)
-			if err != nil {
-				continue
-			}
-			isAtZero := atZero&(1<<i) != 0
-			OnlyBudget(Workload(fmt.Sprint("shop/b", i), map[bool]string{true: "max=0", false: "max=1"}[isAtZero], On("worker-0"),
-				func(app *App) { app.Budget.Spec.Selector = spec }))(c)
-			if selector, err := metav1.LabelSelectorAsSelector(spec); err == nil && selector.Matches(set) {
-				// The budgets that operators release by themselves are known by labels with these words.
-				budgets, held = budgets+1, held || isAtZero && !strings.Contains(written, ".io/") && !strings.Contains(written, "spilo")
-			}
-		}
-		isRead := false
-		for scope := range cluster.PodKind.Scopes(c.Trimmed()) {
-			_, err := labels.Parse(scope.Labels)
-			require.NoError(t, err, "the API server would refuse this selector")
-			require.Equal(t, "shop", scope.Namespace, "pods are never listed across the cluster")
-			isRead = isRead || scope.Matches(pod)
-		}
-		require.True(t, isRead || budgets < 2 && !held, "a pod that would stop a drain is not read")
 	})
 }

@@ -5,21 +5,19 @@ import "k8s.io/utils/lru"
 // memoSize leaves room for the findings on the few updates that a cluster is likely to ask for.
 const memoSize = 32
 
-// memo holds results that follow from one snapshot.
-type memo struct {
-	snapshot *Snapshot
-	results  *lru.Cache
-}
+// memo holds results that follow from the nodes, pools, obstacles and exemptions.
+// Snapshots share it for as long as those stay the same, however many pods come and go.
+type memo = lru.Cache
 
-// Memoized returns the result of compute, which must follow from the snapshot and the key alone. The result is shared.
+func newMemo() *memo { return lru.New(memoSize) }
+
+// Memoized returns the result of compute, which is shared. It must follow from the key
+// and from the snapshot's nodes, pools, obstacles and exemptions, and from nothing else.
 func Memoized[K comparable, V any](s *Snapshot, key K, compute func() V) V {
-	if s.memo.snapshot != s { // This is a copy, which may differ.
-		return compute()
-	}
-	if result, found := s.memo.results.Get(key); found {
+	if result, found := s.memo.Get(key); found {
 		return result.(V)
 	}
 	result := compute()
-	s.memo.results.Add(key, result)
+	s.memo.Add(key, result)
 	return result
 }

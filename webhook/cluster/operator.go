@@ -1,11 +1,15 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // These are the waits of OpenShift's own alerts.
@@ -17,40 +21,31 @@ const (
 // MachineConfigOperator is the name of the operator that updates nodes.
 const MachineConfigOperator = "machine-config"
 
-// Operator is a cluster operator and the release that it has finished updating to.
-type Operator struct{ Name, Version string }
+// OperatorKind is the ClusterOperators.
+var OperatorKind = kind.Declare(kind.Resource{
+	GVR:  configv1.GroupVersion.WithResource("clusteroperators"),
+	Kind: "ClusterOperator",
+	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
+}, operatorOf)
 
-// OperatorOf tells how far an operator has come. Only the two that decide where kubelets and the API server stand
-// count: others can be leftovers that never move again. They give the zero Operator.
-func OperatorOf(operator *configv1.ClusterOperator) Operator {
-	if operator.Name != "kube-apiserver" && operator.Name != MachineConfigOperator {
-		return Operator{}
-	}
-	for _, operand := range operator.Status.Versions {
-		if operand.Name == "operator" && operand.Version != "" {
-			return Operator{operator.Name, operand.Version}
-		}
-	}
-	return Operator{}
-}
-
-// OperatorStatus is what the rules read of a cluster operator.
-type OperatorStatus struct {
+// Operator is what the rules read of a cluster operator.
+type Operator struct {
 	Name string
+	// Version is the release that it has finished updating to, if it says.
+	Version string
 	// InPayload is set if the ClusterVersion owns the operator. An update waits for no other.
 	InPayload bool
 	// Faults is empty if the operator is well.
 	Faults []OperatorFault
-
-	progress Operator
 }
 
 // OperatorFault is a condition that keeps an update from getting past an operator.
 type OperatorFault struct {
 	Type configv1.ClusterStatusConditionType
 	// Status is empty if the operator does not report the condition.
-	Status          configv1.ConditionStatus
-	Reason, Message string
+	Status  configv1.ConditionStatus
+	Reason  string
+	Message string
 	// Lasting is set in a Snapshot, once OpenShift itself would alert on the fault.
 	Lasting bool
 
@@ -59,46 +54,72 @@ type OperatorFault struct {
 	period time.Duration
 }
 
-func operatorStatusOf(operator *configv1.ClusterOperator) OperatorStatus {
-	o := OperatorStatus{
-		Name: operator.Name, progress: OperatorOf(operator),
+func operatorOf(operator *configv1.ClusterOperator) Operator {
+	o := Operator{
+		Name:      operator.Name,
 		InPayload: slices.ContainsFunc(operator.OwnerReferences, func(r metav1.OwnerReference) bool { return r.Kind == "ClusterVersion" }),
 	}
-	expect := func(kind configv1.ClusterStatusConditionType, well configv1.ConditionStatus, period time.Duration) {
-		c := configv1.ClusterOperatorStatusCondition{LastTransitionTime: operator.CreationTimestamp}
-		if found := conditionOf(operator.Status.Conditions, kind); found != nil {
-			c = *found
-		}
-		// An update also waits for a condition that is Unknown or absent.
-		if c.Status != well && (c.Status != "" || o.InPayload) {
-			o.Faults = append(o.Faults, OperatorFault{
-				Type: kind, Status: c.Status, Reason: c.Reason, Message: c.Message, since: c.LastTransitionTime.UTC(), period: period,
-			})
+	for _, operand := range operator.Status.Versions {
+		if operand.Name == "operator" {
+			o.Version = cmp.Or(o.Version, operand.Version)
 		}
 	}
-	expect(configv1.OperatorAvailable, configv1.ConditionTrue, unavailablePeriod)
-	expect(configv1.OperatorDegraded, configv1.ConditionFalse, degradedPeriod)
+	o.expect(operator, configv1.OperatorAvailable, configv1.ConditionTrue, unavailablePeriod)
+	o.expect(operator, configv1.OperatorDegraded, configv1.ConditionFalse, degradedPeriod)
 	return o
 }
 
-func conditionOf(conditions []configv1.ClusterOperatorStatusCondition, kind configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
-	if i := slices.IndexFunc(conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == kind }); i >= 0 {
-		return new(conditions[i])
+// expect adds a fault unless a condition has the status of an operator that is well.
+// An update also waits for a condition that is Unknown or absent.
+func (o *Operator) expect(operator *configv1.ClusterOperator, which configv1.ClusterStatusConditionType, well configv1.ConditionStatus, period time.Duration) {
+	c := FindCondition(operator.Status.Conditions, which)
+	if c == nil {
+		c = &configv1.ClusterOperatorStatusCondition{LastTransitionTime: operator.CreationTimestamp}
 	}
-	return nil
+	if c.Status == well || (c.Status == "" && !o.InPayload) {
+		return
+	}
+	o.Faults = append(o.Faults, OperatorFault{
+		Type:    which,
+		Status:  c.Status,
+		Reason:  c.Reason,
+		Message: c.Message,
+		since:   c.LastTransitionTime.UTC(),
+		period:  period,
+	})
 }
 
-// UnwellOperators returns the operators that have a fault.
-func (s *Snapshot) UnwellOperators() []OperatorStatus { return s.unwell }
+// FindCondition returns a copy of the condition of that type, or nil.
+func FindCondition(conditions []configv1.ClusterOperatorStatusCondition, which configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
+	i := slices.IndexFunc(conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == which })
+	if i < 0 {
+		return nil
+	}
+	return new(conditions[i])
+}
 
-func (s *Snapshot) surveyOperators(now time.Time) {
-	for _, operator := range OperatorKind.In(s) {
+// Operators is the cluster operators at one moment, sorted by name.
+type Operators struct {
+	All []Operator
+	// Unwell are those that have a fault.
+	Unwell []Operator
+
+	expires time.Time
+}
+
+func newOperators(listings kind.Listings, now time.Time) *Operators {
+	operators := &Operators{All: OperatorKind.In(listings)}
+	clock := calendar.Clock{Now: now}
+	for _, operator := range operators.All {
+		if len(operator.Faults) == 0 {
+			continue
+		}
 		operator.Faults = slices.Clone(operator.Faults)
 		for i, fault := range operator.Faults {
-			operator.Faults[i].Lasting = !fault.since.IsZero() && s.hasPassed(fault.since.Add(fault.period), now)
+			operator.Faults[i].Lasting = clock.HasLasted(fault.since, fault.period)
 		}
-		if len(operator.Faults) > 0 {
-			s.unwell = append(s.unwell, operator)
-		}
+		operators.Unwell = append(operators.Unwell, operator)
 	}
+	operators.expires = clock.Expires
+	return operators
 }

@@ -1,16 +1,24 @@
 package cluster_test
 
 import (
+	"cmp"
+	"maps"
 	"testing"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 func TestLikeNodesShareAGroup(t *testing.T) {
@@ -57,9 +65,57 @@ func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
 		"no node's pool can be told":     {New("4.18.20", counting(3), Pool("bad", Selects(In("zone")))), "", ""},
 	} {
 		objects := c.cluster.Trimmed()
-		objects.MayBePartial = true
+		objects.FromDump = true
 		snapshot := cluster.NewSnapshot(objects, nil, c.cluster.Now)
-		assert.Equal(t, c.nodes, snapshot.Coverage(cluster.NodeKind.Resource).Why, name)
-		assert.Equal(t, c.pools, snapshot.Coverage(cluster.PoolKind.Resource).Why, name)
+		assert.Equal(t, c.nodes, snapshot.Coverage(nodes.NodeKind.Resource).Why, name)
+		assert.Equal(t, c.pools, snapshot.Coverage(nodes.PoolKind.Resource).Why, name)
 	}
+}
+
+// Whatever is taken over from an earlier snapshot, the verdict is the one that a new snapshot gives.
+func TestTheNextSnapshotSaysWhatANewOneWould(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		pol, snapshot := c.View()
+		request := c.Update(random.Request(t, c))
+		stores := map[*kind.Resource]*kind.Store{}
+		for range 4 {
+			other := random.Cluster(t)
+			switch rapid.IntRange(0, 3).Draw(t, "change") {
+			case 0:
+				c.Nodes = other.Nodes
+			case 1:
+				c.Others = other.Others
+			case 2:
+				c.Others = c.Others[:len(c.Others)/2]
+			case 3:
+				c.Now = c.Now.Add(time.Duration(rapid.IntRange(1, 90).Draw(t, "minutes")) * time.Minute)
+			}
+			objects := c.Trimmed()
+			for resource, listing := range objects.Listings {
+				stores[resource] = cmp.Or(stores[resource], &kind.Store{})
+				stores[resource].Replace(listing.Items())
+				objects.Listings[resource] = stores[resource].Listing(kind.Coverage{})
+			}
+			snapshot = snapshot.Next(objects, c.Now)
+			require.Equal(t, pol.Judge(request, pol.Snapshot(objects, c.Now), nil), pol.Judge(request, snapshot, nil))
+		}
+	})
+}
+
+func TestAChangeToAPodRedoesOnlyItsNamespace(t *testing.T) {
+	c := New("4.18.20", Workload("bank/ledger", "min=1", On("worker-0")), Workload("shop/ledger", "min=1", On("worker-1")))
+	objects := c.Trimmed()
+	var pods kind.Store
+	pods.Replace(objects.Listings[drain.PodKind.Resource].Items())
+	objects.Listings[drain.PodKind.Resource] = pods.Listing(kind.Coverage{})
+	before := cluster.NewSnapshot(objects, nil, c.Now)
+
+	pods.Delete(objects.Listings[drain.PodKind.Resource].Items()[1].Key)
+	objects.Listings = maps.Clone(objects.Listings)
+	objects.Listings[drain.PodKind.Resource] = pods.Listing(kind.Coverage{})
+	after := before.Next(objects, c.Now)
+	require.Len(t, after.Drains.Obstacles, 1)
+	assert.Same(t, before.Layout, after.Layout)
+	assert.Same(t, before.Drains.Obstacles[0].Nodes[0], after.Drains.Obstacles[0].Nodes[0])
 }

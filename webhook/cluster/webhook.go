@@ -11,6 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // platformPrefix starts the names of the platform's own namespaces.
@@ -18,9 +21,10 @@ const platformPrefix = "openshift-"
 
 // The kinds that tell whether an admission webhook can keep the platform's pods from starting.
 var (
-	ValidatingWebhookKind = Declare(Resource{
-		GVR: admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"), Kind: "ValidatingWebhookConfiguration",
-		Dump: DumpHints{Insights: "validatingwebhookconfigurations"},
+	ValidatingWebhookKind = kind.Declare(kind.Resource{
+		GVR:  admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
+		Kind: "ValidatingWebhookConfiguration",
+		Dump: kind.DumpHints{Insights: "validatingwebhookconfigurations"},
 	}, func(c *admissionv1.ValidatingWebhookConfiguration) (hooks []PodWebhook) {
 		for _, hook := range c.Webhooks {
 			hooks = withPodWebhook(hooks, "ValidatingWebhookConfiguration", c.Name, hook)
@@ -28,32 +32,44 @@ var (
 		return hooks
 	})
 
-	MutatingWebhookKind = Declare(Resource{
-		GVR: admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"), Kind: "MutatingWebhookConfiguration",
-		Dump: DumpHints{Insights: "mutatingwebhookconfigurations"},
+	MutatingWebhookKind = kind.Declare(kind.Resource{
+		GVR:  admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
+		Kind: "MutatingWebhookConfiguration",
+		Dump: kind.DumpHints{Insights: "mutatingwebhookconfigurations"},
 	}, func(c *admissionv1.MutatingWebhookConfiguration) (hooks []PodWebhook) {
 		for _, hook := range c.Webhooks {
 			hooks = withPodWebhook(hooks, "MutatingWebhookConfiguration", c.Name, admissionv1.ValidatingWebhook{
-				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy,
-				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, MatchConditions: hook.MatchConditions,
+				Name:              hook.Name,
+				ClientConfig:      hook.ClientConfig,
+				Rules:             hook.Rules,
+				FailurePolicy:     hook.FailurePolicy,
+				NamespaceSelector: hook.NamespaceSelector,
+				ObjectSelector:    hook.ObjectSelector,
+				MatchConditions:   hook.MatchConditions,
 			})
 		}
 		return hooks
 	})
 
-	// NamespaceKind is read only if such a webhook selects namespaces. Any but the platform's trims to nil.
-	NamespaceKind = Declare(Resource{
-		GVR: corev1.SchemeGroupVersion.WithResource("namespaces"), Kind: "Namespace",
-		Scopes: namespacesOfWebhooks, ScopedBy: []*Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource},
-		Dump: DumpHints{ShortName: "ns"},
+	// NamespaceKind is the labels of namespaces. Any but the platform's trims to nil.
+	NamespaceKind = kind.Declare(kind.Resource{
+		GVR:     corev1.SchemeGroupVersion.WithResource("namespaces"),
+		Kind:    "Namespace",
+		Refresh: kind.WatchOnly,
+		Dump:    kind.DumpHints{ShortName: "ns"},
 	}, platformLabelsOf)
 
-	// EndpointKind is read only for the Services of such webhooks.
-	EndpointKind = Declare(Resource{
-		GVR: discoveryv1.SchemeGroupVersion.WithResource("endpointslices"), Kind: "EndpointSlice", Namespaced: true,
-		Scopes: endpointsOfWebhooks, ScopedBy: []*Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource},
-		Dump: DumpHints{PlatformOnly: true},
+	// EndpointKind tells which Services have a ready endpoint.
+	EndpointKind = kind.Declare(kind.Resource{
+		GVR:        discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
+		Kind:       "EndpointSlice",
+		Namespaced: true,
+		Refresh:    kind.WatchOnly,
+		Dump:       kind.DumpHints{PlatformOnly: true},
 	}, endpointsOf)
+
+	// WebhookKinds are what Webhooks is built from.
+	WebhookKinds = []*kind.Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource, NamespaceKind.Resource, EndpointKind.Resource}
 )
 
 // Backend is the state of a webhook's server.
@@ -79,10 +95,7 @@ type PodWebhook struct {
 	selector labels.Selector
 }
 
-// PlatformWebhooks returns the PodWebhooks that select one of the platform's namespaces.
-func (s *Snapshot) PlatformWebhooks() []PodWebhook { return s.webhooks }
-
-func withPodWebhook(hooks []PodWebhook, kind, configuration string, hook admissionv1.ValidatingWebhook) []PodWebhook {
+func withPodWebhook(hooks []PodWebhook, configurationKind, configuration string, hook admissionv1.ValidatingWebhook) []PodWebhook {
 	everything := metav1.LabelSelector{}
 	objects := ptr.Deref(hook.ObjectSelector, everything)
 	narrowed := len(objects.MatchLabels)+len(objects.MatchExpressions)+len(hook.MatchConditions) > 0
@@ -90,7 +103,7 @@ func withPodWebhook(hooks []PodWebhook, kind, configuration string, hook admissi
 	if err != nil || narrowed || ptr.Deref(hook.FailurePolicy, admissionv1.Fail) != admissionv1.Fail || !slices.ContainsFunc(hook.Rules, coversPodCreation) {
 		return hooks
 	}
-	h := PodWebhook{Kind: kind, Configuration: configuration, Name: hook.Name, selector: selector}
+	h := PodWebhook{Kind: configurationKind, Configuration: configuration, Name: hook.Name, selector: selector}
 	if service := hook.ClientConfig.Service; service != nil {
 		h.Service = types.NamespacedName{Namespace: service.Namespace, Name: service.Name}
 	}
@@ -98,17 +111,17 @@ func withPodWebhook(hooks []PodWebhook, kind, configuration string, hook admissi
 }
 
 func coversPodCreation(rule admissionv1.RuleWithOperations) bool {
-	return RuleCovers(rule, admissionv1.Create, PodKind.Resource)
+	return RuleCovers(rule, admissionv1.Create, drain.PodKind.Resource)
 }
 
 // RuleCovers reports whether a webhook's rule matches an operation on the objects of a kind.
-func RuleCovers(rule admissionv1.RuleWithOperations, operation admissionv1.OperationType, kind *Resource) bool {
+func RuleCovers(rule admissionv1.RuleWithOperations, operation admissionv1.OperationType, resource *kind.Resource) bool {
 	scope := admissionv1.ClusterScope
-	if kind.Namespaced {
+	if resource.Namespaced {
 		scope = admissionv1.NamespacedScope
 	}
-	return hasAny(rule.Operations, operation, admissionv1.OperationAll) && hasAny(rule.APIGroups, kind.GVR.Group, "*") &&
-		hasAny(rule.APIVersions, kind.GVR.Version, "*") && hasAny(rule.Resources, kind.GVR.Resource, kind.GVR.Resource+"/*", "*", "*/*") &&
+	return hasAny(rule.Operations, operation, admissionv1.OperationAll) && hasAny(rule.APIGroups, resource.GVR.Group, "*") &&
+		hasAny(rule.APIVersions, resource.GVR.Version, "*") && hasAny(rule.Resources, resource.GVR.Resource, resource.GVR.Resource+"/*", "*", "*/*") &&
 		slices.Contains([]admissionv1.ScopeType{scope, admissionv1.AllScopes}, ptr.Deref(rule.Scope, scope))
 }
 
@@ -123,72 +136,79 @@ func platformLabelsOf(namespace *metav1.PartialObjectMetadata) labels.Set {
 	return labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: namespace.Name})
 }
 
-// Endpoints tells whether one EndpointSlice of a Service has a ready endpoint.
-type Endpoints struct {
-	service types.NamespacedName
+// endpoints tells whether one EndpointSlice of a Service has a ready endpoint.
+type endpoints struct {
+	service string
 	ready   bool
 }
 
-func endpointsOf(slice *discoveryv1.EndpointSlice) Endpoints {
-	return Endpoints{
-		types.NamespacedName{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]},
-		slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }),
+func endpointsOf(slice *discoveryv1.EndpointSlice) endpoints {
+	return endpoints{
+		service: slice.Labels[discoveryv1.LabelServiceName],
+		ready:   slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }),
 	}
 }
 
-func podWebhooks(objects Objects) []PodWebhook {
-	return slices.Concat(slices.Concat(ValidatingWebhookKind.From(objects), MutatingWebhookKind.From(objects))...)
+// Webhooks is the admission webhooks that an update depends on.
+type Webhooks struct {
+	// OnPods are those that select one of the platform's namespaces.
+	OnPods []PodWebhook
+
+	gaps kind.Gaps
 }
 
-func namespacesOfWebhooks(objects Objects) Scopes {
-	if slices.ContainsFunc(podWebhooks(objects), func(h PodWebhook) bool { return !h.selector.Empty() }) {
-		return Scopes{{}: ""}
-	}
-	return nil
-}
-
-func endpointsOfWebhooks(objects Objects) Scopes {
-	scopes := Scopes{}
-	for _, hook := range podWebhooks(objects) {
-		if hook.Service.Name != "" {
-			scopes[hook.endpoints()] = ""
-		}
-	}
-	return scopes
-}
-
-func (h PodWebhook) endpoints() Selection {
-	return Selection{Namespace: h.Service.Namespace, Labels: discoveryv1.LabelServiceName + "=" + h.Service.Name}
-}
-
-func (s *Snapshot) surveyWebhooks(objects Objects) {
-	ready, withEndpoints := map[types.NamespacedName]bool{}, map[string]bool{}
-	for _, slice := range EndpointKind.In(s) {
-		ready[slice.service], withEndpoints[slice.service.Namespace] = ready[slice.service] || slice.ready, true
-	}
-	platform := slices.DeleteFunc(slices.Clone(NamespaceKind.In(s)), func(namespace labels.Set) bool { return namespace == nil })
-	for _, hook := range podWebhooks(objects) {
+func newWebhooks(objects Objects) *Webhooks {
+	// The namespaces and the endpoints are missed only if some webhook calls for them.
+	w := &Webhooks{gaps: kind.Gaps{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}}
+	configurations := slices.Concat(ValidatingWebhookKind.In(objects.Listings), MutatingWebhookKind.In(objects.Listings))
+	for _, hook := range slices.Concat(configurations...) {
 		if !hook.selector.Empty() {
-			if objects.MayBePartial && len(platform) == 0 {
-				s.markIncomplete(NamespaceKind.Resource, Partial, "the files hold none of the platform's namespaces")
-			}
-			for _, namespace := range platform {
-				if hook.selector.Matches(namespace) {
-					hook.Namespaces = append(hook.Namespaces, namespace[corev1.LabelMetadataName])
-				}
+			hook.Namespaces = w.platformNamespaces(hook.selector, objects)
+			if len(hook.Namespaces) == 0 {
+				continue
 			}
 		}
-		// A dump that was taken without -A has the endpoints of one namespace only.
-		leftOut := objects.MayBePartial && len(withEndpoints) == 1 && !withEndpoints[hook.Service.Namespace]
-		switch {
-		case hook.Service.Name == "":
-		case ready[hook.Service]:
-			hook.Backend = BackendUp
-		case s.hasRead(EndpointKind.Resource, hook.endpoints()) && !leftOut:
-			hook.Backend = BackendDown
+		if hook.Service.Name != "" {
+			hook.Backend = w.backendOf(hook.Service, objects)
 		}
-		if hook.selector.Empty() || len(hook.Namespaces) > 0 {
-			s.webhooks = append(s.webhooks, hook)
+		w.OnPods = append(w.OnPods, hook)
+	}
+	return w
+}
+
+// platformNamespaces returns those of the platform's namespaces that a selector matches.
+func (w *Webhooks) platformNamespaces(selector labels.Selector, objects Objects) []string {
+	w.gaps[NamespaceKind.Resource] = objects.Coverage(NamespaceKind.Resource)
+	var selected []string
+	found := false
+	for _, namespace := range NamespaceKind.In(objects.Listings) {
+		if namespace == nil {
+			continue
+		}
+		found = true
+		if selector.Matches(namespace) {
+			selected = append(selected, namespace[corev1.LabelMetadataName])
 		}
 	}
+	if objects.FromDump && !found {
+		w.gaps.Add(NamespaceKind.Resource, kind.Partial, "the files hold none of the platform's namespaces")
+	}
+	return selected
+}
+
+func (w *Webhooks) backendOf(service types.NamespacedName, objects Objects) Backend {
+	listing := objects.Listings[EndpointKind.Resource]
+	part := listing.Part(service.Namespace)
+	if slices.Contains(EndpointKind.InPart(part), endpoints{service: service.Name, ready: true}) {
+		return BackendUp
+	}
+	coverage := objects.Coverage(EndpointKind.Resource)
+	if objects.FromDump && part == nil && len(listing.Namespaces()) == 1 { // The dump was taken without -A.
+		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files hold the EndpointSlices of one namespace only"})
+	}
+	if coverage.IsGap() {
+		w.gaps.Add(EndpointKind.Resource, coverage.Extent, coverage.Why)
+		return BackendUnknown
+	}
+	return BackendDown
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 var errStranger = errors.New("the review lacks the ClusterVersion's UID")
@@ -70,16 +71,18 @@ func (p *Policy) effectOfRefusal() Effect {
 
 // applyOverride judges again with the rules that an override waives. A request that needs no override is not held to one.
 func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.Snapshot) {
-	override, update := request.override(), d.Verdict.Update
-	if override == (Override{}) || !d.Verdict.Has(Blocks) && !d.Verdict.Has(Audited) {
+	override := request.override()
+	u := d.Verdict.Update
+	if override == (Override{}) || (!d.Verdict.Has(Blocks) && !d.Verdict.Has(Audited)) {
 		return
 	}
-	waived, fault := request.waives(update)
+	waived, fault := request.waives(u)
 	if len(waived) > 0 && !d.checkRight(request) {
-		waived, fault = nil, d.WhyNoRight
+		waived = nil
+		fault = d.WhyNoRight
 	}
 	if len(waived) > 0 {
-		d.Verdict = p.Judge(update, snapshot, waived)
+		d.Verdict = p.Judge(u, snapshot, waived)
 	}
 	switch {
 	case fault != "" && d.Verdict.Has(Overridden):
@@ -92,41 +95,43 @@ func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.
 }
 
 // waives returns the rules that the request's override waives if the requester has the right, and its fault, if any.
-func (r *Request) waives(update cluster.Update) (waived []string, fault string) {
+func (r *Request) waives(u update.Update) (waived []string, fault string) {
 	override := r.override()
-	switch waived, fault = override.Waives(update.Request); {
+	waived, fault = override.Waives(u.Request)
+	switch {
 	case len(waived) == 0:
 	case r.overrideHasLapsed():
 		return nil, fmt.Sprintf("it is for an update from %q, which is not the cluster's release", Sanitized(override.from))
-	case override.from == "" && update.GoesBack() && override.CoversAll() && r.overridePredatesRelease():
+	case override.from == "" && u.GoesBack() && override.CoversAll() && r.overridePredatesRelease():
 		// It was left over from the update to this target, and Git is asking for that target again.
-		return nil, "it was written before the cluster went on to " + update.Current.String() + ", so it does not cover going back"
+		return nil, "it was written before the cluster went on to " + u.Current.String() + ", so it does not cover going back"
 	}
 	return waived, fault
 }
 
 // leavesToAPIServer reports whether a refusal rests only on the guard's failure to check the requester's right.
-// The API server has made the same check to choose an entry, and a broken guard must not be worse than a dead one.
+// The API server has made the same check to choose an entry, so the call is made to fail, and that entry's failurePolicy applies.
 // A request that fails open whoever sends it, as a patch does, has to be answered here.
-func (p *Policy) leavesToAPIServer(request *Request, update cluster.Update, snapshot *cluster.Snapshot) bool {
+func (p *Policy) leavesToAPIServer(request *Request, u update.Update, snapshot *cluster.Snapshot) bool {
 	if !request.AsksForUpdate() || !request.FailsOpen(true) || request.FailsOpen(false) {
 		return false
 	}
-	waived, _ := request.waives(update)
+	waived, _ := request.waives(u)
 	if len(waived) == 0 {
 		return false
 	}
 	if _, err := request.MayOverride(); err == nil {
 		return false
 	}
-	withRight := p.Judge(update, snapshot, waived)
+	withRight := p.Judge(u, snapshot, waived)
 	return !withRight.Has(Blocks)
 }
 
 // checkRight reports whether the requester may override, and notes why not.
 func (d *Decision) checkRight(request *Request) bool {
 	user := strconv.Quote(Sanitized(request.User))
-	switch held, err := request.MayOverride(); {
+	held, err := request.MayOverride()
+	switch {
 	case err != nil:
 		d.WhyNoRight = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, Sanitized(err.Error()))
 	case !held:
@@ -138,14 +143,19 @@ func (d *Decision) checkRight(request *Request) bool {
 func (d *Decision) summarize(request *Request) v1alpha1.Decision {
 	s := v1alpha1.Decision{Time: metav1.NewTime(request.Time), User: Sanitized(request.User), Verdict: v1alpha1.Allow}
 	if request.AsksForUpdate() {
-		s.Target, s.Rules, s.Forced = d.Verdict.Update.Name(), d.Verdict.Rules(), d.Verdict.Update.Request.Force
-		s.Verdict, s.WouldDeny = d.Verdict.Outcome(), d.Verdict.WouldDeny()
+		s.Target = d.Verdict.Update.Name()
+		s.Rules = d.Verdict.Rules()
+		s.Forced = d.Verdict.Update.Request.Force
+		s.Verdict = d.Verdict.Outcome().Answer()
+		s.WouldDeny = d.Verdict.WouldDeny()
 	}
 	switch {
 	case d.ForbiddenWrite == Blocks:
-		s.Verdict, s.WouldDeny = v1alpha1.Deny, false
+		s.Verdict = v1alpha1.Deny
+		s.WouldDeny = false
 	case d.ForbiddenWrite == Audited && s.Verdict != v1alpha1.Deny:
-		s.Verdict, s.WouldDeny = v1alpha1.Warn, true
+		s.Verdict = v1alpha1.Warn
+		s.WouldDeny = true
 	}
 	if d.Verdict.Has(Overridden) {
 		s.OverrideReason = request.override().Reason()

@@ -38,6 +38,14 @@ func (e Effect) Preface() string {
 type Finding struct {
 	rules.Finding
 	Effect Effect
+
+	// auditedByRule is set if the rule has its own mode Audit, which stays when the global mode becomes Enforce.
+	auditedByRule bool
+}
+
+// BlocksIfEnforced reports whether the finding refuses the update, or would if the global mode were Enforce.
+func (f Finding) BlocksIfEnforced() bool {
+	return f.Effect == Blocks || (f.Effect == Audited && !f.auditedByRule)
 }
 
 // Headline returns the finding, less its fix, behind the name of its rule.
@@ -67,20 +75,25 @@ func (f Finding) WriteParagraph(b *strings.Builder) {
 // Summary returns the finding as the policy's status and the JSON report show it.
 func (f Finding) Summary() v1alpha1.Finding {
 	return v1alpha1.Finding{
-		Rule: f.Rule, Blocks: f.Effect == Blocks, WouldBlock: f.Effect == Audited,
-		Message: f.Message, Fix: strings.Join(f.Fix.Lines(), "\n"),
+		Rule:       f.Rule,
+		Blocks:     f.Effect == Blocks,
+		WouldBlock: f.Effect == Audited,
+		Message:    f.Message,
+		Fix:        strings.Join(f.Fix.Lines(), "\n"),
 	}
 }
 
 // Abridge keeps the first limit findings of each rule and effect, and puts one in place of the rest.
 func Abridge(findings []Finding, limit int) []Finding {
-	type kind struct {
+	type class struct {
 		rule   string
 		effect Effect
 	}
-	total, seen, most := map[kind]int{}, map[kind]int{}, 0
+	total := map[class]int{}
+	seen := map[class]int{}
+	most := 0
 	for _, f := range findings {
-		k := kind{f.Rule, f.Effect}
+		k := class{rule: f.Rule, effect: f.Effect}
 		total[k]++
 		most = max(most, total[k])
 	}
@@ -89,13 +102,14 @@ func Abridge(findings []Finding, limit int) []Finding {
 	}
 	var kept []Finding
 	for _, f := range findings {
-		k := kind{f.Rule, f.Effect}
-		switch seen[k]++; {
+		k := class{rule: f.Rule, effect: f.Effect}
+		seen[k]++
+		switch {
 		case seen[k] <= limit || total[k] == limit+1:
 			kept = append(kept, f)
 		case seen[k] == limit+1:
 			more := text.Count(total[k]-limit, "more finding") + " of this rule; `upgrade-guard check` lists them all."
-			kept = append(kept, Finding{rules.Finding{Rule: f.Rule, Message: more}, f.Effect})
+			kept = append(kept, Finding{Finding: rules.Finding{Rule: f.Rule, Message: more}, Effect: f.Effect, auditedByRule: f.auditedByRule})
 		}
 	}
 	return kept

@@ -11,6 +11,8 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -68,32 +70,35 @@ func TestEffects(t *testing.T) {
 				got = finding.Effect
 			}
 			assert.Equal(t, c.want, got)
-			assert.Equal(t, c.outcome, verdict.Outcome())
+			assert.Equal(t, c.outcome, verdict.Outcome().Answer())
 			assert.Equal(t, c.want == policy.Audited, verdict.WouldDeny())
 		})
 	}
 }
 
 func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
-	c, stale := New("4.18.20"), cluster.NewStaleSnapshot("cannot read nodes", false)
+	c := New("4.18.20")
+	objects := c.Trimmed()
+	objects.Listings[nodes.NodeKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Stale, Why: "cannot read nodes"}}
+	stale := cluster.NewSnapshot(objects, nil, c.Now)
 	judge := func(mode v1alpha1.Mode, target string, waived ...string) *policy.Verdict {
 		return new(policy.New(spec{}, mode).Judge(c.Update(To(target)), stale, waived))
 	}
-	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7").Outcome())
-	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7", "kubelet-skew").Outcome())
-	assert.Equal(t, v1alpha1.Warn, judge(v1alpha1.Enforce, "4.19.7", rules.Names()...).Outcome())
+	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7").Outcome().Answer())
+	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7", "kubelet-skew").Outcome().Answer())
+	assert.Equal(t, v1alpha1.Warn, judge(v1alpha1.Enforce, "4.19.7", rules.Names()...).Outcome().Answer())
 	assert.True(t, judge(v1alpha1.Audit, "4.19.7").WouldDeny())
 	assert.Equal(t, []string{"downgrade"}, judge(v1alpha1.Enforce, "4.18.9").Rules(policy.Blocks))
 
 	patch := judge(v1alpha1.Enforce, "4.18.22")
-	assert.Equal(t, v1alpha1.Warn, patch.Outcome())
-	assert.Equal(t, []string{"not checked (kubelet-skew, unpooled-nodes, stalled-pool, paused-pool, rhel-workers): cannot read nodes."}, patch.Notices())
+	assert.Equal(t, v1alpha1.Warn, patch.Outcome().Answer())
+	assert.Equal(t, []string{"not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers, blocked-drain): cannot read nodes."}, patch.Notices())
 }
 
 func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 	nodeRules := func(global, own v1alpha1.Mode) spec {
 		s := spec{Mode: global}
-		for _, name := range []string{"kubelet-skew", unpooled, "stalled-pool", "rhel-workers"} {
+		for _, name := range []string{"kubelet-skew", unpooled, "stalled-pool", "rhel-workers", "blocked-drain", "unhealthy-operators", "blocking-webhook"} {
 			s.Rules = append(s.Rules, v1alpha1.RuleSetting{Name: name, Mode: own})
 		}
 		return s
@@ -102,20 +107,21 @@ func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 	limited.AllowedVersions = "<5"
 	c := New("4.18.20")
 	objects := c.Trimmed()
-	for _, kind := range rules.Kinds() {
-		objects.Set(kind, cluster.Listing{Coverage: cluster.Coverage{Extent: cluster.Stale, Why: "no answer"}})
+	for _, resource := range rules.Kinds() {
+		objects.Listings[resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Stale, Why: "no answer"}}
 	}
 	for name, want := range map[string]struct {
 		policy *policy.Policy
 		effect policy.Effect
 	}{
-		"audited rules, enforcing policy":      {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), policy.Audited},
+		"audited rules, enforcing policy":      {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), 0},
+		"no rule of its own, auditing policy":  {policy.New(spec{Mode: v1alpha1.Audit}, ""), policy.Audited},
 		"enforced rules, auditing policy":      {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Blocks},
 		"disabled rules":                       {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Disabled), ""), 0},
 		"the last known policy limits targets": {policy.New(limited, ""), policy.Blocks},
 	} {
 		verdict := want.policy.Judge(c.Update(To("4.19.7")), want.policy.Snapshot(objects, c.Now), nil)
-		assert.Equal(t, want.effect, verdict.Blind, name)
+		assert.Equal(t, want.effect, verdict.StaleView, name)
 		assert.Contains(t, verdict.NotChecked(), "allowed-versions", name)
 	}
 }
@@ -143,7 +149,7 @@ func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
 
 func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
 	verdict := New("4.18.20", Topology(configv1.ExternalTopologyMode), NoPool("master"), NoPool("worker")).Judge(To("4.21.0"))
-	assert.Equal(t, v1alpha1.Allow, verdict.Outcome())
+	assert.Equal(t, v1alpha1.Allow, verdict.Outcome().Answer())
 	assert.Equal(t, []string{policy.HostedNotice}, verdict.Notices())
 }
 

@@ -32,7 +32,12 @@ type Override struct{ target, rules, reason, from string }
 
 // OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.
 func OverrideIn(annotations map[string]string) Override {
-	return Override{annotations[OverrideAnnotation], annotations[OverrideRulesAnnotation], annotations[OverrideReasonAnnotation], annotations[OverrideFromAnnotation]}
+	return Override{
+		target: annotations[OverrideAnnotation],
+		rules:  annotations[OverrideRulesAnnotation],
+		reason: annotations[OverrideReasonAnnotation],
+		from:   annotations[OverrideFromAnnotation],
+	}
 }
 
 // WrittenOver reports whether any part was set or changed. Removing one makes the guard stricter, and so is no write,
@@ -40,7 +45,7 @@ func OverrideIn(annotations map[string]string) Override {
 func (o Override) WrittenOver(old Override) bool {
 	written := func(now, before string) bool { return now != "" && now != before }
 	return written(o.target, old.target) || written(o.rules, old.rules) || written(o.reason, old.reason) ||
-		o.from != old.from && (o.from != "" || o.target != "")
+		(o.from != old.from && (o.from != "" || o.target != ""))
 }
 
 // Reason returns the reason, fit to be shown and recorded.

@@ -13,6 +13,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -78,7 +80,7 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 	if len(validateExemption(nil, exemption)) > 0 { // The fault has been noted.
 		return
 	}
-	selector, err := cluster.NewSelector(&exemption.NodeSelector)
+	selector, err := nodes.NewSelector(&exemption.NodeSelector)
 	if err != nil {
 		p.problem("spec.exemptions[%d].nodeSelector does not parse, so it exempts nothing: %v", index, err)
 		return
@@ -88,7 +90,7 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 			p.problem("spec.exemptions[%d].objects[%d] does not parse, so it exempts nothing: %v", index, i, err)
 		}
 	}
-	parsed := cluster.Exemption{Selector: selector, Objects: exemption.Objects, Rules: exemption.Rules}
+	parsed := cluster.Exemption{Exemption: nodes.Exemption{Selector: selector, Rules: exemption.Rules}, Objects: exemption.Objects}
 	if exemption.Expires != nil {
 		parsed.Expires = exemption.Expires.Time
 	}
@@ -99,7 +101,7 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 func (p *Policy) Runs(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled }
 
 // Kinds returns the kinds to read. Nothing is read for a Disabled rule.
-func (p *Policy) Kinds() []*cluster.Resource { return rules.KindsOf(p.enabled) }
+func (p *Policy) Kinds() []*kind.Resource { return rules.KindsOf(p.enabled) }
 
 // Snapshot builds the snapshot to judge by, with the policy's exemptions applied as they stand at now.
 func (p *Policy) Snapshot(objects cluster.Objects, now time.Time) *cluster.Snapshot {

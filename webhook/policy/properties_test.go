@@ -15,7 +15,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/test/random"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 func withPolicy(t *rapid.T) *Cluster {
@@ -34,9 +36,9 @@ func said(v *policy.Verdict) (words []string) {
 
 // write draws a verified request for an update, perhaps under an override, by someone who may override.
 func write(t *rapid.T, c *Cluster) policy.Request {
-	update := random.Request(t, c)
+	asked := random.Request(t, c)
 	return policy.Request{
-		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &update}, Annotations: random.Override(t, c, update),
+		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &asked}, Annotations: random.Override(t, c, asked),
 		Time: c.Now, Caller: policy.Verified,
 		Signatures:  func() ([]corev1.ConfigMap, error) { return nil, nil },
 		MayOverride: func() (bool, error) { return true, nil },
@@ -64,12 +66,12 @@ func heardOf(v *policy.Verdict) []string {
 func TestByDefaultALaterPatchIsNeverBlocked(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
-		patch := To(fmt.Sprintf("%s.%d", cluster.Current(c.Version).Minor(), rapid.IntRange(13, 99).Draw(t, "patch")))
+		patch := To(fmt.Sprintf("%s.%d", update.Current(c.Version).Minor(), rapid.IntRange(13, 99).Draw(t, "patch")))
 		patch.Force = rapid.Bool().Draw(t, "force")
 		pol, snapshot := random.View(t, c)
 		for _, pol := range []*policy.Policy{pol, policy.Unread(v1alpha1.Enforce)} {
 			verdict := pol.Judge(c.Update(patch), snapshot, nil)
-			require.NotEqual(t, v1alpha1.Deny, verdict.Outcome(), said(&verdict))
+			require.NotEqual(t, v1alpha1.Deny, verdict.Outcome().Answer(), said(&verdict))
 		}
 	})
 }
@@ -114,8 +116,8 @@ func TestAPolicyThatWasNeverReadIsNeverPassedInSilence(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
 		unread, objects := policy.Unread(v1alpha1.Enforce), c.Trimmed()
-		extent := rapid.SampledFrom([]cluster.Extent{cluster.Stale, cluster.Missing}).Draw(t, "extent")
-		objects.Set(cluster.PolicyKind.Resource, cluster.Listing{Coverage: cluster.Coverage{Extent: extent, Why: "no answer"}})
+		extent := rapid.SampledFrom([]kind.Extent{kind.Stale, kind.Missing}).Draw(t, "extent")
+		objects.Listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: extent, Why: "no answer"}}
 		verdict := unread.Judge(c.Update(random.Request(t, c)), unread.Snapshot(objects, c.Now), nil)
 		require.Subset(t, verdict.NotChecked(), []string{"allowed-versions", "forced-update", "maintenance-window"})
 	})
@@ -131,7 +133,7 @@ func TestAnOverrideWaivesOnlyWhatItMay(t *testing.T) {
 			return
 		}
 		require.Equal(t, verdict.Update.Requested(), request.Annotations[policy.OverrideAnnotation])
-		require.Contains(t, []string{"", cluster.Current(c.Version).String()}, request.Annotations[policy.OverrideFromAnnotation])
+		require.Contains(t, []string{"", update.Current(c.Version).String()}, request.Annotations[policy.OverrideFromAnnotation])
 		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[policy.OverrideReasonAnnotation])
 		for _, rule := range verdict.Rules(policy.Overridden) {
 			require.NotEqual(t, new(false), settingOf(c, rule).Overridable, rule)
@@ -179,7 +181,7 @@ func TestAnEarlierRequestChangesNoWord(t *testing.T) {
 		unfinished.Stored.Status.History = []configv1.UpdateHistory{{State: configv1.PartialUpdate}}
 		fromAnother := c.Update(request)
 		fromAnother.Current = fromAnother.Target
-		for _, earlier := range []cluster.Update{unfinished, fromAnother, c.Update(random.Request(t, c))} {
+		for _, earlier := range []update.Update{unfinished, fromAnother, c.Update(random.Request(t, c))} {
 			pol.Judge(earlier, snapshot, nil)
 		}
 		pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
@@ -204,7 +206,7 @@ func TestAnAnonymousSnapshotGivesTheSameVerdict(t *testing.T) {
 		request := random.Request(t, c)
 		pol, snapshot := random.View(t, c)
 		named, anonymous := pol.Judge(c.Update(request), snapshot, nil), pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
-		require.Equal(t, named.Outcome(), anonymous.Outcome())
+		require.Equal(t, named.Outcome().Answer(), anonymous.Outcome().Answer())
 		require.Equal(t, named.Rules(policy.Blocks), anonymous.Rules(policy.Blocks))
 		require.Equal(t, heardOf(&named), heardOf(&anonymous))
 	})

@@ -6,7 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Caller tells how far a review can be believed. Any pod can send one, but few know the ClusterVersion's UID.
@@ -31,14 +31,15 @@ type Request struct {
 	Caller      Caller
 
 	// These two cost an API call, so they are called only if the answer matters, and never for a stranger.
-	Signatures  cluster.Signatures
+	Signatures  update.Signatures
 	MayOverride func() (bool, error)
 }
 
 // AsksForUpdate reports whether the write sets a new target, or changes how the cluster is to get there.
 func (r *Request) AsksForUpdate() bool {
-	now, before := r.Spec.DesiredUpdate, r.Stored.Spec.DesiredUpdate
-	if now == nil || now.Version == "" && now.Image == "" {
+	now := r.Spec.DesiredUpdate
+	before := r.Stored.Spec.DesiredUpdate
+	if now == nil || (now.Version == "" && now.Image == "") {
 		return false
 	}
 	return before == nil || now.Version != before.Version || now.Image != before.Image ||
@@ -54,12 +55,12 @@ func (r *Request) WritesOverride() bool {
 // It mirrors the match conditions of the repair entry, and an end-to-end test holds the two equal.
 func (r *Request) FailsOpen(mayOverride bool) bool {
 	patch := r.statesPatch()
-	return patch && !r.WritesOverride() || (patch || r.overridesAll()) && mayOverride
+	return (patch && !r.WritesOverride()) || ((patch || r.overridesAll()) && mayOverride)
 }
 
 // statesPatch reports whether the write states a version in the current minor.
 func (r *Request) statesPatch() bool {
-	current := cluster.Current(r.Stored)
+	current := update.Current(r.Stored)
 	return r.Spec.DesiredUpdate != nil && !current.IsZero() && strings.HasPrefix(r.Spec.DesiredUpdate.Version, current.Minor().String()+".")
 }
 
@@ -77,14 +78,15 @@ func (r *Request) override() Override { return OverrideIn(r.Annotations) }
 // overrideHasLapsed reports whether the override names the release that it is from, and the cluster is on another.
 func (r *Request) overrideHasLapsed() bool {
 	from := r.override().from
-	return from != "" && strings.TrimSpace(from) != cluster.Current(r.Stored).String()
+	return from != "" && strings.TrimSpace(from) != update.Current(r.Stored).String()
 }
 
 // update names the target of the write.
-func (r *Request) update() cluster.Update {
-	update := cluster.NewUpdate(*r.Spec.DesiredUpdate, r.Stored, r.Signatures)
-	update.At, update.ChangesGraph = r.Time, r.Spec.Channel != r.Stored.Spec.Channel || r.Spec.Upstream != r.Stored.Spec.Upstream
-	return update
+func (r *Request) update() update.Update {
+	u := update.New(*r.Spec.DesiredUpdate, r.Stored, r.Signatures)
+	u.At = r.Time
+	u.ChangesGraph = r.Spec.Channel != r.Stored.Spec.Channel || r.Spec.Upstream != r.Stored.Spec.Upstream
+	return u
 }
 
 // overridePredatesRelease reports whether the override was last written before the update to the current release began.

@@ -5,27 +5,28 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Standing is a verdict on an update that no one is asking for at the moment.
 type Standing struct {
-	Occasion cluster.Occasion
+	Occasion update.Occasion
 	Verdict
 }
 
 // Standing judges the updates that are likely to come, and last the one under way, if there is one.
-func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures cluster.Signatures, snapshot *cluster.Snapshot) []Standing {
+func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures update.Signatures, snapshot *cluster.Snapshot) []Standing {
 	var verdicts []Standing
-	for _, likely := range cluster.LikelyUpdates(cv, signatures, p.allowed) {
-		verdicts = append(verdicts, Standing{likely.Occasion, p.Judge(likely.Update, snapshot, nil)})
+	for _, likely := range update.LikelyUpdates(cv, signatures, p.allowed) {
+		verdicts = append(verdicts, Standing{Occasion: likely.Occasion, Verdict: p.Judge(likely.Update, snapshot, nil)})
 	}
-	if update, underway := cluster.UpdateUnderway(cv, snapshot); underway && !snapshot.Hosted {
-		verdicts = append(verdicts, Standing{cluster.UpdateInProgress, p.Judge(update, snapshot, nil)})
+	if u, underway := update.InProgress(cv, snapshot.Layout); underway && !snapshot.Hosted {
+		verdicts = append(verdicts, Standing{Occasion: update.UpdateInProgress, Verdict: p.Judge(u, snapshot, nil)})
 	}
 	return verdicts
 }
 
 // UpdateToMinor returns the update to the newest release of a minor that is on offer and allowed, or else to that minor in general.
-func (p *Policy) UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) cluster.Update {
-	return cluster.UpdateWithin(minor, cv, p.allowed)
+func (p *Policy) UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) update.Update {
+	return update.ToMinor(minor, cv, p.allowed)
 }

@@ -26,7 +26,7 @@ func TestStandingVerdictsJudgeTheNewestOfferThatIsAllowed(t *testing.T) {
 		pol, snapshot := c.View()
 		var got []string
 		for _, verdict := range pol.Standing(c.Version, nil, snapshot) {
-			got = append(got, fmt.Sprint(verdict.Occasion, " ", verdict.Update.Name(), " ", verdict.Outcome()))
+			got = append(got, fmt.Sprint(verdict.Occasion, " ", verdict.Update.Name(), " ", verdict.Outcome().Answer()))
 		}
 		assert.Equal(t, want, got, allowed)
 	}

@@ -87,7 +87,8 @@ func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 
 func validateExemption(path *field.Path, exemption v1alpha1.Exemption) faults {
 	var f faults
-	byNode, byObject := len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0, exemption.Objects != nil
+	byNode := len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0
+	byObject := exemption.Objects != nil
 	f.add(!byNode && !byObject, field.Required(path.Child("nodeSelector"), "must not be empty, unless there are objects"))
 	f.add(byNode && byObject, field.Forbidden(path.Child("objects"), "an exemption has a nodeSelector or objects, not both"))
 	f.add(byObject && len(exemption.Objects) == 0, field.Required(path.Child("objects"), "must not be empty"))
@@ -103,7 +104,11 @@ func validateExemption(path *field.Path, exemption v1alpha1.Exemption) faults {
 		f.add(expires.Year() < 1000, field.Invalid(path.Child("expires"), expires.Year(), "the year must have four digits"))
 	}
 	f.add(len(exemption.Rules) == 0, field.Required(path.Child("rules"), "must not be empty"))
-	exemptable := rules.NamesOf(func(rule rules.Rule) bool { return byObject && rule.NamesObjects || !byObject && rule.ReadsNodes })
+	subjects := rules.Nodes
+	if byObject {
+		subjects = rules.Objects
+	}
+	exemptable := rules.NamesExempting(subjects)
 	for i, name := range exemption.Rules {
 		f.oneOf(path.Child("rules").Index(i), name, exemptable...)
 		f.add(slices.Contains(exemption.Rules[:i], name), field.Duplicate(path.Child("rules").Index(i), name))

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 const maxGapBytes = 600
@@ -17,14 +17,16 @@ const HostedNotice = "upgrade-guard does not apply: this cluster has a hosted co
 
 // Verdict is all that there is to say about an update.
 type Verdict struct {
-	Update cluster.Update
+	Update update.Update
 	// Hosted is set when the cluster is updated elsewhere. Nothing is judged then.
 	Hosted   bool
 	Findings []Finding
-	// Gaps are the rules that are not checked, and Skipped the further rules that lacked data.
-	Gaps, Skipped []Gap
-	// Blind is the effect of judging a minor update with a stale view, or else zero.
-	Blind Effect
+	// Gaps are the rules that are not checked: they can block, and lacked data.
+	Gaps []Gap
+	// Skipped are the other rules that lacked data.
+	Skipped []Gap
+	// StaleView is the effect of judging a minor update with a stale view, or else zero.
+	StaleView Effect
 	// NotOverridable names the rules that block, and that the policy lets no override waive.
 	NotOverridable []string
 
@@ -49,13 +51,10 @@ func (g Gap) clause() string {
 
 func (g Gap) reason() string { return text.Clip(rules.Plain(g.Why), maxGapBytes) }
 
-// AddGap notes that a rule could not be checked.
-func (v *Verdict) AddGap(rule, why string) { v.Gaps = withGap(v.Gaps, rule, why) }
-
 func withGap(gaps []Gap, rule, why string) []Gap {
 	i := slices.IndexFunc(gaps, func(g Gap) bool { return g.Why == why })
 	if i < 0 {
-		return append(gaps, Gap{[]string{rule}, why})
+		return append(gaps, Gap{Rules: []string{rule}, Why: why})
 	}
 	gaps[i].Rules = append(gaps[i].Rules, rule)
 	return gaps
@@ -100,7 +99,7 @@ func rulesOf(gaps []Gap) []string {
 
 // Has reports whether anything in the verdict has that effect.
 func (v *Verdict) Has(effect Effect) bool {
-	return v.Blind == effect || slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == effect })
+	return v.StaleView == effect || slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == effect })
 }
 
 // Rules returns the names of the rules with a finding of one of the effects, or of any effect if none is given.
@@ -114,16 +113,15 @@ func (v *Verdict) Rules(effects ...Effect) []string {
 	return slices.Compact(names)
 }
 
-// Outcome sums the verdict up. Allow means that every core rule ran and no rule objects, not that the update is safe.
-func (v *Verdict) Outcome() v1alpha1.Verdict {
-	switch {
-	case v.Has(Blocks):
-		return v1alpha1.Deny
-	case len(v.Findings) > 0 || len(v.Gaps) > 0 || v.Held():
-		return v1alpha1.Warn
-	default:
-		return v1alpha1.Allow
+// Blockers returns the names of the rules that refuse the update, or would if the global mode were Enforce.
+func (v *Verdict) Blockers() []string {
+	var names []string
+	for _, finding := range v.Findings {
+		if finding.BlocksIfEnforced() {
+			names = append(names, finding.Rule)
+		}
 	}
+	return slices.Compact(names)
 }
 
 // WouldDeny reports whether only audit mode keeps the update from being refused.
@@ -132,7 +130,10 @@ func (v *Verdict) WouldDeny() bool { return v.Has(Audited) && !v.Has(Blocks) }
 // Held reports whether the update is admitted here but would wait at OpenShift's own Upgradeable gate.
 func (v *Verdict) Held() bool {
 	u := v.Update
-	return u.Stored != nil && !v.Hosted && !v.Has(Blocks) && !u.Request.Force && !u.IsPreflight() && !u.Underway && u.MeetsGate() && !v.gateLags
+	if u.Phase != update.Requested || v.Hosted || v.Has(Blocks) {
+		return false
+	}
+	return u.MeetsGate() && !v.gateLags && !u.Request.Force && !u.IsPreflight()
 }
 
 // Notices returns what has to be said beside the findings and the skipped rules, a line each.

@@ -1,12 +1,19 @@
 package rules
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+)
 
 // AllowedVersions finds a target outside the policy's allowedVersions. A cluster that is already outside
 // may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
 var AllowedVersions = Rule{
-	Name: "allowed-versions", needs: thePolicy, looksAhead: true, find: findDisallowedVersion,
+	Name:    "allowed-versions",
+	phases:  update.Requested | update.Ahead,
+	needs:   thePolicy,
 	applies: func(in Input) bool { return in.Allowed != nil },
+	find:    findDisallowedVersion,
 }
 
 func findDisallowedVersion(in Input) []Finding {
@@ -18,7 +25,7 @@ func findDisallowedVersion(in Input) []Finding {
 			Blocks: in.IsMinor(),
 			Message: fmt.Sprintf("%s cannot be checked against the policy, whose spec.allowedVersions %q does not parse (%v).",
 				in.Target, in.Allowed.Text, in.Allowed.Err),
-			Fix: Fix{{`correct it, as in "<4.21, !=4.20.3":`, editPolicy}},
+			Fix: Fix{{Text: `correct it, as in "<4.21, !=4.20.3":`, Command: editPolicy}},
 		}}
 	}
 	message := fmt.Sprintf("%s is outside the policy's allowedVersions %q", in.Target, in.Allowed.Text)
@@ -29,6 +36,6 @@ func findDisallowedVersion(in Input) []Finding {
 	return []Finding{{
 		Blocks:  !excused,
 		Message: message + ".",
-		Fix:     Fix{{"choose an allowed version, or have the policy's owner change it:", editPolicy}},
+		Fix:     Fix{{Text: "choose an allowed version, or have the policy's owner change it:", Command: editPolicy}},
 	}}
 }

@@ -13,7 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 var (
@@ -54,7 +55,7 @@ func TestWhatDoesNotBlockADrain(t *testing.T) {
 	} {
 		verdict := New("4.18.20", options...).Judge(To("4.19.7"))
 		assert.NotContains(t, verdict.Rules(), "blocked-drain", name)
-		assert.Empty(t, verdict.Skipped, name)
+		assert.Empty(t, verdict.Gaps, name)
 	}
 }
 
@@ -142,32 +143,32 @@ func TestBlockedDrain(t *testing.T) {
 func TestABudgetWhosePodsCannotBeReadOnlyWarns(t *testing.T) {
 	c := New("4.18.20", ledger, Workload("shop/web", "min=1", On("worker-0", "worker-1")))
 	objects := c.Trimmed()
-	objects.Set(cluster.PodKind.Resource, cluster.Listing{Coverage: cluster.Coverage{Extent: cluster.Missing, Why: "pods is forbidden"}})
+	objects.Listings[drain.PodKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: "pods is forbidden"}}
 	pol, _ := c.View()
 	verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
 	require.Len(t, verdict.Findings, 1)
 	assert.Equal(t, "[blocked-drain] disruption budget shop/ledger (minAvailable: 1) seems to allow no eviction at all, "+
 		"and its pods could not be read, so a drain may stop at it.", verdict.Findings[0].Headline())
-	assert.EqualValues(t, "warn", verdict.Outcome())
-	assert.Equal(t, "skipped (blocked-drain): pods is forbidden.", verdict.SkippedNotice())
+	assert.EqualValues(t, "warn", verdict.Outcome().Answer())
+	assert.Equal(t, []string{"not checked (blocked-drain): pods is forbidden."}, verdict.Notices())
 }
 
 func TestADumpThatLacksWhatItsObjectsPointToIsNotPassed(t *testing.T) {
 	two, front := On("worker-0", "worker-1"), Labelled(map[string]string{"tier": "front"})
 	otherEndpoints := func(c *Cluster) { c.Others[len(c.Others)-1].SetNamespace("default") }
 	for want, options := range map[string][]Option{
-		"allow skipped (blocked-drain): disruption budget shop/a counts pods that the files lack.":          {OnlyBudget(Workload("shop/a", "min=1", two, front)), OnlyBudget(Workload("shop/b", "min=1", two, front))},
-		"allow skipped (blocked-drain): disruption budget shop/db-primary counts pods that the files lack.": {OnlyBudget(primary)},
-		"allow skipped (blocking-webhook): the files hold none of the platform's namespaces.": {
+		"not checked (blocked-drain): disruption budget shop/a counts pods that the files lack.":          {OnlyBudget(Workload("shop/a", "min=1", two, front)), OnlyBudget(Workload("shop/b", "min=1", two, front))},
+		"not checked (blocked-drain): disruption budget shop/db-primary counts pods that the files lack.": {OnlyBudget(primary)},
+		"not checked (blocking-webhook): the files hold none of the platform's namespaces.": {
 			Namespace("mesh", nil), Injector(false, func(h *admissionv1.MutatingWebhook) { h.NamespaceSelector = In("team", "platform") }),
 		},
-		"warn ": {Injector(false), otherEndpoints},
+		"not checked (blocking-webhook): the files hold the EndpointSlices of one namespace only.": {Injector(false), otherEndpoints},
 	} {
 		c := New("4.18.20", options...)
 		objects := c.Trimmed()
-		objects.MayBePartial = true
+		objects.FromDump = true
 		pol, _ := c.View()
 		verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
-		assert.Equal(t, want, string(verdict.Outcome())+" "+verdict.SkippedNotice())
+		assert.Equal(t, []string{want}, verdict.Notices())
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
@@ -17,7 +17,7 @@ type Finding struct {
 	Blocks  bool
 	Message string
 	Fix     Fix
-	Nodes   cluster.Nodes
+	Nodes   nodes.Set
 	// Objects are the others that the finding is about, as NAMESPACE/NAME or NAME.
 	Objects []string
 
@@ -82,7 +82,11 @@ func Plain(prose string) string {
 
 // anonymous keeps only what a stranger may see. It copies what is allowed, so a new field is hidden until it is added here.
 func (f *Finding) anonymous() Finding {
-	return Finding{Rule: f.Rule, Blocks: f.Blocks, Message: cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID.")}
+	return Finding{
+		Rule:    f.Rule,
+		Blocks:  f.Blocks,
+		Message: cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID."),
+	}
 }
 
 // sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.

@@ -1,9 +1,15 @@
 package rules
 
+import "github.com/upgrade-guard/upgrade-guard/webhook/update"
+
 // forcedUpdate finds force where the policy forbids it. Force waives the release's signature and all of OpenShift's own checks.
 var forcedUpdate = Rule{
-	Name: "forced-update", needs: thePolicy, needsNoTarget: true, find: findForcedUpdate,
+	Name:    "forced-update",
+	phases:  update.Requested,
+	targets: allTargets,
+	needs:   thePolicy,
 	applies: func(in Input) bool { return in.ForbidForce && in.Request.Force },
+	find:    findForcedUpdate,
 }
 
 func findForcedUpdate(in Input) []Finding {

@@ -5,22 +5,27 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // incompatibleAddons finds OLM operators that do not support the target's minor. For the next minor OLM itself
 // sets Upgradeable=False, so this only warns. What it adds is the later hops of a plan.
 var incompatibleAddons = Rule{
-	Name: "incompatible-addons", Further: true, NamesObjects: true, onlyWarns: true, looksAhead: true, find: findIncompatibleAddons,
-	needs: kinds{cluster.AddonKind.Resource},
+	Name:      "incompatible-addons",
+	Exempts:   Objects,
+	OnlyWarns: true,
+	phases:    update.Requested | update.Ahead,
+	needs:     kinds{cluster.AddonKind.Resource},
+	find:      findIncompatibleAddons,
 }
 
 func findIncompatibleAddons(in Input) []Finding {
 	var findings []Finding
-	for _, addon := range cluster.AddonKind.In(in.Cluster) {
+	for _, addon := range cluster.AddonKind.In(in.Cluster.Listings) {
 		switch {
 		case addon == nil, supports(addon, in.Target.Minor()), addon.Fault != "" && in.IsPatch():
 			continue
-		case in.Ahead && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
+		case in.Phase == update.Ahead && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
 			continue
 		}
 		message := fmt.Sprintf("operator %s supports OpenShift only up to %s, so not %s.", addon, addon.Newest, in.Target)
@@ -30,8 +35,8 @@ func findIncompatibleAddons(in Input) []Finding {
 		findings = append(findings, Finding{
 			Message: message,
 			Fix: Fix{{
-				"update the operator to a version that supports " + in.Target.Minor().String() + ", or uninstall it. To see its channel:",
-				onObjects("get", "subscriptions.operators.coreos.com", addon.Namespace, nil),
+				Text:    "update the operator to a version that supports " + in.Target.Minor().String() + ", or uninstall it. To see its channel:",
+				Command: onObjects("get", "subscriptions.operators.coreos.com", addon.Namespace, nil),
 			}},
 			Objects: []string{addon.String()},
 		})

@@ -3,13 +3,19 @@ package rules
 import (
 	"fmt"
 	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // maintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
 // only warns, since it may be the repair. A window or freeze that does not parse may cover any time, so it holds back minor updates.
 var maintenanceWindow = Rule{
-	Name: "maintenance-window", needs: thePolicy, needsNoTarget: true, find: findClosedWindow,
+	Name:    "maintenance-window",
+	phases:  update.Requested,
+	targets: allTargets,
+	needs:   thePolicy,
 	applies: func(in Input) bool { return in.Calendar != nil },
+	find:    findClosedWindow,
 }
 
 func findClosedWindow(in Input) []Finding {
@@ -21,7 +27,7 @@ func findClosedWindow(in Input) []Finding {
 		findings = append(findings, Finding{
 			Blocks:  !in.IsPatch(),
 			Message: fmt.Sprintf("the time of a request cannot be checked against the policy, whose %s does not parse (%v).", problems[0].Field, problems[0].Err),
-			Fix:     Fix{{"have the policy's owner correct it:", editPolicy}},
+			Fix:     Fix{{Text: "have the policy's owner correct it:", Command: editPolicy}},
 		})
 	}
 	if in.At.IsZero() {
@@ -40,5 +46,9 @@ func findClosedWindow(in Input) []Finding {
 		message += " The next request can be made at " + next.Format(time.RFC3339) + "."
 		instruction = "ask again then, or have the policy's owner change it:"
 	}
-	return append(findings, Finding{Blocks: !in.IsPatch() || !in.IsUnfinished(), Message: message, Fix: Fix{{instruction, editPolicy}}})
+	return append(findings, Finding{
+		Blocks:  !in.IsPatch() || !in.IsUnfinished(),
+		Message: message,
+		Fix:     Fix{{Text: instruction, Command: editPolicy}},
+	})
 }

@@ -6,12 +6,17 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // minorSkip finds a minor update that goes more than one step past the newest Completed history entry.
 // Each minor runs migrations that the next relies on, and a Partial entry proves none of them.
 // Older entries are not read: the cluster prunes them, and a past skip cannot be mended.
-var minorSkip = Rule{Name: "minor-skip", find: findMinorSkip}
+var minorSkip = Rule{
+	Name:   "minor-skip",
+	phases: update.Requested,
+	find:   findMinorSkip,
+}
 
 func findMinorSkip(in Input) []Finding {
 	if !in.IsMinor() {
@@ -22,7 +27,10 @@ func findMinorSkip(in Input) []Finding {
 		return []Finding{{
 			Blocks:  true,
 			Message: fmt.Sprintf("the cluster's history shows no Completed release that %s could follow.", in.Target),
-			Fix:     Fix{{"let the installation or update under way complete first. To see where it stands:", "oc get clusterversion version"}},
+			Fix: Fix{{
+				Text:    "let the installation or update under way complete first. To see where it stands:",
+				Command: "oc get clusterversion version",
+			}},
 		}}
 	}
 	steps := in.Target.Minor().StepsFrom(completed.Minor())
@@ -30,9 +38,15 @@ func findMinorSkip(in Input) []Finding {
 		return nil
 	}
 	next := completed.Minor().Next()
-	fix := Step{fmt.Sprintf("update to %s first and let it complete. To see the releases on offer:", next), "oc adm upgrade"}
+	fix := Step{
+		Text:    fmt.Sprintf("update to %s first and let it complete. To see the releases on offer:", next),
+		Command: "oc adm upgrade",
+	}
 	if completed.Minor().Before(in.Current.Minor()) {
-		fix = Step{fmt.Sprintf("let the update to %s complete first. To see where it stands:", in.Current), "oc get clusterversion version"}
+		fix = Step{
+			Text:    fmt.Sprintf("let the update to %s complete first. To see where it stands:", in.Current),
+			Command: "oc get clusterversion version",
+		}
 	}
 	return []Finding{{
 		Blocks: true,

@@ -9,14 +9,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // notRecommended finds a target with a known risk for this cluster, or one that the update graph does not offer.
 // Only oc holds those back: the cluster notes them and goes on. Admins often accept a risk knowingly, so it only warns.
-var notRecommended = Rule{Name: "not-recommended", Further: true, onlyWarns: true, find: findNotRecommended}
+var notRecommended = Rule{
+	Name:      "not-recommended",
+	OnlyWarns: true,
+	phases:    update.Requested,
+	find:      findNotRecommended,
+}
 
 func findNotRecommended(in Input) []Finding {
-	target, status := in.Target.String(), &in.Stored.Status
+	target := in.Target.String()
+	status := &in.Stored.Status
 	if in.Target == in.Current || in.Target == in.Target.Minor().InGeneral() {
 		return nil
 	}
@@ -37,14 +44,17 @@ func findNotRecommended(in Input) []Finding {
 		}
 		return []Finding{{
 			Message: "the cluster does not recommend " + target + words + cannotStart,
-			Fix:     Fix{{"choose a recommended release, or weigh the risk. To see both:", "oc adm upgrade --include-not-recommended"}},
+			Fix: Fix{{
+				Text:    "choose a recommended release, or weigh the risk. To see both:",
+				Command: "oc adm upgrade --include-not-recommended",
+			}},
 		}}
 	case in.IsOffered(), in.ChangesGraph, in.Condition(configv1.RetrievedUpdates, configv1.ConditionTrue) == nil:
 		return nil
 	default:
 		return []Finding{{
 			Message: fmt.Sprintf("channel %s offers no update from %s to %s.%s", text.Clip(in.Stored.Spec.Channel, maxValueBytes), in.Current, target, cannotStart),
-			Fix:     Fix{{"check the version and the channel. To see what is on offer:", "oc adm upgrade"}},
+			Fix:     Fix{{Text: "check the version and the channel. To see what is on offer:", Command: "oc adm upgrade"}},
 		}}
 	}
 }

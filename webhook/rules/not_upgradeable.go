@@ -7,6 +7,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // maxGates is several times as many as any release has had.
@@ -15,7 +16,12 @@ const maxGates = 10
 // notUpgradeable finds a minor update while the cluster says Upgradeable=False. The cluster would store
 // the request and hold it, to start unattended whenever the condition clears; with force it would not even wait.
 // It only warns if the cause has cleared and the condition has yet to catch up.
-var notUpgradeable = Rule{Name: "not-upgradeable", uses: kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource}, find: findNotUpgradeable}
+var notUpgradeable = Rule{
+	Name:   "not-upgradeable",
+	phases: update.Requested,
+	uses:   kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource},
+	find:   findNotUpgradeable,
+}
 
 func findNotUpgradeable(in Input) []Finding {
 	condition := in.NotUpgradeable()
@@ -29,9 +35,16 @@ func findNotUpgradeable(in Input) []Finding {
 		if len(open) > 0 {
 			return []Finding{{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}}
 		}
-		return []Finding{{Message: message, Fix: Fix{{"there is nothing to do. If the update has not begun after a few minutes, see why:", "oc adm upgrade"}}}}
+		return []Finding{{
+			Message: message,
+			Fix: Fix{{
+				Text:    "there is nothing to do. If the update has not begun after a few minutes, see why:",
+				Command: "oc adm upgrade",
+			}},
+		}}
 	}
-	fix, explanation := acknowledge(open), cmp.Or(strings.TrimSpace(condition.Message), "no message given")
+	fix := acknowledge(open)
+	explanation := cmp.Or(strings.TrimSpace(condition.Message), "no message given")
 	switch {
 	case condition.Reason == "AdminAckRequired" && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
 		explanation = notAcknowledged(in, open)
@@ -39,11 +52,14 @@ func findNotUpgradeable(in Input) []Finding {
 		explanation = "that update has completed, but " + notAcknowledged(in, open)
 	case strings.Contains(condition.Reason, "AdminAck") && !known:
 		fix = Fix{{
-			`do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
-			"oc get configmap admin-gates -n openshift-config-managed -o yaml",
+			Text:    `do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
+			Command: "oc get configmap admin-gates -n openshift-config-managed -o yaml",
 		}}
 	default:
-		fix = append(fix, Step{"resolve what the cluster reports, until this no longer shows Upgradeable=False:", "oc adm upgrade"})
+		fix = append(fix, Step{
+			Text:    "resolve what the cluster reports, until this no longer shows Upgradeable=False:",
+			Command: "oc adm upgrade",
+		})
 	}
 	return []Finding{{
 		Blocks:  true,
@@ -63,8 +79,8 @@ func acknowledge(gates []cluster.AdminGate) Fix {
 	var fix Fix
 	for _, gate := range gates[:min(len(gates), maxGates)] {
 		fix = append(fix, Step{
-			fmt.Sprintf("gate %s says: %s Once that is done, acknowledge it:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
-			gate.Acknowledgement(),
+			Text:    fmt.Sprintf("gate %s says: %s Once that is done, acknowledge it:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
+			Command: gate.Acknowledgement(),
 		})
 	}
 	return fix

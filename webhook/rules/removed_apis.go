@@ -6,6 +6,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // maxCallers is as many as the cluster keeps for one node and hour.
@@ -14,13 +15,18 @@ const maxCallers = 10
 // removedAPIs finds the callers of APIs that the target's Kubernetes no longer serves. OpenShift asks for an
 // acknowledgement, but names none of them. It only warns, since a tool that lists every API is counted too.
 var removedAPIs = Rule{
-	Name: "removed-apis", Further: true, NamesObjects: true, onlyWarns: true, onlyMinor: true, looksAhead: true, find: findRemovedAPIs,
-	needs: kinds{cluster.APINameKind.Resource, cluster.APIUseKind.Resource},
+	Name:      "removed-apis",
+	Exempts:   Objects,
+	OnlyWarns: true,
+	phases:    update.Requested | update.Ahead,
+	targets:   minorTargets,
+	needs:     kinds{cluster.APIUseKind.Resource},
+	find:      findRemovedAPIs,
 }
 
 func findRemovedAPIs(in Input) []Finding {
 	var findings []Finding
-	for _, api := range cluster.APIUseKind.In(in.Cluster) {
+	for _, api := range cluster.APIUseKind.In(in.Cluster.Listings) {
 		if api == nil || api.RemovedIn <= in.Current.Minor().Kubernetes() || api.RemovedIn > in.Target.Minor().Kubernetes() {
 			continue
 		}
@@ -28,8 +34,8 @@ func findRemovedAPIs(in Input) []Finding {
 			Message: fmt.Sprintf("%s does not serve %s, which Kubernetes %s removes. In the last day it was called by %s.",
 				in.Target, api.Name, api.RemovedIn, listCallers(api.Callers)),
 			Fix: Fix{{
-				"move each caller to a version that stays; one that only lists every API needs no change. To see the calls:",
-				text.Command("oc", "get", "apirequestcount/"+api.Name, "-o", "yaml"),
+				Text:    "move each caller to a version that stays; one that only lists every API needs no change. To see the calls:",
+				Command: text.Command("oc", "get", "apirequestcount/"+api.Name, "-o", "yaml"),
 			}},
 			Objects: []string{api.Name},
 		})
@@ -38,7 +44,8 @@ func findRemovedAPIs(in Input) []Finding {
 }
 
 func listCallers(callers []string) string {
-	switch more := len(callers) - maxCallers; {
+	more := len(callers) - maxCallers
+	switch {
 	case len(callers) == 0:
 		return "users whom the cluster does not name"
 	case more > 0:

@@ -3,34 +3,41 @@ package rules
 import (
 	"fmt"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // RHELWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
 // and still says Updated. From 4.19 they are not supported at all.
-var RHELWorkers = Rule{Name: "rhel-workers", ReadsNodes: true, looksAhead: true, needs: kinds{cluster.NodeKind.Resource}, find: findRHELWorkers}
+var RHELWorkers = Rule{
+	Name:    "rhel-workers",
+	Exempts: Nodes,
+	phases:  update.Requested | update.Ahead,
+	needs:   kinds{nodes.NodeKind.Resource},
+	find:    findRHELWorkers,
+}
 
 var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
 
 func findRHELWorkers(in Input) []Finding {
-	nodes := in.nodes.Where(func(g *cluster.Group) bool { return g.OS == cluster.RHEL })
-	if len(nodes) == 0 {
+	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.RHEL })
+	if len(set) == 0 {
 		return nil
 	}
-	subject := nodes.Describe("") + agree(nodes, " runs", " run") + " package-based RHEL"
+	subject := set.Describe("") + agree(set, " runs", " run") + " package-based RHEL"
 	if in.Target.Minor().Before(firstWithoutRHEL) {
 		return []Finding{{
 			Message: fmt.Sprintf("%s, whose kubelet no pool will update to %s.", subject, in.Target),
 			Fix: Fix{{Text: fmt.Sprintf("run the RHEL compute upgrade playbook after the update, and move to CoreOS nodes before %s.",
 				firstWithoutRHEL)}},
-			Nodes: nodes,
+			Nodes: set,
 		}}
 	}
 	return []Finding{{
 		Blocks:  in.IsMinor(),
 		Message: fmt.Sprintf("%s, which %s does not support: it was removed in %s.", subject, in.Target, firstWithoutRHEL),
 		Fix:     Fix{{Text: "add CoreOS nodes, then drain and delete the RHEL ones."}},
-		Nodes:   nodes,
+		Nodes:   set,
 	}}
 }

@@ -5,12 +5,15 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Input is all that a rule may read.
 type Input struct {
-	cluster.Update
+	update.Update
 	Cluster *cluster.Snapshot
 	// Allowed is nil unless the policy limits versions.
 	Allowed *release.Range
@@ -18,77 +21,102 @@ type Input struct {
 	Calendar    *calendar.Calendar
 	ForbidForce bool
 
-	// rule is the name of the rule at hand, and nodes are those that are not exempt from it.
-	rule  string
-	nodes cluster.Nodes
+	// rule is the name of the rule at hand.
+	rule string
+	// nodes are those that are not exempt from it.
+	nodes nodes.Set
 }
 
 // Rule is one named check.
 type Rule struct {
 	Name string
-	// ReadsNodes is set for the rules that nodes can be exempt from.
-	ReadsNodes bool
-	// NamesObjects is set for the rules that other objects can be exempt from.
-	NamesObjects bool
-	// Further is set for a rule that is skipped when its data is missing. A core rule is then not checked.
-	Further bool
+	// Exempts is what a policy can exempt from the rule.
+	Exempts Subjects
+	// OnlyWarns is set for a rule that blocks only if the policy makes it strict.
+	OnlyWarns bool
 
-	// needs are the kinds without which the rule can miss a fault. Those that it uses only add detail.
-	needs, uses kinds
-	// needsNoTarget is set for a rule that runs even if the target cannot be named.
-	needsNoTarget bool
-	// stopsUpdates is set for a rule whose findings also concern an update that has begun.
-	stopsUpdates bool
-	// looksAhead is set for a rule that can tell from today's cluster what a later hop of a plan will meet.
-	looksAhead bool
-	// onlyMinor is set for a rule that a patch has no need of, so that its data is not missed either.
-	onlyMinor bool
-	// onlyWarns is set for a rule that blocks only if the policy makes it strict.
-	onlyWarns bool
-	// readsOnlyVersions is set for a rule that reads no more of a request than Current, Target and IsUnfinished.
-	// Its findings, which can be many, are then worked out once for each snapshot and target.
-	readsOnlyVersions bool
+	// phases are those of the updates that the rule judges.
+	phases  update.Phase
+	targets targets
+	// needs are the kinds without which the rule can miss a fault.
+	needs kinds
+	// uses are the kinds that only add detail.
+	uses kinds
 	// applies, if set, tells whether the policy gives the rule anything to check.
 	applies func(Input) bool
-	// lacks, if set, says what else the rule needs and does not have.
+	// lacks, if set, says what keeps the rule from running at all.
 	lacks func(Input) string
-	find  func(Input) []Finding
+	// leavesOut, if set, says what the rule does not look at, although it runs.
+	leavesOut func(Input) string
+	find      func(Input) []Finding
 }
 
-type kinds = []*cluster.Resource
+// Subjects is a set of things that findings are about.
+type Subjects int
 
-var (
-	nodesAndPools = kinds{cluster.NodeKind.Resource, cluster.PoolKind.Resource}
-	thePolicy     = kinds{cluster.PolicyKind.Resource}
+// The subjects.
+const (
+	Nodes   Subjects = 1 << iota // those that a nodeSelector selects
+	Objects                      // those that a finding names
 )
+
+// Has reports whether the set holds any of the others.
+func (s Subjects) Has(others Subjects) bool { return s&others != 0 }
+
+// targets tells which targets a rule judges.
+type targets int
+
+const (
+	namedTargets targets = iota // any whose version is known
+	minorTargets                // the same, except for patches
+	allTargets                  // even one that cannot be named
+)
+
+type kinds = []*kind.Resource
+
+var thePolicy = kinds{cluster.PolicyKind.Resource}
+
+// NoTarget is why a rule cannot run when unknown-target has a finding.
+const NoTarget = "the target's version is not known"
 
 // Run returns what the rule finds in the data that there is, and how much of the data that it needs was known.
 // The findings may be shared with other callers.
-func (r Rule) Run(in Input) ([]Finding, cluster.Coverage) {
+func (r Rule) Run(in Input) ([]Finding, kind.Coverage) {
+	in.rule = r.Name
 	if why := r.cannotRun(in); why != "" {
-		return nil, cluster.Coverage{Extent: cluster.Missing, Why: why}
+		return nil, kind.Coverage{Extent: kind.Missing, Why: why}
 	}
-	if !r.readsOnlyVersions || in.Underway {
-		return r.findings(in), r.Coverage(in.Cluster)
+	coverage := r.Coverage(in.Cluster)
+	if r.leavesOut != nil {
+		if why := r.leavesOut(in); why != "" {
+			coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: why})
+		}
 	}
-	type question struct {
-		rule            string
-		current, target release.Version
-		unfinished      bool
+	if !r.Exempts.Has(Nodes) || in.Phase == update.Underway {
+		return r.findings(in), coverage
 	}
-	asked := question{r.Name, in.Current, in.Target, in.IsUnfinished()}
-	return cluster.Memoized(in.Cluster, asked, func() []Finding { return r.findings(in) }), r.Coverage(in.Cluster)
+	return cluster.Memoized(in.Cluster, questionOf(in), func() []Finding { return r.findings(in) }), coverage
+}
+
+// question is all that a rule on nodes may read of an update that has not begun.
+// Such a rule can have thousands of findings, so they are worked out once for each question.
+type question struct {
+	rule       string
+	current    release.Version
+	target     release.Version
+	unfinished bool
+}
+
+func questionOf(in Input) question {
+	return question{rule: in.rule, current: in.Current, target: in.Target, unfinished: in.IsUnfinished()}
 }
 
 // findings returns what the rule finds, less what is exempt, and safe to show.
 func (r Rule) findings(in Input) []Finding {
-	in.rule = r.Name
-	if r.ReadsNodes {
+	if r.Exempts.Has(Nodes) {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
-	findings := slices.DeleteFunc(r.find(in), func(f Finding) bool {
-		return len(f.Objects) > 0 && !slices.ContainsFunc(f.Objects, func(object string) bool { return !in.Cluster.Exempts(r.Name, object) })
-	})
+	findings := slices.DeleteFunc(r.find(in), func(f Finding) bool { return in.exemptsAll(f.Objects) })
 	for i := range findings {
 		findings[i].Rule = r.Name
 		findings[i].sanitize()
@@ -99,34 +127,31 @@ func (r Rule) findings(in Input) []Finding {
 	return findings
 }
 
-// Check returns the rule's findings, and why it could not be checked in full, if it could not.
-func (r Rule) Check(in Input) (findings []Finding, whyNot string) {
-	findings, coverage := r.Run(in)
-	return slices.Clone(findings), coverage.Why
+// exemptsAll reports whether there are objects, and each is exempt from the rule at hand.
+func (in Input) exemptsAll(objects []string) bool {
+	for _, object := range objects {
+		if !in.Cluster.Exempts(in.rule, object) {
+			return false
+		}
+	}
+	return len(objects) > 0
 }
 
 // Coverage returns the worst coverage among the kinds that the rule needs.
-func (r Rule) Coverage(snapshot *cluster.Snapshot) cluster.Coverage {
-	return snapshot.WorstCoverage(r.needs)
+func (r Rule) Coverage(snapshot *cluster.Snapshot) kind.Coverage {
+	return snapshot.Coverage(r.needs...)
 }
 
-// OnlyWarns reports whether none of the rule's findings blocks, unless the policy makes it strict.
-func (r Rule) OnlyWarns() bool { return r.onlyWarns }
-
 // Concerns reports whether the rule is one to judge the update by.
-func (r Rule) Concerns(update cluster.Update) bool {
-	switch {
-	case update.Underway:
-		return r.stopsUpdates
-	case update.Ahead:
-		return r.looksAhead
-	default:
-		return !r.onlyMinor || !update.IsPatch()
+func (r Rule) Concerns(u update.Update) bool {
+	if r.targets == minorTargets && u.IsPatch() {
+		return false
 	}
+	return r.phases&u.Phase != 0
 }
 
 // NeedsTarget reports whether the rule cannot run unless the target's version is known.
-func (r Rule) NeedsTarget() bool { return !r.needsNoTarget }
+func (r Rule) NeedsTarget() bool { return r.targets != allTargets }
 
 // Applies reports whether the policy gives the rule anything to check. Most rules always apply.
 func (r Rule) Applies(in Input) bool { return r.applies == nil || r.applies(in) }
@@ -136,7 +161,7 @@ func (r Rule) readsOnlyTheRequest() bool { return len(r.needs)+len(r.uses) == 0 
 
 func (r Rule) cannotRun(in Input) string {
 	switch {
-	case in.Target.IsZero() && !r.needsNoTarget:
+	case in.Target.IsZero() && r.NeedsTarget():
 		return NoTarget
 	case slices.Contains(in.Cluster.MaskedFor, r.Name):
 		return "node labels that an exemption selects on are masked"
@@ -146,6 +171,3 @@ func (r Rule) cannotRun(in Input) string {
 		return ""
 	}
 }
-
-// NoTarget is why a rule cannot run when unknown-target has a finding.
-const NoTarget = "the target's version is not known"

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // All lists the rules in the order in which their findings are shown.
@@ -33,10 +34,14 @@ var All = []Rule{
 }
 
 // Names returns the name of every rule.
-func Names() []string { return NamesOf(func(Rule) bool { return true }) }
+func Names() []string { return namesOf(func(Rule) bool { return true }) }
 
-// NamesOf returns the names of the rules that pass the test.
-func NamesOf(test func(Rule) bool) []string {
+// NamesExempting returns the names of the rules that any of the subjects can be exempt from.
+func NamesExempting(subjects Subjects) []string {
+	return namesOf(func(rule Rule) bool { return rule.Exempts.Has(subjects) })
+}
+
+func namesOf(test func(Rule) bool) []string {
 	var names []string
 	for _, rule := range All {
 		if test(rule) {
@@ -47,15 +52,15 @@ func NamesOf(test func(Rule) bool) []string {
 }
 
 // Kinds returns every kind that any rule reads.
-func Kinds() []*cluster.Resource { return KindsOf(All) }
+func Kinds() []*kind.Resource { return KindsOf(All) }
 
 // KindsOf returns the kinds that it takes to judge an update by these rules, less the ClusterVersion and the signatures.
-func KindsOf(rules []Rule) []*cluster.Resource {
+func KindsOf(rules []Rule) []*kind.Resource {
 	all := kinds{cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource}
 	for _, rule := range rules {
-		for _, kind := range slices.Concat(rule.needs, rule.uses) {
-			if !slices.Contains(all, kind) {
-				all = append(all, kind)
+		for _, resource := range slices.Concat(rule.needs, rule.uses) {
+			if !slices.Contains(all, resource) {
+				all = append(all, resource)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestTheManualHasASectionForEachRule(t *testing.T) {
 }
 
 func TestMissingDataIsNotChecked(t *testing.T) {
-	poolRules := []string{"unpooled-nodes", "stalled-pool", "paused-pool"}
+	poolRules := []string{"unpooled-nodes", "stalled-pool", "blocked-drain"}
 	for name, c := range map[string]struct {
 		cluster *Cluster
 		want    []string
@@ -67,6 +68,7 @@ func TestMissingDataIsNotChecked(t *testing.T) {
 	} {
 		verdict := c.cluster.Judge(To("4.19.7"))
 		assert.ElementsMatch(t, c.want, verdict.NotChecked(), name)
+		assert.Equal(t, c.want != nil, slices.Contains(verdict.SkippedNames(), "paused-pool"), name)
 		assert.Empty(t, verdict.Findings, name)
 	}
 }

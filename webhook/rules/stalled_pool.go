@@ -5,15 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // stalledPool finds pools that the update would get stuck on. Any Degraded pool, any dead node, and a required pool that
 // cannot finish, halts the cluster's update after the API server has moved. Any other pool stalls in silence:
 // with the default maxUnavailable of 1, one forgotten cordon is enough. A pool gets one finding, with all its faults.
 var stalledPool = Rule{
-	Name: "stalled-pool", ReadsNodes: true, NamesObjects: true, stopsUpdates: true, readsOnlyVersions: true, needs: nodesAndPools, find: findStalledPools,
+	Name:    "stalled-pool",
+	Exempts: Nodes | Objects,
+	phases:  update.Requested | update.Underway,
+	needs:   nodes.Kinds,
+	find:    findStalledPools,
 }
 
 // haltsOnDeadNode is the consequence of a dead node in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
@@ -24,7 +29,7 @@ type stall struct {
 	serious   bool
 	sentences []string
 	fix       Fix
-	stuck     cluster.Nodes
+	stuck     nodes.Set
 }
 
 func (s *stall) add(serious bool, sentence string, fix ...Step) {
@@ -36,31 +41,40 @@ func (s *stall) add(serious bool, sentence string, fix ...Step) {
 func findStalledPools(in Input) []Finding {
 	var findings []Finding
 	// Once the cluster's own update has completed, only the pools that still follow it can stall.
-	catchingUp := in.Underway && !in.IsUnfinished()
-	nodes := in.nodes.ByPool()
+	catchingUp := in.Phase == update.Underway && !in.IsUnfinished()
+	byPool := in.nodes.ByPool()
 	for _, pool := range in.Cluster.Pools {
-		if catchingUp && (pool.Paused || !slices.ContainsFunc(nodes[pool.Name], in.HasYetToReach)) {
+		if catchingUp && (pool.Paused || !slices.ContainsFunc(byPool[pool.Name], in.HasYetToReach)) {
 			continue
 		}
 		var s stall
 		s.addSettings(in, pool)
-		s.addStuckNodes(in, pool, nodes[pool.Name].Where(isStuck))
+		s.addStuckNodes(in, pool, byPool[pool.Name].Where(isStuck))
 		if len(s.sentences) > 0 {
 			findings = append(findings, Finding{
-				Blocks: s.serious && in.IsMinor(), Message: strings.Join(s.sentences, " Also, "), Fix: s.fix, Nodes: s.stuck, Objects: []string{pool.Name},
+				Blocks:  s.serious && in.IsMinor(),
+				Message: strings.Join(s.sentences, " Also, "),
+				Fix:     s.fix,
+				Nodes:   s.stuck,
+				Objects: []string{pool.Name},
 			})
 		}
 	}
-	dead := in.nodes.Where(func(g *cluster.Group) bool { return g.Dead && g.Placement != cluster.Pooled && g.OS != cluster.Windows })
+	dead := in.nodes.Where(func(g *nodes.Group) bool { return g.Dead && g.Placement != nodes.Pooled && g.OS != nodes.Windows })
 	if len(dead) > 0 && !catchingUp {
 		states, fix := describeStuck(dead)
-		findings = append(findings, Finding{Blocks: in.IsMinor(), Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target), Fix: fix, Nodes: dead})
+		findings = append(findings, Finding{
+			Blocks:  in.IsMinor(),
+			Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target),
+			Fix:     fix,
+			Nodes:   dead,
+		})
 	}
 	return findings
 }
 
 // addSettings adds the faults of the pool itself.
-func (s *stall) addSettings(in Input, pool cluster.Pool) {
+func (s *stall) addSettings(in Input, pool nodes.Pool) {
 	if pool.Degraded {
 		s.add(true, degraded(in, pool), onPool("repair what the pool reports", "describe", pool.Name))
 	}
@@ -68,7 +82,7 @@ func (s *stall) addSettings(in Input, pool cluster.Pool) {
 		s.add(true, fmt.Sprintf("pool %s has an empty nodeSelector, so it never says Updated, and the update to %s cannot complete without it.", pool.Name, in.Target),
 			onPool("give it a nodeSelector, or remove its label required-for-upgrade", "edit", pool.Name))
 	}
-	if pool.Size == 0 || pool.Paused && !pool.Required {
+	if pool.Size == 0 || (pool.Paused && !pool.Required) {
 		return
 	}
 	if pool.Paused {
@@ -85,7 +99,7 @@ func (s *stall) addSettings(in Input, pool cluster.Pool) {
 	}
 }
 
-func degraded(in Input, pool cluster.Pool) string {
+func degraded(in Input, pool nodes.Pool) string {
 	message := fmt.Sprintf("pool %s is Degraded, which keeps the update to %s from completing", pool.Name, in.Target)
 	if pool.DegradedBy == "" {
 		return message + "."
@@ -98,8 +112,8 @@ func degraded(in Input, pool cluster.Pool) string {
 }
 
 // addStuckNodes weighs the pool's stuck nodes against its maxUnavailable.
-func (s *stall) addStuckNodes(in Input, pool cluster.Pool, stuck cluster.Nodes) {
-	dead := stuck.Where(func(g *cluster.Group) bool { return g.Dead })
+func (s *stall) addStuckNodes(in Input, pool nodes.Pool, stuck nodes.Set) {
+	dead := stuck.Where(func(g *nodes.Group) bool { return g.Dead })
 	s.stuck = stuck
 	if pool.Paused && !pool.Required {
 		s.stuck = dead // The rule paused-pool reports the others.
@@ -112,7 +126,8 @@ func (s *stall) addStuckNodes(in Input, pool cluster.Pool, stuck cluster.Nodes) 
 		s.add(serious, "in pool "+pool.Name+", "+states+"; "+fmt.Sprintf(consequence, a...), fix...)
 	}
 	budget, _ := pool.MaxUnavailable() // An invalid one has been reported.
-	switch lasting := stuck.Where(staysStuck).Count(); {
+	lasting := stuck.Where(staysStuck).Count()
+	switch {
 	case pool.Required:
 		report(true, "the update to %s cannot complete without every node of this pool.", in.Target)
 	case len(dead) > 0:

@@ -3,38 +3,61 @@ package rules
 import (
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
-func isStuck(g *cluster.Group) bool { return g.Health != cluster.Available }
+func isStuck(g *nodes.Group) bool { return g.Health != nodes.Available }
 
-func staysStuck(g *cluster.Group) bool { return g.Health.IsLasting() }
+func staysStuck(g *nodes.Group) bool { return g.Health.IsLasting() }
 
 // describeStuck says what state the nodes are in, and what to do about each state.
-func describeStuck(stuck cluster.Nodes) (string, Fix) {
+func describeStuck(stuck nodes.Set) (string, Fix) {
 	var states []string
 	var fix Fix
-	for _, nodes := range stuck.Split(func(a, b *cluster.Group) bool { return a.Dead && b.Dead || a.Dead == b.Dead && a.Health == b.Health }) {
-		is, has, them := agree(nodes, "is", "are"), agree(nodes, "has", "have"), agree(nodes, "it", "them")
-		state, instruction, verb := is+" not ready, short of disk or without network", "see which condition is at fault, and repair that", "oc describe node"
-		switch health := nodes[0].Health; {
-		case nodes[0].Dead:
-			state, instruction = is+" not ready", "repair or remove the not-ready "+agree(nodes, "node", "nodes")+". To see what is wrong"
-		case health == cluster.Cordoned:
-			state, instruction, verb = is+" cordoned", "if the cordon is no longer needed, lift it", "oc adm uncordon"
-		case health == cluster.FailedUpdate:
-			state, instruction = is+" stuck in a failed update", "clear what made the update fail; the machine-config reason annotation tells"
-		case health == cluster.OverdueUpdate:
-			state, instruction = has+" been cordoned for an update for over two hours", "find what holds up the drain or the reboot, and leave the cordon to the operator"
-		case health == cluster.NeverJoined:
-			state, instruction = has+" gone an hour without the machine-config operator's annotations", "find out why the machine-config daemon does not run there"
-		case health == cluster.HungDeletion, health == cluster.HungRemoval:
-			state, instruction = has+" been in deletion for over an hour", "find which finalizer or drain holds up the deletion"
-		case health == cluster.Blip:
-			state, instruction, verb = has+" been not ready for under ten minutes", "give "+them+" a few minutes, then look again", "oc get node"
-		}
-		states = append(states, nodes.Describe("")+" "+state)
-		fix = append(fix, onNodes(instruction, nodes, verb))
+	for _, set := range stuck.Split(areStuckAlike) {
+		state, step := describeAlike(set)
+		states = append(states, set.Describe("")+" "+state)
+		fix = append(fix, step)
 	}
 	return strings.Join(states, " and "), fix
+}
+
+// areStuckAlike takes all dead nodes for alike, whatever else is wrong with them.
+func areStuckAlike(a, b *nodes.Group) bool {
+	if a.Dead || b.Dead {
+		return a.Dead == b.Dead
+	}
+	return a.Health == b.Health
+}
+
+func describeAlike(set nodes.Set) (state string, step Step) {
+	is := agree(set, "is", "are")
+	has := agree(set, "has", "have")
+	inspect := func(instruction string) Step { return onNodes(instruction, set, "oc describe node") }
+	if set[0].Dead {
+		return is + " not ready", inspect("repair or remove the not-ready " + agree(set, "node", "nodes") + ". To see what is wrong")
+	}
+	switch set[0].Health {
+	case nodes.Cordoned:
+		return is + " cordoned",
+			onNodes("if the cordon is no longer needed, lift it", set, "oc adm uncordon")
+	case nodes.FailedUpdate:
+		return is + " stuck in a failed update",
+			inspect("clear what made the update fail; the machine-config reason annotation tells")
+	case nodes.OverdueUpdate:
+		return has + " been cordoned for an update for over two hours",
+			inspect("find what holds up the drain or the reboot, and leave the cordon to the operator")
+	case nodes.NeverJoined:
+		return has + " gone an hour without the machine-config operator's annotations",
+			inspect("find out why the machine-config daemon does not run there")
+	case nodes.HungDeletion, nodes.HungRemoval:
+		return has + " been in deletion for over an hour",
+			inspect("find which finalizer or drain holds up the deletion")
+	case nodes.Blip:
+		return has + " been not ready for under ten minutes",
+			onNodes("give "+agree(set, "it", "them")+" a few minutes, then look again", set, "oc get node")
+	default:
+		return is + " not ready, short of disk or without network",
+			inspect("see which condition is at fault, and repair that")
+	}
 }

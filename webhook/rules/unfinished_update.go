@@ -8,12 +8,18 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // unfinishedUpdate finds that the newest history entry is Partial. A minor update on top of it
 // would move the API server further from nodes that may not have started the last one.
 // A patch only warns, since it is often the cure for the update that is stuck.
-var unfinishedUpdate = Rule{Name: "unfinished-update", uses: kinds{cluster.OperatorKind.Resource}, find: findUnfinishedUpdate}
+var unfinishedUpdate = Rule{
+	Name:   "unfinished-update",
+	phases: update.Requested,
+	uses:   kinds{cluster.OperatorKind.Resource},
+	find:   findUnfinishedUpdate,
+}
 
 func findUnfinishedUpdate(in Input) []Finding {
 	history := in.Stored.Status.History
@@ -21,8 +27,10 @@ func findUnfinishedUpdate(in Input) []Finding {
 		return nil
 	}
 	var behind []string
-	for _, operator := range in.Cluster.Operators {
-		if operator.Version != cmp.Or(history[0].Version, in.Current.String()) {
+	for _, operator := range in.Cluster.Operators.All {
+		// These two tell where the API server and the kubelets stand. Others can be leftovers that never move again.
+		telling := operator.Name == "kube-apiserver" || operator.Name == cluster.MachineConfigOperator
+		if telling && operator.Version != "" && operator.Version != cmp.Or(history[0].Version, in.Current.String()) {
 			behind = append(behind, operator.Name+" is still at "+operator.Version)
 		}
 	}
@@ -37,6 +45,6 @@ func findUnfinishedUpdate(in Input) []Finding {
 	return []Finding{{
 		Blocks:  in.IsMinor(),
 		Message: message + ".",
-		Fix:     Fix{{instruction + " To see what it waits for:", "oc get clusteroperators"}},
+		Fix:     Fix{{Text: instruction + " To see what it waits for:", Command: "oc get clusteroperators"}},
 	}}
 }

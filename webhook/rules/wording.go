@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // agree picks the words that fit the number of nodes.
-func agree(nodes cluster.Nodes, one, many string) string { return pick(nodes.Count(), one, many) }
+func agree(set nodes.Set, one, many string) string { return pick(set.Count(), one, many) }
 
 func pick(count int, one, many string) string {
 	if count == 1 {
@@ -42,15 +42,15 @@ func inBrackets(remark string) string {
 func sentence(s string) string { return strings.TrimRight(s, ". \n") + "." }
 
 // onNodes returns a step whose command has the nodes' names between the words of verb and the arguments.
-func onNodes(instruction string, nodes cluster.Nodes, verb string, arguments ...string) Step {
-	names := nodes.Names(maxCommandNames)
+func onNodes(instruction string, set nodes.Set, verb string, arguments ...string) Step {
+	names := set.Names(maxCommandNames)
 	if len(names) == 0 {
 		return Step{Text: instruction + "."}
 	}
-	if rest := nodes.Count() - len(names); rest > 0 {
+	if rest := set.Count() - len(names); rest > 0 {
 		instruction += " (these " + strconv.Itoa(len(names)) + " first; ask again for the other " + strconv.Itoa(rest) + ")"
 	}
-	return Step{instruction + ":", verb + " " + text.Command(slices.Concat(names, arguments)...)}
+	return Step{Text: instruction + ":", Command: verb + " " + text.Command(slices.Concat(names, arguments)...)}
 }
 
 func onObject(verb, resource, namespace, name string) string {
@@ -59,7 +59,8 @@ func onObject(verb, resource, namespace, name string) string {
 
 // onObjects keeps a name or an owner's kind that starts with a hyphen, which any tenant can choose, from being taken for a flag.
 func onObjects(verb, resource, namespace string, names []string) string {
-	resource, names = strings.TrimLeft(resource, "-"), names[:min(len(names), maxCommandNames)]
+	resource = strings.TrimLeft(resource, "-")
+	names = names[:min(len(names), maxCommandNames)]
 	objects := append([]string{resource}, names...)
 	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
 		objects = nil
@@ -71,7 +72,7 @@ func onObjects(verb, resource, namespace string, names []string) string {
 }
 
 func onPool(instruction, verb, pool string) Step {
-	return Step{instruction + ":", "oc " + verb + " machineconfigpool " + text.Quote(pool)}
+	return Step{Text: instruction + ":", Command: "oc " + verb + " machineconfigpool " + text.Quote(pool)}
 }
 
 func patchPool(instruction, pool, spec string) Step {

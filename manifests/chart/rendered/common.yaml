@@ -503,8 +503,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     notChecked:
-                      description: notChecked names the rules that lacked the data
-                        to run.
+                      description: notChecked names the rules that can block, and
+                        lacked data.
                       items:
                         type: string
                       type: array
@@ -514,11 +514,11 @@ spec:
                         or UpdateInProgress.
                       type: string
                     skipped:
-                      description: skipped holds the further rules that lacked data.
+                      description: skipped holds the other rules that lacked data.
                         They change no verdict.
                       items:
-                        description: SkippedRule is a further rule that lacked some
-                          or all of its data.
+                        description: SkippedRule is a rule that cannot block, and
+                          that lacked some or all of its data.
                         properties:
                           rule:
                             description: rule is the name of the rule.
@@ -706,13 +706,6 @@ rules:
   - admissionregistration.k8s.io
   resources:
   - validatingwebhookconfigurations
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - apiserver.openshift.io
-  resources:
-  - apirequestcounts
   verbs:
   - list
   - watch

@@ -66,18 +66,18 @@ type StandingVerdict struct {
 	// +optional
 	Findings []Finding `json:"findings,omitempty"`
 
-	// notChecked names the rules that lacked the data to run.
+	// notChecked names the rules that can block, and lacked data.
 	// +listType=atomic
 	// +optional
 	NotChecked []string `json:"notChecked,omitempty"`
 
-	// skipped holds the further rules that lacked data. They change no verdict.
+	// skipped holds the other rules that lacked data. They change no verdict.
 	// +listType=atomic
 	// +optional
 	Skipped []SkippedRule `json:"skipped,omitempty"`
 }
 
-// SkippedRule is a further rule that lacked some or all of its data.
+// SkippedRule is a rule that cannot block, and that lacked some or all of its data.
 type SkippedRule struct {
 	// rule is the name of the rule.
 	Rule string `json:"rule"`

@@ -47,21 +47,21 @@ func fillInRuleNames() error {
 		return err
 	}
 	// In an enum, the placeholder is one item of a YAML list. It becomes an item for each rule.
-	enums := map[string]func(rules.Rule) bool{
-		"ALL_RULES":        func(rules.Rule) bool { return true },
-		"EXEMPTABLE_RULES": func(rule rules.Rule) bool { return rule.ReadsNodes || rule.NamesObjects },
+	enums := map[string][]string{
+		"ALL_RULES":        rules.Names(),
+		"EXEMPTABLE_RULES": rules.NamesExempting(rules.Nodes | rules.Objects),
 	}
 	for placeholder, wanted := range enums {
-		entries := "${1}" + strings.Join(rules.NamesOf(wanted), "\n${1}") + "\n"
+		entries := "${1}" + strings.Join(wanted, "\n${1}") + "\n"
 		crd = regexp.MustCompile(`( *- )`+placeholder+`\n`).ReplaceAll(crd, []byte(entries))
 	}
 	// In a CEL rule or its message, the placeholder becomes the quoted names, with commas between them.
-	lists := map[string]func(rules.Rule) bool{
-		"NODE_RULES":   func(rule rules.Rule) bool { return rule.ReadsNodes },
-		"OBJECT_RULES": func(rule rules.Rule) bool { return rule.NamesObjects },
+	lists := map[string][]string{
+		"NODE_RULES":   rules.NamesExempting(rules.Nodes),
+		"OBJECT_RULES": rules.NamesExempting(rules.Objects),
 	}
 	for placeholder, wanted := range lists {
-		names := `"` + strings.Join(rules.NamesOf(wanted), `", "`) + `"`
+		names := `"` + strings.Join(wanted, `", "`) + `"`
 		crd = bytes.ReplaceAll(crd, []byte(placeholder), []byte(names))
 	}
 	return os.WriteFile(crdFile, crd, 0o644)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
@@ -27,8 +28,8 @@ type manifest struct {
 
 // serverRoles returns the roles that let the guard's service account keep its view, and their bindings.
 func serverRoles() []manifest {
-	roles := rolesFor(view.Kinds(), guard+"-read", func(resource *cluster.Resource) []string {
-		if resource.Polled && resource.Scopes == nil {
+	roles := rolesFor(view.Kinds(), guard+"-read", func(resource *kind.Resource) []string {
+		if resource.Refresh == kind.Poll {
 			return []string{"list"}
 		}
 		return []string{"list", "watch"}
@@ -49,7 +50,7 @@ func serverRoles() []manifest {
 // checkRoles returns the roles that let the command line read all of a live cluster. A kind that is declared with a name needs get, not list.
 func checkRoles() []manifest {
 	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
-	return rolesFor(kinds, guard+"-check", func(resource *cluster.Resource) []string {
+	return rolesFor(kinds, guard+"-check", func(resource *kind.Resource) []string {
 		if resource.Only.Name != "" {
 			return []string{"get"}
 		}
@@ -58,7 +59,7 @@ func checkRoles() []manifest {
 }
 
 // rolesFor returns a ClusterRole, another for each sensitive kind, and a Role for each namespace that a kind is limited to.
-func rolesFor(kinds []*cluster.Resource, name string, verbs func(*cluster.Resource) []string) []manifest {
+func rolesFor(kinds []*kind.Resource, name string, verbs func(*kind.Resource) []string) []manifest {
 	var roles []manifest
 	for _, resource := range kinds {
 		role := manifest{

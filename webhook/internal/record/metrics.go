@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Every label below has a fixed set of values: none grows with nodes or users.
@@ -35,7 +35,7 @@ var (
 	verdictDesc   = newDesc("standing_verdict", "1 for each standing verdict.", "occasion", "verdict")
 	findingsDesc  = newDesc("standing_findings", "Findings of a standing verdict, by whether they block when enforced.", "occasion", "rule", "blocks")
 	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that a standing verdict could not check.", "occasion", "rule")
-	skippedDesc   = newDesc("standing_skipped", "1 for each further rule that a standing verdict skipped.", "occasion", "rule")
+	skippedDesc   = newDesc("standing_skipped", "1 for each rule that a standing verdict skipped.", "occasion", "rule")
 	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that rule is Disabled or not checked.")
 )
 
@@ -55,7 +55,7 @@ func RegisterMetrics(keeper *StatusKeeper, certificateExpiry func() time.Time) {
 	gauge := func(name, help string, value func() float64) {
 		metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + name, Help: help}, value))
 	}
-	gauge("view_stale", "1 while the guard has no current view of something that a core rule needs.", func() float64 {
+	gauge("view_stale", "1 while the guard has no current view of something that a rule that can block needs.", func() float64 {
 		if keeper.View.IsStale() {
 			return 1
 		}
@@ -88,7 +88,7 @@ func (s *standing) collect(emit emitter) {
 	for i := range s.verdicts {
 		v := &s.verdicts[i]
 		collectVerdict(emit, v)
-		if v.Occasion == cluster.NextMinor {
+		if v.Occasion == update.NextMinor {
 			s.collectUnpooled(emit, v)
 		}
 	}
@@ -96,7 +96,7 @@ func (s *standing) collect(emit emitter) {
 
 func collectVerdict(emit emitter, v *policy.Standing) {
 	occasion := string(v.Occasion)
-	emit(verdictDesc, 1, occasion, string(v.Outcome()))
+	emit(verdictDesc, 1, occasion, string(v.Outcome().Answer()))
 
 	type series struct {
 		rule   string

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // statusFindings bounds the findings of one rule in a standing verdict.
@@ -37,7 +37,7 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 		verdict := v1alpha1.StandingVerdict{
 			Occasion:   string(v.Occasion),
 			Target:     v.Update.Name(),
-			Verdict:    v.Outcome(),
+			Verdict:    v.Outcome().Answer(),
 			WouldDeny:  v.WouldDeny(),
 			NotChecked: v.NotChecked(),
 			Skipped:    v.SkippedRules(),
@@ -74,26 +74,31 @@ func (s *standing) valid() (status metav1.ConditionStatus, reason, message strin
 }
 
 func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, message string) {
-	i := slices.IndexFunc(s.verdicts, func(v policy.Standing) bool { return v.Occasion == cluster.NextMinor })
 	if s.whyStale != "" {
-		return metav1.ConditionFalse, "ViewStale", policy.Sanitized(s.whyStale)
-	} else if i < 0 {
+		return metav1.ConditionUnknown, "ViewStale", policy.Sanitized(s.whyStale)
+	}
+	i := slices.IndexFunc(s.verdicts, func(v policy.Standing) bool { return v.Occasion == update.NextMinor })
+	if i < 0 {
 		return metav1.ConditionUnknown, "NoCurrentVersion", "no ClusterVersion with a current version was found"
 	}
 	v := &s.verdicts[i]
-	switch blockers := v.Rules(policy.Blocks, policy.Audited); {
-	case v.Hosted:
+	switch v.Outcome() {
+	case policy.Blocked, policy.WouldBlock:
+		return metav1.ConditionFalse, "Blocked", fmt.Sprintf("enforcing blocks %s: %s", v.Update.Name(), strings.Join(v.Blockers(), ", "))
+	case policy.Hosted:
 		return metav1.ConditionUnknown, "HostedControlPlane", policy.HostedNotice
-	case len(blockers) > 0:
-		return metav1.ConditionFalse, "Blocked", fmt.Sprintf("enforcing blocks %s: %s", v.Update.Name(), strings.Join(blockers, ", "))
-	case v.Blind != 0:
-		return metav1.ConditionFalse, "ViewStale", v.Gaps[0].String()
-	case len(v.Gaps) > 0:
-		return metav1.ConditionUnknown, "NotChecked", v.Gaps[0].String()
-	case len(v.Skipped) > 0:
-		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name() + "; " + v.SkippedNotice()
+	case policy.Passed, policy.Warned:
+		message = "no rule blocks " + v.Update.Name()
+		if skipped := v.SkippedNotice(); skipped != "" {
+			message += "; " + skipped
+		}
+		return metav1.ConditionTrue, "NothingBlocks", message
 	default:
-		return metav1.ConditionTrue, "NothingBlocks", "no rule blocks " + v.Update.Name()
+		reason = "NotChecked"
+		if v.StaleView != 0 {
+			reason = "ViewStale"
+		}
+		return metav1.ConditionUnknown, reason, v.Gaps[0].String()
 	}
 }
 

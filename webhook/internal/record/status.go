@@ -20,6 +20,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 const (
@@ -97,7 +98,7 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
 		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
 	}
-	if version := k.View.Coverage(cluster.VersionKind.Resource); version.Extent == cluster.Stale {
+	if version := k.View.Coverage(cluster.VersionKind.Resource); version.Extent == kind.Stale {
 		s.whyStale = version.Why
 	}
 	if cv == nil || s.whyStale != "" {

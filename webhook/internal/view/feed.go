@@ -3,132 +3,166 @@ package view
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"time"
 
-	"github.com/go-logr/logr"
-	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
-	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/utils/clock"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 const (
-	// A watched kind is compared with a fresh list every checkInterval, and a polled one is listed within pollInterval.
+	// checkInterval is how often a watched kind is shown to be current.
 	checkInterval = 45 * time.Second
-	pollInterval  = 4 * time.Minute
-	// staleMargin is how much longer than that a view is trusted. It leaves time for a slow list and for retries.
+	// pollInterval is the longest time between two lists of a polled kind.
+	pollInterval = 4 * time.Minute
+	// staleMargin is how much longer than those a kind is trusted. It leaves time for a slow list and for retries.
 	staleMargin = 35 * time.Second
-	// watchLag is how far a sound watch may be behind a list.
-	watchLag = 2 * time.Second
-	// lookAgainAfter is the wait after an answer that seldom changes: no such API, or no right to it.
-	lookAgainAfter = 10 * time.Second
-	listTimeout    = time.Minute
+	// forbiddenPause is the wait after a refusal. Each one is an entry in the audit log, and rights seldom change.
+	forbiddenPause = 35 * time.Second
+	// noAPIPause is the wait before looking again for an API that the cluster does not serve.
+	noAPIPause = 10 * time.Second
+	// errorLogInterval is the least time between two log lines about one kind's failures.
+	errorLogInterval = 10 * time.Minute
 )
 
-var errDiverged = errors.New("the watch has missed changes")
+var (
+	errWatchEnded = errors.New("the watch ended at once")
+	errWentBack   = errors.New("etcd has gone back to an earlier state")
+)
 
 // Source is the API server. It is implemented by apiclient.Reader.
 type Source interface {
-	List(ctx context.Context, kind *cluster.Resource, selection cluster.Selection) (items []cluster.Item, resourceVersion string, err error)
-	Versions(ctx context.Context, kind *cluster.Resource, selection cluster.Selection) (map[types.NamespacedName]string, error)
-	Watch(ctx context.Context, kind *cluster.Resource, selection cluster.Selection, options metav1.ListOptions) (watch.Interface, error)
+	List(ctx context.Context, resource *kind.Resource) (apiclient.List, error)
+	Versions(ctx context.Context, resource *kind.Resource) (apiclient.List, error)
+	CachedVersion(ctx context.Context, resource *kind.Resource) (string, error)
+	Watch(ctx context.Context, resource *kind.Resource, resourceVersion string) (watch.Interface, error)
 }
 
-// feed keeps a store of one selection of one kind current.
-//
-// A watch brings changes at once but proves nothing: it can be refused, go silent, or wait for a
-// resourceVersion that a restored etcd has not reached. So only a list makes the store trusted.
+// feed keeps the store of one kind current.
 type feed struct {
-	*store
-	source    Source
-	selection cluster.Selection
-	// lists bounds the lists in flight. The feeds of one kind share it.
-	lists *semaphore.Weighted
-	// watches is asked after each list whether to follow it with a watch. Release is called when that ends.
-	watches func(items int) (ok bool, release func())
-	// relist makes the feed list again at once.
-	relist chan struct{}
+	store
+	source Source
+	// onWentBack is called when a list shows that etcd has been restored to an earlier state.
+	onWentBack func()
+	// wentBack is signalled when another kind's list has shown that.
+	wentBack chan struct{}
+	// stop is nil unless the feed has been started.
+	stop     context.CancelFunc
+	loggedAt time.Time
 }
 
+func newFeed(resource *kind.Resource, source Source, onChange, onWentBack func()) *feed {
+	interval := checkInterval
+	if resource.Refresh == kind.Poll {
+		interval = pollInterval
+	}
+	return &feed{
+		store:      store{resource: resource, trustFor: interval + staleMargin, onChange: onChange},
+		source:     source,
+		onWentBack: onWentBack,
+		wentBack:   make(chan struct{}, 1),
+	}
+}
+
+func (f *feed) start(ctx context.Context) {
+	log := logf.FromContext(ctx).WithValues("resource", f.resource.GVR.Resource)
+	ctx, f.stop = context.WithCancel(logf.IntoContext(ctx, log))
+	go f.run(ctx)
+}
+
+// run lists the kind and follows it with a watch, again and again until ctx ends.
 func (f *feed) run(ctx context.Context) {
-	defer f.close()
-	// This is far quicker than client-go's default, under which a view could lag a recovered API server by a minute.
-	delay := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 3 * time.Second}.
-		DelayWithReset(clock.RealClock{}, time.Minute)
+	// A failed list is soon tried again, so that the view is back when the API server is.
+	// A watch that keeps failing costs a whole list each time, so that wait grows much longer.
+	afterFailedList := backoff(2, 3*time.Second)
+	afterFailedWatch := backoff(4, 25*time.Second)
 	for ctx.Err() == nil {
-		switch err := f.listAndFollow(ctx); {
-		case err == nil:
-		case apierrors.IsNotFound(err), apierrors.IsForbidden(err):
-			f.pause(ctx, lookAgainAfter)
-		default:
-			f.pause(ctx, delay())
+		if err := f.list(ctx); err != nil {
+			sleep(ctx, pauseAfter(err, afterFailedList))
+		} else if f.resource.Refresh == kind.Poll {
+			sleep(ctx, wait.Jitter(pollInterval/2, 1)) // The jitter keeps the replicas from asking at once.
+		} else {
+			err := f.follow(ctx)
+			f.logError(ctx, err)
+			sleep(ctx, pauseAfter(err, afterFailedWatch))
 		}
 	}
 }
 
-// listAndFollow returns when it is time to list again.
-func (f *feed) listAndFollow(ctx context.Context) error {
-	if err := f.lists.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	started := time.Now()
-	listing, cancel := context.WithTimeout(ctx, listTimeout)
-	items, resourceVersion, err := f.source.List(listing, f.kind, f.selection)
-	cancel()
-	f.lists.Release(1)
-	switch {
-	case apierrors.IsNotFound(err):
-		f.replace(nil, cluster.NoAPI, started)
-		return err
-	case err != nil:
-		f.fail(ctx, err)
-		return err
-	}
-	f.replace(items, cluster.Whole, started)
-
-	ok, release := f.watches(len(items))
-	if !ok {
-		f.pause(ctx, wait.Jitter(pollInterval/2, 1)) // The jitter keeps many feeds from asking at once.
-		return nil
-	}
-	defer release()
-	return f.follow(ctx, resourceVersion)
+func backoff(factor float64, longest time.Duration) wait.DelayFunc {
+	steps := wait.Backoff{Duration: 250 * time.Millisecond, Factor: factor, Jitter: 0.2, Steps: math.MaxInt, Cap: longest}
+	return steps.DelayWithReset(clock.RealClock{}, time.Minute)
 }
 
-// follow applies a watch's events until it ends for good, or a check finds that it has missed some.
-func (f *feed) follow(ctx context.Context, resourceVersion string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	quiet := logf.IntoContext(ctx, logr.Discard()) // The watcher would log every retry.
-	watcher, err := watchtools.NewRetryWatcherWithContext(quiet, resourceVersion, &cache.ListWatch{
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return f.source.Watch(ctx, f.kind, f.selection, options)
-		},
-	})
+func pauseAfter(err error, otherwise wait.DelayFunc) time.Duration {
+	switch {
+	case apierrors.IsForbidden(err):
+		return forbiddenPause
+	case apierrors.IsNotFound(err):
+		return noAPIPause
+	default:
+		return otherwise()
+	}
+}
+
+func (f *feed) list(ctx context.Context) error {
+	started := time.Now()
+	reached, _ := f.progress()
+	list, err := f.source.List(ctx, f.resource)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	f.take(list, err, started)
+	f.logError(ctx, err)
+	if isNewer(reached, list.ResourceVersion) && f.resource.Refresh != kind.WatchOnly {
+		f.onWentBack()
+	}
+	return err
+}
+
+// follow applies the events of one watch after another. It returns when the kind has to be listed again, and says why.
+func (f *feed) follow(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	checked := make(chan struct{})
+	go func() {
+		defer close(checked)
+		stop(f.checkUntilWrong(ctx))
+	}()
+	for ctx.Err() == nil {
+		if err := f.watch(ctx); err != nil {
+			stop(err)
+		}
+	}
+	<-checked
+	return context.Cause(ctx)
+}
+
+// watch applies the events of one watch. It returns nil if the next watch can go on from there.
+func (f *feed) watch(ctx context.Context) error {
+	started := time.Now()
+	from, _ := f.progress()
+	events, err := f.source.Watch(ctx, f.resource, from)
 	if err != nil {
 		return err
 	}
-	checked := make(chan error, 1)
-	go func() { checked <- f.checkUntilWrong(ctx) }()
+	defer events.Stop()
 	for {
 		select {
-		case <-f.relist:
+		case <-ctx.Done():
 			return nil
-		case err := <-checked:
-			return err
-		case event, open := <-watcher.ResultChan():
+		case <-f.wentBack:
+			f.distrust()
+			return errWentBack
+		case event, open := <-events.ResultChan():
 			if !open {
-				return ctx.Err()
+				return whyEnded(time.Since(started))
 			}
 			if err := f.apply(event); err != nil {
 				return err
@@ -137,39 +171,29 @@ func (f *feed) follow(ctx context.Context, resourceVersion string) error {
 	}
 }
 
-// checkUntilWrong compares the store with the API server's resourceVersions now and then, which costs far less than a list.
-func (f *feed) checkUntilWrong(ctx context.Context) error {
-	for sleep(ctx, f.interval()-watchLag) {
-		started := time.Now()
-		f.forgetEvents()
-		checking, cancel := context.WithTimeout(ctx, staleMargin/2)
-		listed, err := f.source.Versions(checking, f.kind, f.selection)
-		cancel()
-		if err != nil {
-			return err
-		}
-		if !sleep(ctx, watchLag) {
-			break
-		}
-		// An object that had an event meanwhile may rightly differ from the list.
-		stored, changed := f.versions()
-		maps.DeleteFunc(listed, func(key types.NamespacedName, _ string) bool { return changed.Has(key) })
-		maps.DeleteFunc(stored, func(key types.NamespacedName, _ string) bool { return changed.Has(key) })
-		if !maps.Equal(listed, stored) {
-			logf.FromContext(ctx).Info("The watch has missed changes; listing again")
-			return errDiverged
-		}
-		f.confirm(started)
+// whyEnded tells a watch that ran its time from a failed one, which client-go reports as a watch with no events.
+func whyEnded(after time.Duration) error {
+	if after < time.Second {
+		return errWatchEnded
 	}
-	return ctx.Err()
+	return nil
 }
 
-func (f *feed) pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-f.relist:
-	case <-time.After(d):
+// logError leaves out what is no fault: an API that is not served, and a watch that is too old to go on.
+func (f *feed) logError(ctx context.Context, err error) {
+	if err == nil || ctx.Err() != nil || apierrors.IsNotFound(err) || apierrors.IsResourceExpired(err) {
+		return
 	}
+	if time.Since(f.loggedAt) >= errorLogInterval {
+		f.loggedAt = time.Now()
+		logf.FromContext(ctx).Error(err, "Cannot read from the API server")
+	}
+}
+
+// isNewer reports whether resourceVersion a is known to come after b.
+func isNewer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
 }
 
 // sleep reports whether the time passed before ctx ended.
@@ -179,5 +203,13 @@ func sleep(ctx context.Context, d time.Duration) bool {
 		return false
 	case <-time.After(d):
 		return true
+	}
+}
+
+// signal wakes the reader of a channel with a buffer of one, and never waits.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }

@@ -7,26 +7,30 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 // The kinds that only the server reads. No verdict depends on them.
 var (
 	// OwnWebhookKind is the guard's own webhook configuration.
-	OwnWebhookKind = cluster.Declare(cluster.Resource{
+	OwnWebhookKind = kind.Declare(kind.Resource{
 		GVR:  admissionregistrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
-		Kind: "ValidatingWebhookConfiguration", Only: cluster.Selection{Name: "upgrade-guard"},
+		Kind: "ValidatingWebhookConfiguration",
+		Only: kind.Selection{Name: "upgrade-guard"},
 	}, failurePolicyOf)
 
-	TLSProfileKind = cluster.Declare(cluster.Resource{
-		GVR: configv1.GroupVersion.WithResource("apiservers"), Kind: "APIServer", Only: cluster.Selection{Name: "cluster"},
+	TLSProfileKind = kind.Declare(kind.Resource{
+		GVR:  configv1.GroupVersion.WithResource("apiservers"),
+		Kind: "APIServer",
+		Only: kind.Selection{Name: "cluster"},
 	}, func(server *configv1.APIServer) *configv1.TLSSecurityProfile { return server.Spec.TLSSecurityProfile })
 
-	serverKinds = []*cluster.Resource{cluster.VersionKind.Resource, OwnWebhookKind.Resource, TLSProfileKind.Resource}
+	serverKinds = []*kind.Resource{cluster.VersionKind.Resource, OwnWebhookKind.Resource, TLSProfileKind.Resource}
 )
 
 // Kinds returns every kind that a view may read.
-func Kinds() []*cluster.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
+func Kinds() []*kind.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
 
 // FailurePolicy is what the webhook configuration has the API server do while the guard is down.
 type FailurePolicy int

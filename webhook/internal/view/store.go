@@ -1,9 +1,6 @@
 package view
 
 import (
-	"context"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,174 +10,184 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
-// store holds trimmed objects, and knows whether they can be trusted.
+// store holds the trimmed objects of one kind, and knows whether they can be trusted.
 type store struct {
-	kind *cluster.Resource
-	// onChange is called when a trimmed value or the coverage has changed, so never for a node's heartbeat.
+	resource *kind.Resource
+	// trustFor is how long the objects are trusted after they were last shown to be current.
+	trustFor time.Duration
+	// onChange is called when the listing may have changed, so never for a node's heartbeat.
 	onChange func()
-	// onError is called for each failed list.
-	onError func(context.Context, error)
 
-	mu    sync.Mutex
-	items map[types.NamespacedName]cluster.Item // nil until the first list
-	// changed holds the objects that have had an event since forgetEvents.
-	changed sets.Set[types.NamespacedName]
-	// extent is Stale before the first list, and from when expiry fires until the next.
-	extent cluster.Extent
-	expiry *time.Timer
-	// failure is why the last list failed. It is empty if that succeeded.
-	failure string
+	mu      sync.Mutex
+	objects kind.Store
+	// listed is set once a list has succeeded.
+	listed bool
+	noAPI  bool
+	// provenAt is when the objects were last shown to be current.
+	provenAt time.Time
+	// reached is the resourceVersion of the last list, event or bookmark.
+	reached string
+	// failure is why the last list failed. It is nil if that succeeded.
+	failure error
+	// touched holds the objects that have had an event since startComparing. It is nil between comparisons.
+	touched sets.Set[types.NamespacedName]
 }
 
-func (s *store) interval() time.Duration {
-	if s.kind.Polled {
-		return pollInterval
-	}
-	return checkInterval
-}
-
-// edit runs change under the lock, and calls onChange if it reports one or the coverage differs afterwards.
-func (s *store) edit(change func() bool) {
-	s.mu.Lock()
-	before := s.coverage()
-	changed := change() || s.coverage() != before
-	s.mu.Unlock()
-	if changed {
-		s.onChange()
-	}
-}
-
-func (s *store) coverage() cluster.Coverage {
-	resource := s.kind.GVR.Resource
-	var why string
-	switch {
-	case s.extent == cluster.NoAPI:
-		why = "the cluster has no " + s.kind.Kind + " API"
-	case s.extent != cluster.Stale:
-	case s.items == nil && s.failure == "":
-		why = "upgrade-guard has not read " + resource + " yet"
-	case s.items == nil:
-		why = "upgrade-guard cannot read " + resource + ": " + s.failure
-	case s.failure == "":
-		why = "the view is stale: upgrade-guard gets no answer about " + resource
-	default:
-		why = "the view is stale: upgrade-guard cannot read " + resource + ": " + s.failure
-	}
-	return cluster.Coverage{Extent: s.extent, Why: why}
-}
-
-// listing returns the last known objects, even if they are stale.
-func (s *store) listing() cluster.Listing {
+// listing returns the objects if they can be trusted, and otherwise why not.
+func (s *store) listing() kind.Listing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cluster.Listing{Coverage: s.coverage(), Items: slices.Collect(maps.Values(s.items))}
+	switch {
+	case time.Since(s.provenAt) >= s.trustFor:
+		return kind.Listing{Coverage: s.whyUntrusted()}
+	case s.noAPI:
+		return kind.Listing{Coverage: apiclient.NoAPI(s.resource)}
+	default:
+		return s.objects.Listing(kind.Coverage{})
+	}
+}
+
+func (s *store) whyUntrusted() kind.Coverage {
+	name := s.resource.GVR.Resource
+	forbidden := apierrors.IsForbidden(s.failure)
+	var why string
+	switch {
+	case forbidden: // The rest of the error only repeats the guard's own name, and is in the log.
+		why = "upgrade-guard cannot read " + name + ": " + name + " is forbidden"
+	case s.failure != nil:
+		why = "upgrade-guard cannot read " + name + ": " + s.failure.Error()
+	case s.listed:
+		why = "upgrade-guard gets no answer about " + name
+	default:
+		why = "upgrade-guard has not read " + name + " yet"
+	}
+	if forbidden && !s.resource.Vital { // An admin may withhold the right for good, so no update waits for it.
+		return kind.Coverage{Extent: kind.Missing, Why: why}
+	}
+	if s.listed {
+		why = "the view is stale: " + why
+	}
+	return kind.Coverage{Extent: kind.Stale, Why: why}
+}
+
+// lastKnown returns the objects, however stale.
+func (s *store) lastKnown() kind.Listing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.objects.Listing(kind.Coverage{})
 }
 
 // state reports whether any list has succeeded, and whether the last one failed.
 func (s *store) state() (listed, failing bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.items != nil, s.failure != ""
+	return s.listed, s.failure != nil
 }
 
-// replace takes the result of a list that began at asOf.
-func (s *store) replace(list []cluster.Item, extent cluster.Extent, asOf time.Time) {
-	items := make(map[types.NamespacedName]cluster.Item, len(list))
-	for _, item := range list {
-		items[item.Key] = item
+// progress returns the resourceVersion that has been reached, and when the objects were last shown to be current.
+func (s *store) progress() (reached string, provenAt time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reached, s.provenAt
+}
+
+// take takes the result of a list that began at asOf.
+func (s *store) take(list apiclient.List, err error, asOf time.Time) {
+	defer s.onChange()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && !apierrors.IsNotFound(err) {
+		s.failure = err
+		return
 	}
-	s.edit(func() bool {
-		same := maps.EqualFunc(s.items, items, cluster.Item.SameValue)
-		s.items, s.changed = items, sets.New[types.NamespacedName]()
-		s.trust(extent, asOf)
-		return !same
-	})
+	s.objects.Replace(list.Items)
+	s.listed = true
+	s.noAPI = err != nil
+	s.provenAt = asOf
+	s.reached = list.ResourceVersion
+	s.failure = nil
 }
 
 // confirm notes that the objects were shown to be current at asOf.
 func (s *store) confirm(asOf time.Time) {
-	s.edit(func() bool {
-		s.trust(cluster.Whole, asOf)
-		return false
-	})
-}
-
-func (s *store) trust(extent cluster.Extent, asOf time.Time) {
-	s.extent, s.failure = extent, ""
-	if s.expiry != nil {
-		s.expiry.Stop()
-	}
-	var expiry *time.Timer
-	expiry = time.AfterFunc(time.Until(asOf.Add(s.interval()+staleMargin)), func() {
-		s.edit(func() bool {
-			if s.expiry == expiry { // Stop is too late for a timer that has already fired.
-				s.extent = cluster.Stale
-			}
-			return false
-		})
-	})
-	s.expiry = expiry
-}
-
-func (s *store) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.expiry != nil {
-		s.expiry.Stop()
+	if asOf.After(s.provenAt) {
+		s.provenAt = asOf
 	}
 }
 
-func (s *store) fail(ctx context.Context, err error) {
-	if ctx.Err() != nil { // The feed is being stopped.
-		return
-	}
-	s.onError(ctx, err)
-	s.edit(func() bool {
-		s.failure = err.Error()
-		if apierrors.IsForbidden(err) { // The rest only repeats the guard's own name, and is in the log.
-			s.failure = s.kind.GVR.Resource + " is forbidden"
-		}
-		return false
-	})
+// distrust makes the objects stale until the next list.
+func (s *store) distrust() {
+	defer s.onChange()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.provenAt = time.Time{}
 }
 
+// apply takes one event of a watch.
 func (s *store) apply(event watch.Event) error {
 	if event.Type == watch.Error {
 		return apierrors.FromObject(event.Object)
 	}
-	item, err := s.kind.Trim(event.Object.(metav1.Object))
+	item, err := s.resource.Trim(event.Object.(metav1.Object))
 	if err != nil {
 		return err
 	}
-	s.edit(func() bool {
-		old, found := s.items[item.Key]
-		s.changed.Insert(item.Key)
-		if event.Type == watch.Deleted {
-			delete(s.items, item.Key)
-			return found
-		}
-		s.items[item.Key] = item
-		return !found || !old.SameValue(item)
-	})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reached = item.ResourceVersion
+	if s.resource.Refresh == kind.WatchOnly {
+		s.provenAt = time.Now()
+	}
+	if s.touched != nil {
+		s.touched.Insert(item.Key)
+	}
+	var changed bool
+	switch event.Type {
+	case watch.Deleted:
+		changed = s.objects.Delete(item.Key)
+	case watch.Added, watch.Modified:
+		changed = s.objects.Put(item)
+	default: // A bookmark carries only its resourceVersion.
+	}
+	if changed {
+		s.onChange()
+	}
 	return nil
 }
 
-func (s *store) forgetEvents() {
+// startComparing comes before the list that agreesWith will be given.
+func (s *store) startComparing() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.changed)
+	s.touched = sets.New[types.NamespacedName]()
 }
 
-// versions returns each object's resourceVersion, and the objects that have had an event since forgetEvents.
-func (s *store) versions() (map[types.NamespacedName]string, sets.Set[types.NamespacedName]) {
+// agreesWith reports whether the store has the listed objects, at their resourceVersions, and no others.
+// An object that has had an event since startComparing may rightly differ.
+func (s *store) agreesWith(listed []kind.Item) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	versions := make(map[types.NamespacedName]string, len(s.items))
-	for key, item := range s.items {
-		versions[key] = item.ResourceVersion
+	touched := s.touched
+	s.touched = nil
+
+	expected := map[types.NamespacedName]string{}
+	for _, item := range listed {
+		if !touched.Has(item.Key) {
+			expected[item.Key] = item.ResourceVersion
+		}
 	}
-	return versions, s.changed.Clone()
+	for item := range s.objects.All() {
+		if !touched.Has(item.Key) && expected[item.Key] != item.ResourceVersion {
+			return false
+		}
+		delete(expected, item.Key)
+	}
+	return len(expected) == 0
 }

@@ -7,6 +7,7 @@ package view
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"runtime/debug"
 	"slices"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -25,46 +27,44 @@ import (
 const (
 	// readyAfter is when the guard takes requests even without a view, since only then can it explain itself.
 	readyAfter = 30 * time.Second
-	// trackInterval is the least time between two looks at which feeds should run.
-	trackInterval = 100 * time.Millisecond
+	// buildPause is the least time between two snapshots that are built in the background.
+	buildPause = 50 * time.Millisecond
+	// maxLag is how old a snapshot may be for a request to use it without looking for changes.
+	// It is longer than buildPause, so that on a busy cluster no request has to build one.
+	maxLag = 250 * time.Millisecond
 )
 
 // View is what the running guard knows of the cluster.
 type View struct {
+	feeds        *feeds
 	fallbackMode v1alpha1.Mode
-	trackers     map[*cluster.Resource]*tracker
-	// always are the kinds that are read whatever the policy says, and judged those that go into a snapshot.
-	always, judged []*cluster.Resource
-	changes        chan struct{}
-	ready          atomic.Bool
-	builds         atomic.Uint64
+	// judged are the kinds that go into a snapshot.
+	judged []*kind.Resource
+	ready  atomic.Bool
+	builds atomic.Uint64
 
-	mu             sync.Mutex
-	policy         *policy.Policy
-	policyRevision uint64
-	policySource   policySource
-	snapshot       *cluster.Snapshot
-	builtFrom      uint64
+	policyMu sync.Mutex
+	policy   *policy.Policy
+	// stored is the object that policy was last compared with, and spec is what it was parsed from.
+	stored *v1alpha1.UpgradePolicy
+	spec   *v1alpha1.UpgradePolicySpec
+
+	// buildMu lets one snapshot be built at a time.
+	buildMu sync.Mutex
+	latest  atomic.Pointer[built]
 }
 
-// policySource is all of the stored policy that a snapshot depends on. Its status changes far more often.
-type policySource struct {
-	spec     v1alpha1.UpgradePolicySpec
-	coverage cluster.Coverage
-	listed   bool
+// built is a snapshot, the policy that it was built with, and when it was last known to show all changes.
+type built struct {
+	policy   *policy.Policy
+	snapshot *cluster.Snapshot
+	asOf     time.Time
 }
 
 // New returns a view that is empty until it is started.
 func New(source Source, fallbackMode v1alpha1.Mode) *View {
-	v := &View{
-		fallbackMode: fallbackMode, policy: policy.Unread(fallbackMode),
-		always:   slices.Concat(rules.KindsOf(nil), serverKinds),
-		judged:   slices.DeleteFunc(rules.Kinds(), func(kind *cluster.Resource) bool { return kind == cluster.PolicyKind.Resource }),
-		trackers: map[*cluster.Resource]*tracker{}, changes: make(chan struct{}, 1),
-	}
-	for _, kind := range Kinds() {
-		v.trackers[kind] = newTracker(kind, source, func() { signal(v.changes) })
-	}
+	v := &View{feeds: newFeeds(source), fallbackMode: fallbackMode, judged: rules.Kinds(), policy: policy.Unread(fallbackMode)}
+	v.latest.Store(&built{})
 	return v
 }
 
@@ -72,58 +72,37 @@ func New(source Source, fallbackMode v1alpha1.Mode) *View {
 func (v *View) Start(ctx context.Context) error {
 	giveUp := time.AfterFunc(readyAfter, func() { v.ready.Store(true) })
 	defer giveUp.Stop()
-	scopedAt := map[*cluster.Resource]uint64{}
 	for {
-		// This is asked first, because a list that ends during track may call for feeds that track did not start.
-		settled := v.settled()
-		v.track(ctx, scopedAt)
-		if !v.ready.Load() && settled && v.settled() && !v.IsStale() {
+		v.feeds.runOnly(ctx, v.wanted())
+		if v.ready.Load() {
+			v.build()
+			sleep(ctx, buildPause)
+		} else if v.hasReadAll() {
 			v.ready.Store(true)
 			debug.FreeOSMemory() // The runtime would take minutes to return what the first lists needed.
-		}
-		if v.ready.Load() && !sleep(ctx, trackInterval) {
-			return nil
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-v.changes:
+		case <-v.feeds.changes:
 		}
 	}
 }
 
-// track runs the feeds that the policy's rules need, and no others. ScopedAt remembers what each kind's scopes were worked out from.
-func (v *View) track(ctx context.Context, scopedAt map[*cluster.Resource]uint64) {
-	wanted := v.wanted()
-	for kind, t := range v.trackers {
-		switch revision := 1 + v.revisionOf(kind.ScopedBy); { // Zero stands for scopes that were never worked out.
-		case !slices.Contains(wanted, kind):
-			t.track(ctx, nil)
-			delete(scopedAt, kind)
-		case kind.Scopes == nil:
-			t.track(ctx, cluster.Scopes{kind.Only: ""})
-		case scopedAt[kind] != revision:
-			scopedAt[kind] = revision
-			t.track(ctx, kind.Scopes(v.objects(kind.ScopedBy)))
-		}
+// wanted returns the kinds to read. It waits for the first answer about the policy, which may disable the rules that need the rest.
+func (v *View) wanted() []*kind.Resource {
+	if !v.feeds.haveAnswers(cluster.PolicyKind.Resource) {
+		return slices.Concat(serverKinds, rules.KindsOf(nil))
 	}
+	return slices.Concat(serverKinds, v.currentPolicy().Kinds())
 }
 
-// wanted waits for the first answer about the policy, which may disable the rules that would need the rest.
-func (v *View) wanted() []*cluster.Resource {
-	if _, settled := v.trackers[cluster.PolicyKind.Resource].state(); !settled {
-		return v.always
+func (v *View) hasReadAll() bool {
+	if !v.feeds.haveAnswers(cluster.PolicyKind.Resource) || !v.feeds.haveAnswers(v.wanted()...) {
+		return false
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Concat(v.always, v.currentPolicy().Kinds())
-}
-
-func (v *View) settled() bool {
-	return !slices.ContainsFunc(v.wanted(), func(kind *cluster.Resource) bool {
-		_, settled := v.trackers[kind].state()
-		return !settled
-	})
+	v.build()
+	return !v.IsStale()
 }
 
 // Ready is nil once the cluster has been read, or readyAfter has passed. It stays so: an unready pod could explain nothing.
@@ -134,77 +113,79 @@ func (v *View) Ready() error {
 	return nil
 }
 
-// IsStale reports whether the guard lacks a current view of the ClusterVersion, or of a kind that a core rule needs.
+// IsStale reports whether the guard lacks a current view of the ClusterVersion, or of a kind that a rule that can block needs.
 func (v *View) IsStale() bool {
 	pol, snapshot := v.View()
-	return pol.IsStale(snapshot) || v.trackers[cluster.VersionKind.Resource].listing().Extent == cluster.Stale
+	return pol.IsStale(snapshot) || v.Coverage(cluster.VersionKind.Resource).Extent == kind.Stale
 }
 
-// View returns the policy and the snapshot. It builds a new one only if something that the rules read has changed.
+// View returns the last known policy, and a snapshot that shows every change that is older than maxLag.
 func (v *View) View() (*policy.Policy, *cluster.Snapshot) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	pol := v.currentPolicy()
-	// The revisions are read before the objects, so a change in between causes another build and is never missed.
-	if revision, now := v.revisionOf(v.judged), time.Now(); v.snapshot == nil || revision != v.builtFrom || v.snapshot.Outdated(now) {
-		objects := v.objects(v.judged)
-		objects.Set(cluster.PolicyKind.Resource, cluster.Listing{Coverage: v.policySource.coverage})
-		// A cluster's topology never changes, so it holds even if it is stale.
-		objects.Set(cluster.InfrastructureKind.Resource, cluster.Listing{Items: v.trackers[cluster.InfrastructureKind.Resource].lastKnown()})
-		v.snapshot, v.builtFrom = pol.Snapshot(objects, now), revision
+	latest := v.latest.Load()
+	if latest.policy != v.currentPolicy() || time.Since(latest.asOf) >= maxLag {
+		latest = v.build()
+	}
+	return latest.policy, latest.snapshot
+}
+
+// build brings the snapshot up to date. It does no work unless something that the rules read has changed.
+func (v *View) build() *built {
+	v.buildMu.Lock()
+	defer v.buildMu.Unlock()
+	before := v.latest.Load()
+	now := time.Now()
+	after := &built{policy: v.currentPolicy(), snapshot: before.snapshot, asOf: now}
+	objects := v.objects()
+	if after.policy != before.policy {
+		after.snapshot = after.policy.Snapshot(objects, now)
+	} else if !maps.Equal(objects.Listings, before.snapshot.Listings) || before.snapshot.Outdated(now) {
+		after.snapshot = before.snapshot.Next(objects, now)
+	}
+	if after.snapshot != before.snapshot {
 		v.builds.Add(1)
 	}
-	return pol, v.snapshot
+	v.latest.Store(after)
+	return after
 }
 
-// currentPolicy returns the last known policy, and drops the snapshot if that has changed. The caller holds mu.
+func (v *View) objects() cluster.Objects {
+	listings := make(kind.Listings, len(v.judged))
+	for _, resource := range v.judged {
+		listings[resource] = v.feeds.of(resource).listing()
+	}
+	// Of the policy a snapshot needs only the coverage. The object itself changes with each write of its status.
+	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: listings[cluster.PolicyKind.Resource].Coverage}
+	// A cluster's topology never changes, so it holds even if it is stale.
+	listings[cluster.InfrastructureKind.Resource] = v.feeds.of(cluster.InfrastructureKind.Resource).lastKnown()
+	return cluster.Objects{Listings: listings}
+}
+
+// currentPolicy returns the last known policy. It is the same pointer for as long as the spec is the same.
 func (v *View) currentPolicy() *policy.Policy {
-	t := v.trackers[cluster.PolicyKind.Resource]
-	revision := t.revision.Load() + 1 // Zero stands for a policy that was never looked at.
-	if revision == v.policyRevision {
+	v.policyMu.Lock()
+	defer v.policyMu.Unlock()
+	listed, _ := v.feeds.of(cluster.PolicyKind.Resource).state()
+	stored := LastKnown(v, cluster.PolicyKind)
+	if !listed || (v.spec != nil && stored == v.stored) {
 		return v.policy
 	}
-	v.policyRevision = revision
-	source := policySource{coverage: t.listing().Coverage}
-	source.listed, _ = t.state()
-	if stored := LastKnown(v, cluster.PolicyKind); stored != nil {
-		source.spec = stored.Spec
+	v.stored = stored
+	spec := &v1alpha1.UpgradePolicySpec{}
+	if stored != nil {
+		spec = &stored.Spec
 	}
-	if !reflect.DeepEqual(source, v.policySource) {
-		v.policySource, v.snapshot = source, nil
-		if source.listed {
-			v.policy = policy.New(source.spec, v.fallbackMode)
-		}
+	if !reflect.DeepEqual(spec, v.spec) {
+		v.spec = spec
+		v.policy = policy.New(*spec, v.fallbackMode)
 	}
 	return v.policy
-}
-
-func (v *View) objects(kinds []*cluster.Resource) cluster.Objects {
-	var objects cluster.Objects
-	for _, kind := range kinds {
-		objects.Set(kind, v.trackers[kind].listing())
-	}
-	return objects
-}
-
-// revisionOf grows whenever one of the kinds changes.
-func (v *View) revisionOf(kinds []*cluster.Resource) uint64 {
-	var sum uint64
-	for _, kind := range kinds {
-		sum += v.trackers[kind].revision.Load()
-	}
-	return sum
 }
 
 // Builds counts the snapshots that have been built.
 func (v *View) Builds() uint64 { return v.builds.Load() }
 
 // Mode returns the last known global mode.
-func (v *View) Mode() v1alpha1.Mode {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.currentPolicy().Mode
-}
+func (v *View) Mode() v1alpha1.Mode { return v.currentPolicy().Mode }
 
 // IsWatched reports whether uid is that of the cluster's ClusterVersion.
 func (v *View) IsWatched(uid types.UID) bool {
@@ -216,14 +197,14 @@ func (v *View) IsWatched(uid types.UID) bool {
 func (v *View) KnowsUID() bool { return LastKnown(v, cluster.VersionKind) != nil }
 
 // Coverage tells whether the view of a kind is current.
-func (v *View) Coverage(kind *cluster.Resource) cluster.Coverage {
-	return v.trackers[kind].listing().Coverage
+func (v *View) Coverage(resource *kind.Resource) kind.Coverage {
+	return v.feeds.of(resource).listing().Coverage
 }
 
 // LastKnown returns the one object of a kind that is declared with a name, however stale, or else the zero value.
-func LastKnown[T any](v *View, kind cluster.Kind[T]) T {
+func LastKnown[T any](v *View, of kind.Of[T]) T {
 	var value T
-	if values := kind.Values(v.trackers[kind.Resource].lastKnown()); len(values) > 0 {
+	if values := of.InListing(v.feeds.of(of.Resource).lastKnown()); len(values) > 0 {
 		value = values[0]
 	}
 	return value

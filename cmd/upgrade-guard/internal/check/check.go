@@ -11,10 +11,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Question is what to judge. With an empty request, it is the updates that are likely to come.
@@ -41,7 +40,7 @@ func Run(ctx context.Context, from source.Options, question Question) (*Result, 
 	if len(updates) == 0 {
 		return nil, errors.New("the ClusterVersion's status gives no current version, so there is no next one to judge")
 	}
-	return &Result{c, updates}, nil
+	return &Result{Cluster: c, Updates: updates}, nil
 }
 
 func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
@@ -49,56 +48,24 @@ func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
 	if request.Version == "" && request.Image == "" {
 		return c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
 	}
-	update := cluster.NewUpdate(request, c.Version, c.Signatures)
+	u := update.New(request, c.Version, c.Signatures)
 	if minor, err := release.ParseMinor(request.Version); err == nil {
-		update = c.Policy.UpdateToMinor(minor, c.Version)
+		u = c.Policy.UpdateToMinor(minor, c.Version)
 	}
-	update.At = question.At
-	return []policy.Standing{{Verdict: c.Policy.Judge(update, c.Snapshot, nil)}}
+	u.At = question.At
+	return []policy.Standing{{Verdict: c.Policy.Judge(u, c.Snapshot, nil)}}
 }
 
 // Worst returns the update with the worst outcome. Of equals it prefers the next minor.
 func (r *Result) Worst() *policy.Verdict {
 	rank := func(u policy.Standing) int {
-		if u.Occasion == cluster.NextMinor {
+		if u.Occasion == update.NextMinor {
 			return 1
 		}
 		return 0
 	}
 	worst := slices.MaxFunc(r.Updates, func(a, b policy.Standing) int {
-		return cmp.Or(cmp.Compare(OutcomeOf(&a.Verdict), OutcomeOf(&b.Verdict)), rank(a)-rank(b))
+		return cmp.Or(cmp.Compare(a.Outcome(), b.Outcome()), rank(a)-rank(b))
 	})
 	return &worst.Verdict
-}
-
-// Outcome sums up a check.
-type Outcome int
-
-// The outcomes, from the best to the worst.
-const (
-	Hosted Outcome = iota
-	Passed
-	Warned
-	WouldBlock // but for audit mode
-	NotFullyChecked
-	Failed // the cluster could not be read
-	Blocked
-)
-
-// OutcomeOf sums up a verdict.
-func OutcomeOf(v *policy.Verdict) Outcome {
-	switch {
-	case v.Hosted:
-		return Hosted
-	case v.Has(policy.Blocks):
-		return Blocked
-	case len(v.Gaps) > 0:
-		return NotFullyChecked
-	case v.WouldDeny():
-		return WouldBlock
-	case v.Outcome() == v1alpha1.Warn:
-		return Warned
-	default:
-		return Passed
-	}
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 const maxNotes = 10
@@ -19,7 +21,7 @@ const maxNotes = 10
 // collection holds what all the files said, with one copy of each object: the newest.
 type collection struct {
 	kinds    Kinds
-	byKind   map[*cluster.Resource]*collected
+	byKind   map[*kind.Resource]*collected
 	policies []foundPolicy
 	// gatheredRoots are the folders in which a must-gather or an Insights archive begins.
 	gatheredRoots map[string]bool
@@ -59,12 +61,12 @@ type storedCopy struct {
 func newCollection(kinds Kinds) *collection {
 	return &collection{
 		kinds:         kinds,
-		byKind:        map[*cluster.Resource]*collected{},
+		byKind:        map[*kind.Resource]*collected{},
 		gatheredRoots: map[string]bool{},
 	}
 }
 
-func (c *collection) of(resource *cluster.Resource) *collected {
+func (c *collection) of(resource *kind.Resource) *collected {
 	if c.byKind[resource] == nil {
 		c.byKind[resource] = &collected{objects: map[objectKey]storedCopy{}, suppliers: map[*file]bool{}}
 	}
@@ -113,7 +115,7 @@ func (c *collection) add(f *file, entries []entry) error {
 }
 
 // keepNewest adds an object, unless a copy of it with a higher resourceVersion is already there.
-func (c *collection) keepNewest(resource *cluster.Resource, newer storedCopy) error {
+func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error {
 	if newer.heartbeat.After(c.heartbeat) {
 		c.heartbeat = newer.heartbeat
 	}
@@ -140,7 +142,7 @@ func (c *collection) keepNewest(resource *cluster.Resource, newer storedCopy) er
 	objects[key] = newer
 	sameRevision := newer.item.ResourceVersion == older.item.ResourceVersion
 	switch {
-	case resource == cluster.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
+	case resource == nodes.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
 		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
 	case resource == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
 		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge its target, give that with --to")
@@ -162,26 +164,27 @@ func (c *collection) versionFile() *file {
 	return cmp.Or(version.file, &file{})
 }
 
-func (c *collection) markPartial(resource *cluster.Resource, why string) {
+func (c *collection) markPartial(resource *kind.Resource, why string) {
 	c.of(resource).whyPartial = cmp.Or(c.of(resource).whyPartial, why)
 }
 
 // listing returns a kind's objects, and whether they are all of them.
-func (c *collection) listing(resource *cluster.Resource) cluster.Listing {
+func (c *collection) listing(resource *kind.Resource) kind.Listing {
 	found := c.of(resource)
-	var listing cluster.Listing
+	var items []kind.Item
 	for _, key := range slices.SortedFunc(maps.Keys(found.objects), compareKeys) {
-		listing.Items = append(listing.Items, found.objects[key].item)
+		items = append(items, found.objects[key].item)
 	}
+	listing := kind.NewListing(items, kind.Coverage{})
 	switch {
 	case found.whyPartial != "":
-		listing.Extent = cluster.Partial
+		listing.Extent = kind.Partial
 		listing.Why = found.whyPartial
 	case len(found.suppliers) == 0:
-		listing.Extent = cluster.Missing
+		listing.Extent = kind.Missing
 		listing.Why = "the files hold no " + noun(resource)
 	case resource.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isUsersOwn):
-		listing.Extent = cluster.Partial
+		listing.Extent = kind.Partial
 		listing.Why = "a must-gather or Insights archive holds only the platform's " + noun(resource)
 	}
 	return listing

@@ -12,12 +12,13 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // entry is one thing that a file says of a kind: an object, or only that the file covers the kind.
 type entry struct {
 	// resource is nil if the entry stands for something that is not read.
-	resource *cluster.Resource
+	resource *kind.Resource
 	*object
 	whyPartial string
 	note       string
@@ -119,7 +120,7 @@ func (d *decoder) List(list documents.Header, items []entry) []entry {
 	whyPartial := ""
 	if list.Metadata.Continue != "" {
 		whyPartial = "the list is only one page of a longer one"
-		resources = d.kinds.where(func(resource *cluster.Resource) bool {
+		resources = d.kinds.where(func(resource *kind.Resource) bool {
 			return slices.Contains(resources, resource) ||
 				slices.ContainsFunc(items, func(e entry) bool { return e.resource == resource })
 		})
@@ -132,7 +133,7 @@ func (d *decoder) List(list documents.Header, items []entry) []entry {
 }
 
 // coveredBy returns the kinds that a list is of, going by its type or by the file's path.
-func (d *decoder) coveredBy(list documents.Header, empty bool) []*cluster.Resource {
+func (d *decoder) coveredBy(list documents.Header, empty bool) []*kind.Resource {
 	switch {
 	case !strings.HasSuffix(list.Kind, "List"):
 		return nil
@@ -146,14 +147,14 @@ func (d *decoder) coveredBy(list documents.Header, empty bool) []*cluster.Resour
 }
 
 // resourcesOf returns the declarations of an object's kind. If it names none, a field or the file's path may tell.
-func (d *decoder) resourcesOf(found documents.Object) []*cluster.Resource {
+func (d *decoder) resourcesOf(found documents.Object) []*kind.Resource {
 	switch {
 	case found.Kind != "":
 		return d.kinds.declaredAs(found.APIVersion, found.Kind)
 	case d.file.place.insights && found.Metadata.Name != "":
 		return d.file.place.kinds
 	default:
-		return d.kinds.where(func(resource *cluster.Resource) bool {
+		return d.kinds.where(func(resource *kind.Resource) bool {
 			path := resource.Dump.IdentifyingField
 			return path != nil && documents.Field(found.JSON, path...) != nil
 		})
@@ -161,7 +162,7 @@ func (d *decoder) resourcesOf(found documents.Object) []*cluster.Resource {
 }
 
 // selects reports whether a declaration covers an object's namespace and name, and whether the object is worth decoding.
-func (d *decoder) selects(resource *cluster.Resource, header documents.Header, text []byte) (covered, wanted bool) {
+func (d *decoder) selects(resource *kind.Resource, header documents.Header, text []byte) (covered, wanted bool) {
 	if !resource.Namespaced && d.kinds.isEssential(resource) { // A wrong name, such as a policy's, has to be reported.
 		return true, true
 	}
@@ -170,7 +171,7 @@ func (d *decoder) selects(resource *cluster.Resource, header documents.Header, t
 		Namespace: cmp.Or(header.Metadata.Namespace, d.file.place.namespace),
 		Labels:    header.Metadata.Labels,
 	}
-	byName := cluster.Selection{Namespace: resource.Only.Namespace, Name: resource.Only.Name}
+	byName := kind.Selection{Namespace: resource.Only.Namespace, Name: resource.Only.Name}
 	if !byName.Matches(metadata) {
 		return false, false
 	}
@@ -197,7 +198,7 @@ func (d *decoder) isStump(header documents.Header) bool {
 	if header.Metadata.Name != "" || header.APIVersion == "" {
 		return false
 	}
-	return slices.ContainsFunc(d.kinds.All, func(resource *cluster.Resource) bool {
+	return slices.ContainsFunc(d.kinds.All, func(resource *kind.Resource) bool {
 		return d.kinds.isEssential(resource) && strings.HasPrefix(resource.Kind, header.Kind)
 	})
 }

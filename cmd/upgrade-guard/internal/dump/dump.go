@@ -9,12 +9,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // Contents is what the files held.
 type Contents struct {
-	// Objects has a listing for each kind, except the policy. A kind that the files lack is Missing.
+	// Objects has a listing for each kind, except the policy and any Optional kind that the files lack.
 	Objects cluster.Objects
 	// Policy is the policy to apply. If it is one to try out, Replaced is the cluster's own. Either may be nil.
 	Policy, Replaced *v1alpha1.UpgradePolicy
@@ -40,10 +41,12 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 	if err != nil {
 		return nil, err
 	}
-	objects := cluster.Objects{MayBeMasked: true, MayBePartial: true}
+	objects := cluster.Objects{Listings: kind.Listings{}, FromDump: true}
 	for _, resource := range kinds.All {
-		if resource != cluster.PolicyKind.Resource {
-			objects.Set(resource, r.listing(resource))
+		listing := r.listing(resource)
+		absent := resource.Optional && listing.Extent == kind.Missing
+		if resource != cluster.PolicyKind.Resource && !absent {
+			objects.Listings[resource] = listing
 		}
 	}
 	return &Contents{

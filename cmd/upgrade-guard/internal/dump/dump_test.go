@@ -18,18 +18,20 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 // assertHolds checks that a kind's listing holds just these objects, trimmed.
-func assertHolds[O metav1.Object](t *testing.T, got *Contents, resource *cluster.Resource, objects []O) {
+func assertHolds[O metav1.Object](t *testing.T, got *Contents, resource *kind.Resource, objects []O) {
 	t.Helper()
-	var want []cluster.Item
+	var want []kind.Item
 	for _, object := range objects {
 		item, err := resource.Trim(object)
 		require.NoError(t, err)
 		want = append(want, item)
 	}
-	assert.ElementsMatch(t, want, got.Objects.Listing(resource).Items)
+	assert.ElementsMatch(t, want, got.Objects.Listings[resource].Items())
 }
 
 func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
@@ -89,10 +91,10 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 			got, err := dump.read(t)
 			require.NoError(t, err)
 			want := sample()
-			assertHolds(t, got, cluster.NodeKind.Resource, want.Nodes)
-			assertHolds(t, got, cluster.PoolKind.Resource, want.Pools)
+			assertHolds(t, got, nodes.NodeKind.Resource, want.Nodes)
+			assertHolds(t, got, nodes.PoolKind.Resource, want.Pools)
 			assertHolds(t, got, cluster.OperatorKind.Resource, want.Operators)
-			assert.Zero(t, got.Objects.Listing(cluster.NodeKind.Resource).Coverage)
+			assert.Zero(t, got.Objects.Listings[nodes.NodeKind.Resource].Coverage)
 			assert.Equal(t, "größer — als", versions(got)[0].Status.Conditions[0].Message)
 			assert.Empty(t, got.Notes)
 		})
@@ -106,7 +108,7 @@ func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 	for _, paths := range [][]string{{"before.yaml", "after.yaml"}, {"after.yaml", "before.yaml"}} {
 		got, err := dump.read(t, paths...)
 		require.NoError(t, err)
-		assert.Contains(t, cluster.PoolKind.From(got.Objects), cluster.PoolOf(after.Pools[1]))
+		assert.Contains(t, nodes.PoolKind.In(got.Objects.Listings), nodes.PoolKind.In(after.Trimmed().Listings)[1])
 	}
 }
 
@@ -228,6 +230,6 @@ func FuzzRead(f *testing.F) {
 			require.Contains(t, err.Error(), archive.StdinName)
 			return
 		}
-		require.Equal(t, len(cluster.NodeKind.From(got.Objects)), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
+		require.Equal(t, len(nodes.NodeKind.In(got.Objects.Listings)), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
 	})
 }

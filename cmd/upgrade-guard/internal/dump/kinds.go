@@ -4,27 +4,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // Kinds are the kinds to read.
 type Kinds struct {
-	All []*cluster.Resource
+	All []*kind.Resource
 	// Core are those that a core rule reads. A fault in a file of any other kind only makes that kind Partial.
-	Core []*cluster.Resource
+	Core []*kind.Resource
 }
 
 // IsCore reports whether a core rule reads the kind.
-func (k Kinds) IsCore(resource *cluster.Resource) bool { return slices.Contains(k.Core, resource) }
+func (k Kinds) IsCore(resource *kind.Resource) bool { return slices.Contains(k.Core, resource) }
 
 // isEssential reports whether a file of the kind has to be readable. That is not so for a core kind that is
 // a few objects in one namespace, such as some ConfigMaps, since its files are mostly about other objects.
-func (k Kinds) isEssential(resource *cluster.Resource) bool {
+func (k Kinds) isEssential(resource *kind.Resource) bool {
 	return k.IsCore(resource) && resource.Only.Namespace == ""
 }
 
-func (k Kinds) where(keep func(*cluster.Resource) bool) []*cluster.Resource {
-	var kinds []*cluster.Resource
+func (k Kinds) where(keep func(*kind.Resource) bool) []*kind.Resource {
+	var kinds []*kind.Resource
 	for _, resource := range k.All {
 		if keep(resource) {
 			kinds = append(kinds, resource)
@@ -34,12 +34,12 @@ func (k Kinds) where(keep func(*cluster.Resource) bool) []*cluster.Resource {
 }
 
 // declaredAs returns the declarations of a kind in any version of its group. An empty apiVersion matches any group.
-func (k Kinds) declaredAs(apiVersion, name string) []*cluster.Resource {
+func (k Kinds) declaredAs(apiVersion, name string) []*kind.Resource {
 	group, _, grouped := strings.Cut(apiVersion, "/")
 	if !grouped {
 		group = ""
 	}
-	return k.where(func(resource *cluster.Resource) bool {
+	return k.where(func(resource *kind.Resource) bool {
 		return resource.Kind == name && (resource.GVR.Group == group || apiVersion == "")
 	})
 }
@@ -65,7 +65,7 @@ func (k Kinds) command() string {
 }
 
 // noun returns what messages call a kind's objects: "nodes", "MachineConfigPools" or "ConfigMap admin-acks".
-func noun(resource *cluster.Resource) string {
+func noun(resource *kind.Resource) string {
 	ending, regular := strings.CutPrefix(resource.GVR.Resource, strings.ToLower(resource.Kind))
 	oneWord := resource.Kind[1:] == strings.ToLower(resource.Kind[1:])
 	switch {

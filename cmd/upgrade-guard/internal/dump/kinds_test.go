@@ -16,6 +16,8 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 type smallObject struct {
@@ -25,38 +27,38 @@ type smallObject struct {
 	} `json:"spec"`
 }
 
-func declare(group, resource, kindName string, r cluster.Resource) cluster.Kind[string] {
+func declare(group, resource, kindName string, r kind.Resource) kind.Of[string] {
 	r.GVR = schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}
 	r.Kind = kindName
 	r.Namespaced = true
 	if kindName == "ClusterServiceVersion" {
-		return cluster.Declare(r, func(o *metav1.PartialObjectMetadata) string { return cluster.KeyOf(o).String() })
+		return kind.Declare(r, func(o *metav1.PartialObjectMetadata) string { return kind.KeyOf(o).String() })
 	}
-	return cluster.Declare(r, func(o *smallObject) string { return cluster.KeyOf(o).String() })
+	return kind.Declare(r, func(o *smallObject) string { return kind.KeyOf(o).String() })
 }
 
 var (
-	budgets = declare("policy", "poddisruptionbudgets", "PodDisruptionBudget", cluster.Resource{Dump: cluster.DumpHints{ShortName: "pdb", Insights: "pdbs", PlatformOnly: true}})
-	pods    = declare("", "pods", "Pod", cluster.Resource{})
-	acks    = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "config", Name: "acks"}})
-	gates   = declare("", "configmaps", "ConfigMap", cluster.Resource{Only: cluster.Selection{Namespace: "managed", Name: "gates"}})
+	budgets = declare("policy", "poddisruptionbudgets", "PodDisruptionBudget", kind.Resource{Dump: kind.DumpHints{ShortName: "pdb", Insights: "pdbs", PlatformOnly: true}})
+	pods    = declare("", "pods", "Pod", kind.Resource{})
+	acks    = declare("", "configmaps", "ConfigMap", kind.Resource{Only: kind.Selection{Namespace: "config", Name: "acks"}})
+	gates   = declare("", "configmaps", "ConfigMap", kind.Resource{Only: kind.Selection{Namespace: "managed", Name: "gates"}})
 	addons  = declare("operators.coreos.com", "clusterserviceversions", "ClusterServiceVersion",
-		cluster.Resource{Only: cluster.Selection{Labels: "!olm.copiedFrom"}, Dump: cluster.DumpHints{Marker: "maxOpenShiftVersion"}})
-	machines = declare("kubevirt.io", "virtualmachineinstances", "VirtualMachineInstance", cluster.Resource{Optional: true})
+		kind.Resource{Only: kind.Selection{Labels: "!olm.copiedFrom"}, Dump: kind.DumpHints{Marker: "maxOpenShiftVersion"}})
+	machines = declare("kubevirt.io", "virtualmachineinstances", "VirtualMachineInstance", kind.Resource{Optional: true})
 
-	coreKinds = []*cluster.Resource{
+	coreKinds = []*kind.Resource{
 		cluster.VersionKind.Resource, cluster.SignatureKind.Resource, cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource,
-		cluster.OperatorKind.Resource, cluster.NodeKind.Resource, cluster.PoolKind.Resource, acks.Resource, gates.Resource,
+		cluster.OperatorKind.Resource, nodes.NodeKind.Resource, nodes.PoolKind.Resource, acks.Resource, gates.Resource,
 	}
-	testKinds = Kinds{Core: coreKinds, All: slices.Concat(coreKinds, []*cluster.Resource{pods.Resource, budgets.Resource, addons.Resource, machines.Resource})}
+	testKinds = Kinds{Core: coreKinds, All: slices.Concat(coreKinds, []*kind.Resource{pods.Resource, budgets.Resource, addons.Resource, machines.Resource})}
 )
 
 func versions(c *Contents) []*configv1.ClusterVersion {
-	return cluster.VersionKind.Values(c.Objects.Listing(cluster.VersionKind.Resource).Items)
+	return cluster.VersionKind.Values(c.Objects.Listings[cluster.VersionKind.Resource].Items())
 }
 
 // manifest writes an object with the key NAMESPACE/NAME. The lines follow its name.
-func manifest(resource cluster.Kind[string], key string, lines ...string) []byte {
+func manifest(resource kind.Of[string], key string, lines ...string) []byte {
 	namespace, name, _ := strings.Cut(key, "/")
 	return fmt.Appendf(nil, "---\napiVersion: %s\nkind: %s\nmetadata:\n  namespace: %s\n  name: %s\n%s\n",
 		resource.GVR.GroupVersion(), resource.Kind, namespace, name, strings.Join(lines, "\n"))
@@ -67,39 +69,39 @@ func TestDeclaredKinds(t *testing.T) {
 	budget := manifest(budgets, "a/web")
 	for name, c := range map[string]struct {
 		dump   tree
-		kind   cluster.Kind[string]
+		kind   kind.Of[string]
 		want   []string
-		extent cluster.Extent
+		extent kind.Extent
 		why    string
 	}{
 		"one name in two namespaces": {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "b/web"))}, kind: budgets, want: []string{"a/web", "b/web"}},
-		"absent":                     {kind: budgets, extent: cluster.Missing, why: "the files hold no PodDisruptionBudgets"},
-		"absent and optional":        {kind: machines, extent: cluster.Missing},
+		"absent":                     {kind: budgets, extent: kind.Missing, why: "the files hold no PodDisruptionBudgets"},
+		"absent and optional":        {kind: machines},
 		"an empty typed list":        {dump: tree{"d/x.json": []byte(`{"apiVersion":"policy/v1","kind":"PodDisruptionBudgetList","items":null}`)}, kind: budgets},
 		"an empty list, named":       {dump: tree{"d/pdb.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets},
-		"an empty list, unnamed":     {dump: tree{"d/x.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets, extent: cluster.Missing},
+		"an empty list, unnamed":     {dump: tree{"d/x.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets, extent: kind.Missing},
 		"a page": {
 			dump: tree{"x.yaml": []byte("apiVersion: policy/v1\nitems:\n- metadata: {namespace: a, name: web}\nkind: PodDisruptionBudgetList\nmetadata: {continue: more}\n")},
-			kind: budgets, want: []string{"a/web"}, extent: cluster.Partial, why: "x.yaml: the list is only one page",
+			kind: budgets, want: []string{"a/web"}, extent: kind.Partial, why: "x.yaml: the list is only one page",
 		},
 		"a must-gather": {
 			dump: tree{
 				"mg/namespaces/a/policy/poddisruptionbudgets.yaml": budget, "mg/namespaces/b/policy/poddisruptionbudgets/db.yaml": manifest(budgets, "b/db"),
 				"mg/plugin/extra.yaml": manifest(budgets, "c/db"),
 			},
-			kind: budgets, want: []string{"a/web", "b/db", "c/db"}, extent: cluster.Partial, why: platform,
+			kind: budgets, want: []string{"a/web", "b/db", "c/db"}, extent: kind.Partial, why: platform,
 		},
 		"a must-gather and a dump": {dump: tree{"mg/namespaces/a/policy/poddisruptionbudgets.yaml": budget, "x.yaml": budget}, kind: budgets, want: []string{"a/web"}},
 		"Insights, with no kind": {
 			dump: tree{"i.tar": tree{"config/pdbs/a/web.json": []byte(`{"metadata":{"namespace":"a","name":"web"}}`)}.tar()},
-			kind: budgets, want: []string{"a/web"}, extent: cluster.Partial, why: platform,
+			kind: budgets, want: []string{"a/web"}, extent: kind.Partial, why: platform,
 		},
-		"a broken file":    {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "a/b", unparsable))}, kind: budgets, extent: cluster.Partial, why: "x.yaml: line"},
-		"an empty file":    {dump: tree{"pdb.yaml": nil}, kind: budgets, extent: cluster.Partial, why: "pdb.yaml: is empty"},
-		"a broken object":  {dump: tree{"x.yaml": slices.Concat(YAML(sample().Version), manifest(budgets, "a/b", "spec: {size: big}"))}, kind: budgets, extent: cluster.Partial, why: "spec.size"},
+		"a broken file":    {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "a/b", unparsable))}, kind: budgets, extent: kind.Partial, why: "x.yaml: line"},
+		"an empty file":    {dump: tree{"pdb.yaml": nil}, kind: budgets, extent: kind.Partial, why: "pdb.yaml: is empty"},
+		"a broken object":  {dump: tree{"x.yaml": slices.Concat(YAML(sample().Version), manifest(budgets, "a/b", "spec: {size: big}"))}, kind: budgets, extent: kind.Partial, why: "spec.size"},
 		"one ConfigMap":    {dump: tree{"x.yaml": slices.Concat(manifest(acks, "config/acks"), manifest(gates, "managed/gates"), manifest(acks, "other/acks"))}, kind: acks, want: []string{"config/acks"}},
-		"not the other":    {dump: tree{"x.yaml": manifest(acks, "config/acks")}, kind: gates, extent: cluster.Missing, why: "no ConfigMap gates"},
-		"broken ConfigMap": {dump: tree{"mg/namespaces/config/core/configmaps.yaml": []byte("{{")}, kind: acks, extent: cluster.Partial},
+		"not the other":    {dump: tree{"x.yaml": manifest(acks, "config/acks")}, kind: gates, extent: kind.Missing, why: "no ConfigMap gates"},
+		"broken ConfigMap": {dump: tree{"mg/namespaces/config/core/configmaps.yaml": []byte("{{")}, kind: acks, extent: kind.Partial},
 		"unwanted objects are not parsed": {
 			dump: tree{"mg/namespaces/a/operators.coreos.com/clusterserviceversions.yaml": slices.Concat(
 				manifest(addons, "a/copy", marked, "  labels:", "    olm.copiedFrom: b", unparsable), manifest(addons, "a/unmarked", unparsable), manifest(addons, "a/own", marked))},
@@ -112,17 +114,17 @@ func TestDeclaredKinds(t *testing.T) {
 			}.tar()},
 			kind: pods, want: []string{"a/web-0", "b/db-0"},
 		},
-		"broken pods in a must-gather": {dump: tree{"mg/namespaces/b/core/pods.yaml": []byte("{{")}, kind: pods, extent: cluster.Partial, why: "pods.yaml"},
+		"broken pods in a must-gather": {dump: tree{"mg/namespaces/b/core/pods.yaml": []byte("{{")}, kind: pods, extent: kind.Partial, why: "pods.yaml"},
 		"pods in a dump":               {dump: tree{"x.yaml": manifest(pods, "b/db-0")}, kind: pods, want: []string{"b/db-0"}},
-		"no pods":                      {kind: pods, extent: cluster.Missing, why: "the files hold no pods"},
+		"no pods":                      {kind: pods, extent: kind.Missing, why: "the files hold no pods"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dump := tree{"all.yaml": YAML(sample().List())}
 			maps.Copy(dump, c.dump)
 			got, err := dump.read(t)
 			require.NoError(t, err)
-			listing := got.Objects.Listing(c.kind.Resource)
-			assert.Equal(t, c.want, c.kind.Values(listing.Items))
+			listing := got.Objects.Listings[c.kind.Resource]
+			assert.Equal(t, c.want, c.kind.Values(listing.Items()))
 			assert.Equal(t, c.extent, listing.Extent)
 			assert.Contains(t, listing.Why, c.why)
 		})
@@ -139,7 +141,7 @@ func TestAFileCountsWholeOrNotAtAll(t *testing.T) {
 	got, err := tree{"case/all.txt": append(YAML(sample().List()), "---\na: b: c\n"...)}.read(t)
 	require.NoError(t, err)
 	assert.Empty(t, versions(got))
-	assert.Empty(t, cluster.NodeKind.From(got.Objects))
+	assert.Empty(t, nodes.NodeKind.In(got.Objects.Listings))
 	assert.Contains(t, strings.Join(got.Notes, ""), "passed over case/all.txt: line")
 }
 
@@ -150,7 +152,7 @@ func TestAnObjectWithNoStatusYet(t *testing.T) {
 		text, _, _ := bytes.Cut(YAML(object), []byte("\nstatus:"))
 		got, err := tree{"a.yaml": append(text, '\n')}.read(t)
 		require.NoError(t, err)
-		assert.Equal(t, 1, len(versions(got))+len(cluster.PoolKind.From(got.Objects)))
+		assert.Equal(t, 1, len(versions(got))+len(nodes.PoolKind.In(got.Objects.Listings)))
 		assert.Contains(t, strings.Join(got.Notes, ""), "has no status")
 		_, err = tree{"a.yaml": slices.Concat(text, []byte("\nstatus:\n"))}.read(t)
 		assert.ErrorContains(t, err, "cut short")

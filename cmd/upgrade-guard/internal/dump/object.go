@@ -15,7 +15,8 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 )
 
 // yamlTimestamp matches a JSON string with a time as YAML libraries write it, such as "2025-01-01 00:00:00+00:00".
@@ -23,7 +24,7 @@ var yamlTimestamp = regexp.MustCompile(`"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d(?
 
 // object is an object that is read, trimmed at once so that thousands fit in memory.
 type object struct {
-	item cluster.Item
+	item kind.Item
 	// stored is set if it came from an API server.
 	stored bool
 	// clusterID is set for an object that lasts as long as its cluster, and so tells two clusters apart.
@@ -35,7 +36,7 @@ type object struct {
 }
 
 // newObject decodes and trims an object. folderNamespace is the namespace that the file's path names, if any.
-func newObject(resource *cluster.Resource, found documents.Object, folderNamespace string) (*object, error) {
+func newObject(resource *kind.Resource, found documents.Object, folderNamespace string) (*object, error) {
 	name := found.Metadata.Name
 	if name == "" {
 		return nil, fmt.Errorf("the %s has no name; the file may be cut short", resource.Kind)
@@ -80,7 +81,7 @@ func clusterIDOf(decoded metav1.Object) string {
 	case *configv1.Infrastructure:
 		return string(decoded.UID)
 	case *mcfgv1.MachineConfigPool:
-		if decoded.Name == cluster.MasterPool {
+		if decoded.Name == nodes.MasterPool {
 			return string(decoded.UID)
 		}
 	}
@@ -102,7 +103,7 @@ func heartbeatOf(decoded metav1.Object) time.Time {
 	return newest
 }
 
-func unmarshal(resource *cluster.Resource, value []byte) (metav1.Object, error) {
+func unmarshal(resource *kind.Resource, value []byte) (metav1.Object, error) {
 	decoded := resource.New()
 	policy, isPolicy := decoded.(*v1alpha1.UpgradePolicy)
 	if !isPolicy {

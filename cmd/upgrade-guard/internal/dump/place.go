@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // place is what a file's path says about it. It lets most of a must-gather go unopened.
@@ -14,7 +14,7 @@ type place struct {
 	// wanted is set if the file may hold objects that are read.
 	wanted bool
 	// kinds are those that the path names.
-	kinds []*cluster.Resource
+	kinds []*kind.Resource
 	// essential is set if the path alone makes a fault in the file an error.
 	essential bool
 	// mustGather and insights are set if the path follows that layout. inLayout is then the part of it that does.
@@ -74,12 +74,12 @@ func (k Kinds) placeInMustGather(stem string) (place, bool) {
 
 // gatheredAt returns the kinds that a must-gather keeps at GROUP/RESOURCE or GROUP/RESOURCE/NAME.
 // The namespace is empty for the cluster-scoped folder.
-func (k Kinds) gatheredAt(namespace, stem string) []*cluster.Resource {
+func (k Kinds) gatheredAt(namespace, stem string) []*kind.Resource {
 	parts := strings.Split(stem, "/")
 	if len(parts) != 2 && len(parts) != 3 {
 		return nil
 	}
-	return k.where(func(resource *cluster.Resource) bool {
+	return k.where(func(resource *kind.Resource) bool {
 		if parts[0] != cmp.Or(resource.GVR.Group, "core") || parts[1] != resource.GVR.Resource {
 			return false
 		}
@@ -98,7 +98,7 @@ func (k Kinds) gatheredAt(namespace, stem string) []*cluster.Resource {
 // those below a cluster-scoped kind hold related objects of other kinds.
 func (k Kinds) placeInInsights(stem string) (place, bool) {
 	p := place{insights: true}
-	p.kinds = k.where(func(resource *cluster.Resource) bool {
+	p.kinds = k.where(func(resource *kind.Resource) bool {
 		at := strings.LastIndex(stem+"/", "/config/"+resource.Dump.Insights+"/")
 		if resource.Dump.Insights == "" || at < 0 {
 			return false
@@ -116,12 +116,12 @@ func (k Kinds) placeInInsights(stem string) (place, bool) {
 // placeByName knows the names that people give to the output of oc get.
 func (k Kinds) placeByName(file, name string) place {
 	singular := strings.TrimSuffix(name, "s")
-	usual := func(resource *cluster.Resource) bool {
+	usual := func(resource *kind.Resource) bool {
 		short := resource.Dump.ShortName
 		return singular == strings.ToLower(resource.Kind) || (short != "" && (name == short || singular == short))
 	}
-	kinds := k.where(func(resource *cluster.Resource) bool { return usual(resource) || name == resource.GVR.Resource })
-	namesEssential := slices.ContainsFunc(kinds, func(resource *cluster.Resource) bool {
+	kinds := k.where(func(resource *kind.Resource) bool { return usual(resource) || name == resource.GVR.Resource })
+	namesEssential := slices.ContainsFunc(kinds, func(resource *kind.Resource) bool {
 		return usual(resource) && k.isEssential(resource)
 	})
 	return place{

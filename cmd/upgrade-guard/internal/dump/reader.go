@@ -10,7 +10,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 const (
@@ -40,7 +40,7 @@ type file struct {
 	archive.File
 	place place
 	// kinds are those that its path or its text suggests.
-	kinds []*cluster.Resource
+	kinds []*kind.Resource
 	// matters is set if a fault in it is an error. In a file that only might matter, a fault is a note.
 	matters bool
 }
@@ -100,9 +100,9 @@ func (r *reader) loadIfRelevant(f *file, text io.Reader) ([]byte, error) {
 	start := head[:min(n, startBytes)]
 	structured := isStructured(f.Path) || f.Name == archive.StdinName
 
-	var first *cluster.Resource
+	var first *kind.Resource
 	if !f.place.gathered() {
-		var sniffed []*cluster.Resource
+		var sniffed []*kind.Resource
 		first, sniffed = r.kinds.sniff(head)
 		f.kinds = slices.Concat(f.kinds, sniffed)
 		startsWithEssential := structured && first != nil && r.kinds.isEssential(first)

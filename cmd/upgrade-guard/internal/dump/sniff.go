@@ -7,16 +7,16 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // sniff guesses, without parsing, which of the kinds a text holds. First is the kind that it starts with, if that is one of them.
-func (k Kinds) sniff(text []byte) (first *cluster.Resource, all []*cluster.Resource) {
+func (k Kinds) sniff(text []byte) (first *kind.Resource, all []*kind.Resource) {
 	names := kindNames(text)
 	if len(names) == 0 {
-		return nil, k.where(func(resource *cluster.Resource) bool { return mentionsIdentifyingField(text, resource) })
+		return nil, k.where(func(resource *kind.Resource) bool { return mentionsIdentifyingField(text, resource) })
 	}
-	all = k.where(func(resource *cluster.Resource) bool {
+	all = k.where(func(resource *kind.Resource) bool {
 		return slices.Contains(names, resource.Kind) && mayHoldSelected(text, resource)
 	})
 	for _, resource := range all {
@@ -27,13 +27,13 @@ func (k Kinds) sniff(text []byte) (first *cluster.Resource, all []*cluster.Resou
 	return nil, all
 }
 
-func mentionsIdentifyingField(text []byte, resource *cluster.Resource) bool {
+func mentionsIdentifyingField(text []byte, resource *kind.Resource) bool {
 	path := resource.Dump.IdentifyingField
 	return path != nil && bytes.Contains(text, []byte(path[len(path)-1]))
 }
 
 // mayHoldSelected looks for the name or the label of a kind that is only a few objects in one namespace.
-func mayHoldSelected(text []byte, resource *cluster.Resource) bool {
+func mayHoldSelected(text []byte, resource *kind.Resource) bool {
 	if resource.Only.Namespace == "" {
 		return true
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 // These bound how many clusters are in memory at once. Reading one dump already takes every core.
@@ -41,11 +42,11 @@ type Entry struct {
 }
 
 // Outcome sums up the entry.
-func (e Entry) Outcome() check.Outcome {
+func (e Entry) Outcome() policy.Outcome {
 	if e.Err != nil {
-		return check.Failed
+		return policy.Failed
 	}
-	return check.OutcomeOf(e.Result.Worst())
+	return e.Result.Worst().Outcome()
 }
 
 type runner struct {

@@ -9,16 +9,19 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // maxHops is over ten years of releases.
 const maxHops = 40
 
 // Kinds are what a route depends on, whichever rules run.
-var Kinds = []*cluster.Resource{cluster.NodeKind.Resource, cluster.PoolKind.Resource}
+var Kinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource}
 
 // Plan is the route on which every pool that may be held back is, for as long as skew allows.
 type Plan struct {
@@ -26,11 +29,11 @@ type Plan struct {
 	// Reboots counts node reboots on this route; RebootsAtEveryHop, if no pool were held back.
 	Reboots, RebootsAtEveryHop int
 	// Unmoved are the nodes whose kubelet no pool will ever update, in sets with the same cause.
-	Unmoved []cluster.Nodes
+	Unmoved []nodes.Set
 	// Assumed are the nodes with no readable kubelet version, which are taken to be up to date.
-	Assumed cluster.Nodes
+	Assumed nodes.Set
 	// Coverage is the worst among Kinds. Unless it is Whole, the schedule may be wrong.
-	Coverage cluster.Coverage
+	Coverage kind.Coverage
 }
 
 // Hop is one minor update.
@@ -41,7 +44,7 @@ type Hop struct {
 	// MayPause lists the pools that may be paused during the hop.
 	MayPause []string
 	// ByHand holds the nodes that must catch up before the hop too, and that no pool will move.
-	ByHand cluster.Nodes
+	ByHand nodes.Set
 
 	// Verdict is on the first hop as things stand. On a later one, only the rules that can look ahead have run.
 	Verdict policy.Verdict
@@ -52,7 +55,7 @@ type Hop struct {
 
 // For plans a cluster's route to a minor, with what each hop will meet and the steps to take.
 func For(c *source.Cluster, to release.Minor) (*Plan, error) {
-	p, err := New(cluster.Current(c.Version), to, c.Snapshot)
+	p, err := New(update.Current(c.Version), to, c.Snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -67,23 +70,24 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 	if err != nil {
 		return nil, err
 	}
-	nodes := snapshot.NodesFor(rules.KubeletSkew.Name)
+	set := snapshot.NodesFor(rules.KubeletSkew.Name)
 	p := &Plan{
-		Unmoved:  snapshot.Nodes.Where(unmoved).Split(func(a, b *cluster.Group) bool { return a.OS == b.OS }),
-		Assumed:  nodes.Where(func(g *cluster.Group) bool { return g.Kubernetes == 0 }),
-		Coverage: snapshot.WorstCoverage(Kinds),
+		Unmoved:  snapshot.Nodes.Where(unmoved).Split(func(a, b *nodes.Group) bool { return a.OS == b.OS }),
+		Assumed:  set.Where(func(g *nodes.Group) bool { return g.Kubernetes == 0 }),
+		Coverage: snapshot.Coverage(Kinds...),
 	}
 	from := current.Minor()
 	for _, minor := range route {
-		p.Hops, from = append(p.Hops, Hop{From: from, To: minor}), minor
+		p.Hops = append(p.Hops, Hop{From: from, To: minor})
+		from = minor
 	}
-	updatedByPool := nodes.Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS }).ByPool()
+	updatedByPool := set.Where(func(g *nodes.Group) bool { return g.OS == nodes.CoreOS }).ByPool()
 	for _, pool := range snapshot.Pools {
-		if pool.Size > 0 && snapshot.Coverage(cluster.PoolKind.Resource).Extent <= cluster.Partial {
+		if pool.Size > 0 && snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial {
 			p.schedule(pool, updatedByPool[pool.Name])
 		}
 	}
-	for _, group := range nodes.Where(unmoved) {
+	for _, group := range set.Where(unmoved) {
 		for _, i := range p.catchUps(cmp.Or(group.Kubernetes, current.Minor().Kubernetes())) {
 			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
 		}
@@ -94,7 +98,7 @@ func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) 
 // IsComplete reports whether the nodes and pools that the route depends on are known, and the first hop was fully checked.
 func (p *Plan) IsComplete() bool {
 	first := p.Hops[0].Verdict
-	return first.Hosted || p.Coverage.Extent == cluster.Whole && len(first.Gaps) == 0
+	return first.Hosted || (p.Coverage.Extent == kind.Whole && len(first.Gaps) == 0)
 }
 
 // catchUpAfter returns the pools that must reach a hop's minor before the route goes on, or ends.
@@ -105,7 +109,7 @@ func (p *Plan) catchUpAfter(hop int) []string {
 	return p.Hops[hop+1].UpdateFirst
 }
 
-func unmoved(g *cluster.Group) bool { return g.OS != cluster.CoreOS || g.Stranded() }
+func unmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Stranded() }
 
 // catchUps returns the hops that would leave a kubelet behind, if it catches up only before each of those.
 // A later update reaches at least as far as an earlier one, so no schedule needs fewer.
@@ -113,19 +117,20 @@ func (p *Plan) catchUps(kubelet release.Kubernetes) []int {
 	var hops []int
 	for i, hop := range p.Hops {
 		if kubelet < hop.To.OldestKubelet() {
-			hops, kubelet = append(hops, i), hop.From.Kubernetes()
+			hops = append(hops, i)
+			kubelet = hop.From.Kubernetes()
 		}
 	}
 	return hops
 }
 
 // schedule enters a pool in the plan. Nodes are those of its nodes whose kubelet it updates, less exempt ones.
-func (p *Plan) schedule(pool cluster.Pool, nodes cluster.Nodes) {
+func (p *Plan) schedule(pool nodes.Pool, set nodes.Set) {
 	var catchUps []int
-	if len(nodes) > 0 {
+	if len(set) > 0 {
 		current := p.Hops[0].From.Kubernetes()
-		kubelet := cmp.Or(nodes.OldestKubelet(), current)
-		if slices.ContainsFunc(nodes, func(g *cluster.Group) bool { return g.Kubernetes == 0 }) {
+		kubelet := cmp.Or(set.OldestKubelet(), current)
+		if slices.ContainsFunc(set, func(g *nodes.Group) bool { return g.Kubernetes == 0 }) {
 			kubelet = min(kubelet, current)
 		}
 		catchUps = p.catchUps(kubelet)

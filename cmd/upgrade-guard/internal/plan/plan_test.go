@@ -14,14 +14,15 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/random"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 func planFor(c *Cluster, to release.Minor) (*plan.Plan, error) {
 	_, snapshot := c.View()
-	return plan.New(cluster.Current(c.Version), to, snapshot)
+	return plan.New(update.Current(c.Version), to, snapshot)
 }
 
 func TestRoutes(t *testing.T) {
@@ -77,7 +78,7 @@ func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, 
 func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
-		from := cluster.Current(c.Version).Minor()
+		from := update.Current(c.Version).Minor()
 		to := from
 		for range rapid.IntRange(1, 7).Draw(t, "hops") {
 			to = to.Next()
@@ -87,8 +88,8 @@ func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
 
 		_, snapshot := c.View()
 		for _, pool := range snapshot.Pools {
-			nodes := snapshot.Nodes.InPool(pool.Name).Where(func(g *cluster.Group) bool { return g.OS == cluster.CoreOS })
-			kubelet := nodes.OldestKubelet()
+			set := snapshot.Nodes.InPool(pool.Name).Where(func(g *nodes.Group) bool { return g.OS == nodes.CoreOS })
+			kubelet := set.OldestKubelet()
 			if pool.Required || kubelet == 0 || len(p.Assumed.InPool(pool.Name)) > 0 {
 				continue
 			}

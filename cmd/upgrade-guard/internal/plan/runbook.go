@@ -10,10 +10,11 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // channelOfMinor matches a channel such as stable-4.18, and captures its kind. OKD's span all minors, and do not match.
@@ -47,14 +48,21 @@ type runbook struct {
 }
 
 func (p *Plan) addSteps(c *source.Cluster) {
-	r := runbook{Plan: p, cluster: c, channel: c.Version.Spec.Channel, paused: map[string]bool{}, resumed: map[string]bool{}, settled: map[string]bool{}}
+	r := runbook{
+		Plan:    p,
+		cluster: c,
+		channel: c.Version.Spec.Channel,
+		paused:  map[string]bool{},
+		resumed: map[string]bool{},
+		settled: map[string]bool{},
+	}
 	for _, pool := range c.Snapshot.Pools {
 		r.paused[pool.Name] = pool.Paused
 	}
 	for i := range p.Hops {
 		r.hop = &p.Hops[i]
 		r.confirmCluster()
-		if blocks := r.hop.Verdict.Rules(policy.Blocks); len(blocks) > 0 {
+		if blocks := r.hop.Verdict.Blockers(); len(blocks) > 0 {
 			r.add("Clear what blocks this hop: " + strings.Join(blocks, ", ") + ".")
 		}
 		if i == 0 {
@@ -72,7 +80,7 @@ func (p *Plan) addSteps(c *source.Cluster) {
 }
 
 func (r *runbook) add(instruction string, commands ...string) {
-	r.hop.Steps = append(r.hop.Steps, Step{rules.Plain(instruction), commands})
+	r.hop.Steps = append(r.hop.Steps, Step{Text: rules.Plain(instruction), Commands: commands})
 }
 
 // confirmCluster matters because the plan may be from a dump or another context, and its commands go to the current one.
@@ -87,22 +95,23 @@ func (r *runbook) changeChannel(lastHop bool) {
 	if match == nil || r.hop.To == (release.Minor{X: 4, Y: 23}) { // That minor has no channel of its own.
 		return
 	}
-	kind, minor := match[1], r.hop.To
+	family := match[1]
+	minor := r.hop.To
 	switch {
-	case kind != "eus" || hasExtendedSupport(minor):
+	case family != "eus" || hasExtendedSupport(minor):
 	case !lastHop && hasExtendedSupport(minor.Next()): // That channel holds the two minors before it too.
 		minor = minor.Next()
 	default:
-		kind = "stable"
+		family = "stable"
 	}
-	if channel := kind + "-" + minor.String(); channel != r.channel {
+	if channel := family + "-" + minor.String(); channel != r.channel {
 		r.channel = channel
 		r.add("Change the channel. If the cluster's release is not in it yet, take a newer patch first:", "oc adm upgrade channel "+channel)
 	}
 }
 
 func hasExtendedSupport(minor release.Minor) bool {
-	return minor.X == 4 && minor.Y%2 == 0 || minor.X == 5 && minor.Y%3 == 2
+	return (minor.X == 4 && minor.Y%2 == 0) || (minor.X == 5 && minor.Y%3 == 2)
 }
 
 // pause leaves alone the pools that have to follow right after the hop, since pausing those would save no reboot.
@@ -110,8 +119,9 @@ func hasExtendedSupport(minor release.Minor) bool {
 func (r *runbook) pause(following []string) {
 	var pools, commands []string
 	for _, pool := range r.hop.MayPause {
-		if !r.paused[pool] && !slices.Contains(following, pool) && r.Coverage.Extent == cluster.Whole {
-			pools, commands = append(pools, pool), append(commands, r.setPaused(pool, true))
+		if !r.paused[pool] && !slices.Contains(following, pool) && r.Coverage.Extent == kind.Whole {
+			pools = append(pools, pool)
+			commands = append(commands, r.setPaused(pool, true))
 		}
 	}
 	if unsettled := slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return r.settled[pool] }); len(unsettled) > 0 {
@@ -141,19 +151,26 @@ func (r *runbook) acknowledge(firstHop bool) {
 // update adds the steps of the update itself. If no release of the minor is on offer yet, they are written
 // to fail rather than go on with a release of another minor.
 func (r *runbook) update() {
-	minor, target := r.hop.To.String(), text.Quote(r.hop.Verdict.Update.Target.String())
+	minor := r.hop.To.String()
+	target := text.Quote(r.hop.Verdict.Update.Target.String())
 	field := func(path string) string { return "oc get clusterversion version -o jsonpath='{" + path + "}'" }
 	onlyThisMinor := " | grep -wF " + minor
 
-	check, instruction, request, version := "--to "+target, "Update:", "--to "+target, target
+	check := "--to " + target
+	instruction := "Update:"
+	request := "--to " + target
+	version := target
 	switch {
-	case r.hop.Verdict.Update.NamedBy == cluster.FromStatus:
+	case r.hop.Verdict.Update.NamedBy == update.FromStatus:
 	case r.isDisconnected():
 		r.add("The cluster has no update graph. Mirror a release of " + minor + " with its signature. Below, put its image, by digest, in place of IMAGE, and its version in place of VERSION.")
-		check, request, version = "--to-image IMAGE", "--allow-explicit-upgrade --to-image IMAGE", "VERSION"
+		check = "--to-image IMAGE"
+		request = "--allow-explicit-upgrade --to-image IMAGE"
+		version = "VERSION"
 	default:
 		r.add("See that "+minor+" is on offer, which can take a few minutes. Do not go on until this prints it:", field(".status.availableUpdates[*].version")+onlyThisMinor)
-		instruction, request = "Update to the newest release. If the check named an older one, give that with --to instead:", "--to-latest"
+		instruction = "Update to the newest release. If the check named an older one, give that with --to instead:"
+		request = "--to-latest"
 		version = `"$(` + field(".spec.desiredUpdate.version") + onlyThisMinor + `)"`
 	}
 	r.add("Check. Go on only when nothing blocks; it also prints how to acknowledge any gate that is still open:", "upgrade-guard check "+check)
@@ -167,7 +184,7 @@ func (r *runbook) update() {
 
 func (r *runbook) isDisconnected() bool {
 	failure := r.hop.Verdict.Update.Condition(configv1.RetrievedUpdates, configv1.ConditionFalse)
-	return r.channel == "" || failure != nil && failure.Reason == "RemoteFailed"
+	return r.channel == "" || (failure != nil && failure.Reason == "RemoteFailed")
 }
 
 func (r *runbook) catchUp(pools []string, to release.Minor) {
@@ -177,9 +194,11 @@ func (r *runbook) catchUp(pools []string, to release.Minor) {
 		if !r.paused[pool] {
 			continue
 		}
-		paused, unpause = append(paused, pool), append(unpause, r.setPaused(pool, false))
+		paused = append(paused, pool)
+		unpause = append(unpause, r.setPaused(pool, false))
 		if !r.resumed[pool] {
-			r.resumed[pool], firstTime = true, append(firstTime, pool)
+			r.resumed[pool] = true
+			firstTime = append(firstTime, pool)
 		}
 	}
 	if len(firstTime) > 0 {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -23,7 +25,7 @@ const (
 // column is a run of kubelet minors, nearly always of one. The zero column is for unreadable versions.
 type column struct{ first, last release.Kubernetes }
 
-func (c column) holds(g *cluster.Group) bool {
+func (c column) holds(g *nodes.Group) bool {
 	return c.first <= g.Kubernetes && g.Kubernetes <= c.last
 }
 
@@ -52,7 +54,7 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().OnTrain() })
 	targets = slices.Compact(targets)
 	columns := columnsFor(snapshot.Nodes, targets)
-	behind := func(g *cluster.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
+	behind := func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
 	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(behind)
 
 	var lines []string
@@ -90,14 +92,14 @@ func strictestOf(targets []release.Version) (strictest release.Minor, oldest rel
 }
 
 // nodesCell counts nodes, and marks the count if some are behind.
-func nodesCell(nodes cluster.Nodes, behind func(*cluster.Group) bool) (string, style) {
-	count := strconv.Itoa(nodes.Count())
+func nodesCell(set nodes.Set, behind func(*nodes.Group) bool) (string, style) {
+	count := strconv.Itoa(set.Count())
 	switch {
-	case len(nodes) == 0:
+	case len(set) == 0:
 		return ". ", plain
-	case slices.ContainsFunc(nodes.NotExemptFrom(rules.KubeletSkew.Name), behind):
+	case slices.ContainsFunc(set.NotExemptFrom(rules.KubeletSkew.Name), behind):
 		return count + "!", red
-	case slices.ContainsFunc(nodes, behind):
+	case slices.ContainsFunc(set, behind):
 		return count + "*", yellow
 	default:
 		return count + " ", plain
@@ -140,7 +142,7 @@ func shorten(name string, width int) string {
 
 type row struct {
 	name, remark string
-	nodes        cluster.Nodes
+	nodes        nodes.Set
 }
 
 func rowsOf(snapshot *cluster.Snapshot) []row {
@@ -151,17 +153,17 @@ func rowsOf(snapshot *cluster.Snapshot) []row {
 		if pool.Paused {
 			r.remark = " (paused)"
 		}
-		if len(r.nodes) > 0 || snapshot.WhyNoPools == "" {
+		if len(r.nodes) > 0 || snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial {
 			rows = append(rows, r)
 		}
 	}
-	placed := func(placement cluster.Placement) cluster.Nodes {
-		return snapshot.Nodes.Where(func(g *cluster.Group) bool { return g.Placement == placement })
+	placed := func(placement nodes.Placement) nodes.Set {
+		return snapshot.Nodes.Where(func(g *nodes.Group) bool { return g.Placement == placement })
 	}
 	outsidePools := []row{
-		{name: "(no pool)", nodes: snapshot.Nodes.Where((*cluster.Group).Stranded)},
-		{name: "(Windows)", nodes: placed(cluster.NeedsNoPool)},
-		{name: "(pool not known)", nodes: placed(cluster.Undetermined)},
+		{name: "(no pool)", nodes: snapshot.Nodes.Where((*nodes.Group).Stranded)},
+		{name: "(Windows)", nodes: placed(nodes.NeedsNoPool)},
+		{name: "(pool not known)", nodes: placed(nodes.Undetermined)},
 	}
 	for _, r := range outsidePools {
 		if len(r.nodes) > 0 {
@@ -173,9 +175,9 @@ func rowsOf(snapshot *cluster.Snapshot) []row {
 
 // columnsFor gives a column to each minor that a node runs or a target accepts.
 // While there are too many, it joins the oldest neighbours that no target tells apart.
-func columnsFor(nodes cluster.Nodes, targets []release.Version) []column {
+func columnsFor(set nodes.Set, targets []release.Version) []column {
 	minors := map[release.Kubernetes]bool{}
-	for _, group := range nodes {
+	for _, group := range set {
 		minors[group.Kubernetes] = true
 	}
 	for _, target := range targets {

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Fleet is the answer of the fleet command.
@@ -44,7 +43,7 @@ func fleetRow(p page, name string, entry fleet.Entry) []string {
 	if entry.Err != nil {
 		return []string{name, "-", "-", verdict, rules.Plain(entry.Err.Error())}
 	}
-	current := cmp.Or(cluster.Current(entry.Result.Cluster.Version).String(), "-")
+	current := cmp.Or(update.Current(entry.Result.Cluster.Version).String(), "-")
 	worst := entry.Result.Worst()
 	return []string{name, current, worst.Update.Name(), verdict, causesInBrief(worst)}
 }
@@ -88,19 +87,19 @@ func (r *Fleet) names() []string {
 
 // causesInBrief names the rules that make the outcome what it is.
 func causesInBrief(v *policy.Verdict) string {
-	switch check.OutcomeOf(v) {
-	case check.Blocked:
+	switch v.Outcome() {
+	case policy.Blocked:
 		return commas(v.Rules(policy.Blocks))
-	case check.NotFullyChecked:
+	case policy.NotChecked:
 		return "not checked: " + commas(v.NotChecked())
-	case check.WouldBlock:
+	case policy.WouldBlock:
 		return commas(v.Rules(policy.Audited))
-	case check.Passed:
+	case policy.Passed:
 		if skipped := v.SkippedNames(); len(skipped) > 0 {
 			return "skipped: " + commas(skipped)
 		}
 		return ""
-	case check.Warned:
+	case policy.Warned:
 		return cmp.Or(commas(v.Rules()), "the cluster would hold it back")
 	default:
 		return ""

@@ -6,9 +6,10 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // The JSON is a promise: fields may be added, never changed. Lists are never null.
@@ -31,8 +32,8 @@ type commonJSON struct {
 
 type updateJSON struct {
 	Target     string                 `json:"target"`
-	Occasion   cluster.Occasion       `json:"occasion,omitempty"`
-	NamedBy    cluster.Source         `json:"namedBy,omitempty"`
+	Occasion   update.Occasion        `json:"occasion,omitempty"`
+	NamedBy    update.Source          `json:"namedBy,omitempty"`
 	Verdict    v1alpha1.Verdict       `json:"verdict"`
 	WouldDeny  bool                   `json:"wouldDeny"`
 	Findings   []findingJSON          `json:"findings"`
@@ -50,9 +51,9 @@ type findingJSON struct {
 func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 	notChecked := []string{}
 	skipped := []v1alpha1.SkippedRule{}
-	for _, update := range updates {
-		notChecked = append(notChecked, update.NotChecked...)
-		for _, rule := range update.Skipped {
+	for _, u := range updates {
+		notChecked = append(notChecked, u.NotChecked...)
+		for _, rule := range u.Skipped {
 			if !slices.Contains(skipped, rule) {
 				skipped = append(skipped, rule)
 			}
@@ -62,7 +63,7 @@ func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 	return commonJSON{
 		Cluster:    clusterJSON{ID: c.ID(), Name: c.Name},
 		Time:       c.Time,
-		Current:    cluster.Current(c.Version).String(),
+		Current:    update.Current(c.Version).String(),
 		Mode:       c.Policy.Mode,
 		Hosted:     c.Snapshot.Hosted,
 		NotChecked: slices.Compact(notChecked),
@@ -76,7 +77,7 @@ func verdictJSON(standing policy.Standing) updateJSON {
 		Target:     standing.Update.Name(),
 		Occasion:   standing.Occasion,
 		NamedBy:    standing.Update.NamedBy,
-		Verdict:    standing.Outcome(),
+		Verdict:    standing.Outcome().Answer(),
 		WouldDeny:  standing.WouldDeny(),
 		Findings:   findingsJSON(standing.Findings),
 		NotChecked: list(standing.NotChecked()),
@@ -97,7 +98,7 @@ func findingsJSON(findings []policy.Finding) []findingJSON {
 	return encoded
 }
 
-func allNames(nodes cluster.Nodes) []string { return printable(nodes.Names(nodes.Count())) }
+func allNames(set nodes.Set) []string { return printable(set.Names(set.Count())) }
 
 func printable(lines []string) []string {
 	safe := []string{}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
@@ -22,10 +22,10 @@ type Plan struct {
 	Route   *plan.Plan
 }
 
-var unmovedCauses = map[cluster.OS]struct{ key, phrase string }{
-	cluster.CoreOS:  {key: "no-pool", phrase: "in no pool"},
-	cluster.RHEL:    {key: "rhel", phrase: "on package-based RHEL"},
-	cluster.Windows: {key: "windows", phrase: "on Windows"},
+var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
+	nodes.CoreOS:  {key: "no-pool", phrase: "in no pool"},
+	nodes.RHEL:    {key: "rhel", phrase: "on package-based RHEL"},
+	nodes.Windows: {key: "windows", phrase: "on Windows"},
 }
 
 func (r *Plan) notes() []string {
@@ -50,7 +50,7 @@ func (r *Plan) describe(p page) {
 	drawChart(p, r.Cluster.Snapshot, []release.Version{hops[0].To.InGeneral(), last.To.InGeneral()}, 1)
 	p.heading(p.paint(bold, "Route from "+first.Update.Current.String()+" to "+last.To.String()+", in "+text.Count(len(hops), "hop")))
 	r.describeRoute(p)
-	if r.Route.Coverage.Extent == cluster.Whole {
+	if r.Route.Coverage.Extent == kind.Whole {
 		p.paragraph(fmt.Sprintf("Node reboots: %d on this route, against %d if every pool updates at every hop.", r.Route.Reboots, r.Route.RebootsAtEveryHop))
 	}
 	r.describeUnmoved(p, last.To)
@@ -79,7 +79,7 @@ func (r *Plan) describeRoute(p page) {
 // hopLine sums up a hop: what blocks it, what only warns, and which pools may stay paused.
 func hopLine(p page, hop *plan.Hop) string {
 	line := fmt.Sprintf("%-4s -> %-4s", hop.From, hop.To)
-	blocks := hop.Verdict.Rules(policy.Blocks)
+	blocks := hop.Verdict.Blockers()
 	if len(blocks) > 0 {
 		line += "   " + p.paint(red, "BLOCKED by "+commas(blocks))
 	}
@@ -100,9 +100,9 @@ func hopLine(p page, hop *plan.Hop) string {
 
 func (r *Plan) describeUnmoved(p page, to release.Minor) {
 	var lines []string
-	for _, nodes := range r.Route.Unmoved {
-		line := text.Line(nodes.Describe(unmovedCauses[nodes[0].OS].phrase))
-		if oldest := nodes.OldestKubelet(); oldest != 0 && oldest < to.OldestKubelet() {
+	for _, set := range r.Route.Unmoved {
+		line := text.Line(set.Describe(unmovedCauses[set[0].OS].phrase))
+		if oldest := set.OldestKubelet(); oldest != 0 && oldest < to.OldestKubelet() {
 			line += ": " + oldest.String() + " is too old after " + oldest.LastSupportedBy().String()
 		}
 		lines = append(lines, line)

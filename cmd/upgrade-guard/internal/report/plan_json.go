@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
@@ -55,11 +55,11 @@ func (r *Plan) json() any {
 	for i := range r.Route.Hops {
 		result.Hops = append(result.Hops, encodeHop(&r.Route.Hops[i]))
 	}
-	if r.Route.Coverage.Extent == cluster.Whole {
+	if r.Route.Coverage.Extent == kind.Whole {
 		result.Reboots = &rebootsJSON{Planned: r.Route.Reboots, AtEveryHop: r.Route.RebootsAtEveryHop}
 	}
-	for _, nodes := range r.Route.Unmoved {
-		result.Unmoved = append(result.Unmoved, unmovedJSON{Cause: unmovedCauses[nodes[0].OS].key, Nodes: allNames(nodes)})
+	for _, set := range r.Route.Unmoved {
+		result.Unmoved = append(result.Unmoved, unmovedJSON{Cause: unmovedCauses[set[0].OS].key, Nodes: allNames(set)})
 	}
 	return result
 }
@@ -69,7 +69,7 @@ func encodeHop(hop *plan.Hop) hopJSON {
 		To:           hop.To.String(),
 		UpdateFirst:  printable(hop.UpdateFirst),
 		MayPause:     printable(hop.MayPause),
-		BlockedBy:    list(hop.Verdict.Rules(policy.Blocks)),
+		BlockedBy:    list(hop.Verdict.Blockers()),
 		UpdateByHand: allNames(hop.ByHand),
 		Findings:     findingsJSON(hop.Findings()),
 	}

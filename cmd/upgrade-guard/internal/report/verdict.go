@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // wording is how an outcome is shown.
@@ -21,14 +21,14 @@ type wording struct {
 	style       style
 }
 
-var outcomes = map[check.Outcome]wording{
-	check.Hosted:          {short: "hosted"},
-	check.Passed:          {long: "no rule objects", short: "no rule objects", style: green},
-	check.Warned:          {long: "no rule blocks it, but there are warnings", short: "warnings", style: yellow},
-	check.WouldBlock:      {long: "would be BLOCKED, but for audit mode", short: "would be BLOCKED", style: yellow},
-	check.NotFullyChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", style: yellow},
-	check.Failed:          {short: "ERROR", style: red},
-	check.Blocked:         {long: "BLOCKED", short: "BLOCKED", style: red},
+var outcomes = map[policy.Outcome]wording{
+	policy.Hosted:     {short: "hosted"},
+	policy.Passed:     {long: "no rule objects", short: "no rule objects", style: green},
+	policy.Warned:     {long: "no rule blocks it, but there are warnings", short: "warnings", style: yellow},
+	policy.WouldBlock: {long: "would be BLOCKED, but for audit mode", short: "would be BLOCKED", style: yellow},
+	policy.NotChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", style: yellow},
+	policy.Failed:     {short: "ERROR", style: red},
+	policy.Blocked:    {long: "BLOCKED", short: "BLOCKED", style: red},
 }
 
 func describeCluster(p page, c *source.Cluster) {
@@ -41,20 +41,17 @@ func describeCluster(p page, c *source.Cluster) {
 
 // describeVerdict gives a headline, then what blocks, then what warns.
 func describeVerdict(p page, v *policy.Verdict, occasion string) {
-	outcome := check.OutcomeOf(v)
-	if outcome == check.Hosted {
+	outcome := v.Outcome()
+	if outcome == policy.Hosted {
 		p.paragraph(policy.HostedNotice)
 		return
 	}
 	words := outcomes[outcome].long
-	if outcome == check.NotFullyChecked && v.WouldDeny() {
-		words += ", and " + outcomes[check.WouldBlock].long
-	}
-	if skipped := v.SkippedNames(); outcome == check.Passed && len(skipped) > 0 {
+	if skipped := v.SkippedNames(); outcome == policy.Passed && len(skipped) > 0 {
 		words += ", but some were skipped: " + strings.Join(skipped, ", ")
 	}
 	from := ""
-	if !v.Update.Current.IsZero() && !v.Update.Underway {
+	if !v.Update.Current.IsZero() && v.Update.Phase != update.Underway {
 		from = " from " + v.Update.Current.String()
 	}
 	p.heading("Update" + from + " to " + v.Update.Name() + occasion + ": " + p.paint(outcomes[outcome].style, words))

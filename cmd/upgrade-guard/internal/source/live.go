@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,134 +9,133 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/discovery"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // live reads from an API server. It only gets and lists.
 type live struct {
-	config *rest.Config
-	api    *apiclient.Reader
+	host string
+	api  *apiclient.Reader
 }
 
-// readLive reads the live cluster. Tried, if not nil, replaces its policy, and given is added to its signatures.
-func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
-	config, err := options.Connect()
+func connectTo(connect func() (*rest.Config, error)) (live, error) {
+	config, err := connect()
 	if err != nil {
-		return err
+		return live{}, err
 	}
-	kinds := allKinds()
-	api, err := apiclient.NewReader(config, slices.Concat(kinds.All, options.Also))
-	if err != nil {
-		return err
-	}
-	l := live{config, api}
-	if c.Version, err = l.version(ctx); err != nil {
-		return err
-	}
-	var objects cluster.Objects
-	if err := c.readPolicy(ctx, l, tried, &objects); err != nil {
-		return err
-	}
-	kinds.All = slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(kind *cluster.Resource) bool { return kind == cluster.PolicyKind.Resource })
-	if err := l.readKinds(ctx, kinds, &objects); err != nil {
-		return err
-	}
-	if why := objects.Listing(cluster.OperatorKind.Resource).Why; why != "" {
-		c.Notes = append(c.Notes, why+", so unfinished-update cannot say which are behind")
-	}
-	if why := objects.Listing(cluster.InfrastructureKind.Resource).Why; why != "" {
-		c.Notes = append(c.Notes, why+", so the cluster is taken to be self-managed")
-	}
-	c.takeSnapshot(objects, time.Now())
-	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) {
-		kind := cluster.SignatureKind
-		stored, _, err := api.List(ctx, kind.Resource, kind.Only)
-		if err != nil && len(given) == 0 { // The ones in the files may be all that is needed.
-			return nil, fmt.Errorf("listing configmaps in %s: %w", kind.Only.Namespace, err)
-		}
-		return append(kind.Values(stored), given...), nil
-	})
-	return nil
+	api, err := apiclient.NewReader(config, allKinds().All)
+	return live{host: config.Host, api: api}, err
 }
 
 // Reach returns an error unless the cluster answers, and lets its ClusterVersion be read.
 func Reach(ctx context.Context, connect func() (*rest.Config, error)) error {
-	config, err := connect()
+	l, err := connectTo(connect)
 	if err != nil {
 		return err
 	}
-	api, err := apiclient.NewReader(config, []*cluster.Resource{cluster.VersionKind.Resource})
-	if err != nil {
-		return err
-	}
-	_, err = live{config, api}.version(ctx)
+	_, err = l.version(ctx)
 	return err
 }
 
-func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
-	switch item, err := l.api.Get(ctx, cluster.VersionKind.Resource); {
-	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("no ClusterVersion at %s; is it an OpenShift cluster?", l.config.Host)
-	case apierrors.IsUnauthorized(err):
-		return nil, fmt.Errorf("%s does not accept your credentials; log in again", l.config.Host)
-	case err != nil:
-		return nil, fmt.Errorf("cannot get the ClusterVersion: %w", err)
-	default:
-		return cluster.VersionKind.Values([]cluster.Item{item})[0], nil
+// readLive reads the live cluster. Tried, if not nil, replaces its policy, and given is added to its signatures.
+func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
+	l, err := connectTo(options.Connect)
+	if err != nil {
+		return err
 	}
-}
-
-// readPolicy sets the policy to apply. With a policy to try, the stored one is read only for a mode that the first leaves unset.
-func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy, objects *cluster.Objects) error {
-	if tried != nil && tried.Spec.Mode != "" {
-		c.setPolicy(tried, nil)
-		return nil
+	c.Version, err = l.version(ctx)
+	if err != nil {
+		return err
 	}
-	kind := cluster.PolicyKind.Resource
-	stored, err := l.storedPolicy(ctx)
-	if tried != nil {
-		c.setPolicy(tried, stored)
-		if err != nil {
-			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", coverageAfter(err, kind, kind.Only).Why, c.Policy.Mode))
-		}
-		return nil
+	policyCoverage, err := c.readPolicy(ctx, l, tried)
+	if err != nil {
+		return err
 	}
-	if apierrors.IsForbidden(err) {
-		coverage := coverageAfter(err, kind, kind.Only)
-		coverage.Why += ", so the default policy was applied"
-		objects.Set(kind, cluster.Listing{Coverage: coverage})
-	} else if err != nil {
-		return fmt.Errorf("cannot get the UpgradePolicy: %w", err)
+	wanted := slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(r *kind.Resource) bool { return r == cluster.PolicyKind.Resource })
+	listings, err := l.readAll(ctx, wanted)
+	if err != nil {
+		return err
 	}
-	c.setPolicy(stored, nil)
+	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
+	if why := listings[cluster.InfrastructureKind.Resource].Why; why != "" {
+		c.Notes = append(c.Notes, why+", so the cluster is taken to be self-managed")
+	}
+	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now())
+	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, given) })
 	return nil
 }
 
-// storedPolicy returns nil if the cluster has none.
-func (l live) storedPolicy(ctx context.Context) (*v1alpha1.UpgradePolicy, error) {
-	switch item, err := l.api.Get(ctx, cluster.PolicyKind.Resource); {
-	// Rights are checked before existence, so Forbidden is also the answer where the guard was never installed.
-	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && l.lacksAPI(cluster.PolicyKind.Resource):
-		return nil, nil
+func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
+	item, err := l.api.Get(ctx, cluster.VersionKind.Resource)
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, fmt.Errorf("no ClusterVersion at %s; is it an OpenShift cluster?", l.host)
+	case apierrors.IsUnauthorized(err):
+		return nil, fmt.Errorf("%s does not accept your credentials; log in again", l.host)
 	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("cannot get the ClusterVersion: %w", err)
 	default:
-		return cluster.PolicyKind.Values([]cluster.Item{item})[0], nil
+		return cluster.VersionKind.Values([]kind.Item{item})[0], nil
 	}
 }
 
-// lacksAPI reports whether the cluster is known not to serve a kind's group and version.
-func (l live) lacksAPI(kind *cluster.Resource) bool {
-	apis, err := discovery.NewDiscoveryClientForConfig(l.config)
-	if err == nil {
-		_, err = apis.ServerResourcesForGroupVersion(kind.GVR.GroupVersion().String())
+// readAll reads the kinds side by side, each once.
+func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Listings, error) {
+	listings := kind.Listings{}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for resource := range sets.New(resources...) {
+		group.Go(func() error {
+			listing, err := l.api.Read(ctx, resource)
+			mu.Lock()
+			defer mu.Unlock()
+			listings[resource] = listing
+			return err
+		})
 	}
-	return apierrors.IsNotFound(err)
+	return listings, group.Wait()
+}
+
+// readPolicy sets the policy to apply, and returns how far it is known.
+// With a policy to try, the stored one is read only for a mode that the first leaves unset.
+func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy) (kind.Coverage, error) {
+	if tried != nil && tried.Spec.Mode != "" {
+		c.setPolicy(tried, nil)
+		return kind.Coverage{}, nil
+	}
+	listing, err := l.api.Read(ctx, cluster.PolicyKind.Resource)
+	if err != nil {
+		return kind.Coverage{}, err
+	}
+	stored := cmp.Or(cluster.PolicyKind.InListing(listing)...)
+	if tried != nil {
+		c.setPolicy(tried, stored)
+		if listing.IsGap() {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", listing.Why, c.Policy.Mode))
+		}
+		return kind.Coverage{}, nil
+	}
+	c.setPolicy(stored, nil)
+	if listing.IsGap() {
+		listing.Why += ", so the default policy was applied"
+	}
+	return listing.Coverage, nil
+}
+
+// signatures returns the cluster's release signatures, and the given ones, which may be all that is needed.
+func (l live) signatures(ctx context.Context, given []corev1.ConfigMap) ([]corev1.ConfigMap, error) {
+	stored, err := l.api.List(ctx, cluster.SignatureKind.Resource)
+	if err != nil && len(given) == 0 {
+		return nil, fmt.Errorf("listing configmaps in %s: %w", cluster.SignatureNamespace, err)
+	}
+	return append(cluster.SignatureKind.Values(stored.Items), given...), nil
 }

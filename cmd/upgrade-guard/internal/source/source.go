@@ -18,9 +18,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Cluster is a cluster, ready to be judged.
@@ -28,7 +31,7 @@ type Cluster struct {
 	Version    *configv1.ClusterVersion
 	Policy     *policy.Policy
 	Snapshot   *cluster.Snapshot
-	Signatures cluster.Signatures
+	Signatures update.Signatures
 	// Name is the Infrastructure's name for the cluster. It is empty if that was not read.
 	Name string
 	// Time is when the cluster was as the snapshot shows it.
@@ -46,7 +49,7 @@ type Options struct {
 	// Policy, if set, is applied in place of the cluster's own and of any in the files.
 	Policy *v1alpha1.UpgradePolicy
 	// Also are kinds to read from a live cluster even if no rule that runs needs them.
-	Also []*cluster.Resource
+	Also []*kind.Resource
 }
 
 // Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
@@ -55,16 +58,11 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range allKinds().All { // STOPGAP: a kind that is optional, or has no scope to read, is not lacking.
-		if listing := contents.Objects.Listing(r); (r.Optional && listing.Extent == cluster.Missing) || (r.Scopes != nil && len(r.Scopes(contents.Objects)) == 0) {
-			contents.Objects.Set(r, cluster.Listing{Items: listing.Items})
-		}
-	}
 	if options.Policy != nil {
 		contents.Policy, contents.Replaced = options.Policy, cmp.Or(contents.Replaced, contents.Policy)
 	}
-	signatures := cluster.SignatureKind.From(contents.Objects)
-	if versions := cluster.VersionKind.From(contents.Objects); len(versions) > 0 {
+	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
+	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
 		return fromDump(contents, versions[0], signatures), nil
 	}
 
@@ -102,24 +100,12 @@ func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, 
 
 // allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
 func allKinds() dump.Kinds {
-	with := func(kinds []*cluster.Resource) []*cluster.Resource {
-		return slices.Concat([]*cluster.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, kinds)
-	}
-	core := slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return rule.Further })
-	return dump.Kinds{All: inReadingOrder(with(rules.Kinds())), Core: with(rules.KindsOf(core))}
-}
-
-// inReadingOrder returns the kinds, each after those that it is scoped by.
-func inReadingOrder(kinds []*cluster.Resource) []*cluster.Resource {
-	var ordered []*cluster.Resource
-	for _, kind := range kinds {
-		for _, next := range append(inReadingOrder(kind.ScopedBy), kind) {
-			if !slices.Contains(ordered, next) {
-				ordered = append(ordered, next)
-			}
-		}
-	}
-	return ordered
+	all := slices.Concat([]*kind.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds())
+	core := slices.Concat(nodes.Kinds, []*kind.Resource{
+		cluster.VersionKind.Resource, cluster.SignatureKind.Resource, cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource,
+		cluster.OperatorKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource,
+	})
+	return dump.Kinds{All: all, Core: core}
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatures []corev1.ConfigMap) *Cluster {

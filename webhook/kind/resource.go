@@ -1,10 +1,11 @@
-package cluster
+// Package kind says what a kind of API object is: where its objects are found, what is kept of each,
+// and how much of them a reader has seen. The kinds themselves are declared beside their trimmed types.
+package kind
 
 import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,28 +14,42 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Resource declares where the objects of one kind are found. The watches, the live reader,
-// the dump reader, the RBAC and the oc get hints all follow from it.
+// Resource declares where the objects of one kind are found.
+// The watches, the live reader, the dump reader and the RBAC all follow from it.
 type Resource struct {
 	GVR        schema.GroupVersionResource
 	Kind       string
 	Namespaced bool
 	// Only narrows what is read.
 	Only Selection
-	// Scopes, if set, narrows that further, to the parts that the objects of the kinds in ScopedBy make worth reading.
-	Scopes   func(Objects) Scopes
-	ScopedBy []*Resource
-	// Polled kinds are listed every few minutes, and not watched.
-	Polled bool
+	// OnlyNames, if set, is for a kind with many large objects of which few matter.
+	// An API server is asked for all their names, and then for the objects whose name passes.
+	OnlyNames func(name string) bool
+	// Refresh is how the running guard keeps the kind current.
+	Refresh Refresh
+	// Optional is set if a cluster may well have none, so that a dump without any has no gap.
+	Optional bool
+	// Vital is set if the guard is no guard without the kind. If it may not read one, it refuses minor updates.
+	Vital bool
 	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
 	Sensitive bool
-	// Optional is set if a cluster may well have none, so that a missing API, or a dump without any, is no gap.
-	Optional bool
-	Dump     DumpHints
+	Dump      DumpHints
 
 	empty func() metav1.Object
 	trim  func(metav1.Object) any
 }
+
+// Refresh is a way to keep a kind current.
+type Refresh int
+
+const (
+	// WatchAndCompare watches the kind, and often compares the result with a list.
+	WatchAndCompare Refresh = iota
+	// WatchOnly is for the kinds that tenants create, which can be too many to list often.
+	WatchOnly
+	// Poll lists the kind every few minutes.
+	Poll
+)
 
 // DumpHints help to find a kind in files. Its place in a must-gather follows from its group and resource.
 type DumpHints struct {
@@ -53,36 +68,38 @@ type DumpHints struct {
 	Marker string
 }
 
-// Scopes are the selections to read. Each has a version, which changes when it should be read again.
-type Scopes map[Selection]string
-
 // Selection is a part of a kind's objects. An empty field selects all.
 type Selection struct {
-	Namespace, Name string
+	Namespace string
+	Name      string
 	// Labels is a label selector, as oc takes it.
 	Labels string
 }
 
 // Matches reports whether an object is selected. One from a manifest may leave its namespace out.
 func (s Selection) Matches(object metav1.Object) bool {
+	if s.Name != "" && s.Name != object.GetName() {
+		return false
+	}
+	if s.Namespace != "" && s.Namespace != cmp.Or(object.GetNamespace(), s.Namespace) {
+		return false
+	}
 	selector, err := labels.Parse(s.Labels)
-	return err == nil && selector.Matches(labels.Set(object.GetLabels())) &&
-		(s.Name == "" || s.Name == object.GetName()) &&
-		(s.Namespace == "" || s.Namespace == cmp.Or(object.GetNamespace(), s.Namespace))
+	return err == nil && selector.Matches(labels.Set(object.GetLabels()))
 }
 
-// Kind is a Resource whose objects are trimmed to values of type T.
-type Kind[T any] struct{ *Resource }
+// Of is a Resource whose objects are trimmed to values of type T.
+type Of[T any] struct{ *Resource }
 
 // Declare declares a kind. Trim keeps what is needed of an object, and should drop whatever changes often.
 // O may be the API's own type, metav1.PartialObjectMetadata, or a small struct that embeds metav1.ObjectMeta.
 func Declare[O any, P interface {
 	*O
 	metav1.Object
-}, T any](resource Resource, trim func(P) T) Kind[T] {
+}, T any](resource Resource, trim func(P) T) Of[T] {
 	resource.empty = func() metav1.Object { return P(new(O)) }
 	resource.trim = func(object metav1.Object) any { return trim(object.(P)) }
-	return Kind[T]{&resource}
+	return Of[T]{&resource}
 }
 
 // GVK returns the kind's group, version and name.
@@ -119,33 +136,3 @@ func KeyOf(object metav1.Object) types.NamespacedName {
 
 // SameValue reports whether two items were trimmed to the same value.
 func (i Item) SameValue(other Item) bool { return reflect.DeepEqual(i.value, other.value) }
-
-// Values returns the trimmed values of items of this kind, sorted by namespace and name.
-func (k Kind[T]) Values(items []Item) []T {
-	items = slices.Clone(items)
-	slices.SortStableFunc(items, compareItems)
-	values := slices.Grow([]T(nil), len(items))
-	for _, item := range items {
-		values = append(values, item.value.(T))
-	}
-	return values
-}
-
-func compareItems(a, b Item) int {
-	return cmp.Or(cmp.Compare(a.Key.Namespace, b.Key.Namespace), cmp.Compare(a.Key.Name, b.Key.Name))
-}
-
-// From returns what was Set for the kind, sorted by namespace and name.
-func (k Kind[T]) From(objects Objects) []T { return k.Values(objects.Listing(k.Resource).Items) }
-
-// In returns what a snapshot holds of the kind, sorted by namespace and name. The slice is shared.
-func (k Kind[T]) In(s *Snapshot) []T {
-	if len(s.listings[k.Resource].Items) == 0 {
-		return nil
-	}
-	values, found := s.values.Load(k.Resource)
-	if !found {
-		values, _ = s.values.LoadOrStore(k.Resource, k.Values(s.listings[k.Resource].Items))
-	}
-	return values.([]T)
-}

@@ -1,4 +1,4 @@
-package cluster
+package update
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
@@ -20,42 +21,32 @@ const (
 	UpdateInProgress Occasion = "UpdateInProgress"
 )
 
-// Standing is an update that deserves a standing verdict.
-type Standing struct {
+// Likely is an update that deserves a standing verdict.
+type Likely struct {
 	Occasion Occasion
 	Update   Update
 }
 
-// StandingUpdates is LikelyUpdates for a policy that allows any version.
-func StandingUpdates(cv *configv1.ClusterVersion, signatures Signatures) []Standing {
-	return LikelyUpdates(cv, signatures, nil)
-}
-
 // LikelyUpdates returns the stored request while the cluster has not accepted it, since it can start later
 // with no new write; the newest allowed patch on offer; and the next minor, offered or not.
-func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Standing {
-	var updates []Standing
+func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Likely {
+	var updates []Likely
 	if request := cv.Spec.DesiredUpdate; request != nil && !accepted(request, &cv.Status) {
-		updates = append(updates, Standing{StoredRequest, NewUpdate(*request, cv, signatures)})
+		updates = append(updates, Likely{Occasion: StoredRequest, Update: New(*request, cv, signatures)})
 	}
 	current := Current(cv)
 	if current.IsZero() {
 		return updates
 	}
-	if patch := UpdateWithin(current.Minor(), cv, allowed); patch.NamedBy == FromStatus {
-		updates = append(updates, Standing{NewestPatch, patch})
+	if patch := ToMinor(current.Minor(), cv, allowed); patch.NamedBy == FromStatus {
+		updates = append(updates, Likely{Occasion: NewestPatch, Update: patch})
 	}
-	return append(updates, Standing{NextMinor, UpdateWithin(current.Minor().Next(), cv, allowed)})
+	return append(updates, Likely{Occasion: NextMinor, Update: ToMinor(current.Minor().Next(), cv, allowed)})
 }
 
-// UpdateToMinor is UpdateWithin for a policy that allows any version.
-func UpdateToMinor(minor release.Minor, cv *configv1.ClusterVersion) Update {
-	return UpdateWithin(minor, cv, nil)
-}
-
-// UpdateWithin returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.
+// ToMinor returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.
 // Allowed may be nil. If it bars the whole minor, it is no help in choosing, and the newest offer is taken.
-func UpdateWithin(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
+func ToMinor(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
 	filtered := allowed != nil && allowed.Contains(minor.InGeneral())
 	var offered, barred []string
 	for _, update := range cv.Status.AvailableUpdates {
@@ -65,34 +56,41 @@ func UpdateWithin(minor release.Minor, cv *configv1.ClusterVersion, allowed *rel
 			barred = append(barred, update.Version)
 		}
 	}
-	u := Update{Stored: cv, Current: Current(cv), Target: release.Newest(minor, offered), NamedBy: FromStatus}
+	u := Update{Phase: Requested, Stored: cv, Current: Current(cv), Target: release.Newest(minor, offered), NamedBy: FromStatus}
 	if u.Target.IsZero() {
-		u.Target, u.NamedBy, u.NoneAllowed = minor.InGeneral(), FromRequest, !release.Newest(minor, barred).IsZero()
+		u.Target = minor.InGeneral()
+		u.NamedBy = FromRequest
+		u.NoneAllowed = !release.Newest(minor, barred).IsZero()
 	}
 	u.Request.Version = u.Target.String()
 	return u.withinTrain()
 }
 
-// UpdateUnderway returns the update to the current release, and whether the cluster or an unpaused pool has yet to finish it.
-func UpdateUnderway(cv *configv1.ClusterVersion, s *Snapshot) (Update, bool) {
+// InProgress returns the update to the current release, and whether the cluster or an unpaused pool has yet to finish it.
+func InProgress(cv *configv1.ClusterVersion, layout *nodes.Layout) (Update, bool) {
 	current := Current(cv)
-	u := Update{Stored: cv, Current: current, Target: current, NamedBy: FromStatus, Underway: true}
-	return u, !current.IsZero() && (u.IsUnfinished() || slices.ContainsFunc(s.Nodes, func(g *Group) bool {
-		return g.Placement == Pooled && !s.Pool(g.Pool).Paused && u.HasYetToReach(g)
-	}))
+	u := Update{Phase: Underway, Stored: cv, Current: current, Target: current, NamedBy: FromStatus}
+	if current.IsZero() {
+		return u, false
+	}
+	isCatchingUp := func(g *nodes.Group) bool {
+		return g.Placement == nodes.Pooled && !layout.Pool(g.Pool).Paused && u.HasYetToReach(g)
+	}
+	return u, u.IsUnfinished() || slices.ContainsFunc(layout.Nodes, isCatchingUp)
 }
 
 // HasYetToReach reports whether the update may still have to drain the nodes.
-// Their kubelet tells that of a minor update that is underway. Of a patch, nothing that is read does.
-func (u Update) HasYetToReach(g *Group) bool {
-	switch minor := u.Current.Minor(); {
-	case !u.Underway:
+func (u Update) HasYetToReach(g *nodes.Group) bool {
+	minor := u.Current.Minor()
+	switch {
+	case u.Phase != Underway:
 		return true
-	case g.Kubernetes == 0 || g.OS != CoreOS || !minor.OnTrain():
+	case g.Kubernetes == 0 || g.OS != nodes.CoreOS || !minor.OnTrain():
 		return u.IsUnfinished()
 	case g.Kubernetes < minor.Kubernetes():
 		return true
 	default:
+		// A patch keeps the kubelet's minor, so its version tells nothing. Any node may be next until the patch completes.
 		history := u.Stored.Status.History
 		i := slices.IndexFunc(history, func(entry configv1.UpdateHistory) bool { return entry.State == configv1.CompletedUpdate })
 		return i > 0 && strings.HasPrefix(history[i].Version, minor.String()+".")

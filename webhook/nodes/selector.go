@@ -1,4 +1,4 @@
-package cluster
+package nodes
 
 import (
 	"slices"
@@ -20,28 +20,6 @@ func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
 	}
 	requirements, _ := parsed.Requirements()
 	return Selector{requirements}, nil
-}
-
-// NeededKeys returns the label keys that a node must have to be selected.
-func (s Selector) NeededKeys() []string {
-	var keys []string
-	for _, needed := range s.neededLabels() {
-		keys = append(keys, needed.key)
-	}
-	return keys
-}
-
-// neededLabels returns those keys, each with the value that it must have, or else anyValue.
-func (s Selector) neededLabels() []label {
-	var needed []label
-	for _, r := range s.requirements {
-		if isExact(r) {
-			needed = append(needed, label{r.Key(), r.ValuesUnsorted()[0]})
-		} else if !r.Matches(labels.Set{}) {
-			needed = append(needed, label{r.Key(), anyValue})
-		}
-	}
-	return needed
 }
 
 // selects reports whether the labels are selected, and whether that can be known when values are masked.

@@ -1,4 +1,4 @@
-package cluster
+package drain
 
 import (
 	"strings"
@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // The labels of CloudNativePG's pods. Its older releases call the second one "role".
@@ -19,29 +21,38 @@ const (
 )
 
 // BudgetKind is the PodDisruptionBudgets.
-var BudgetKind = Declare(Resource{
-	GVR: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), Kind: "PodDisruptionBudget", Namespaced: true,
-	Dump: DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
+var BudgetKind = kind.Declare(kind.Resource{
+	GVR:        policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
+	Kind:       "PodDisruptionBudget",
+	Namespaced: true,
+	Refresh:    kind.WatchOnly,
+	Dump:       kind.DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
 }, budgetOf)
 
 // Budget is what the rules read of a PodDisruptionBudget.
 type Budget struct {
 	types.NamespacedName
+	// ID is NAMESPACE/NAME. Many findings can name one budget, and they share this string.
+	ID string
 	// Selector is the pods' labels, as oc takes them. It is empty if the budget selects every pod of its namespace.
-	Selector                     string
-	MinAvailable, MaxUnavailable *intstr.IntOrString
+	Selector       string
+	MinAvailable   *intstr.IntOrString
+	MaxUnavailable *intstr.IntOrString
 	// Operator is the custom resource that owns the budget, if one does.
 	Operator Owner
 	// Database is the CloudNativePG cluster whose primary the budget selects, if it does.
 	Database string
 	// These are the disruption controller's counts of pods.
-	Healthy, expected, desired int
+	Healthy  int
+	expected int
+	desired  int
 	// SyncFailure is set if the controller cannot count the pods, and says why.
 	SyncFailure string
 
 	// selector is nil if the budget selects nothing.
-	selector        labels.Selector
-	resourceVersion string
+	selector labels.Selector
+	// selectorTooLarge is set if the selector is past maxSelectorTerms, and so was not kept.
+	selectorTooLarge bool
 	// atZero is set if the controller has seen the budget as it is now, and allows no eviction.
 	atZero bool
 	// zeroSince is when that began. Kubernetes before 1.21 does not say.
@@ -52,18 +63,24 @@ type Budget struct {
 }
 
 func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
-	spec, status := budget.Spec, budget.Status
+	spec := budget.Spec
+	status := budget.Status
 	b := &Budget{
-		NamespacedName: KeyOf(budget), MinAvailable: spec.MinAvailable, MaxUnavailable: spec.MaxUnavailable,
-		Healthy: int(status.CurrentHealthy), expected: int(status.ExpectedPods), desired: int(status.DesiredHealthy),
-		resourceVersion: budget.ResourceVersion,
+		NamespacedName:  kind.KeyOf(budget),
+		ID:              kind.KeyOf(budget).String(),
+		MinAvailable:    keepAmount(spec.MinAvailable),
+		MaxUnavailable:  keepAmount(spec.MaxUnavailable),
+		Healthy:         int(status.CurrentHealthy),
+		expected:        int(status.ExpectedPods),
+		desired:         int(status.DesiredHealthy),
 		atZero:          status.DisruptionsAllowed <= 0 && status.ObservedGeneration >= max(budget.Generation, 1),
 		evictsUnhealthy: spec.UnhealthyPodEvictionPolicy != nil && *spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow,
 	}
 	if c := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Status == metav1.ConditionFalse {
 		b.zeroSince = c.LastTransitionTime.UTC()
 		if c.Reason == policyv1.SyncFailedReason { // The rest of the status then stays as it was.
-			b.atZero, b.SyncFailure = true, strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
+			b.atZero = true
+			b.SyncFailure = keep(strings.TrimSuffix(c.Reason+": "+c.Message, ": "))
 		}
 	}
 	for _, reference := range budget.OwnerReferences {
@@ -71,12 +88,31 @@ func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
 			b.Operator = owner
 		}
 	}
-	// The eviction endpoint, too, takes an absent or invalid selector to match nothing.
-	if selector, err := metav1.LabelSelectorAsSelector(spec.Selector); err == nil && spec.Selector != nil {
-		b.selector, b.Selector = selector, selector.String()
-		b.recognizeOperator()
-	}
+	b.setSelector(spec.Selector)
 	return b
+}
+
+// setSelector takes an absent or invalid selector to match nothing, as the eviction endpoint does.
+func (b *Budget) setSelector(spec *metav1.LabelSelector) {
+	if spec == nil {
+		return
+	}
+	if termsOf(spec) > maxSelectorTerms {
+		b.selectorTooLarge = true
+		return
+	}
+	selector, err := metav1.LabelSelectorAsSelector(spec)
+	if err != nil {
+		return
+	}
+	b.selector = selector
+	b.Selector = selector.String()
+	b.recognizeOperator()
+}
+
+func (b *Budget) requirements() labels.Requirements {
+	requirements, _ := b.selector.Requirements()
+	return requirements
 }
 
 // recognizeOperator goes by the selector, since the budgets of Zalando's operator and Longhorn have no owner.
@@ -88,7 +124,7 @@ func (b *Budget) recognizeOperator() {
 	if value(postgresRole) == "primary" || value("role") == "primary" {
 		b.Database = value(postgresCluster)
 	}
-	kubeVirt := value("kubevirt.io/created-by") != "" || b.Operator.Group == MachineKind.GVR.Group && b.Operator.Kind == MachineKind.Kind
+	kubeVirt := value("kubevirt.io/created-by") != "" || (b.Operator.Group == MachineKind.GVR.Group && b.Operator.Kind == MachineKind.Kind)
 	zalando := value("application") == "spilo" && (value("spilo-role") == "master" || value("critical-operation") == "true")
 	longhorn := value("longhorn.io/component") == "instance-manager"
 	b.selfReleasing = kubeVirt || b.Database != "" || zalando || longhorn
@@ -97,7 +133,7 @@ func (b *Budget) recognizeOperator() {
 // guardsControlPlane reports whether this is the platform's budget for etcd or another static pod.
 // It always allows one eviction while every control-plane node is in service.
 func (b *Budget) guardsControlPlane() bool {
-	return strings.HasPrefix(b.Namespace, platformPrefix) && strings.HasSuffix(b.Name, "-guard-pdb")
+	return strings.HasPrefix(b.Namespace, "openshift-") && strings.HasSuffix(b.Name, "-guard-pdb")
 }
 
 // HasSlackAt reports whether the budget would allow an eviction if its workload had that many healthy replicas.
@@ -111,14 +147,14 @@ func (b *Budget) countsPods() bool { return b.MinAvailable != nil && b.MinAvaila
 
 // mayHoldPods reports whether the budget refuses evictions, as far as can be told without its pods.
 func (b *Budget) mayHoldPods() bool {
-	selectsNothing := b.selector == nil || b.countsPods() && b.expected == 0 && b.SyncFailure == ""
+	selectsNothing := b.selector == nil || (b.countsPods() && b.expected == 0 && b.SyncFailure == "")
 	return b.atZero && !selectsNothing
 }
 
 // holds reports whether the budget, being at zero, refuses to evict a running pod.
 func (b *Budget) holds(pod *Pod) bool {
 	hasEnoughWithout := b.desired > 0 && b.Healthy >= b.desired
-	return pod.ready || !b.evictsUnhealthy && !hasEnoughWithout
+	return pod.ready || (!b.evictsUnhealthy && !hasEnoughWithout)
 }
 
 // capacity returns how many healthy pods the budget would count if all were well.
@@ -142,4 +178,16 @@ func count[T any](items []T, test func(T) bool) int {
 		}
 	}
 	return n
+}
+
+// causeAt tells why a budget is at zero, if its workload should have that many pods.
+func (b *Budget) causeAt(capacity int) Cause {
+	switch {
+	case b.SyncFailure != "" || b.expected == 0:
+		return Uncountable
+	case b.desired >= capacity:
+		return NoSlack
+	default:
+		return AtLimit
+	}
 }

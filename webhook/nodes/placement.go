@@ -1,4 +1,4 @@
-package cluster
+package nodes
 
 import (
 	"maps"
@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // Placement tells whether a node has a pool, and if not, why.
@@ -32,18 +34,24 @@ type assignment struct {
 
 // poolIndex finds the pools of nodes.
 type poolIndex struct {
-	pools            []Pool
-	selectors        selectorIndex
-	broken, noMaster bool
+	pools     []Pool
+	selectors kind.SelectorIndex
+	// broken is set if some pool's selector does not parse.
+	broken   bool
+	noMaster bool
 }
 
 func indexPools(pools []Pool) poolIndex {
-	index, selectors := poolIndex{pools: pools, noMaster: !hasMaster(pools)}, make([]Selector, len(pools))
+	selectors := make([]labels.Requirements, len(pools))
 	for i, pool := range pools {
-		selectors[i], index.broken = pool.Selector, index.broken || pool.SelectorError != ""
+		selectors[i] = pool.Selector.requirements
 	}
-	index.selectors = indexSelectors(selectors)
-	return index
+	return poolIndex{
+		pools:     pools,
+		selectors: kind.IndexSelectors(selectors),
+		broken:    slices.ContainsFunc(pools, func(p Pool) bool { return p.SelectorError != "" }),
+		noMaster:  !hasMaster(pools),
+	}
 }
 
 // place finds the pool of a Linux node as the machine-config operator does from 4.14.
@@ -51,48 +59,51 @@ func (x poolIndex) place(set labels.Set, masked bool) assignment {
 	if x.broken {
 		return assignment{placement: BadSelector}
 	}
-	var s assignment
-	worker, undetermined := false, x.noMaster
-	x.eachCandidate(set, masked, func(pool *Pool) {
-		switch selected, known := pool.Selector.selects(set, masked); {
-		case !known:
-			undetermined = true
-		case !selected:
-		case pool.Name == MasterPool:
-			s.master = true
-		case pool.Name == WorkerPool:
-			worker = true
-		default:
-			s.rivals = append(s.rivals, pool.Name)
-		}
-	})
-	switch {
-	case undetermined:
+	selecting, known := x.poolsSelecting(set, masked)
+	if !known || x.noMaster {
 		return assignment{placement: Undetermined}
-	case len(s.rivals) > 1:
-		s.placement = Contested
-	case s.master:
-		s.pool = MasterPool
-	case len(s.rivals) == 1:
-		s.pool, s.rivals = s.rivals[0], nil
-	case worker:
-		s.pool = WorkerPool
-	default:
-		s.placement = Unselected
 	}
-	return s
+	master := slices.Contains(selecting, MasterPool)
+	worker := slices.Contains(selecting, WorkerPool)
+	custom := slices.DeleteFunc(selecting, func(name string) bool { return name == MasterPool || name == WorkerPool })
+	switch {
+	case len(custom) > 1:
+		return assignment{placement: Contested, rivals: custom, master: master}
+	case master:
+		return assignment{pool: MasterPool, rivals: custom, master: true}
+	case len(custom) == 1:
+		return assignment{pool: custom[0]}
+	case worker:
+		return assignment{pool: WorkerPool}
+	default:
+		return assignment{placement: Unselected}
+	}
 }
 
-func (x poolIndex) eachCandidate(set labels.Set, masked bool, visit func(*Pool)) {
-	if masked { // Any value may be behind a mask.
-		for i := range x.pools {
-			visit(&x.pools[i])
+// poolsSelecting returns the names of the pools that select the labels, unless a masked value hides that.
+func (x poolIndex) poolsSelecting(set labels.Set, masked bool) (names []string, known bool) {
+	for _, i := range x.candidates(set, masked) {
+		selected, known := x.pools[i].Selector.selects(set, masked)
+		if !known {
+			return nil, false
 		}
-		return
+		if selected {
+			names = append(names, x.pools[i].Name)
+		}
 	}
-	for _, i := range x.selectors.candidates(set) {
-		visit(&x.pools[i])
+	return names, true
+}
+
+func (x poolIndex) candidates(set labels.Set, masked bool) []int {
+	if !masked {
+		return x.selectors.Candidates(set)
 	}
+	// Any value may be behind a mask, so every pool has to be tried.
+	all := make([]int, len(x.pools))
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }
 
 // Remedy is how to settle a node that has no pool, or a master that a custom pool selects too.
@@ -107,19 +118,20 @@ type Remedy struct {
 }
 
 // remedy changes only role labels, since the kubelet or a workload may depend on any other. It tries the change out.
-func (s *Snapshot) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
+func (l *Layout) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
 	if at.placement != Unselected && len(at.rivals) == 0 {
 		return Remedy{}
 	}
-	if pool := node.configPool; at.placement == Unselected && pool != "" && pool != WorkerPool && s.Pool(pool).Name == "" {
+	if pool := node.configPool; at.placement == Unselected && pool != "" && pool != WorkerPool && l.Pool(pool).Name == "" {
 		return Remedy{Pool: pool, Lost: true}
 	}
-	r := Remedy{Pool: s.rightfulPool(node, at)}
+	r := Remedy{Pool: l.rightfulPool(node, at)}
 	r.RunsItsConfig = r.Pool == node.configPool
 	changed := labels.Merge(node.labels, nil)
 	var arguments []string
 	if at.placement == Unselected {
-		changed[RolePrefix+r.Pool], arguments = "", []string{RolePrefix + r.Pool + "="}
+		changed[RolePrefix+r.Pool] = ""
+		arguments = []string{RolePrefix + r.Pool + "="}
 	}
 	for _, rival := range at.rivals {
 		if rival != r.Pool {
@@ -134,8 +146,8 @@ func (s *Snapshot) remedy(node Node, at assignment, index poolIndex, masked bool
 }
 
 // rightfulPool prefers the pool whose config the node runs. The worker pool's config counts for little, since every node starts on it.
-func (s *Snapshot) rightfulPool(node Node, at assignment) string {
-	runs := s.Pool(node.configPool).Name
+func (l *Layout) rightfulPool(node Node, at assignment) string {
+	runs := l.Pool(node.configPool).Name
 	switch {
 	case at.master:
 		return MasterPool
@@ -149,7 +161,7 @@ func (s *Snapshot) rightfulPool(node Node, at assignment) string {
 		return MasterPool
 	}
 	for _, key := range slices.Sorted(maps.Keys(node.labels)) { // A role with the wrong value shows what was meant.
-		if role, found := strings.CutPrefix(key, RolePrefix); found && role != WorkerPool && role != MasterPool && s.Pool(role).Name != "" {
+		if role, found := strings.CutPrefix(key, RolePrefix); found && role != WorkerPool && role != MasterPool && l.Pool(role).Name != "" {
 			return role
 		}
 	}

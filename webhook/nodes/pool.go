@@ -1,4 +1,4 @@
-package cluster
+package nodes
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // The pools that the machine-config operator knows by name. Any other is a custom pool.
@@ -16,6 +18,14 @@ const (
 )
 
 const requiredLabel = "operator.machineconfiguration.openshift.io/required-for-upgrade"
+
+// PoolKind is the MachineConfigPools.
+var PoolKind = kind.Declare(kind.Resource{
+	GVR:   mcfgv1.GroupVersion.WithResource("machineconfigpools"),
+	Kind:  "MachineConfigPool",
+	Vital: true,
+	Dump:  kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
+}, poolOf)
 
 // Pool is what the rules read of a MachineConfigPool.
 type Pool struct {
@@ -34,7 +44,7 @@ type Pool struct {
 	Degraded  bool
 	// DegradedBy is the operator's explanation, if it gives one.
 	DegradedBy string
-	// Size counts the pool's nodes, exempt ones too. It is set in a Snapshot.
+	// Size counts the pool's nodes, exempt ones too. It is set in a Layout.
 	Size int
 
 	maxUnavailable intstr.IntOrString
@@ -42,8 +52,7 @@ type Pool struct {
 	machineCount int
 }
 
-// PoolOf trims a pool.
-func PoolOf(pool *mcfgv1.MachineConfigPool) Pool {
+func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	_, labelled := pool.Labels[requiredLabel]
 	p := Pool{
 		Name:           pool.Name,
@@ -66,7 +75,8 @@ func PoolOf(pool *mcfgv1.MachineConfigPool) Pool {
 		case mcfgv1.MachineConfigPoolUpdated:
 			p.Updated = true
 		case mcfgv1.MachineConfigPoolDegraded:
-			p.Degraded, p.DegradedBy = true, cmp.Or(p.DegradedBy, c.Message)
+			p.Degraded = true
+			p.DegradedBy = cmp.Or(p.DegradedBy, c.Message)
 		case mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolRenderDegraded, mcfgv1.MachineConfigPoolImageBuildDegraded:
 			p.DegradedBy = cmp.Or(c.Message, p.DegradedBy)
 		default:

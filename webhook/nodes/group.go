@@ -1,4 +1,4 @@
-package cluster
+package nodes
 
 import (
 	"slices"
@@ -7,12 +7,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// Group is a set of nodes that no rule can tell apart.
-type Group struct {
+// Traits are what the rules can tell of a node.
+type Traits struct {
 	Placement Placement
-	// Pool is set for Pooled nodes. Rivals are the custom pools that select a Contested node, or one in the master pool.
-	Pool   string
-	Rivals []string
+	// Pool is set for Pooled nodes.
+	Pool string
 	// Remedy is set for Unselected nodes, and for those with Rivals.
 	Remedy Remedy
 	// ControlPlane nodes carry a master or control-plane role, whatever its value.
@@ -21,13 +20,34 @@ type Group struct {
 	Health       Health
 	// Dead nodes are stuck, and their kubelet has been down for ten minutes.
 	Dead bool
-	// Kubelet is the version as the nodes report it. Kubernetes is its minor, or zero if it is unreadable.
-	Kubelet    string
+	// Kubelet is the version as the node reports it.
+	Kubelet string
+}
+
+// Group is a set of nodes that no rule can tell apart.
+type Group struct {
+	Traits
+	// Rivals are the custom pools that select a Contested node, or one in the master pool.
+	Rivals []string
+	// Kubernetes is the kubelet's minor, or zero if its version is unreadable.
 	Kubernetes release.Kubernetes
 
-	count      int
-	names      []string // sorted; empty in an anonymous snapshot
+	count int
+	// names are sorted. An anonymous layout has none.
+	names      []string
 	exemptFrom []string
+}
+
+func (g *Group) add(name string) {
+	g.count++
+	g.names = append(g.names, name)
+}
+
+func (g *Group) withoutNodes() *Group {
+	empty := *g
+	empty.count = 0
+	empty.names = nil
+	return &empty
 }
 
 // Stranded reports whether the nodes need a pool and are known to have none.
@@ -35,13 +55,13 @@ func (g *Group) Stranded() bool {
 	return g.Placement == Unselected || g.Placement == Contested || g.Placement == BadSelector
 }
 
-// Nodes is a set of nodes, held as groups so that working with it costs the same at any size.
-type Nodes []*Group
+// Set is a set of nodes, held as groups so that working with it costs the same at any size.
+type Set []*Group
 
 // Where returns the nodes whose group passes the test.
-func (n Nodes) Where(test func(*Group) bool) Nodes {
-	var kept Nodes
-	for _, group := range n {
+func (s Set) Where(test func(*Group) bool) Set {
+	var kept Set
+	for _, group := range s {
 		if test(group) {
 			kept = append(kept, group)
 		}
@@ -50,14 +70,14 @@ func (n Nodes) Where(test func(*Group) bool) Nodes {
 }
 
 // NotExemptFrom returns the nodes that a rule may look at.
-func (n Nodes) NotExemptFrom(rule string) Nodes {
-	return n.Where(func(g *Group) bool { return !slices.Contains(g.exemptFrom, rule) })
+func (s Set) NotExemptFrom(rule string) Set {
+	return s.Where(func(g *Group) bool { return !slices.Contains(g.exemptFrom, rule) })
 }
 
 // ByPool returns the nodes of each pool.
-func (n Nodes) ByPool() map[string]Nodes {
-	pools := map[string]Nodes{}
-	for _, group := range n {
+func (s Set) ByPool() map[string]Set {
+	pools := map[string]Set{}
+	for _, group := range s {
 		if group.Placement == Pooled {
 			pools[group.Pool] = append(pools[group.Pool], group)
 		}
@@ -66,36 +86,36 @@ func (n Nodes) ByPool() map[string]Nodes {
 }
 
 // InPool returns the nodes of one pool.
-func (n Nodes) InPool(name string) Nodes {
-	return n.Where(func(g *Group) bool { return g.Placement == Pooled && g.Pool == name })
+func (s Set) InPool(name string) Set {
+	return s.Where(func(g *Group) bool { return g.Placement == Pooled && g.Pool == name })
 }
 
 // Split divides the nodes into sets whose groups are alike, in order of first appearance.
-func (n Nodes) Split(alike func(a, b *Group) bool) []Nodes {
-	var sets []Nodes
-	for _, group := range n {
-		if i := slices.IndexFunc(sets, func(set Nodes) bool { return alike(set[0], group) }); i >= 0 {
+func (s Set) Split(alike func(a, b *Group) bool) []Set {
+	var sets []Set
+	for _, group := range s {
+		if i := slices.IndexFunc(sets, func(set Set) bool { return alike(set[0], group) }); i >= 0 {
 			sets[i] = append(sets[i], group)
 		} else {
-			sets = append(sets, Nodes{group})
+			sets = append(sets, Set{group})
 		}
 	}
 	return sets
 }
 
 // Count returns the number of nodes.
-func (n Nodes) Count() int {
+func (s Set) Count() int {
 	count := 0
-	for _, group := range n {
+	for _, group := range s {
 		count += group.count
 	}
 	return count
 }
 
 // Names returns the first names in sorted order, at most limit of them.
-func (n Nodes) Names(limit int) []string {
+func (s Set) Names(limit int) []string {
 	names := []string{}
-	for _, group := range n {
+	for _, group := range s {
 		names = append(names, group.names[:min(limit, len(group.names))]...)
 	}
 	slices.Sort(names)
@@ -103,21 +123,21 @@ func (n Nodes) Names(limit int) []string {
 }
 
 // Describe returns "6 nodes in pool worker (a, b, c and 3 more)", with where after the count.
-func (n Nodes) Describe(where string) string {
-	phrase := text.Count(n.Count(), "node")
+func (s Set) Describe(where string) string {
+	phrase := text.Count(s.Count(), "node")
 	if where != "" {
 		phrase += " " + where
 	}
-	if names := n.Names(text.Listed); len(names) > 0 {
-		phrase += " (" + text.List(names, n.Count()) + ")"
+	if names := s.Names(text.Listed); len(names) > 0 {
+		phrase += " (" + text.List(names, s.Count()) + ")"
 	}
 	return phrase
 }
 
 // OldestKubelet returns the oldest readable kubelet minor, or zero if there is none.
-func (n Nodes) OldestKubelet() release.Kubernetes {
+func (s Set) OldestKubelet() release.Kubernetes {
 	var oldest release.Kubernetes
-	for _, group := range n {
+	for _, group := range s {
 		if k := group.Kubernetes; k != 0 && (oldest == 0 || k < oldest) {
 			oldest = k
 		}

@@ -1,4 +1,5 @@
-package cluster
+// Package update names the target of a request, and says which updates are likely to come.
+package update
 
 import (
 	"cmp"
@@ -8,12 +9,25 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // maxShownBytes is more than any valid image reference needs.
 const maxShownBytes = 512
+
+// Phase is where an update stands. Each is a bit, so that a rule can name several.
+type Phase int
+
+const (
+	// Requested is an update that someone asks for, or might.
+	Requested Phase = 1 << iota
+	// Underway is the update to Current, which has already begun.
+	Underway
+	// Ahead is a later hop of a plan. Current is then what the hop before it reaches.
+	Ahead
+)
 
 // Update is a request to update, read against the ClusterVersion as it was stored before the request.
 type Update struct {
@@ -25,10 +39,7 @@ type Update struct {
 	Target  release.Version
 	NamedBy Source
 	Doubt   Doubt
-	// Underway is set if this is no request, but the update to Current that has already begun.
-	Underway bool
-	// Ahead is set for a later hop of a plan. Current is then the minor that the hop before it reaches.
-	Ahead bool
+	Phase   Phase
 	// At is when the request is made. It is zero for an update that is judged for no particular time.
 	At time.Time
 	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.
@@ -37,11 +48,11 @@ type Update struct {
 	NoneAllowed bool
 }
 
-// NewUpdate names the target of a request. It asks for signatures only for a digest that the status does not know.
-func NewUpdate(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
-	u := Update{Request: request, Stored: stored, Current: Current(stored)}
+// New names the target of a request. It asks for signatures only for a digest that the status does not know.
+func New(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
+	u := Update{Phase: Requested, Request: request, Stored: stored, Current: Current(stored)}
 	if request.Version != "" {
-		u.believeVersion()
+		u.useStatedVersion()
 	} else {
 		u.nameImage(signatures)
 	}
@@ -80,8 +91,8 @@ func (u Update) Name() string {
 }
 
 // Condition returns one of the cluster's conditions if it has that status, or else nil.
-func (u Update) Condition(kind configv1.ClusterStatusConditionType, status configv1.ConditionStatus) *configv1.ClusterOperatorStatusCondition {
-	if c := conditionOf(u.Stored.Status.Conditions, kind); c != nil && c.Status == status {
+func (u Update) Condition(which configv1.ClusterStatusConditionType, status configv1.ConditionStatus) *configv1.ClusterOperatorStatusCondition {
+	if c := cluster.FindCondition(u.Stored.Status.Conditions, which); c != nil && c.Status == status {
 		return c
 	}
 	return nil
@@ -112,7 +123,8 @@ func (u Update) IsOffered() bool {
 // GoesBack reports whether the target is older than the current release. Builds of one x.y.z, such as OKD's, do not
 // sort by age, so there the history decides. Leaving such a build before its update has completed is a retreat.
 func (u Update) GoesBack() bool {
-	switch history := u.Stored.Status.History; {
+	history := u.Stored.Status.History
+	switch {
 	case u.Target.IsZero() || u.Current.Before(u.Target):
 		return false
 	case u.Target.Before(u.Current):
@@ -133,7 +145,8 @@ func (u Update) GoesBack() bool {
 func (u Update) withinTrain() Update {
 	if u.IsMinor() && !u.Target.Minor().OnTrain() {
 		u.Doubt = Doubt{Kind: UnknownMajor, Version: u.Target.String()}
-		u.Target, u.NamedBy = release.Version{}, ""
+		u.Target = release.Version{}
+		u.NamedBy = ""
 	}
 	return u
 }

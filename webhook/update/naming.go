@@ -1,4 +1,4 @@
-package cluster
+package update
 
 import (
 	"maps"
@@ -8,14 +8,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-)
-
-// Release signatures are kept in the ConfigMaps of this namespace that have this label.
-const (
-	SignatureNamespace = "openshift-config-managed"
-	SignatureLabel     = "release.openshift.io/verification-signatures"
 )
 
 // Signatures supplies the ConfigMaps that hold the cluster's release signatures.
@@ -58,21 +53,22 @@ func (u Update) HowNamed() string {
 	if u.Request.Image == "" {
 		return ""
 	}
-	switch prefix := "the image is " + u.Name() + " according to "; u.NamedBy {
+	prefix := "the image is " + u.Name() + " according to "
+	switch u.NamedBy {
 	case FromStatus:
 		return prefix + "the ClusterVersion's status."
 	case FromTag:
 		return prefix + "its tag, which the cluster does not verify."
 	case FromSignature:
-		return prefix + "its release signature in " + SignatureNamespace + "."
+		return prefix + "its release signature in " + cluster.SignatureNamespace + "."
 	default:
 		return ""
 	}
 }
 
-// believeVersion takes the stated version, which the cluster will check against the image.
-// It does not check an image that it has already loaded, so the status has the last word.
-func (u *Update) believeVersion() {
+// useStatedVersion takes the stated version, which the cluster will check against the image.
+// The cluster does not check an image that it has already loaded, so a version that the status gives to it wins.
+func (u *Update) useStatedVersion() {
 	stated, err := release.Parse(u.Request.Version)
 	known := versionsInStatus(u.Request.Image, &u.Stored.Status)
 	switch {
@@ -81,14 +77,16 @@ func (u *Update) believeVersion() {
 	case len(known) > 0 && !slices.Contains(known, u.Request.Version):
 		u.Doubt = Doubt{Kind: Contradiction, Version: known[0]}
 	default:
-		u.Target, u.NamedBy = stated, FromRequest
+		u.Target = stated
+		u.NamedBy = FromRequest
 	}
 }
 
 func (u *Update) nameImage(signatures Signatures) {
 	for _, known := range versionsInStatus(u.Request.Image, &u.Stored.Status) {
 		if version, err := release.Parse(known); err == nil {
-			u.Target, u.NamedBy = version, FromStatus
+			u.Target = version
+			u.NamedBy = FromStatus
 			return
 		}
 	}
@@ -100,11 +98,13 @@ func (u *Update) nameImage(signatures Signatures) {
 	// Beside a digest the tag is only a comment, and may not have been changed with it.
 	version, whyUnsigned := signedVersion(image.Digest, signatures)
 	if !version.IsZero() {
-		u.Target, u.NamedBy = version, FromSignature
+		u.Target = version
+		u.NamedBy = FromSignature
 		return
 	}
 	if version := image.TaggedVersion(); !version.IsZero() {
-		u.Target, u.NamedBy = version, FromTag
+		u.Target = version
+		u.NamedBy = FromTag
 		return
 	}
 	whyUntagged := "its tag is not a version"
@@ -138,7 +138,7 @@ func versionsInStatus(image string, status *configv1.ClusterVersionStatus) []str
 // isLoaded reports whether the cluster already runs an image. Only here does a tag identify one:
 // the cluster does not pull the same reference again, even if the tag has moved.
 func isLoaded(image string, status *configv1.ClusterVersionStatus) bool {
-	return image != "" && image == status.Desired.Image || sameDigest(image, status.Desired.Image)
+	return (image != "" && image == status.Desired.Image) || sameDigest(image, status.Desired.Image)
 }
 
 // sameDigest ignores the repository, since a mirror serves the same digest under another name.
@@ -169,9 +169,10 @@ func signedVersion(digest string, signatures Signatures) (release.Version, strin
 			}
 		}
 	}
-	switch names := slices.Sorted(maps.Keys(versions)); len(names) {
+	names := slices.Sorted(maps.Keys(versions))
+	switch len(names) {
 	case 0:
-		return release.Version{}, "no release signature in " + SignatureNamespace + " names it"
+		return release.Version{}, "no release signature in " + cluster.SignatureNamespace + " names it"
 	case 1:
 		return versions[names[0]], ""
 	default:

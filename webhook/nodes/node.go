@@ -1,6 +1,7 @@
-package cluster
+package nodes
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -8,12 +9,32 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 const (
+	// RolePrefix starts the label that gives a node a role.
+	RolePrefix = "node-role.kubernetes.io/"
+
 	mcoPrefix        = "machineconfiguration.openshift.io/"
 	autoscalerDelete = "ToBeDeletedByClusterAutoscaler"
 )
+
+// NodeKind is the nodes.
+var NodeKind = kind.Declare(kind.Resource{
+	GVR:   corev1.SchemeGroupVersion.WithResource("nodes"),
+	Kind:  "Node",
+	Vital: true,
+	Dump: kind.DumpHints{
+		Insights:         "node",
+		IdentifyingField: []string{"status", "nodeInfo"},
+		LastField:        []string{"status", "nodeInfo", "osImage"},
+	},
+}, nodeOf)
+
+// renderedConfig matches the name of a rendered MachineConfig, and captures its pool.
+var renderedConfig = regexp.MustCompile(`^rendered-(.+)-[0-9a-f]+$`)
 
 // OS tells who updates a node's kubelet.
 type OS int
@@ -46,15 +67,24 @@ type Node struct {
 	// configPool is the pool whose rendered config the node runs, if that can be told.
 	configPool string
 
-	// notReady is the machine-config operator's test, and kubeletDown the condition Ready alone.
-	// A leaving node is being deleted or scaled down.
-	cordoned, notReady, kubeletDown, leaving, deleted bool
+	cordoned bool
+	// notReady is the machine-config operator's test, which looks at three conditions.
+	notReady bool
+	// kubeletDown is the condition Ready alone.
+	kubeletDown bool
+	// leaving is set if the node is being scaled down, or deleted.
+	leaving bool
+	deleted bool
+
 	// Each time is zero if the node does not show it.
-	cordonedSince, notReadySince, kubeletDownSince, leavingSince, created time.Time
+	cordonedSince    time.Time
+	notReadySince    time.Time
+	kubeletDownSince time.Time
+	leavingSince     time.Time
+	created          time.Time
 }
 
-// NodeOf trims a node.
-func NodeOf(node *corev1.Node) Node {
+func nodeOf(node *corev1.Node) Node {
 	n := Node{
 		name:     node.Name,
 		labels:   interned(node.Labels),
@@ -70,10 +100,12 @@ func NodeOf(node *corev1.Node) Node {
 	for _, c := range node.Status.Conditions {
 		since := c.LastTransitionTime.UTC()
 		if unready(c) && (!n.notReady || since.Before(n.notReadySince)) {
-			n.notReady, n.notReadySince = true, since
+			n.notReady = true
+			n.notReadySince = since
 		}
 		if unready(c) && c.Type == corev1.NodeReady {
-			n.kubeletDown, n.kubeletDownSince = true, since
+			n.kubeletDown = true
+			n.kubeletDownSince = since
 		}
 	}
 	for _, taint := range node.Spec.Taints {
@@ -87,14 +119,18 @@ func NodeOf(node *corev1.Node) Node {
 		}
 	}
 	if node.DeletionTimestamp != nil {
-		n.leaving, n.deleted, n.leavingSince = true, true, node.DeletionTimestamp.UTC()
+		n.leaving = true
+		n.deleted = true
+		n.leavingSince = node.DeletionTimestamp.UTC()
 	}
 	return n
 }
 
+// HasLabel reports whether the node has a label with that key.
+func (n Node) HasLabel(key string) bool { return labels.Set(n.labels).Has(key) }
+
 func (n Node) isControlPlane() bool {
-	set := labels.Set(n.labels)
-	return set.Has(RolePrefix+"master") || set.Has(RolePrefix+"control-plane")
+	return n.HasLabel(RolePrefix+"master") || n.HasLabel(RolePrefix+"control-plane")
 }
 
 // interned copies labels so that nodes share their text, nearly all of which is the same on every node.
@@ -120,7 +156,8 @@ func unready(c corev1.NodeCondition) bool {
 
 func osOf(node *corev1.Node) OS {
 	// The os_id label cannot tell RHEL from CoreOS: from 4.19 both say rhel.
-	switch image := node.Status.NodeInfo.OSImage; {
+	image := node.Status.NodeInfo.OSImage
+	switch {
 	case node.Labels[corev1.LabelOSStable] == "windows":
 		return Windows
 	case strings.HasPrefix(image, "Red Hat Enterprise Linux") && !strings.Contains(image, "CoreOS"):
@@ -132,16 +169,18 @@ func osOf(node *corev1.Node) OS {
 
 func activityOf(node *corev1.Node) activity {
 	mco := func(key string) string { return node.Annotations[mcoPrefix+key] }
-	state, drain := mco("state"), mco("desiredDrain")
+	state := mco("state")
+	drain := mco("desiredDrain")
 	failed := state == "Degraded" || state == "Unreconcilable"
 	behind := mco("currentConfig") != mco("desiredConfig") || mco("currentImage") != mco("desiredImage")
+	drained := strings.HasPrefix(drain, "drain-")
+	beingUncordoned := strings.HasPrefix(drain, "uncordon-") && drain != mco("lastAppliedDrain")
 	switch {
 	case failed && behind:
 		return failing
 	case failed:
 		return drifted
-	case state == "Working", behind, strings.HasPrefix(drain, "drain-"),
-		strings.HasPrefix(drain, "uncordon-") && drain != mco("lastAppliedDrain"):
+	case state == "Working", behind, drained, beingUncordoned:
 		return updating
 	case state == "" && mco("currentConfig") == "" && !node.Spec.Unschedulable:
 		return joining

@@ -1,19 +1,24 @@
-package cluster
+package drain
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // virtualizationLabel is on every node that can run virtual machines.
 const virtualizationLabel = "kubevirt.io/schedulable"
 
 // MachineKind is KubeVirt's running virtual machines. One that cannot stop a drain trims to nil.
-var MachineKind = Declare(Resource{
-	GVR:  schema.GroupVersionResource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"},
-	Kind: "VirtualMachineInstance", Namespaced: true, Optional: true,
-	Dump: DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
+var MachineKind = kind.Declare(kind.Resource{
+	GVR:        schema.GroupVersionResource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"},
+	Kind:       "VirtualMachineInstance",
+	Namespaced: true,
+	Optional:   true,
+	Refresh:    kind.WatchOnly,
+	Dump:       kind.DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
 }, unmovableMachineOf)
 
 // virtualMachineInstance is the part of KubeVirt's type that is read.
@@ -46,13 +51,19 @@ type Machine struct {
 
 func unmovableMachineOf(instance *virtualMachineInstance) *Machine {
 	status := instance.Status
-	if instance.Spec.EvictionStrategy != "LiveMigrate" || status.Phase == "Succeeded" || status.Phase == "Failed" || instance.DeletionTimestamp != nil {
+	ended := status.Phase == "Succeeded" || status.Phase == "Failed" || instance.DeletionTimestamp != nil
+	if ended || instance.Spec.EvictionStrategy != "LiveMigrate" {
 		return nil
 	}
 	for _, c := range status.Conditions {
 		if c.Type == "LiveMigratable" && c.Status == metav1.ConditionFalse { // One that is starting may lack the condition.
 			owner := metav1.GetControllerOfNoCopy(instance)
-			return &Machine{KeyOf(instance), c.Reason, owner != nil && owner.Kind == "VirtualMachine", status.NodeName}
+			return &Machine{
+				NamespacedName: kind.KeyOf(instance),
+				Reason:         keep(c.Reason),
+				Restartable:    owner != nil && owner.Kind == "VirtualMachine",
+				node:           keep(status.NodeName),
+			}
 		}
 	}
 	return nil

@@ -1,0 +1,55 @@
+package apiclient
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+)
+
+// Read reads a kind once, for a user. The listing's coverage tells of any failure.
+// It is an error only if the kind is vital, and the cause is neither a missing right nor a missing API.
+func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listing, error) {
+	items, err := r.read(ctx, resource)
+	switch {
+	case err == nil:
+		return kind.NewListing(items, kind.Coverage{}), nil
+	case apierrors.IsNotFound(err):
+		return kind.Listing{Coverage: NoAPI(resource)}, nil
+	case apierrors.IsForbidden(err):
+		why := "you lack the right to " + describeRead(resource)
+		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: why}}, nil
+	case resource.Vital:
+		return kind.Listing{}, fmt.Errorf("cannot %s: %w", describeRead(resource), err)
+	default:
+		why := fmt.Sprintf("cannot %s: %v", describeRead(resource), err)
+		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: why}}, nil
+	}
+}
+
+// read gets a kind that is declared with a name, since the right to list it may be missing, and lists any other.
+func (r *Reader) read(ctx context.Context, resource *kind.Resource) ([]kind.Item, error) {
+	if resource.Only.Name == "" {
+		list, err := r.List(ctx, resource)
+		return list.Items, err
+	}
+	item, err := r.Get(ctx, resource)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return []kind.Item{item}, err
+}
+
+// describeRead puts a read in the terms of RBAC, such as "list pods".
+func describeRead(resource *kind.Resource) string {
+	words := "list " + resource.GVR.GroupResource().String()
+	if resource.Only.Name != "" {
+		words = "get " + resource.GVR.GroupResource().String()
+	}
+	if resource.Only.Namespace != "" {
+		words += " in " + resource.Only.Namespace
+	}
+	return words
+}

@@ -1,0 +1,108 @@
+// Package drain finds what would stop the drain of a node: disruption budgets and virtual machines.
+package drain
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+)
+
+// Kinds are what a Survey is built from, beside the nodes.
+var Kinds = []*kind.Resource{BudgetKind.Resource, PodKind.Resource, MachineKind.Resource}
+
+// Survey is the obstacles of all namespaces. It never changes once it is built.
+type Survey struct {
+	// Obstacles are sorted by namespace.
+	Obstacles []Obstacle
+	// Unjudged are the namespaces that are past a limit, sorted.
+	Unjudged []Unjudged
+	Gaps     kind.Gaps
+	// Expires is when time alone may change the obstacles. It is zero if it will not.
+	Expires time.Time
+
+	layout     *nodes.Layout
+	namespaces map[string]surveyed
+}
+
+// Unjudged is a namespace whose budgets were not looked at.
+type Unjudged struct {
+	Namespace string
+	Why       error
+}
+
+// surveyed is a namespace, and its obstacles on the nodes of the Survey's layout.
+type surveyed struct {
+	*namespace
+	located []Obstacle
+}
+
+// NoDrains returns the survey of a cluster that drains no node. It needs no data, and so has no gap.
+func NoDrains() *Survey {
+	gaps := kind.Gaps{}
+	for _, resource := range Kinds {
+		gaps[resource] = kind.Coverage{}
+	}
+	return &Survey{Gaps: gaps}
+}
+
+// Next returns the survey of the listings at now. It takes over from s each namespace that has not changed,
+// and reports whether the obstacles differ from those of s. The first survey follows from an empty one.
+func (s *Survey) Next(listings kind.Listings, layout *nodes.Layout, fromDump bool, now time.Time) (next *Survey, changed bool) {
+	next = &Survey{Gaps: listings.Gaps(Kinds...), layout: layout, namespaces: map[string]surveyed{}}
+	budgets := listings[BudgetKind.Resource]
+	pods := listings[PodKind.Resource]
+	machines := listings[MachineKind.Resource]
+	podsUnread := next.Gaps[PodKind.Resource].IsGap()
+	clock := calendar.Clock{Now: now}
+
+	for _, name := range sortedOnce(slices.Concat(budgets.Namespaces(), machines.Namespaces())) {
+		in := contents{
+			budgets:    budgets.Part(name),
+			pods:       pods.Part(name),
+			machines:   machines.Part(name),
+			podsUnread: podsUnread,
+			fromDump:   fromDump,
+		}
+		before := s.namespaces[name]
+		after := before
+		if before.namespace == nil || before.contents != in || calendar.HasExpired(before.clock.Expires, now) {
+			after.namespace = newNamespace(in, now)
+		}
+		if after.namespace != before.namespace || layout != s.layout {
+			after.located = onNodes(after.obstacles, layout)
+			changed = changed || !reflect.DeepEqual(after.located, before.located)
+		}
+		next.add(name, after)
+		clock.ExpireAt(after.clock.Expires)
+	}
+	next.Expires = clock.Expires
+
+	if len(budgets.Namespaces()) == 0 {
+		next.Gaps[PodKind.Resource] = kind.Coverage{} // With no budget, no pod can be held.
+	}
+	if _, read := listings[MachineKind.Resource]; !read && canRunMachines(listings) {
+		next.Gaps.Add(MachineKind.Resource, kind.Missing, "the nodes can run virtual machines, but the files hold no VirtualMachineInstances")
+	}
+	// The counts differ if a namespace with obstacles has gone.
+	return next, changed || len(next.Obstacles) != len(s.Obstacles)
+}
+
+func (s *Survey) add(name string, n surveyed) {
+	s.namespaces[name] = n
+	s.Obstacles = append(s.Obstacles, n.located...)
+	if n.pastLimit != nil {
+		s.Unjudged = append(s.Unjudged, Unjudged{Namespace: name, Why: n.pastLimit})
+	}
+	if n.lacksPodsOf != nil {
+		s.Gaps.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", n.lacksPodsOf))
+	}
+}
+
+func canRunMachines(listings kind.Listings) bool {
+	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) })
+}

@@ -1,0 +1,196 @@
+// Package nodes works out which pool each node is in, and whether it would hold that pool up.
+package nodes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+)
+
+// Kinds are what a Layout is built from.
+var Kinds = []*kind.Resource{NodeKind.Resource, PoolKind.Resource}
+
+// Exemption hides the selected nodes from some rules.
+type Exemption struct {
+	Selector Selector
+	Rules    []string
+}
+
+// Layout is the nodes, sorted into groups, and their pools. It never changes once it is built.
+type Layout struct {
+	Nodes Set
+	// Pools are sorted by name.
+	Pools []Pool
+	// MaskedFor lists the rules with an exemption that needs a masked label.
+	MaskedFor []string
+	Gaps      kind.Gaps
+	// Expires is when time alone will change a node's health. It is zero if it will not.
+	Expires time.Time
+
+	groupOf map[string]*Group
+}
+
+// NewLayout sorts the nodes into groups as they stand at now.
+// FromDump is set if the listings can lack objects without saying so, or have masked labels.
+func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, now time.Time) *Layout {
+	all := NodeKind.In(listings)
+	l := &Layout{
+		Pools:   slices.Clone(PoolKind.In(listings)),
+		Gaps:    listings.Gaps(Kinds...),
+		groupOf: make(map[string]*Group, len(all)),
+	}
+	clock := &calendar.Clock{Now: now}
+	l.addGroups(all, exemptions, fromDump, clock)
+	l.Expires = clock.Expires
+
+	sizes := map[string]int{}
+	for _, group := range l.Nodes {
+		sizes[group.Pool] += group.count
+	}
+	for i := range l.Pools {
+		l.Pools[i].Size = sizes[l.Pools[i].Name]
+	}
+
+	l.findMissingKinds()
+	if fromDump {
+		l.findMissingNodes()
+		l.findMissingPools(all)
+	}
+	return l
+}
+
+// groupKey is a Group's traits in a form that can be compared.
+type groupKey struct {
+	Traits
+	rivals     string
+	exemptFrom string
+}
+
+func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, clock *calendar.Clock) {
+	groups := map[groupKey]*Group{}
+	index := indexPools(l.Pools)
+	stripped := fromDump && lacksAnnotations(all)
+	for _, node := range all {
+		if stripped {
+			node.created = time.Time{} // With no known age, it does not count as a node that never joined.
+		}
+		masked := fromDump && looksMasked(node.labels)
+		at := assignment{placement: NeedsNoPool}
+		if node.os != Windows {
+			at = index.place(node.labels, masked)
+		}
+		exemptFrom := l.exemptionsOf(node, exemptions, masked)
+		key := groupKey{
+			Traits: Traits{
+				Placement:    at.placement,
+				Pool:         at.pool,
+				Remedy:       l.remedy(node, at, index, masked),
+				ControlPlane: node.isControlPlane(),
+				OS:           node.os,
+				Health:       node.health(clock),
+				Dead:         node.isDead(clock),
+				Kubelet:      node.kubelet,
+			},
+			rivals:     strings.Join(at.rivals, " "),
+			exemptFrom: strings.Join(exemptFrom, " "),
+		}
+		group := groups[key]
+		if group == nil {
+			group = &Group{Traits: key.Traits, Rivals: at.rivals, Kubernetes: release.ParseKubelet(node.kubelet), exemptFrom: exemptFrom}
+			groups[key] = group
+			l.Nodes = append(l.Nodes, group)
+		}
+		group.add(node.name)
+		l.groupOf[node.name] = group
+	}
+	slices.SortStableFunc(l.Nodes, func(a, b *Group) int { return cmp.Compare(a.Pool, b.Pool) })
+}
+
+// lacksAnnotations reports whether no node at all shows the operator's annotations, which some tools strip from a dump.
+func lacksAnnotations(all []Node) bool {
+	return !slices.ContainsFunc(all, func(n Node) bool { return n.activity != joining && !n.cordoned })
+}
+
+// exemptionsOf returns the rules that a node is exempt from. It adds to MaskedFor those for which a masked label hides the answer.
+func (l *Layout) exemptionsOf(node Node, exemptions []Exemption, masked bool) []string {
+	var rules []string
+	for _, exemption := range exemptions {
+		selected, known := exemption.Selector.selects(node.labels, masked)
+		for _, rule := range exemption.Rules {
+			if selected {
+				rules = append(rules, rule)
+			} else if !known && !slices.Contains(l.MaskedFor, rule) {
+				l.MaskedFor = append(l.MaskedFor, rule)
+			}
+		}
+	}
+	return rules
+}
+
+// Pool returns the pool of that name, or the zero Pool.
+func (l *Layout) Pool(name string) Pool {
+	i, found := slices.BinarySearchFunc(l.Pools, name, func(p Pool, name string) int { return cmp.Compare(p.Name, name) })
+	if !found {
+		return Pool{}
+	}
+	return l.Pools[i]
+}
+
+// NodesFor returns the nodes that are not exempt from a rule.
+func (l *Layout) NodesFor(rule string) Set { return l.Nodes.NotExemptFrom(rule) }
+
+// Named returns the set of just these nodes. The names must be sorted and distinct. Unknown ones are left out.
+func (l *Layout) Named(names []string) Set {
+	var set Set
+	parts := map[*Group]*Group{}
+	for _, name := range names {
+		whole := l.groupOf[name]
+		if whole == nil {
+			continue
+		}
+		if parts[whole] == nil {
+			parts[whole] = whole.withoutNodes()
+			set = append(set, parts[whole])
+		}
+		parts[whole].add(name)
+	}
+	return set
+}
+
+// Resuming returns the layout as those pools will meet it when they alone are unpaused. It has no other nodes.
+func (l *Layout) Resuming(pools []string) *Layout {
+	unpaused := sets.New(pools...)
+	resumed := *l
+	resumed.Nodes = l.Nodes.Where(func(g *Group) bool { return g.Placement == Pooled && unpaused.Has(g.Pool) })
+	resumed.Pools = slices.Clone(l.Pools)
+	for i, pool := range resumed.Pools {
+		resumed.Pools[i].Paused = !unpaused.Has(pool.Name)
+	}
+	return &resumed
+}
+
+// Anonymous returns a copy whose exported fields hold no node's name, nor text that might.
+func (l *Layout) Anonymous() *Layout {
+	anonymous := *l
+	anonymous.Nodes = make(Set, len(l.Nodes))
+	for i, group := range l.Nodes {
+		anonymous.Nodes[i] = group.withoutNodes()
+		anonymous.Nodes[i].count = group.count
+	}
+	anonymous.Pools = slices.Clone(l.Pools)
+	for i := range anonymous.Pools {
+		pool := &anonymous.Pools[i]
+		pool.DegradedBy = ""
+		if pool.SelectorError != "" {
+			pool.SelectorError = "details withheld"
+		}
+	}
+	return &anonymous
+}
