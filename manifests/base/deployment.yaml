@@ -65,7 +65,7 @@ spec:
             timeoutSeconds: 5
           # Sized for 5,000 nodes: see docs/performance.md.
           resources:
-            requests: {cpu: 10m, memory: 80Mi}
+            requests: {cpu: 10m, memory: 120Mi}
             limits: {memory: 384Mi}
           securityContext:
             allowPrivilegeEscalation: false

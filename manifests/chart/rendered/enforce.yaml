@@ -70,7 +70,7 @@ spec:
             memory: 384Mi
           requests:
             cpu: 10m
-            memory: 80Mi
+            memory: 120Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
