@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -96,16 +97,16 @@ type suggestedOverride struct {
 
 func (o suggestedOverride) command() string {
 	// A trailing hyphen removes the annotation, which an earlier override may have left.
-	from := policy.OverrideFromAnnotation + "-"
+	from := v1alpha1.OverrideFromAnnotation + "-"
 	if o.from != "" {
-		from = policy.OverrideFromAnnotation + "=" + text.Quote(o.from)
+		from = v1alpha1.OverrideFromAnnotation + "=" + text.Quote(o.from)
 	}
 	words := []string{
 		"oc annotate clusterversion version --overwrite",
-		policy.OverrideAnnotation + "=" + text.Quote(o.target),
+		v1alpha1.OverrideAnnotation + "=" + text.Quote(o.target),
 		from,
-		policy.OverrideRulesAnnotation + "=" + o.rules,
-		policy.OverrideReasonAnnotation + "='" + policy.ReasonPlaceholder + "'",
+		v1alpha1.OverrideRulesAnnotation + "=" + o.rules,
+		v1alpha1.OverrideReasonAnnotation + "='" + policy.ReasonPlaceholder + "'",
 	}
 	return strings.Join(words, " ")
 }
@@ -113,12 +114,12 @@ func (o suggestedOverride) command() string {
 // manifest returns the annotations as indented lines of YAML.
 func (o suggestedOverride) manifest() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideAnnotation, yamlString(o.target))
+	fmt.Fprintf(&b, "  %s: %s\n", v1alpha1.OverrideAnnotation, yamlString(o.target))
 	if o.from != "" {
-		fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideFromAnnotation, yamlString(o.from))
+		fmt.Fprintf(&b, "  %s: %s\n", v1alpha1.OverrideFromAnnotation, yamlString(o.from))
 	}
-	fmt.Fprintf(&b, "  %s: %s\n", policy.OverrideRulesAnnotation, o.rules)
-	fmt.Fprintf(&b, "  %s: %q\n", policy.OverrideReasonAnnotation, policy.ReasonPlaceholder)
+	fmt.Fprintf(&b, "  %s: %s\n", v1alpha1.OverrideRulesAnnotation, o.rules)
+	fmt.Fprintf(&b, "  %s: %q\n", v1alpha1.OverrideReasonAnnotation, policy.ReasonPlaceholder)
 	return b.String()
 }
 

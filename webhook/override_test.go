@@ -10,7 +10,6 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
 const lacksRight = `user "admin" lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants.`
@@ -98,7 +97,7 @@ func TestAStrangerCausesNoAPICallAndLearnsNoOnesRight(t *testing.T) {
 func overriddenFrom(from string) Option {
 	return func(c *Cluster) {
 		Overridden("4.19.7", "all", "why")(c)
-		c.Version.Annotations[policy.OverrideFromAnnotation] = from
+		c.Version.Annotations[v1alpha1.OverrideFromAnnotation] = from
 	}
 }
 
@@ -108,7 +107,7 @@ func TestAnOverrideLapsesWithTheReleaseThatItIsFrom(t *testing.T) {
 	g := &guard{cluster: New("4.19.9", overriddenFrom("4.18.20"))}
 	assert.Contains(t, g.request(t, "4.19.7").Result.Message, `does not count: it is for an update from "4.18.20", which is not the cluster's release.`)
 	g.noRight = true
-	assert.False(t, g.edit(t, func(cv *configv1.ClusterVersion) { delete(cv.Annotations, policy.OverrideFromAnnotation) }).Allowed, "that would revive it")
+	assert.False(t, g.edit(t, func(cv *configv1.ClusterVersion) { delete(cv.Annotations, v1alpha1.OverrideFromAnnotation) }).Allowed, "that would revive it")
 	assert.True(t, g.edit(t, func(cv *configv1.ClusterVersion) { cv.Annotations = nil }).Allowed)
 }
 

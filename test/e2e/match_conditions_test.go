@@ -13,6 +13,7 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
@@ -49,7 +50,7 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 		{Version: minor}, {Version: minor, Image: Image(minor)}, {Image: Image(minor)},
 	}
 	from := func(release string, annotations map[string]string) map[string]string {
-		annotations[policy.OverrideFromAnnotation] = release
+		annotations[v1alpha1.OverrideFromAnnotation] = release
 		return annotations
 	}
 	overrides := []map[string]string{

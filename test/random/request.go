@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
@@ -31,7 +32,7 @@ func Override(t *rapid.T, c *fixture.Cluster, request configv1.Update) map[strin
 		oneOf(t, "waives", policy.AllRules, strings.Join(Rules(t), ","), hostile),
 		oneOf(t, "why", "accepted", hostile, policy.ReasonPlaceholder))
 	if from := oneOf(t, "from", update.Current(c.Version).String(), "", "4.0.0", hostile); from != "" {
-		annotations[policy.OverrideFromAnnotation] = from
+		annotations[v1alpha1.OverrideFromAnnotation] = from
 	}
 	return annotations
 }

@@ -63,7 +63,7 @@ func FuzzOverride(f *testing.F) {
 	f.Add("4.19.7", " 4.18.20", "minor-skip, unpooled-nodes,x", " ... ")
 	f.Fuzz(func(t *testing.T, target, from, names, reason string) {
 		c := New("4.18.20", Nodes("infra", 1, Roles("infra")), Overridden(target, names, reason))
-		c.Version.Annotations[policy.OverrideFromAnnotation] = from
+		c.Version.Annotations[v1alpha1.OverrideFromAnnotation] = from
 		pol, snapshot := c.View()
 		decision := pol.Decide(policy.Request{
 			Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: new(To("4.19.7"))}, Annotations: c.Version.Annotations,

@@ -7,17 +7,9 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-)
-
-// The annotations on the ClusterVersion that make up an override.
-const (
-	OverrideAnnotation       = "upgradeguard.io/override"
-	OverrideRulesAnnotation  = "upgradeguard.io/override-rules"
-	OverrideReasonAnnotation = "upgradeguard.io/override-reason"
-	// OverrideFromAnnotation is optional. With it, the override counts only while that is the current release.
-	OverrideFromAnnotation = "upgradeguard.io/override-from"
 )
 
 // ReasonPlaceholder stands for the reason in printed commands, and is none.
@@ -33,10 +25,10 @@ type Override struct{ target, rules, reason, from string }
 // OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.
 func OverrideIn(annotations map[string]string) Override {
 	return Override{
-		target: annotations[OverrideAnnotation],
-		rules:  annotations[OverrideRulesAnnotation],
-		reason: annotations[OverrideReasonAnnotation],
-		from:   annotations[OverrideFromAnnotation],
+		target: annotations[v1alpha1.OverrideAnnotation],
+		rules:  annotations[v1alpha1.OverrideRulesAnnotation],
+		reason: annotations[v1alpha1.OverrideReasonAnnotation],
+		from:   annotations[v1alpha1.OverrideFromAnnotation],
 	}
 }
 
@@ -58,7 +50,7 @@ func (o Override) CoversAll() bool { return strings.TrimSpace(o.rules) == AllRul
 // An override that is absent waives nothing and has no fault.
 func (o Override) Waives(request configv1.Update) (waived []string, fault string) {
 	var missing []string
-	for _, part := range [][2]string{{OverrideAnnotation, o.target}, {OverrideRulesAnnotation, o.rules}, {OverrideReasonAnnotation, o.reason}} {
+	for _, part := range [][2]string{{v1alpha1.OverrideAnnotation, o.target}, {v1alpha1.OverrideRulesAnnotation, o.rules}, {v1alpha1.OverrideReasonAnnotation, o.reason}} {
 		if strings.TrimSpace(part[1]) == "" {
 			missing = append(missing, part[0])
 		}
@@ -84,7 +76,7 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 		}
 	}
 	if len(unknown) > 0 || len(waived) == 0 {
-		fault = fmt.Sprintf("%q in %s is not a rule's name", Sanitized(strings.Join(unknown, ",")), OverrideRulesAnnotation)
+		fault = fmt.Sprintf("%q in %s is not a rule's name", Sanitized(strings.Join(unknown, ",")), v1alpha1.OverrideRulesAnnotation)
 	}
 	return waived, fault
 }

@@ -132,12 +132,12 @@ func TestAnOverrideWaivesOnlyWhatItMay(t *testing.T) {
 		if !verdict.Has(policy.Overridden) {
 			return
 		}
-		require.Equal(t, verdict.Update.Requested(), request.Annotations[policy.OverrideAnnotation])
-		require.Contains(t, []string{"", update.Current(c.Version).String()}, request.Annotations[policy.OverrideFromAnnotation])
-		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[policy.OverrideReasonAnnotation])
+		require.Equal(t, verdict.Update.Requested(), request.Annotations[v1alpha1.OverrideAnnotation])
+		require.Contains(t, []string{"", update.Current(c.Version).String()}, request.Annotations[v1alpha1.OverrideFromAnnotation])
+		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[v1alpha1.OverrideReasonAnnotation])
 		for _, rule := range verdict.Rules(policy.Overridden) {
 			require.NotEqual(t, new(false), settingOf(c, rule).Overridable, rule)
-			require.Regexp(t, `^all$|\b`+rule+`\b`, request.Annotations[policy.OverrideRulesAnnotation])
+			require.Regexp(t, `^all$|\b`+rule+`\b`, request.Annotations[v1alpha1.OverrideRulesAnnotation])
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -93,7 +94,7 @@ func (r *Request) update() update.Update {
 func (r *Request) overridePredatesRelease() bool {
 	var written time.Time
 	for _, entry := range r.Stored.ManagedFields {
-		if entry.Time != nil && entry.Time.After(written) && strings.Contains(entry.FieldsV1.GetRawString(), OverrideAnnotation) {
+		if entry.Time != nil && entry.Time.After(written) && strings.Contains(entry.FieldsV1.GetRawString(), v1alpha1.OverrideAnnotation) {
 			written = entry.Time.Time
 		}
 	}
