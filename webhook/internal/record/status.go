@@ -59,20 +59,26 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	stored := view.LastKnown(k.View, cluster.PolicyKind)
+	judgedBy := view.LastKnown(k.View, cluster.PolicyKind)
 	current := k.judge(ctx, view.LastKnown(k.View, cluster.VersionKind))
-	k.reportDeletion(ctx, stored)
+	k.reportDeletion(ctx, judgedBy)
 	previous := k.latest.Swap(current)
 	reportConditions(ctx, previous, current)
 
-	if stored == nil || !k.Leading() || time.Now().Before(k.retryAt) {
+	if !k.Leading() || time.Now().Before(k.retryAt) {
 		return
 	}
-	// If the policy changed meanwhile, the status would claim a generation that it was not judged by.
-	if stored != view.LastKnown(k.View, cluster.PolicyKind) {
-		return
+	// The status must not claim a generation that it was not judged by. The policy may have changed
+	// during the judging, and the whole object comes from another watch, which may be ahead or behind.
+	stored := view.LastKnown(k.View, view.WholePolicyKind)
+	if sameGeneration(judgedBy, view.LastKnown(k.View, cluster.PolicyKind)) && sameGeneration(judgedBy, stored) {
+		k.write(ctx, stored, current)
 	}
-	k.write(ctx, stored, current)
+}
+
+// sameGeneration reports whether both policies exist, and are one generation of one object.
+func sameGeneration(a, b *v1alpha1.UpgradePolicy) bool {
+	return a != nil && b != nil && a.UID == b.UID && a.Generation == b.Generation
 }
 
 // write stores the standing part of the status, if it has changed.

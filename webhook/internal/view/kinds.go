@@ -6,6 +6,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
@@ -26,7 +27,19 @@ var (
 		Only: kind.Selection{Name: "cluster"},
 	}, func(server *configv1.APIServer) *configv1.TLSSecurityProfile { return server.Spec.TLSSecurityProfile })
 
-	serverKinds = []*kind.Resource{cluster.VersionKind.Resource, OwnWebhookKind.Resource, TLSProfileKind.Resource}
+	// WholePolicyKind is the policy as it is stored, which writing its status starts from.
+	WholePolicyKind = kind.Declare(kind.Resource{
+		GVR:  cluster.PolicyKind.GVR,
+		Kind: cluster.PolicyKind.Kind,
+		Only: cluster.PolicyKind.Only,
+	}, func(stored *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy { return stored })
+
+	serverKinds = []*kind.Resource{
+		cluster.VersionKind.Resource,
+		OwnWebhookKind.Resource,
+		TLSProfileKind.Resource,
+		WholePolicyKind.Resource,
+	}
 )
 
 // Kinds returns every kind that a view may read.
