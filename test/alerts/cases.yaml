@@ -35,6 +35,20 @@ tests:
         eval_time: 61m
         exp_samples: [{labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}]
 
+  - name: the guard may not list pods for an hour, and another rule lacks data briefly
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_standing_not_checked{namespace="upgrade-guard", pod="a", occasion="NextMinor", rule="blocked-drain"}', values: 1x60 stale}
+      - {series: 'upgrade_guard_standing_not_checked{namespace="upgrade-guard", pod="b", occasion="NextMinor", rule="blocked-drain"}', values: 1x60 stale}
+      - {series: 'upgrade_guard_standing_not_checked{namespace="upgrade-guard", pod="a", occasion="NextMinor", rule="stalled-pool"}', values: _x20 1x15 stale}
+      - {series: 'upgrade_guard_standing_not_checked{namespace="upgrade-guard", pod="a", occasion="NewestPatch", rule="downgrade"}', values: 1x200}
+      - {series: 'upgrade_guard_standing_skipped{namespace="upgrade-guard", pod="a", occasion="NextMinor", rule="paused-pool"}', values: 1x200}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m}
+      - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardNextMinorNotChecked", rule="blocked-drain"}', value: 1}]}
+      - {expr: *firing, eval_time: 70m}
+
   - name: an update is under way
     interval: 1m
     input_series:

@@ -68,6 +68,17 @@ spec:
       for: 1h
       labels:
         severity: info
+    - alert: UpgradeGuardNextMinorNotChecked
+      annotations:
+        description: An update that it would block may be admitted. The policy's status
+          says what is missing.
+        runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminornotchecked
+        summary: The rule {{ $labels.rule }} lacks the data to check the next minor
+          update.
+      expr: max by (namespace, rule) (upgrade_guard_standing_not_checked{occasion="NextMinor"})
+      for: 30m
+      labels:
+        severity: warning
     - alert: UpgradeGuardUnpooledNodes
       annotations:
         description: They get no updates and no security fixes. Run upgrade-guard

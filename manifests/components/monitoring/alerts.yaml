@@ -21,6 +21,15 @@ spec:
             description: Run upgrade-guard check for the findings and their fixes.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminorblocked
 
+        - alert: UpgradeGuardNextMinorNotChecked
+          expr: max by (namespace, rule) (upgrade_guard_standing_not_checked{occasion="NextMinor"})
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: The rule {{ $labels.rule }} lacks the data to check the next minor update.
+            description: An update that it would block may be admitted. The policy's status says what is missing.
+            runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminornotchecked
+
         - alert: UpgradeGuardUnpooledNodes
           expr: max by (namespace) (upgrade_guard_unpooled_nodes) > 0
           for: 30m
