@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/require"
@@ -30,6 +31,7 @@ type guard struct {
 	rightErr error
 
 	decisions           []v1alpha1.Decision
+	overrides           []policy.Override
 	strangers, apiCalls int
 }
 
@@ -61,6 +63,10 @@ func (g *guard) MayOverride(context.Context, authenticationv1.UserInfo) (bool, e
 
 func (g *guard) Record(decision v1alpha1.Decision, _ bool) {
 	g.decisions = append(g.decisions, decision)
+}
+
+func (g *guard) RecordOverride(_ string, override policy.Override, _ time.Time) {
+	g.overrides = append(g.overrides, override)
 }
 
 func (g *guard) CountStranger() { g.strangers++ }

@@ -48,6 +48,8 @@ type Cluster interface {
 type Recorder interface {
 	// Record records a decision on the cluster's own ClusterVersion.
 	Record(decision v1alpha1.Decision, dryRun bool)
+	// RecordOverride records that a user has set or changed the override on the cluster's own ClusterVersion.
+	RecordOverride(user string, override policy.Override, at time.Time)
 	// CountStranger counts a review that lacks the ClusterVersion's UID.
 	CountStranger()
 }
@@ -100,23 +102,37 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 
 	pol, snapshot := h.Cluster.View()
 	decision := pol.Decide(request, snapshot)
-	if request.AsksForUpdate() {
-		h.record(&decision, request.Caller, change.isDryRun())
-	}
+	h.record(ctx, &request, &decision, change.isDryRun())
 	if decision.Abstains {
 		return abstain(decision.WhyNoRight)
 	}
 	return respond(render(&decision, change))
 }
 
-// record keeps a decision on an update. Any pod can send a review, so one that may not be the API server's is only counted.
-func (h *Handler) record(decision *policy.Decision, caller policy.Caller, dryRun bool) {
-	if caller != policy.Verified {
+// record keeps the setting of an override, and the decision on an update.
+// Any pod can send a review, so one that may not be the API server's is only counted.
+func (h *Handler) record(ctx context.Context, request *policy.Request, decision *policy.Decision, dryRun bool) {
+	if request.Caller != policy.Verified {
 		h.Recorder.CountStranger()
 		return
 	}
-	if !decision.Abstains {
-		h.Recorder.Record(decision.Summary, dryRun)
+	summary := decision.Summary
+	override := policy.OverrideIn(request.Annotations)
+	if decision.Abstains {
+		// The guard never learns whether the API server stores this write.
+		logf.FromContext(ctx).Info("Left an override to the API server",
+			"user", summary.User,
+			"overrideReason", override.Reason(),
+			"dryRun", dryRun,
+			"why", decision.WhyNoRight,
+		)
+		return
+	}
+	if request.WritesOverride() && summary.Verdict != v1alpha1.Deny && !dryRun {
+		h.Recorder.RecordOverride(summary.User, override, request.Time)
+	}
+	if request.AsksForUpdate() {
+		h.Recorder.Record(summary, dryRun)
 	}
 }
 

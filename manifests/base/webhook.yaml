@@ -24,7 +24,7 @@ webhooks:
     # These expressions keep to the CEL of OpenShift 4.15, which has no optional fields and no
     # variables here: [value].all(name, ...) names a value. An error would follow the failure policy.
     matchConditions:
-      - name: requests-an-update-or-writes-an-override-without-the-right
+      - name: requests-an-update-or-writes-an-override
         expression: |-
           has(object.spec.desiredUpdate) &&
           [object.spec.desiredUpdate].all(now,
@@ -39,5 +39,4 @@ webhooks:
               k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
             // Removing only override-from would revive a lapsed override.
             ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
-              'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != '')) &&
-          !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
+              'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))

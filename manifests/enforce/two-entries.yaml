@@ -29,7 +29,12 @@
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
-          ((patch || overridden) &&
+          ((patch || overridden ||
+            // The write asks for no update, so the guard is called only to record the override.
+            !['version', 'image'].exists(f, f in update && update[f] != '') ||
+            [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
+              ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
+              ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
 
@@ -61,7 +66,12 @@
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
-          ((patch || overridden) &&
+          ((patch || overridden ||
+            // The write asks for no update, so the guard is called only to record the override.
+            !['version', 'image'].exists(f, f in update && update[f] != '') ||
+            [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
+              ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
+              ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
       )

@@ -30,7 +30,7 @@ func (e *env) clientOf(user localcluster.User) client.Client {
 // entryFor is the webhook entry that the Go code expects the API server to call.
 func entryFor(request policy.Request, mayOverride bool) string {
 	switch {
-	case !request.AsksForUpdate() && (!request.WritesOverride() || mayOverride):
+	case !request.AsksForUpdate() && !request.WritesOverride():
 		return "none"
 	case request.FailsOpen(mayOverride):
 		return "repair"

@@ -65,16 +65,31 @@ func TestAnOverrideTakesTheRightAndLeavesARecord(t *testing.T) {
 	assert.Contains(t, e.runAs(senior, update), "Warning: [unpooled-nodes] overridden: ")
 	assert.Subset(t, e.lastAudit(), map[string]string{"verdict": "warn", "rules": "unpooled-nodes", "override-reason": "scrapped on Friday"})
 	assert.ElementsMatch(t, []string{
-		"UpdateDenied: The update to 4.19.7, requested by junior, was denied: unpooled-nodes",
-		"UpdateOverridden: The update to 4.19.7, requested by senior, was admitted under an override (scrapped on Friday): unpooled-nodes",
-	}, e.awaitEvents(2))
+		"UpdateDenied: The update to 4.19.7, requested by junior, was denied; blocked by: unpooled-nodes",
+		"OverrideSet: An override was set by senior; reason: scrapped on Friday; target: 4.19.7; rules: unpooled-nodes",
+		"UpdateOverridden: The update to 4.19.7, requested by senior, was admitted under an override (scrapped on Friday); overridden: unpooled-nodes",
+	}, e.awaitEvents(3))
 	recent := e.policy().Status.Recent
 	require.Len(t, recent, 2)
 	assert.Equal(t, v1alpha1.Decision{
-		Time: recent[0].Time, User: "senior", Target: minor, Verdict: v1alpha1.Warn, Rules: []string{"unpooled-nodes"}, OverrideReason: "scrapped on Friday",
+		Time:           recent[0].Time,
+		User:           "senior",
+		Target:         minor,
+		Verdict:        v1alpha1.Warn,
+		Rules:          []string{"unpooled-nodes"},
+		Overridden:     []string{"unpooled-nodes"},
+		OverrideReason: "scrapped on Friday",
 	}, recent[0])
+	assert.Equal(t, []string{"unpooled-nodes"}, recent[1].BlockedBy)
+	assert.Contains(t, e.guard.Log(), `"msg":"An override was set","user":"senior","target":"4.19.7","rules":"unpooled-nodes","overrideReason":"scrapped on Friday"`)
 	assert.Contains(t, e.guard.Log(), `"user":"senior","target":"4.19.7","verdict":"warn","rules":"unpooled-nodes","wouldDeny":false,"overrideReason":"scrapped on Friday"`)
 	assert.EqualValues(t, 1, e.metric("overrides_total"))
+
+	// While the guard is down, the right alone decides who may set an override.
+	e.guard.Stop()
+	const change = "oc annotate clusterversion version --overwrite upgradeguard.io/override-reason=another"
+	e.refused(junior, change, failedCall)
+	e.runAs(senior, change)
 }
 
 func TestRetriesAndDryRunsFloodNothing(t *testing.T) {
@@ -95,15 +110,21 @@ func TestRetriesAndDryRunsFloodNothing(t *testing.T) {
 	other.Stop()
 	assert.Len(t, e.awaitEvents(1), 1)
 	assert.Len(t, e.policy().Status.Recent, 1)
-	assert.Equal(t, 1, strings.Count(e.guard.Log()+other.Log(), "Judged an update"))
+	assert.Equal(t, 1, strings.Count(e.guard.Log(), "Judged an update"))
+	assert.Equal(t, 1, strings.Count(other.Log(), "Judged an update"))
 	assert.Contains(t, e.guard.Log()+other.Log(), `"msg":"Judged a dry run","user":"admin","target":"4.20.2","verdict":"deny"`)
 }
 
-func TestAVerdictDoesNotDependOnTheRecord(t *testing.T) {
+func TestARecordThatCannotBeWrittenChangesNoVerdictAndIsTriedAgain(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Policy(noPolicy))
 	e.run("oc delete clusterrolebinding upgrade-guard-write && oc delete rolebinding upgrade-guard-events -n default")
 	e.awaitOutput("oc auth can-i create events -n default --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no\n")
 	e.refused(e.Admin, "oc adm upgrade --to "+minor, "[unpooled-nodes]")
 	e.awaitMetric("record_failures_total", 2)
 	assert.Contains(t, e.guard.Log(), "Judged an update")
+
+	e.run("oc create clusterrolebinding restored --clusterrole=cluster-admin --serviceaccount=upgrade-guard:upgrade-guard")
+	e.awaitOutput("oc get upgradepolicy cluster -o jsonpath='{.status.recent[*].blockedBy}'", "unpooled-nodes")
+	assert.Len(t, e.awaitEvents(1), 1)
+	assert.Len(t, e.policy().Status.Recent, 1)
 }

@@ -113,7 +113,12 @@ func (r *Request) waives(u update.Update) (waived []string, fault string) {
 // The API server has made the same check to choose an entry, so the call is made to fail, and that entry's failurePolicy applies.
 // A request that fails open whoever sends it, as a patch does, has to be answered here.
 func (p *Policy) leavesToAPIServer(request *Request, u update.Update, snapshot *cluster.Snapshot) bool {
-	if !request.AsksForUpdate() || !request.FailsOpen(true) || request.FailsOpen(false) {
+	if !request.AsksForUpdate() {
+		// The request only writes an override, so nothing but the right can be in its way.
+		_, err := request.MayOverride()
+		return err != nil
+	}
+	if !request.FailsOpen(true) || request.FailsOpen(false) {
 		return false
 	}
 	waived, _ := request.waives(u)
@@ -145,6 +150,9 @@ func (d *Decision) summarize(request *Request) v1alpha1.Decision {
 	if request.AsksForUpdate() {
 		s.Target = d.Verdict.Update.Name()
 		s.Rules = d.Verdict.Rules()
+		s.BlockedBy = d.Verdict.Rules(Blocks)
+		s.WouldBeBlockedBy = d.Verdict.Rules(Audited)
+		s.Overridden = d.Verdict.Rules(Overridden)
 		s.Forced = d.Verdict.Update.Request.Force
 		s.Verdict = d.Verdict.Outcome().Answer()
 		s.WouldDeny = d.Verdict.WouldDeny()

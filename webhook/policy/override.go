@@ -40,6 +40,12 @@ func (o Override) WrittenOver(old Override) bool {
 		(o.from != old.from && (o.from != "" || o.target != ""))
 }
 
+// Target returns the version or image that the override is for, fit to be shown and recorded.
+func (o Override) Target() string { return Sanitized(o.target) }
+
+// Rules returns the rules as the override lists them, fit to be shown and recorded.
+func (o Override) Rules() string { return Sanitized(o.rules) }
+
 // Reason returns the reason, fit to be shown and recorded.
 func (o Override) Reason() string { return Sanitized(o.reason) }
 

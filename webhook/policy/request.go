@@ -56,7 +56,7 @@ func (r *Request) WritesOverride() bool {
 // It mirrors the match conditions of the repair entry, and an end-to-end test holds the two equal.
 func (r *Request) FailsOpen(mayOverride bool) bool {
 	patch := r.statesPatch()
-	return (patch && !r.WritesOverride()) || ((patch || r.overridesAll()) && mayOverride)
+	return (patch && !r.WritesOverride()) || ((patch || r.overridesAll() || !r.AsksForUpdate()) && mayOverride)
 }
 
 // statesPatch reports whether the write states a version in the current minor.

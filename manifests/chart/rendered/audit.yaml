@@ -137,9 +137,8 @@ webhooks:
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
         // Removing only override-from would revive a lapsed override.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
-          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != '')) &&
-      !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
-    name: requests-an-update-or-writes-an-override-without-the-right
+          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
+    name: requests-an-update-or-writes-an-override
   name: clusterversion.upgradeguard.io
   rules:
   - apiGroups:

@@ -420,9 +420,23 @@ spec:
                 items:
                   description: Decision is the guard's answer to one request.
                   properties:
+                    blockedBy:
+                      description: blockedBy names those of the rules that refused
+                        the request.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     forced:
                       description: forced is true if the request had force.
                       type: boolean
+                    overridden:
+                      description: overridden names those of the rules that an override
+                        waived.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     overrideReason:
                       description: overrideReason is the reason given for an override
                         that waived a finding.
@@ -452,6 +466,13 @@ spec:
                     verdict:
                       description: verdict is allow, warn or deny.
                       type: string
+                    wouldBeBlockedBy:
+                      description: wouldBeBlockedBy names those of the rules that
+                        only audit mode kept from refusing the request.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     wouldDeny:
                       description: wouldDeny is true if only audit mode kept the request
                         from being refused.

@@ -136,9 +136,8 @@ webhooks:
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
         // Removing only override-from would revive a lapsed override.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
-          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != '')) &&
-      !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
-    name: requests-an-update-or-writes-an-override-without-the-right
+          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
+    name: requests-an-update-or-writes-an-override
   - expression: |-
       !(
       // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
@@ -162,7 +161,12 @@ webhooks:
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
-          ((patch || overridden) &&
+          ((patch || overridden ||
+            // The write asks for no update, so the guard is called only to record the override.
+            !['version', 'image'].exists(f, f in update && update[f] != '') ||
+            [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
+              ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
+              ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
       )
@@ -204,9 +208,8 @@ webhooks:
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
         // Removing only override-from would revive a lapsed override.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
-          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != '')) &&
-      !authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed()
-    name: requests-an-update-or-writes-an-override-without-the-right
+          'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
+    name: requests-an-update-or-writes-an-override
   - expression: |-
       // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
       [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
@@ -229,7 +232,12 @@ webhooks:
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
-          ((patch || overridden) &&
+          ((patch || overridden ||
+            // The write asks for no update, so the guard is called only to record the override.
+            !['version', 'image'].exists(f, f in update && update[f] != '') ||
+            [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
+              ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
+              ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
       ))))))))))
     name: is-a-patch-or-an-authorized-override-of-all-rules

@@ -129,6 +129,21 @@ type Decision struct {
 	// +optional
 	Rules []string `json:"rules,omitempty"`
 
+	// blockedBy names those of the rules that refused the request.
+	// +listType=atomic
+	// +optional
+	BlockedBy []string `json:"blockedBy,omitempty"`
+
+	// wouldBeBlockedBy names those of the rules that only audit mode kept from refusing the request.
+	// +listType=atomic
+	// +optional
+	WouldBeBlockedBy []string `json:"wouldBeBlockedBy,omitempty"`
+
+	// overridden names those of the rules that an override waived.
+	// +listType=atomic
+	// +optional
+	Overridden []string `json:"overridden,omitempty"`
+
 	// wouldDeny is true if only audit mode kept the request from being refused.
 	// +optional
 	WouldDeny bool `json:"wouldDeny,omitempty"`

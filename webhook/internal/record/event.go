@@ -2,12 +2,16 @@ package record
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
@@ -22,13 +26,21 @@ const (
 )
 
 // createEvent bypasses client-go's recorder, whose spam filter could drop an override's Event after a controller's retries.
-func (r *Recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
+func (r *Recorder) createEvent(ctx context.Context, event *corev1.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	reason, outcome := outcomeOf(d)
+	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil {
+		event.InvolvedObject.UID = cv.UID
+	}
+	return client.IgnoreAlreadyExists(r.client.Create(ctx, event))
+}
+
+// newEvent names the Event after its subject and time, so that creating it twice leaves one.
+func newEvent(about subject, at time.Time, reason, message string) *corev1.Event {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%#v", about))
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
-			GenerateName: name + ".",
+			Name: fmt.Sprintf("%s.%d.%x", name, at.Unix(), digest[:8]),
 			// Events about cluster-scoped objects can only live in this namespace.
 			Namespace: metav1.NamespaceDefault,
 		},
@@ -38,20 +50,37 @@ func (r *Recorder) createEvent(ctx context.Context, d v1alpha1.Decision) error {
 			Name:       cluster.VersionKind.Only.Name,
 		},
 		Source:         corev1.EventSource{Component: name},
-		FirstTimestamp: d.Time,
-		LastTimestamp:  d.Time,
+		FirstTimestamp: metav1.NewTime(at),
+		LastTimestamp:  metav1.NewTime(at),
 		Count:          1,
 		Type:           corev1.EventTypeWarning,
 		Reason:         reason,
-		Message:        eventMessage(d, outcome),
+		Message:        text.Clip(message, maxEventBytes),
 	}
 	if reason == reasonAllowed {
 		event.Type = corev1.EventTypeNormal
 	}
-	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil {
-		event.InvolvedObject.UID = cv.UID
+	return event
+}
+
+func overrideEvent(about subject, at time.Time) *corev1.Event {
+	message := fmt.Sprintf("An override was set by %s; reason: %s; target: %s; rules: %s",
+		about.user, about.override.Reason(), about.override.Target(), about.override.Rules())
+	return newEvent(about, at, "OverrideSet", message)
+}
+
+func decisionEvent(d v1alpha1.Decision) *corev1.Event {
+	what := "update"
+	if d.Forced {
+		what = "forced update"
 	}
-	return r.client.Create(ctx, event)
+	reason, outcome := outcomeOf(d)
+	message := fmt.Sprintf("The %s to %s, requested by %s, was %s", what, d.Target, d.User, outcome)
+	message += clause("blocked by", d.BlockedBy)
+	message += clause("would be blocked by", d.WouldBeBlockedBy)
+	message += clause("overridden", d.Overridden)
+	message += clause("warnings", onlyWarned(d))
+	return newEvent(subjectOf(d), d.Time.Time, reason, message)
 }
 
 // outcomeOf returns an Event's reason, and the same in words.
@@ -63,21 +92,25 @@ func outcomeOf(d v1alpha1.Decision) (reason, outcome string) {
 		return "UpdateOverridden", "admitted under an override (" + d.OverrideReason + ")"
 	case d.WouldDeny:
 		return "UpdateWouldBeDenied", "admitted in audit mode, and would have been denied"
-	case d.Verdict == v1alpha1.Warn:
+	case d.Verdict != v1alpha1.Warn:
+		return reasonAllowed, "admitted"
+	case len(d.Rules) == 0:
 		return "UpdateWarned", "admitted with warnings"
 	default:
-		return reasonAllowed, "admitted"
+		// The message goes on to list the warnings.
+		return "UpdateWarned", "admitted"
 	}
 }
 
-func eventMessage(d v1alpha1.Decision, outcome string) string {
-	what := "update"
-	if d.Forced {
-		what = "forced update"
+func clause(label string, rules []string) string {
+	if len(rules) == 0 {
+		return ""
 	}
-	message := fmt.Sprintf("The %s to %s, requested by %s, was %s", what, d.Target, d.User, outcome)
-	if len(d.Rules) > 0 {
-		message += ": " + strings.Join(d.Rules, ", ")
-	}
-	return text.Clip(message, maxEventBytes)
+	return "; " + label + ": " + strings.Join(rules, ", ")
+}
+
+// onlyWarned returns the rules that found something, and had no part in the verdict beyond a warning.
+func onlyWarned(d v1alpha1.Decision) []string {
+	decisive := slices.Concat(d.BlockedBy, d.WouldBeBlockedBy, d.Overridden)
+	return slices.DeleteFunc(slices.Clone(d.Rules), func(rule string) bool { return slices.Contains(decisive, rule) })
 }

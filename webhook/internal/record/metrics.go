@@ -24,11 +24,11 @@ var (
 		Name: metricPrefix + "verdicts_total",
 		Help: "Judged requests, dry runs included.",
 	}, []string{"verdict"})
-	wouldDenials = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
-	overrides    = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
-	strangers    = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
-	lostRecords  = newCounter("record_failures_total", "Log lines, Events and status entries that could not be written.")
-	statusWrites = newCounter("status_writes_total", "Writes of the policy's status.")
+	wouldDenials   = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
+	overrides      = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
+	strangers      = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
+	recordFailures = newCounter("record_failures_total", "Events and status entries that could not be written at the first attempt.")
+	statusWrites   = newCounter("status_writes_total", "Writes of the policy's status.")
 
 	modeDesc      = newDesc("mode", "1 for the global mode in force.", "mode")
 	conditionDesc = newDesc("condition", "1 for the status that each of the policy's conditions has, or would have.", "type", "status")
