@@ -132,7 +132,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check -o yaml":                   `--output must be text, json or markdown, not "yaml"`,
 		"check --too":                     "unknown flag: --too; see 'upgrade-guard check --help'",
 		"check -f absent.yaml":            "absent.yaml: no such file or directory",
-		"check -f -":                      "no ClusterVersion in standard input; add the output of: oc get clusterversion -o yaml",
+		"check -f -":                      "no ClusterVersion in standard input; make a dump with: upgrade-guard collect > cluster.json",
 		"check":                           "no cluster is configured: log in with oc",
 		"fleet":                           "there are no clusters to check: the kubeconfig has no context",
 		"fleet --policy - a.yaml":         "--policy: - holds no UpgradePolicy named cluster",

@@ -3,10 +3,8 @@ package documents
 import (
 	"bytes"
 	"fmt"
-	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
-	kyaml "sigs.k8s.io/yaml"
 )
 
 // maxAliasBytes bounds what the aliases in one file may expand to. The YAML library bounds only their number.
@@ -14,29 +12,8 @@ const maxAliasBytes = 64 << 20
 
 var errAliases = fmt.Errorf("has YAML aliases that expand past the limit of %d MiB", maxAliasBytes>>20)
 
-// converter turns the YAML of one file into JSON, piece by piece. Its methods may run concurrently.
-type converter struct {
-	// aliasBytes is how much the file's aliases have expanded to so far.
-	aliasBytes atomic.Int64
-}
-
-// toJSON is strict, because two outputs appended to one file repeat their keys, and one would be lost in silence.
-func (c *converter) toJSON(text []byte) ([]byte, error) {
-	if err := c.checkAliases(text); err != nil {
-		return nil, err
-	}
-	return kyaml.YAMLToJSONStrict(text)
-}
-
 // checkAliases measures a document's aliases without expanding them.
-func (c *converter) checkAliases(text []byte) error {
-	if !startsToken(text, '&') || !startsToken(text, '*') {
-		return nil
-	}
-	var root yaml.Node
-	if err := yaml.Unmarshal(text, &root); err != nil {
-		return err
-	}
+func (c *converter) checkAliases(root *yaml.Node) error {
 	sizes := map[*yaml.Node]int64{} // It holds the expanded size of each node with an anchor.
 	var measure func(*yaml.Node) int64
 	measure = func(node *yaml.Node) int64 {
@@ -53,11 +30,27 @@ func (c *converter) checkAliases(text []byte) error {
 		}
 		return size
 	}
-	measure(&root)
+	measure(root)
 	if c.aliasBytes.Load() > maxAliasBytes {
 		return errAliases
 	}
 	return nil
+}
+
+// mayHaveAlias reports whether any value begins like an alias.
+func mayHaveAlias(text []byte) bool {
+	for {
+		before, after, found := bytes.Cut(text, []byte("*"))
+		if !found {
+			return false
+		}
+		before = bytes.TrimRight(before, " \t\n")
+		startsValue := len(before) > 0 && bytes.ContainsAny(before[len(before)-1:], ":-[,")
+		if startsValue && len(after) > 0 && isNameByte(after[0]) {
+			return true
+		}
+		text = after
+	}
 }
 
 // startsToken reports whether an indicator stands anywhere that it could begin an anchor or an alias.

@@ -4,7 +4,6 @@ package documents
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 )
 
@@ -30,19 +29,10 @@ func Decode[R any](text *Text, interpreter Interpreter[R]) ([]R, error) {
 	if len(trimmed) == 0 {
 		return nil, errors.New("is empty; the command that wrote it may have failed")
 	}
-	if trimmed[0] != '{' && trimmed[0] != '[' {
-		return d.yamlDocuments()
+	if trimmed[0] == '{' || trimmed[0] == '[' {
+		return d.jsonDocuments()
 	}
-
-	results, err := d.jsonDocuments()
-	if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-		// YAML in flow style begins with a brace too.
-		yamlResults, yamlErr := d.yamlDocuments()
-		if yamlErr == nil || errors.Is(yamlErr, errAliases) {
-			return yamlResults, yamlErr
-		}
-	}
-	return results, err
+	return d.yamlDocuments()
 }
 
 // decoder finds the objects in one file. Its methods may run concurrently.

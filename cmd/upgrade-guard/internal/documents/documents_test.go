@@ -57,6 +57,39 @@ func TestTheFirstErrorIsReportedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestNothingAfterTheFirstValueIsLost(t *testing.T) {
+	const toy = `{"kind":"Toy","metadata":{"name":"a"}}`
+	for _, content := range []string{
+		toy + "\nNo resources found\n" + toy,
+		"# a remark\n" + toy + "\n" + toy,
+		"---\n" + toy + "\n" + toy,
+		"  kind: Toy\n  metadata: {name: a}\nspec: {}\n",
+		"  kind: Toy\n  metadata: {name: unwanted}\nspec: {}\n",
+	} {
+		_, err := Decode(NewText([]byte(content)), names{})
+		assert.ErrorContains(t, err, "line ", content)
+	}
+}
+
+func TestAnOutlineStandsOnlyForOneWholeObject(t *testing.T) {
+	const unwanted = "- kind: Toy\n  metadata:\n    name: unwanted\n  spec: {}\n"
+	got, err := Decode(NewText([]byte(unwanted+"- {kind: Toy, metadata: {name: a}}\n")), names{})
+	require.NoError(t, err)
+	assert.Contains(t, got, "Toy/a")
+
+	_, known := Unparsed{YAML: []byte(unwanted + "  status: *shared\n"), converter: &converter{}}.Header()
+	assert.False(t, known)
+
+	const lookalikes = "kind: Toy\nmetadata:\n  annotations:\n    a: |\n      labels:\n        b: c\n  name: a\ntext: |\n  kind: Other\n  metadata:\n    name: b\n"
+	assert.Equal(t, "kind: Toy\nmetadata:\n  name: a\n", string(outline([]byte(lookalikes))))
+}
+
+func TestSharedAnchorsAreRefusedInALargeList(t *testing.T) {
+	list := "kind: ToyList\nitems:\n- metadata: &m {name: a}\n- metadata: *m\n# " + strings.Repeat("x", maxWholeListBytes)
+	_, err := Decode(NewText([]byte(list)), names{})
+	assert.ErrorContains(t, err, "line 4: the item uses a YAML anchor from outside itself, in a list past the limit of 4 MiB")
+}
+
 func TestAPipeIsLoadedIntoItsOwnSize(t *testing.T) {
 	content := bytes.Repeat([]byte("0123456"), chunkBytes)
 	data, err := Load(bytes.NewReader(content), -1)

@@ -21,6 +21,9 @@ type Unparsed struct {
 // Header parses only the few lines that hold the header, which is far quicker than parsing the object.
 // It reports false unless those lines show a kind and a name.
 func (u Unparsed) Header() (Header, bool) {
+	if mayHaveAlias(u.YAML) { // Part of the object then stands elsewhere, so its own text proves nothing.
+		return Header{}, false
+	}
 	value, err := u.converter.toJSON(outline(u.YAML))
 	if err != nil {
 		return Header{}, false
@@ -55,6 +58,8 @@ func outline(text []byte) []byte {
 		belowMetadataKey := metadataIndent != unknown && indent > metadataIndent
 
 		switch {
+		case indent < topIndent: // The object has ended, and something else follows it.
+			return nil
 		case isMarker(content, "-"), nested && (!inMetadata || belowMetadataKey):
 			// The line is part of the last key's value, and is kept if that key was.
 		case nested:

@@ -5,9 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// maxWholeListBytes bounds a list whose items cannot be parsed one by one. Parsing it whole takes forty times its size in memory.
+const maxWholeListBytes = 4 << 20
+
+// unquotedComparison matches a value such as >=4.19 or !=4.19.7, whose first character has a meaning in YAML.
+var unquotedComparison = regexp.MustCompile(`(?m)^ *\w+: +([>!]=.*)`)
 
 // errNotByLines says that a list cannot be read item by item, as when its items share an anchor.
 var errNotByLines = errors.New("the list does not come apart by lines")
@@ -37,7 +44,7 @@ func (d *decoder[R]) yamlDocument(document span, at position) ([]R, error) {
 	if results, skipped := d.skip(text, at); skipped {
 		return results, nil
 	}
-	value, err := d.converter.toJSON(withoutImages(text))
+	value, err := d.converter.documentToJSON(text)
 	if err != nil {
 		return nil, d.explain(document, err)
 	}
@@ -49,7 +56,7 @@ func (d *decoder[R]) explain(document span, err error) error {
 	// The library counts lines from the start of its input, so parse the document again below blank lines.
 	firstLine := d.lineAt(document.start)
 	padded := append(bytes.Repeat([]byte("\n"), firstLine-1), d.data[document.start:document.end]...)
-	if _, located := d.converter.toJSON(padded); located != nil {
+	if _, located := d.converter.documentToJSON(padded); located != nil {
 		err = located
 	}
 	if errors.Is(err, errAliases) {
@@ -59,6 +66,9 @@ func (d *decoder[R]) explain(document span, err error) error {
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
 	problem = strings.TrimPrefix(problem, "unmarshal errors:\n  ")
 	problem, _, _ = strings.Cut(problem, "\n")
+	if match := unquotedComparison.FindSubmatch(padded); match != nil && !strings.Contains(problem, "quotes") {
+		problem += fmt.Sprintf("; the value %s needs quotes", match[1])
+	}
 	switch {
 	case strings.Contains(problem, "already set"):
 		return errors.New(problem + "; put a line with --- between objects")
@@ -69,7 +79,7 @@ func (d *decoder[R]) explain(document span, err error) error {
 	}
 }
 
-// yamlList reads a list item by item, on all cores. Parsing it whole would take twenty times its size in memory.
+// yamlList reads a list item by item, on all cores.
 func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
 	bounds := itemBounds(d.data[:document.end], document.start)
 	count := len(bounds) - 1
@@ -78,7 +88,7 @@ func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
 	}
 	beforeItems := d.data[document.start:bounds[0]]
 	afterItems := d.data[bounds[count]:document.end]
-	withoutItems, err := d.converter.toJSON(slices.Concat(beforeItems, afterItems))
+	withoutItems, err := d.converter.documentToJSON(slices.Concat(beforeItems, afterItems))
 	var list envelope
 	if err != nil || json.Unmarshal(withoutItems, &list) != nil {
 		return nil, errNotByLines
@@ -89,7 +99,7 @@ func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
 
 	endsWithItem := at.nearEnd && len(bytes.TrimSpace(afterItems)) == 0
 	items, err := inParallel(count, func(i int) ([]R, error) {
-		return d.yamlItem(d.data[bounds[i]:bounds[i+1]], position{
+		return d.yamlItem(document, span{start: bounds[i], end: bounds[i+1]}, position{
 			offset:  bounds[i],
 			depth:   1,
 			implied: list.ItemType(),
@@ -104,19 +114,26 @@ func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
 }
 
 // yamlItem parses one item of a list, whose text is a sequence of one.
-func (d *decoder[R]) yamlItem(text []byte, at position) ([]R, error) {
+func (d *decoder[R]) yamlItem(list, item span, at position) ([]R, error) {
+	text := d.data[item.start:item.end]
 	if results, skipped := d.skip(text, at); skipped {
 		return results, nil
 	}
-	array, err := d.converter.toJSON(withoutImages(text))
-	if errors.Is(err, errAliases) {
+	array, err := d.converter.toJSON(text)
+	switch {
+	case err == nil:
+		withoutBrackets := array[1 : len(array)-1]
+		return d.value(withoutBrackets, at)
+	case errors.Is(err, errAliases):
 		return nil, err
-	}
-	if err != nil {
+	case list.end-list.start <= maxWholeListBytes:
 		return nil, errNotByLines
+	case strings.Contains(err.Error(), "unknown anchor"):
+		return nil, fmt.Errorf("line %d: the item uses a YAML anchor from outside itself, in a list past the limit of %d MiB for that; save the list as JSON",
+			d.lineAt(item.start), maxWholeListBytes>>20)
+	default:
+		return nil, d.explain(item, err)
 	}
-	withoutBrackets := array[1 : len(array)-1]
-	return d.value(withoutBrackets, at)
 }
 
 func (d *decoder[R]) skip(text []byte, at position) (results []R, skipped bool) {

@@ -27,7 +27,9 @@ type collection struct {
 	gatheredRoots map[string]bool
 	ofCluster     bool
 	heartbeat     time.Time
-	notes         []string
+	// lastChange is the newest past timestamp of any object but a policy.
+	lastChange time.Time
+	notes      []string
 }
 
 // collected is what the files said of one kind.
@@ -79,9 +81,7 @@ func (c *collection) add(f *file, entries []entry) error {
 		root := strings.TrimSuffix(comparableName(f), f.place.inLayout)
 		c.gatheredRoots[root] = true
 	}
-	ofCluster := slices.ContainsFunc(entries, func(e entry) bool {
-		return e.object != nil && e.policy == nil && c.kinds.isEssential(e.resource)
-	})
+	ofCluster := slices.ContainsFunc(entries, entry.isOfCluster)
 	c.ofCluster = c.ofCluster || ofCluster
 	if f.Named && !slices.ContainsFunc(entries, entry.hasResource) {
 		c.passOver(f.Name + ": it holds nothing that upgrade-guard reads")
@@ -116,9 +116,8 @@ func (c *collection) add(f *file, entries []entry) error {
 
 // keepNewest adds an object, unless a copy of it with a higher resourceVersion is already there.
 func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error {
-	if newer.heartbeat.After(c.heartbeat) {
-		c.heartbeat = newer.heartbeat
-	}
+	c.heartbeat = later(c.heartbeat, newer.heartbeat)
+	c.lastChange = later(c.lastChange, newer.lastChange)
 	objects := c.of(resource).objects
 	key := objectKey{NamespacedName: newer.item.Key}
 	switch resource {

@@ -14,14 +14,10 @@ func (d *decoder) CheckEnd(entries []entry) error {
 		return nil
 	}
 	last := &entries[len(entries)-1]
-	switch {
-	case d.text.EndsWithLineBreak() && last.awaitsStatus():
-		last.note = fmt.Sprintf("%s %s has no status; either it is new, or the file is cut short", last.resource.Kind, last.item.Key.Name)
-	case d.kinds.isEssential(last.resource):
+	if !d.text.EndsWithLineBreak() || !last.awaitsStatus() {
 		return d.text.CutShort()
-	default:
-		last.whyPartial = d.text.CutShort().Error()
 	}
+	last.note = fmt.Sprintf("%s %s has no status; either it is new, or the file is cut short", last.resource.Kind, last.item.Key.Name)
 	return nil
 }
 

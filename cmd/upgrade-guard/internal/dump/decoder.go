@@ -26,6 +26,15 @@ type entry struct {
 
 func (e entry) hasResource() bool { return e.resource != nil }
 
+// isOfCluster reports whether the entry shows that its file is a dump. A policy, ConfigMaps
+// and the manifests of workloads do not: they may be given to be tried on the live cluster.
+func (e entry) isOfCluster() bool {
+	if e.object == nil || e.policy != nil || isFewAmongMany(e.resource) {
+		return false
+	}
+	return e.stored || e.resource.Vital
+}
+
 // unread returns the entry that stands for an object of no declared kind.
 // It keeps the object's place, so that the one before is not taken for the file's last.
 func unread() []entry { return []entry{{}} }
@@ -44,20 +53,17 @@ func decode(kinds Kinds, f *file, data []byte) ([]entry, error) {
 	if err == nil && slices.ContainsFunc(entries, entry.hasResource) {
 		return entries, nil
 	}
-	message := text.CapturedMessage()
-	switch {
-	case message == nil:
-		return entries, err
-	case err == nil: // Many of oc's messages happen to be valid YAML.
-		return []entry{{note: message.Error()}}, nil
-	default:
+	// Many of oc's messages happen to be valid YAML, so one may be the cause even if there is no error.
+	if message := text.CapturedMessage(); message != nil {
 		return nil, message
 	}
+	return entries, err
 }
 
 // Skip passes over a YAML object if its header shows that no kind wants it.
 func (d *decoder) Skip(unparsed documents.Unparsed) (entries []entry, skipped bool) {
-	if d.file.place.essential { // Nearly all of such a file is wanted, so looking first would only cost time.
+	named := d.file.place.kinds
+	if len(named) > 0 && !slices.ContainsFunc(named, isSelective) { // All of such a file is wanted, so looking first would only cost time.
 		return nil, false
 	}
 	header, known := unparsed.Header()
@@ -99,14 +105,10 @@ func (d *decoder) Object(found documents.Object) ([]entry, error) {
 			continue
 		}
 		decoded, err := newObject(resource, found, d.file.place.namespace)
-		switch {
-		case err == nil:
-			entries = append(entries, entry{resource: resource, object: decoded})
-		case d.kinds.isEssential(resource), resource == cluster.SignatureKind.Resource:
+		if err != nil {
 			return nil, err
-		default:
-			entries = append(entries, entry{resource: resource, whyPartial: err.Error()})
 		}
+		entries = append(entries, entry{resource: resource, object: decoded})
 	}
 	if len(entries) == 0 {
 		return unread(), nil
@@ -163,7 +165,7 @@ func (d *decoder) resourcesOf(found documents.Object) []*kind.Resource {
 
 // selects reports whether a declaration covers an object's namespace and name, and whether the object is worth decoding.
 func (d *decoder) selects(resource *kind.Resource, header documents.Header, text []byte) (covered, wanted bool) {
-	if !resource.Namespaced && d.kinds.isEssential(resource) { // A wrong name, such as a policy's, has to be reported.
+	if !resource.Namespaced && resource.Only.Name != "" { // A wrong name, such as a policy's, has to be reported.
 		return true, true
 	}
 	metadata := &metav1.ObjectMeta{
@@ -193,13 +195,13 @@ func (d *decoder) checkUndeclared(found documents.Object) error {
 	}
 }
 
-// isStump reports whether a header could be that of an essential kind, cut off before its kind was written out.
+// isStump reports whether a header could be that of a declared kind, cut off before its kind was written out.
 func (d *decoder) isStump(header documents.Header) bool {
 	if header.Metadata.Name != "" || header.APIVersion == "" {
 		return false
 	}
 	return slices.ContainsFunc(d.kinds.All, func(resource *kind.Resource) bool {
-		return d.kinds.isEssential(resource) && strings.HasPrefix(resource.Kind, header.Kind)
+		return !isFewAmongMany(resource) && strings.HasPrefix(resource.Kind, header.Kind)
 	})
 }
 

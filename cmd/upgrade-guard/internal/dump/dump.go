@@ -15,14 +15,15 @@ import (
 
 // Contents is what the files held.
 type Contents struct {
-	// Objects has a listing for each kind, except the policy and any Optional kind that the files lack.
+	// Objects has a listing for each kind, except any Optional kind that the files lack.
+	// The policy has one only if it is not known, to say why.
 	Objects cluster.Objects
 	// Policy is the policy to apply. If it is one to try out, Replaced is the cluster's own. Either may be nil.
 	Policy, Replaced *v1alpha1.UpgradePolicy
-	// OfCluster is set if the files held a part of the cluster that the core rules read.
+	// OfCluster is set if the files held a part of a cluster, and not only things to try on one.
 	OfCluster bool
-	// Heartbeat is the newest node heartbeat, or zero.
-	Heartbeat time.Time
+	// Time is the newest node heartbeat, or else the newest past timestamp outside the policy, or else zero.
+	Time time.Time
 	// Notes tells of files that were passed over although they may matter.
 	Notes []string
 }
@@ -49,12 +50,15 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 			objects.Listings[resource] = listing
 		}
 	}
+	if coverage := r.policyCoverage(); applied == nil && coverage.IsGap() {
+		objects.Listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: coverage}
+	}
 	return &Contents{
 		Objects:   objects,
 		Policy:    applied,
 		Replaced:  replaced,
 		OfCluster: r.ofCluster,
-		Heartbeat: r.heartbeat,
+		Time:      cmp.Or(r.heartbeat, r.lastChange),
 		Notes:     r.notes,
 	}, nil
 }

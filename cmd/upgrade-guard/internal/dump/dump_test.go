@@ -84,6 +84,8 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		"as zip":                 {"mg.zip": gathered.zip()},
 		"as zip, misnamed":       {"mg.tar.gz": gathered.zip()},
 		"an Insights folder":     insights(sample()),
+		"Insights of 2020":       {"-": withoutExtensions(insights(sample())).tar()},
+		"beside another config":  {"case/all.yaml": list, "case/config/version": []byte("1.2.3\n")},
 		"an Insights archive":    {"-": gzipped(insights(sample()).tar())},
 		"an archive in another":  {"case/attachments.zip": tree{"insights.tgz": gzipped(insights(sample()).tar())}.zip()},
 	} {
@@ -137,7 +139,7 @@ func TestNowIsTheNewestHeartbeat(t *testing.T) {
 	c.Nodes[2].Status.Conditions[0].LastHeartbeatTime.Time = c.Now.Add(time.Minute)
 	got, err := tree{"-": JSON(c.List())}.read(t)
 	require.NoError(t, err)
-	assert.WithinDuration(t, c.Now.Add(time.Minute), got.Heartbeat, 0)
+	assert.WithinDuration(t, c.Now.Add(time.Minute), got.Time, 0)
 }
 
 func TestWhatMayMatterIsNoted(t *testing.T) {
@@ -180,7 +182,7 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		`^a.yaml: line 5: .*put a line with --- between`: {"a.yaml": []byte(node + node)},
 		`^a.yaml: line 1: Node "a": .*unschedulable`:     {"a.yaml": []byte(node + "spec: {unschedulable: perhaps}\n")},
 		`^a.yaml: line 5: the file is cut short$`:        {"a.yaml": []byte(node + "  uid: '1'\n")},
-		`^standard input: is the table that oc get prints.* Run instead: oc get .* -o yaml$`: {
+		`^standard input: is the table that oc get prints.* Run instead: upgrade-guard collect > cluster.json$`: {
 			"-": []byte("NAME       STATUS   ROLES\nworker-0   Ready    worker\n"),
 		},
 		`^cut.yaml: line 5: the file is cut short$`:                                             {"cut.yaml": []byte(node + "  creationTimestamp: '2026-01-01T00:00:00Z'\n")},
@@ -230,6 +232,6 @@ func FuzzRead(f *testing.F) {
 			require.Contains(t, err.Error(), archive.StdinName)
 			return
 		}
-		require.Equal(t, len(nodes.NodeKind.In(got.Objects.Listings)), cluster.NewSnapshot(got.Objects, nil, got.Heartbeat).Nodes.Count())
+		require.Equal(t, len(nodes.NodeKind.In(got.Objects.Listings)), cluster.NewSnapshot(got.Objects, nil, got.Time).Nodes.Count())
 	})
 }

@@ -46,11 +46,11 @@ var (
 		kind.Resource{Only: kind.Selection{Labels: "!olm.copiedFrom"}, Dump: kind.DumpHints{Marker: "maxOpenShiftVersion"}})
 	machines = declare("kubevirt.io", "virtualmachineinstances", "VirtualMachineInstance", kind.Resource{Optional: true})
 
-	coreKinds = []*kind.Resource{
+	testKinds = Kinds{All: []*kind.Resource{
 		cluster.VersionKind.Resource, cluster.SignatureKind.Resource, cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource,
-		cluster.OperatorKind.Resource, nodes.NodeKind.Resource, nodes.PoolKind.Resource, acks.Resource, gates.Resource,
-	}
-	testKinds = Kinds{Core: coreKinds, All: slices.Concat(coreKinds, []*kind.Resource{pods.Resource, budgets.Resource, addons.Resource, machines.Resource})}
+		cluster.OperatorKind.Resource, cluster.ValidatingWebhookKind.Resource, nodes.NodeKind.Resource, nodes.PoolKind.Resource,
+		acks.Resource, gates.Resource, pods.Resource, budgets.Resource, addons.Resource, machines.Resource,
+	}}
 )
 
 func versions(c *Contents) []*configv1.ClusterVersion {
@@ -96,12 +96,12 @@ func TestDeclaredKinds(t *testing.T) {
 			dump: tree{"i.tar": tree{"config/pdbs/a/web.json": []byte(`{"metadata":{"namespace":"a","name":"web"}}`)}.tar()},
 			kind: budgets, want: []string{"a/web"}, extent: kind.Partial, why: platform,
 		},
-		"a broken file":    {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "a/b", unparsable))}, kind: budgets, extent: kind.Partial, why: "x.yaml: line"},
-		"an empty file":    {dump: tree{"pdb.yaml": nil}, kind: budgets, extent: kind.Partial, why: "pdb.yaml: is empty"},
-		"a broken object":  {dump: tree{"x.yaml": slices.Concat(YAML(sample().Version), manifest(budgets, "a/b", "spec: {size: big}"))}, kind: budgets, extent: kind.Partial, why: "spec.size"},
-		"one ConfigMap":    {dump: tree{"x.yaml": slices.Concat(manifest(acks, "config/acks"), manifest(gates, "managed/gates"), manifest(acks, "other/acks"))}, kind: acks, want: []string{"config/acks"}},
-		"not the other":    {dump: tree{"x.yaml": manifest(acks, "config/acks")}, kind: gates, extent: kind.Missing, why: "no ConfigMap gates"},
-		"broken ConfigMap": {dump: tree{"mg/namespaces/config/core/configmaps.yaml": []byte("{{")}, kind: acks, extent: kind.Partial},
+		"a broken file that only might matter": {
+			dump: tree{"d/x.txt": slices.Concat(budget, manifest(budgets, "a/b", unparsable))},
+			kind: budgets, extent: kind.Partial, why: "x.txt: line",
+		},
+		"one ConfigMap": {dump: tree{"x.yaml": slices.Concat(manifest(acks, "config/acks"), manifest(gates, "managed/gates"), manifest(acks, "other/acks"))}, kind: acks, want: []string{"config/acks"}},
+		"not the other": {dump: tree{"x.yaml": manifest(acks, "config/acks")}, kind: gates, extent: kind.Missing, why: "no ConfigMap gates"},
 		"unwanted objects are not parsed": {
 			dump: tree{"mg/namespaces/a/operators.coreos.com/clusterserviceversions.yaml": slices.Concat(
 				manifest(addons, "a/copy", marked, "  labels:", "    olm.copiedFrom: b", unparsable), manifest(addons, "a/unmarked", unparsable), manifest(addons, "a/own", marked))},
@@ -114,9 +114,8 @@ func TestDeclaredKinds(t *testing.T) {
 			}.tar()},
 			kind: pods, want: []string{"a/web-0", "b/db-0"},
 		},
-		"broken pods in a must-gather": {dump: tree{"mg/namespaces/b/core/pods.yaml": []byte("{{")}, kind: pods, extent: kind.Partial, why: "pods.yaml"},
-		"pods in a dump":               {dump: tree{"x.yaml": manifest(pods, "b/db-0")}, kind: pods, want: []string{"b/db-0"}},
-		"no pods":                      {kind: pods, extent: kind.Missing, why: "the files hold no pods"},
+		"pods in a dump": {dump: tree{"x.yaml": manifest(pods, "b/db-0")}, kind: pods, want: []string{"b/db-0"}},
+		"no pods":        {kind: pods, extent: kind.Missing, why: "the files hold no pods"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dump := tree{"all.yaml": YAML(sample().List())}
@@ -131,10 +130,23 @@ func TestDeclaredKinds(t *testing.T) {
 	}
 }
 
-func TestTheCommandNamesOnlyWhatEveryClusterServes(t *testing.T) {
-	const core = "oc get clusterversions,infrastructures,clusteroperators,nodes,machineconfigpools"
-	assert.Equal(t, core+" -o yaml", Kinds{All: coreKinds}.command())
-	assert.Equal(t, core+",pods,poddisruptionbudgets -A -o yaml", testKinds.command())
+func TestAFileThatIsNamedOrHasAKindsNameIsReadWhole(t *testing.T) {
+	broken := manifest(budgets, "a/b", "spec: {{")
+	for name, content := range map[string][]byte{
+		"workloads.yaml":                 broken,
+		"workloads":                      manifest(budgets, "a/b", "spec: {size: big}"),
+		"notes.md":                       []byte("a: b: c\n"),
+		"refused.yaml":                   []byte("error: You must be logged in to the server\n"),
+		"d/pdb.yaml":                     nil,
+		"d/pdb.txt":                      broken,
+		"d/workloads.yaml":               broken,
+		"d/config/pdbs/a/web":            []byte(`{"metadata":`),
+		"mg/namespaces/b/core/pods.yaml": []byte("{{"),
+		"mg/namespaces/config/core/configmaps.yaml": []byte("{{"),
+	} {
+		_, err := tree{"all.yaml": YAML(sample().List()), name: content}.read(t)
+		assert.ErrorContains(t, err, name+": ")
+	}
 }
 
 func TestAFileCountsWholeOrNotAtAll(t *testing.T) {
@@ -163,7 +175,7 @@ func TestTimestampsAsYAMLLibrariesWriteThem(t *testing.T) {
 	for _, written := range []string{"2025-01-01 00:00:00+00:00", "2025-01-01 00:00:00", "2025-01-01 01:00:00.000+01", "2025-01-01 00:00:00 Z"} {
 		got, err := tree{"a.yaml": []byte("kind: Node\nmetadata: {name: a}\nstatus:\n  conditions:\n  - lastHeartbeatTime: " + written + "\n")}.read(t)
 		require.NoError(t, err, written)
-		assert.Equal(t, "2025-01-01 00:00:00 +0000 UTC", got.Heartbeat.UTC().String())
+		assert.Equal(t, "2025-01-01 00:00:00 +0000 UTC", got.Time.UTC().String())
 	}
 }
 

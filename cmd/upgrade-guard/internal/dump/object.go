@@ -9,7 +9,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
 
@@ -28,9 +27,10 @@ type object struct {
 	// stored is set if it came from an API server.
 	stored bool
 	// clusterID is set for an object that lasts as long as its cluster, and so tells two clusters apart.
-	clusterID string
-	heartbeat time.Time
-	policy    *v1alpha1.UpgradePolicy
+	clusterID  string
+	heartbeat  time.Time
+	lastChange time.Time
+	policy     *v1alpha1.UpgradePolicy
 	// source is the object's JSON. It is kept only near the end of a YAML file.
 	source []byte
 }
@@ -43,7 +43,8 @@ func newObject(resource *kind.Resource, found documents.Object, folderNamespace 
 	}
 	decoded, err := unmarshal(resource, found.JSON)
 	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
-		decoded, err = unmarshal(resource, yamlTimestamp.ReplaceAllFunc(found.JSON, asRFC3339))
+		found.JSON = yamlTimestamp.ReplaceAllFunc(found.JSON, asRFC3339)
+		decoded, err = unmarshal(resource, found.JSON)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", resource.Kind, name, err)
@@ -59,10 +60,11 @@ func newObject(resource *kind.Resource, found documents.Object, folderNamespace 
 		return nil, err
 	}
 	result := &object{
-		item:      item,
-		stored:    isStored(decoded),
-		clusterID: clusterIDOf(decoded),
-		heartbeat: heartbeatOf(decoded),
+		item:       item,
+		stored:     isStored(decoded),
+		clusterID:  clusterIDOf(decoded),
+		heartbeat:  heartbeatOf(decoded),
+		lastChange: lastChangeIn(found.JSON, time.Now()),
 	}
 	if policy, isPolicy := decoded.(*v1alpha1.UpgradePolicy); isPolicy {
 		result.policy = policy
@@ -86,21 +88,6 @@ func clusterIDOf(decoded metav1.Object) string {
 		}
 	}
 	return ""
-}
-
-// heartbeatOf returns a node's newest heartbeat. It is zero for any other object.
-func heartbeatOf(decoded metav1.Object) time.Time {
-	node, isNode := decoded.(*corev1.Node)
-	if !isNode {
-		return time.Time{}
-	}
-	var newest time.Time
-	for _, condition := range node.Status.Conditions {
-		if condition.LastHeartbeatTime.After(newest) {
-			newest = condition.LastHeartbeatTime.Time
-		}
-	}
-	return newest
 }
 
 func unmarshal(resource *kind.Resource, value []byte) (metav1.Object, error) {

@@ -15,8 +15,6 @@ type place struct {
 	wanted bool
 	// kinds are those that the path names.
 	kinds []*kind.Resource
-	// essential is set if the path alone makes a fault in the file an error.
-	essential bool
 	// mustGather and insights are set if the path follows that layout. inLayout is then the part of it that does.
 	mustGather, insights bool
 	inLayout             string
@@ -38,15 +36,18 @@ func (k Kinds) placeOf(file string) place {
 	if found && !isStructured(file) {
 		return place{}
 	}
-	if !found && isStructured(file) {
+	if !isStructured(file) {
+		// The files of older Insights archives have no extension, and a node's name may have dots.
+		stem = file
+	}
+	if !found {
 		p, found = k.placeInInsights(stem)
 	}
 	if !found {
-		return k.placeByName(file, path.Base(stem))
+		return k.placeByName(file)
 	}
 	p.wanted = len(p.kinds) > 0
-	p.essential = slices.ContainsFunc(p.kinds, k.isEssential)
-	p.inLayout += path.Ext(file)
+	p.inLayout += strings.TrimPrefix(file, stem)
 	return p
 }
 
@@ -114,20 +115,17 @@ func (k Kinds) placeInInsights(stem string) (place, bool) {
 }
 
 // placeByName knows the names that people give to the output of oc get.
-func (k Kinds) placeByName(file, name string) place {
+func (k Kinds) placeByName(file string) place {
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	singular := strings.TrimSuffix(name, "s")
-	usual := func(resource *kind.Resource) bool {
+	kinds := k.where(func(resource *kind.Resource) bool {
 		short := resource.Dump.ShortName
-		return singular == strings.ToLower(resource.Kind) || (short != "" && (name == short || singular == short))
-	}
-	kinds := k.where(func(resource *kind.Resource) bool { return usual(resource) || name == resource.GVR.Resource })
-	namesEssential := slices.ContainsFunc(kinds, func(resource *kind.Resource) bool {
-		return usual(resource) && k.isEssential(resource)
+		isShortName := short != "" && (name == short || singular == short)
+		return isShortName || singular == strings.ToLower(resource.Kind) || name == resource.GVR.Resource
 	})
 	return place{
-		kinds:     kinds,
-		wanted:    len(kinds) > 0 || isStructured(file) || hasSuffix(file, ".txt", ".out"),
-		essential: isStructured(file) && namesEssential,
+		kinds:  kinds,
+		wanted: len(kinds) > 0 || isStructured(file) || hasSuffix(file, ".txt", ".out"),
 	}
 }
 

@@ -9,9 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
+
+// guardsWebhook is the name of the guard's own ValidatingWebhookConfiguration.
+const guardsWebhook = "upgrade-guard"
 
 // foundPolicy is a policy and where it came from.
 type foundPolicy struct {
@@ -38,6 +46,9 @@ func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error
 	if hasEmptyMode(source) {
 		return errors.New(`a mode is "": choose one, or leave the field out`)
 	}
+	if documents.Field(source, "spec", "allowedVersions") != nil && p.Spec.AllowedVersions == "" {
+		return errors.New("spec.allowedVersions is empty: give a range in quotes, or leave the field out")
+	}
 	return policy.Validate(p)
 }
 
@@ -57,6 +68,22 @@ func hasEmptyMode(source []byte) bool {
 		}
 	}
 	return isEmpty(modes.Spec.Mode)
+}
+
+// policyCoverage tells whether files that hold no policy can be taken to mean that the cluster has none.
+func (c *collection) policyCoverage() kind.Coverage {
+	coverage := c.listing(cluster.PolicyKind.Resource).Coverage
+	if coverage.Extent != kind.Missing {
+		return coverage
+	}
+	key := objectKey{NamespacedName: types.NamespacedName{Name: guardsWebhook}}
+	if _, installed := c.of(cluster.ValidatingWebhookKind.Resource).objects[key]; !installed {
+		return kind.Coverage{}
+	}
+	return kind.Coverage{
+		Extent: kind.Missing,
+		Why:    "the files show that the guard is installed, but hold no UpgradePolicy, so the default policy was applied",
+	}
 }
 
 // rank puts a policy that someone wrote to try out above one that the cluster stored.

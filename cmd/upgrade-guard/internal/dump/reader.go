@@ -3,7 +3,6 @@ package dump
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -12,6 +11,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
+
+// Recipe is the command that makes a dump.
+const Recipe = "upgrade-guard collect > cluster.json"
 
 const (
 	// headBytes is how much of a file is read to tell whether it matters.
@@ -39,7 +41,7 @@ type reader struct {
 type file struct {
 	archive.File
 	place place
-	// kinds are those that its path or its text suggests.
+	// kinds are those that its text seems to hold.
 	kinds []*kind.Resource
 	// matters is set if a fault in it is an error. In a file that only might matter, a fault is a note.
 	matters bool
@@ -66,8 +68,7 @@ func (r *reader) Visit(found archive.File, content io.Reader) error {
 	f := &file{
 		File:    found,
 		place:   place,
-		kinds:   place.kinds,
-		matters: place.essential,
+		matters: found.Named || (len(place.kinds) > 0 && isStructured(found.Path)),
 	}
 	data, err := r.loadIfRelevant(f, documents.AsUTF8(content))
 	if err != nil {
@@ -99,26 +100,30 @@ func (r *reader) loadIfRelevant(f *file, text io.Reader) ([]byte, error) {
 	head := r.head[:n]
 	start := head[:min(n, startBytes)]
 	structured := isStructured(f.Path) || f.Name == archive.StdinName
+	hasKindsName := len(f.place.kinds) > 0
 
 	var first *kind.Resource
-	if !f.place.gathered() {
-		var sniffed []*kind.Resource
-		first, sniffed = r.kinds.sniff(head)
-		f.kinds = slices.Concat(f.kinds, sniffed)
-		startsWithEssential := structured && first != nil && r.kinds.isEssential(first)
-		namedAsDump := f.Named && (structured || len(sniffed) > 0)
-		f.matters = f.matters || startsWithEssential || namedAsDump
+	if f.place.gathered() {
+		// Without an extension, only JSON tells a file of Insights from any other in a folder named config.
+		f.matters = f.matters || bytes.HasPrefix(bytes.TrimSpace(start), []byte("{"))
+		if !f.matters {
+			return nil, nil
+		}
+	} else {
+		first, f.kinds = r.kinds.sniff(head)
+		startsAsDump := structured && first != nil
+		isTextOfItsKind := hasKindsName && len(f.kinds) > 0
+		f.matters = f.matters || startsAsDump || isTextOfItsKind
 	}
 
 	shouldBeText := structured || f.Named
-	onlyMentionsKinds := first == nil && len(f.place.kinds) == 0
+	onlyMentionsKinds := first == nil && !hasKindsName
 	switch {
 	case documents.IsTableOrDescription(start):
-		f.matters = f.matters || f.Named
-		return nil, fmt.Errorf("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: %s", r.kinds.command())
+		return nil, errors.New("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: " + Recipe)
 	case shouldBeText && f.Size <= documents.MaxBytes && bytes.IndexByte(start, 0) >= 0:
 		return nil, errors.New("is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
-	case !f.matters && len(f.kinds) == 0:
+	case !f.matters && !hasKindsName && len(f.kinds) == 0:
 		return nil, nil
 	case !f.matters && onlyMentionsKinds && n == headBytes:
 		return nil, errors.New("is large and seems to be about other things; name it with -f to have it read")
@@ -133,10 +138,9 @@ func (r *reader) start(f *file, data []byte) {
 	go func() {
 		defer close(d.done)
 		d.entries, d.err = decode(r.kinds, f, data)
-		if d.err != nil && !f.place.gathered() {
-			// What the fault costs depends on the file's kinds, and a core kind may come after the head.
-			_, sniffed := r.kinds.sniff(data)
-			f.kinds = slices.Concat(f.kinds, sniffed)
+		if d.err != nil && !f.matters {
+			// The fault leaves a gap in each of the file's kinds, and some may come after the head.
+			_, f.kinds = r.kinds.sniff(data)
 		}
 	}()
 	r.pending = append(r.pending, d)
@@ -173,14 +177,11 @@ func (r *reader) collectOldest() {
 // fault returns an error if a file that cannot be read fails the command. Otherwise it records what is lost.
 func (r *reader) fault(f *file, cause error) error {
 	err := f.Errorf("%w", cause)
-	noCoreKind := len(f.kinds) > 0 && !slices.ContainsFunc(f.kinds, r.kinds.IsCore)
-	if f.matters && !noCoreKind {
+	if f.matters {
 		return err
 	}
 	for _, resource := range f.kinds {
-		if !r.kinds.isEssential(resource) {
-			r.markPartial(resource, err.Error())
-		}
+		r.markPartial(resource, err.Error())
 	}
 	r.passOver(err.Error())
 	return nil

@@ -68,6 +68,19 @@ func insights(c *Cluster) tree {
 	return packed
 }
 
+// withoutExtensions names the files as Insights did in 2020. It gives the nodes' files a domain.
+func withoutExtensions(files tree) tree {
+	renamed := tree{}
+	for name, content := range files {
+		name = strings.TrimSuffix(name, ".json")
+		if strings.HasPrefix(name, "config/node/") {
+			name += ".example.com"
+		}
+		renamed[name] = content
+	}
+	return renamed
+}
+
 // read writes the files to a new working folder, and reads the paths, or else each top-level name.
 func (fs tree) read(t *testing.T, paths ...string) (*Contents, error) {
 	t.Helper()

@@ -34,7 +34,7 @@ func mentionsIdentifyingField(text []byte, resource *kind.Resource) bool {
 
 // mayHoldSelected looks for the name or the label of a kind that is only a few objects in one namespace.
 func mayHoldSelected(text []byte, resource *kind.Resource) bool {
-	if resource.Only.Namespace == "" {
+	if !isFewAmongMany(resource) {
 		return true
 	}
 	labelKey, _, _ := strings.Cut(resource.Only.Labels, "=")
@@ -48,11 +48,14 @@ func mayHoldSelected(text []byte, resource *kind.Resource) bool {
 func kindNames(text []byte) []string {
 	var names []string
 	for {
-		_, rest, found := bytes.Cut(text, []byte("kind"))
+		before, rest, found := bytes.Cut(text, []byte("kind"))
 		if !found {
 			return names
 		}
 		text = rest
+		if bytes.HasSuffix(before, []byte("_")) { // Metrics have labels such as owner_kind.
+			continue
+		}
 		value, isKey := bytes.CutPrefix(bytes.TrimLeft(text, `"' `), []byte(":"))
 		value = bytes.TrimLeft(value, "\"' \t\r\n")
 		after := bytes.TrimLeftFunc(value, unicode.IsLetter)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -19,10 +18,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -56,31 +53,31 @@ type Options struct {
 func Read(ctx context.Context, options Options) (*Cluster, error) {
 	contents, err := dump.Read(options.Paths, allKinds(), options.Files)
 	if err != nil {
-		return nil, err
+		return nil, shortened(err)
 	}
 	if options.Policy != nil {
-		contents.Policy, contents.Replaced = options.Policy, cmp.Or(contents.Replaced, contents.Policy)
+		contents.Replaced = cmp.Or(contents.Replaced, contents.Policy)
+		contents.Policy = options.Policy
+		delete(contents.Objects.Listings, cluster.PolicyKind.Resource) // It no longer matters if the files lack the cluster's own.
 	}
 	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
 		return fromDump(contents, versions[0], signatures), nil
 	}
 
-	names := slices.Clone(options.Paths)
-	if i := slices.Index(names, "-"); i >= 0 {
-		names[i] = archive.StdinName
-	}
-	noVersion := "no ClusterVersion in " + text.List(names, len(names))
-	notes := strings.Join(append([]string{""}, contents.Notes...), "; ")
-	if contents.OfCluster || options.Connect == nil || len(names) > 0 && contents.Policy == nil && len(signatures) == 0 {
-		return nil, errors.New(noVersion + "; add the output of: oc get clusterversion -o yaml" + notes)
+	hasFiles := len(options.Paths) > 0
+	nothingToTry := contents.Policy == nil && len(signatures) == 0
+	noVersion := "no ClusterVersion in " + listPaths(options.Paths)
+	if contents.OfCluster || options.Connect == nil || (hasFiles && nothingToTry) {
+		return nil, withNotes(errors.New(noVersion+"; make a dump with: "+dump.Recipe), contents.Notes)
 	}
 	c := &Cluster{Notes: contents.Notes}
-	switch err := c.readLive(ctx, options, contents.Policy, signatures); {
+	err = c.readLive(ctx, options, contents.Policy, signatures)
+	switch {
 	case err == nil:
 		return c, nil
-	case len(names) > 0:
-		return nil, fmt.Errorf("%s, and the live cluster cannot be read: %w%s", noVersion, err, notes)
+	case hasFiles:
+		return nil, withNotes(fmt.Errorf("%s, and the live cluster cannot be read: %w", noVersion, err), contents.Notes)
 	default:
 		return nil, err
 	}
@@ -90,10 +87,10 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, error) {
 	contents, err := dump.Read([]string{path}, allKinds(), options)
 	if err != nil {
-		return nil, err
+		return nil, shortened(err)
 	}
 	if contents.Policy == nil {
-		return nil, errors.New(strings.Join(append([]string{path + " holds no UpgradePolicy named " + v1alpha1.PolicyName}, contents.Notes...), "; "))
+		return nil, withNotes(errors.New(path+" holds no UpgradePolicy named "+v1alpha1.PolicyName), contents.Notes)
 	}
 	return contents.Policy, nil
 }
@@ -101,11 +98,7 @@ func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, 
 // allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
 func allKinds() dump.Kinds {
 	all := slices.Concat([]*kind.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds())
-	core := slices.Concat(nodes.Kinds, []*kind.Resource{
-		cluster.VersionKind.Resource, cluster.SignatureKind.Resource, cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource,
-		cluster.OperatorKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource,
-	})
-	return dump.Kinds{All: all, Core: core}
+	return dump.Kinds{All: all}
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatures []corev1.ConfigMap) *Cluster {
@@ -116,7 +109,7 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatu
 		return signatures, nil
 	}}
 	c.setPolicy(contents.Policy, contents.Replaced)
-	c.takeSnapshot(contents.Objects, cmp.Or(contents.Heartbeat, time.Now()))
+	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()))
 	return c
 }
 

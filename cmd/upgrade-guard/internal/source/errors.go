@@ -1,0 +1,50 @@
+package source
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+const (
+	// maxErrorBytes leaves room, within 1,000 bytes, for what a command puts before an error.
+	maxErrorBytes = 900
+)
+
+// listPaths names the first few paths.
+func listPaths(paths []string) string {
+	names := slices.Clone(paths)
+	if i := slices.Index(names, "-"); i >= 0 {
+		names[i] = archive.StdinName
+	}
+	return text.List(names, len(names))
+}
+
+// withNotes adds to an error as many notes as fit, since a file that was passed over may be its cause.
+func withNotes(err error, notes []string) error {
+	const more = "; and more notes"
+	message := err.Error()
+	for _, note := range notes {
+		longer := message + "; " + note
+		if len(longer)+len(more) > maxErrorBytes {
+			message += more
+			break
+		}
+		message = longer
+	}
+	return shortened(errors.New(message))
+}
+
+// shortened cuts the middle out of a long error. Its start names the file, and its end gives the cause or the fix.
+func shortened(err error) error {
+	message := err.Error()
+	if len(message) <= maxErrorBytes {
+		return err
+	}
+	const gap = " ... "
+	const kept = (maxErrorBytes - len(gap)) / 2
+	return errors.New(strings.ToValidUTF8(message[:kept]+gap+message[len(message)-kept:], ""))
+}
