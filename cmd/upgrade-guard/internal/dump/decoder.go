@@ -67,7 +67,7 @@ func (d *decoder) Skip(unparsed documents.Unparsed) (entries []entry, skipped bo
 		return nil, false
 	}
 	header, known := unparsed.Header()
-	if !known || isMistypedPolicy(header) {
+	if !known || isMistypedPolicy(header) || d.kinds.misspelledBy(header) != nil {
 		return nil, false
 	}
 	entries = unread()
@@ -190,9 +190,11 @@ func (d *decoder) checkUndeclared(found documents.Object) error {
 	case isMistypedPolicy(found.Header):
 		return fmt.Errorf("a policy has apiVersion %s and kind %s, not %q and %q",
 			cluster.PolicyKind.GVR.GroupVersion(), cluster.PolicyKind.Kind, found.APIVersion, found.Kind)
-	default:
-		return nil
 	}
+	if meant := d.kinds.misspelledBy(found.Header); meant != nil {
+		return fmt.Errorf("the kind %q should be %s", found.Kind, meant.Kind)
+	}
+	return nil
 }
 
 // isStump reports whether a header could be that of a declared kind, cut off before its kind was written out.

@@ -1,8 +1,12 @@
 package dump
 
 import (
+	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
@@ -39,6 +43,18 @@ func (k Kinds) declaredAs(apiVersion, name string) []*kind.Resource {
 	return k.where(func(resource *kind.Resource) bool {
 		return resource.Kind == name && (resource.GVR.Group == group || apiVersion == "")
 	})
+}
+
+// misspelledBy returns the kind that an object names in the wrong case or with stray characters, or nil.
+func (k Kinds) misspelledBy(header documents.Header) *kind.Resource {
+	name := strings.Trim(norm.NFKC.String(header.Kind), " .")
+	for _, resource := range k.All {
+		isNearMiss := header.Kind != resource.Kind && strings.EqualFold(name, resource.Kind)
+		if isNearMiss && header.APIVersion != "" && slices.Contains(k.declaredAs(header.APIVersion, resource.Kind), resource) {
+			return resource
+		}
+	}
+	return nil
 }
 
 // noun returns what messages call a kind's objects: "nodes", "MachineConfigPools" or "ConfigMap admin-acks".

@@ -185,6 +185,7 @@ func TestTheCauseIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		string(YAML(sample().List())) + forbidden:               "without 2>&1",
 		"Warning: deprecated\n" + string(JSON(sample().List())): `line 1 is a message from oc, captured along with its output ("Warning: deprecated")`,
+		"apiVersion: v1\nkind: NODE\nmetadata:\n  name: a\n":    `the kind "NODE" should be Node`,
 		"k\x00i\x00n\x00d\x00":                                  "UTF-16 without a byte-order mark",
 		aliases:                                                 "aliases that expand past the limit of 64 MiB",
 	} {
