@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	staleMessage = "upgrade-guard's view of the cluster is stale, and a minor update cannot be undone."
+	staleMessage    = "upgrade-guard's view of the cluster is stale, and a minor update cannot be undone."
+	noStatusMessage = "the ClusterVersion has no current version yet, so this could be a downgrade or skip a minor."
 
 	// maxTargetBytes is more than any version or image needs. No override command is printed for a longer target.
 	maxTargetBytes = 512
@@ -44,8 +45,7 @@ func denial(d *policy.Decision, c *change) string {
 		}
 	}
 	if verdict.StaleView == policy.Blocks {
-		b.WriteString("\n  " + staleMessage + "\n    Fix: try again in a minute; it recovers by itself. If it does not, read its log:\n" +
-			"      oc logs -n upgrade-guard deployment/upgrade-guard\n")
+		b.WriteString("\n  " + whyWait(verdict) + "\n    Fix: " + howToWait(verdict) + "\n")
 	}
 	for _, notice := range verdict.Notices() {
 		b.WriteString("\n" + text.Capitalize(notice) + "\n")
@@ -61,6 +61,23 @@ func denial(d *policy.Decision, c *change) string {
 		b.WriteString("\n" + howToOverride(verdict, c.fromManifest()))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// whyWait explains a verdict's StaleView.
+func whyWait(verdict *policy.Verdict) string {
+	if verdict.Update.Current.IsZero() {
+		return noStatusMessage
+	}
+	return staleMessage
+}
+
+func howToWait(verdict *policy.Verdict) string {
+	if verdict.Update.Current.IsZero() {
+		return "try again once the cluster-version operator has written the status. To see whether it runs:\n" +
+			"      oc get pods -n openshift-cluster-version"
+	}
+	return "try again in a minute; it recovers by itself. If it does not, read its log:\n" +
+		"      oc logs -n upgrade-guard deployment/upgrade-guard"
 }
 
 // howToOverride gives the override for exactly this request.

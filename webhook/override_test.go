@@ -64,7 +64,7 @@ func TestAFullOverrideThatCannotBeCheckedIsLeftToTheAPIServer(t *testing.T) {
 		return g.serve(JSON(Review(g.cluster.Version, Requesting(To(target))))).Code
 	}
 	assert.Equal(t, http.StatusServiceUnavailable, status("4.19.7"))
-	assert.Equal(t, http.StatusOK, status("4.18.9"), "the entry for patches fails open for anyone, so this downgrade has to be refused here")
+	assert.Equal(t, http.StatusOK, status("4.18.9"), "without override-from, the right would not help")
 }
 
 func TestAStrangerGetsTheVerdictAndNothingElse(t *testing.T) {
@@ -118,7 +118,38 @@ func TestNoOverrideWaivesARuleThatIsNotOverridable(t *testing.T) {
 		assert.Contains(t, denial, "The policy lets no override waive "+rule+".")
 		assert.NotContains(t, denial, "oc annotate")
 	}
-	assert.True(t, stranded(firm, Overridden("4.18.9", "all", "why")).request(t, "4.18.9").Allowed, "that rule only warns on this target")
+	assert.True(t, stranded(firm, goingBackTo("4.18.9", "all")).request(t, "4.18.9").Allowed, "that rule only warns on this target")
+}
+
+func goingBackTo(target, rules string) Option {
+	return func(c *Cluster) {
+		Overridden(target, rules, "why")(c)
+		c.Version.Annotations[v1alpha1.OverrideFromAnnotation] = c.Version.Status.Desired.Version
+	}
+}
+
+func TestOnlyAnOverrideThatNamesItsReleaseGoesBack(t *testing.T) {
+	for _, rules := range []string{"all", "downgrade"} {
+		without := &guard{cluster: New("4.18.20", Overridden("4.18.9", rules, "why"))}
+		assert.Contains(t, without.request(t, "4.18.9").Result.Message,
+			"does not count: it lacks upgradeguard.io/override-from, without which no override covers going back.")
+		with := &guard{cluster: New("4.18.20", goingBackTo("4.18.9", rules))}
+		assert.True(t, with.request(t, "4.18.9").Allowed)
+	}
+}
+
+func TestWithNoStatusAnUpdateWaitsUnlessItIsOverridden(t *testing.T) {
+	noStatus := func(options ...Option) *guard {
+		c := New("4.18.20", options...)
+		c.Version.Status = configv1.ClusterVersionStatus{}
+		return &guard{cluster: c}
+	}
+	refusal := noStatus().request(t, "4.19.7")
+	assert.False(t, refusal.Allowed)
+	assert.Contains(t, refusal.Result.Message, "has no current version yet")
+	assert.Contains(t, refusal.Result.Message, "upgradeguard.io/override-from- upgradeguard.io/override-rules=all")
+	assert.True(t, noStatus(Overridden("4.19.7", "all", "why")).request(t, "4.19.7").Allowed)
+	assert.True(t, noStatus(auditMode).request(t, "4.19.7").Allowed)
 }
 
 func TestAWriteThatChangesTheChannelIsNotHeldToTheOldOffers(t *testing.T) {

@@ -55,7 +55,7 @@ func notices(d *policy.Decision) []string {
 		lines = append(lines, "admitted under an override, on the record: "+d.Summary.OverrideReason)
 	}
 	if d.Verdict.StaleView != 0 {
-		lines = append(lines, d.Verdict.StaleView.Preface()+staleMessage)
+		lines = append(lines, d.Verdict.StaleView.Preface()+whyWait(&d.Verdict))
 	}
 	return append(lines, d.Verdict.Notices()...)
 }

@@ -15,15 +15,32 @@
       [['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason']].all(keys,
       ['upgradeguard.io/override-from'].all(fromKey,
       [fromKey in now ? now[fromKey] : ''].all(from,
-        // The first of these is the current version.
-        [!has(oldObject.status) ? [] : ([oldObject.status.desired] + (has(oldObject.status.history) ? oldObject.status.history : []))
-          .filter(r, has(r.version) && r.version != '').map(r, r.version)].all(versions,
-        // The stated version is in the current minor.
-        ['version' in update && size(versions) > 0 && [versions[0].split('.')].all(parts,
-          size(parts) > 2 && update['version'].startsWith(parts[0] + '.' + parts[1] + '.'))].all(patch,
-        // An override of all rules, with a reason, is for this target and has not lapsed.
+      [has(oldObject.status) && has(oldObject.status.history) ? oldObject.status.history : []].all(history,
+      [((has(oldObject.status) && has(oldObject.status.desired) ? [oldObject.status.desired] : []) + history)
+        .filter(r, has(r.version) && r.version != '')].all(releases,
+      // The current version and the stated one. Each is '' unless it is strict SemVer, with numbers that cannot overflow.
+      [[size(releases) > 0 ? string(releases[0].version) : '', 'version' in update ? string(update['version']) : ''].map(v,
+        size(v) <= 256 && v.matches('^((0|[1-9][0-9]{0,8})[.]){2}(0|[1-9][0-9]{0,8})' +
+          '(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?' +
+          '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
+      [versions[0]].all(current,
+      [versions[1]].all(stated,
+      // For each of the two that is known: x, y and z, then the stage (ec, fc, rc, the release) and its number. Other builds have -1 for those.
+      [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
+        !v.contains('-') ? [3, 0] :
+        v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
+        [-1, -1]))].all(ranks,
+        // The stated version is known to be no older. The first number that differs decides, or else the history.
+        [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
+          size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
+          [history.filter(r, has(r.version) && r.version in versions)].all(reached,
+            stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||
+            !has(history[0].state) || history[0].state != 'Completed'))].all(forward,
+        // It is also in the current minor.
+        [forward && ranks[0][0] == ranks[1][0] && ranks[0][1] == ranks[1][1]].all(patch,
+        // An override of all rules, with a reason, is for this target and has not lapsed. Without override-from it cannot go back.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
-          (from == '' || (size(versions) > 0 && from.trim() == versions[0])) &&
+          (from != '' ? from.trim() == current : (forward || current == '')) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
         // An override is being set or changed.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
@@ -36,7 +53,7 @@
               ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
               ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
-      ))))))))))
+      ))))))))))))))))
 
 - {op: replace, path: /webhooks/0/failurePolicy, value: Fail}
 - op: add
@@ -52,15 +69,32 @@
       [['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason']].all(keys,
       ['upgradeguard.io/override-from'].all(fromKey,
       [fromKey in now ? now[fromKey] : ''].all(from,
-        // The first of these is the current version.
-        [!has(oldObject.status) ? [] : ([oldObject.status.desired] + (has(oldObject.status.history) ? oldObject.status.history : []))
-          .filter(r, has(r.version) && r.version != '').map(r, r.version)].all(versions,
-        // The stated version is in the current minor.
-        ['version' in update && size(versions) > 0 && [versions[0].split('.')].all(parts,
-          size(parts) > 2 && update['version'].startsWith(parts[0] + '.' + parts[1] + '.'))].all(patch,
-        // An override of all rules, with a reason, is for this target and has not lapsed.
+      [has(oldObject.status) && has(oldObject.status.history) ? oldObject.status.history : []].all(history,
+      [((has(oldObject.status) && has(oldObject.status.desired) ? [oldObject.status.desired] : []) + history)
+        .filter(r, has(r.version) && r.version != '')].all(releases,
+      // The current version and the stated one. Each is '' unless it is strict SemVer, with numbers that cannot overflow.
+      [[size(releases) > 0 ? string(releases[0].version) : '', 'version' in update ? string(update['version']) : ''].map(v,
+        size(v) <= 256 && v.matches('^((0|[1-9][0-9]{0,8})[.]){2}(0|[1-9][0-9]{0,8})' +
+          '(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?' +
+          '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
+      [versions[0]].all(current,
+      [versions[1]].all(stated,
+      // For each of the two that is known: x, y and z, then the stage (ec, fc, rc, the release) and its number. Other builds have -1 for those.
+      [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
+        !v.contains('-') ? [3, 0] :
+        v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
+        [-1, -1]))].all(ranks,
+        // The stated version is known to be no older. The first number that differs decides, or else the history.
+        [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
+          size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
+          [history.filter(r, has(r.version) && r.version in versions)].all(reached,
+            stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||
+            !has(history[0].state) || history[0].state != 'Completed'))].all(forward,
+        // It is also in the current minor.
+        [forward && ranks[0][0] == ranks[1][0] && ranks[0][1] == ranks[1][1]].all(patch,
+        // An override of all rules, with a reason, is for this target and has not lapsed. Without override-from it cannot go back.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
-          (from == '' || (size(versions) > 0 && from.trim() == versions[0])) &&
+          (from != '' ? from.trim() == current : (forward || current == '')) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
         // An override is being set or changed.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
@@ -73,5 +107,5 @@
               ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
               ('force' in update && update['force']) == ('force' in stored && stored['force']))) &&
             authorizer.group('upgradeguard.io').resource('upgradepolicies').name('cluster').check('override').allowed())
-      ))))))))))
+      ))))))))))))))))
       )

@@ -58,12 +58,40 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 		Override(minor, "downgrade", "why"), Override(minor, "all", " "), Override("", "all", "why"), Override(minor, "all", " ..."),
 		from(current, Override(minor, "all", "why")), from("4.17.9", Override(minor, "all", "why")), from(current, map[string]string{}),
 	}
-	seen := map[string]int{}
-	for _, state := range []*Cluster{
+	e.compareEntries(users, updates, overrides,
 		New(current), New(current, Stored(To(patch)), Overridden(minor, "all", "why")),
 		New(current, func(c *Cluster) { c.Version.Annotations = from("4.17.9", Override(minor, "all", "why")) }),
-		New(current, History("", configv1.PartialUpdate)), New(current, Partial(minor)), New(""),
+		New(current, History("", configv1.PartialUpdate)), New(current, Partial(minor)), New(""))
+}
+
+func TestTheMatchConditionsOrderAnyVersionsAsTheGoDoes(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	e.install("enforce", New(current))
+	users := map[bool]client.Client{true: e.clientOf(e.updater("senior", "upgrade-guard-override"))}
+	var updates []*configv1.Update
+	for _, version := range []string{
+		"4.18.0", "4.18.9", "4.18.10", "4.18.100", "4.17.30", "4.19.0", "5.0.0", "3.99.99", "4.18.0+build.1", "4.18.10+a-b",
+		"4.18.0-ec.9", "4.18.0-fc.1", "4.18.0-rc.2", "4.18.0-rc.3", "4.18.0-rc.10", "4.18.0-rc.2+a.b", "4.18.0-rc", "4.18.0-rc.2.1", "4.18.0-rc.2-multi",
+		"4.18.0-okd-scos.1", "4.18.0-okd-scos.9", "4.18.0-okd-scos.19", "4.18.0-okd-scos.20",
+		"4.18", "4.18.", "4.18.x", "v4.18.22", "4.18.022", "4.18.22.1", "4.18.22-", "4.18.22-01", "4.18.22-a..b", "4.18.22+", "4.18.22\n", "4.18.-1", "4.18.٣",
+		"4.18.999999999", "4.18.1000000000", "4.18.99999999999999999999", "4.18.0-rc.99999999999999999999", "4.18.22-" + strings.Repeat("a", 300),
 	} {
+		updates = append(updates, &configv1.Update{Version: version, Image: Image("any")})
+	}
+	const okd = "4.18.0-okd-scos."
+	e.compareEntries(users, updates, []map[string]string{nil, Override(Image("any"), "all", "why")},
+		New("4.18.10"), New("4.18.0"), New("4.18.0-rc.3"), New("4.18.x"), New("4.18.99999999999999999999"),
+		New(okd+"9", History(okd+"19", configv1.CompletedUpdate)), New(okd+"9", Partial(okd+"19")),
+		New(okd+"9", Partial(okd+"19"), History(okd+"9", configv1.CompletedUpdate)))
+}
+
+// compareEntries writes each update with each override as each user, and holds the entry that is called to entryFor.
+// Users are keyed by whether they may override.
+func (e *env) compareEntries(users map[bool]client.Client, updates []*configv1.Update, overrides []map[string]string, states ...*Cluster) {
+	t := e.t
+	t.Helper()
+	seen := map[string]int{}
+	for _, state := range states {
 		e.ok(e.Load(t.Context(), state))
 		stored := e.stored()
 		var want, writes []string
@@ -93,5 +121,6 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 			assert.Equal(t, want[i], got, writes[i])
 		}
 	}
-	assert.Len(t, seen, 3)
+	assert.NotZero(t, seen["main"])
+	assert.NotZero(t, seen["repair"])
 }

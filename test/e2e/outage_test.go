@@ -35,6 +35,7 @@ func TestWithTheGuardKilled(t *testing.T) {
 
 	for _, merge := range []string{
 		request(minor), request("4.180.1"), request("4.17.9"),
+		request("4.18.9"), request(current + "-rc.1"), overriding("4.18.9", "4.18.9", "all", "why"), overriding("4.17.9", "4.17.9", "all", "why"),
 		`{"spec":{"desiredUpdate":{"version":"","image":"` + Image(patch) + `"}}}`,
 		overriding(minor, minor, "unpooled-nodes", "why"), overriding(minor, "4.19.8", "all", "why"), overriding(minor, minor, "all", " "),
 	} {
@@ -50,6 +51,9 @@ func TestWithTheGuardKilled(t *testing.T) {
 	e.refused(junior, "oc adm upgrade --to "+minor, failedCall)
 	e.runAs(senior, "oc adm upgrade --to "+minor)
 	assert.Equal(t, "repair.clusterversion.upgradeguard.io", e.lastAudit()["failed-open"])
+
+	e.runAs(senior, "oc annotate clusterversion version --overwrite upgradeguard.io/override=4.18.9 upgradeguard.io/override-from="+current)
+	e.runAs(senior, patching(request("4.18.9")))
 
 	e.run("oc delete validatingwebhookconfiguration upgrade-guard")
 	e.awaitAdmission("4.20.2")

@@ -48,7 +48,7 @@ func offers(t *rapid.T, minor release.Minor) []fixture.Option {
 func gates(t *rapid.T, minor release.Minor) []fixture.Option {
 	gate := "ack-" + minor.String() + "-old-apis"
 	return []fixture.Option{
-		fixture.NotUpgradeable(oneOf(t, "reason", "AdminAckRequired", "UpdateInProgress", "Reason"), hostile),
+		fixture.NotUpgradeable(oneOf(t, "reason", "AdminAckRequired", "UpdateInProgress", "MultipleReasons", "Reason"), hostile),
 		fixture.AdminGates(map[string]string{gate: hostile}, map[string]string{gate: oneOf(t, "acknowledged", "", "true")}),
 	}
 }
@@ -103,6 +103,8 @@ func operators(t *rapid.T, _ release.Minor) []fixture.Option {
 	return some(t, "operators", []fixture.Option{
 		fixture.Unwell("etcd", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
 		fixture.Unwell("machine-config", configv1.OperatorDegraded, configv1.ConditionTrue, age, hostile),
+		fixture.Unwell("dns", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
+		fixture.Objecting("storage", "Reason", hostile),
 		fixture.Reports("Failing", configv1.ConditionTrue, "Reason", hostile),
 	})
 }

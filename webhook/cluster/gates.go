@@ -45,9 +45,25 @@ func (s *Snapshot) OpenGates(from release.Minor) (open []AdminGate, known bool) 
 		return nil, false
 	}
 	for _, key := range slices.Sorted(maps.Keys(gates[0])) {
-		if strings.HasPrefix(key, "ack-"+from.String()+"-") && (len(acks) == 0 || acks[0][key] != "true") {
+		if isGateOutOf(from, key) && (len(acks) == 0 || acks[0][key] != "true") {
 			open = append(open, AdminGate{Key: key, Text: gates[0][key]})
 		}
 	}
 	return open, true
+}
+
+// HasGates reports whether some gate out of a minor is known, be it acknowledged or not.
+func (s *Snapshot) HasGates(from release.Minor) bool {
+	for _, gates := range AdminGatesKind.In(s.Listings) {
+		for key := range gates {
+			if isGateOutOf(from, key) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isGateOutOf(minor release.Minor, key string) bool {
+	return strings.HasPrefix(key, "ack-"+minor.String()+"-")
 }

@@ -37,7 +37,12 @@ type Operator struct {
 	InPayload bool
 	// Faults is empty if the operator is well.
 	Faults []OperatorFault
+	// Objection is nil unless the operator reports Upgradeable=False.
+	Objection *Objection
 }
+
+// Objection is why an operator is not ready for a minor update.
+type Objection struct{ Reason, Message string }
 
 // OperatorFault is a condition that keeps an update from getting past an operator.
 type OperatorFault struct {
@@ -66,6 +71,10 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 	}
 	o.expect(operator, configv1.OperatorAvailable, configv1.ConditionTrue, unavailablePeriod)
 	o.expect(operator, configv1.OperatorDegraded, configv1.ConditionFalse, degradedPeriod)
+	upgradeable := FindCondition(operator.Status.Conditions, configv1.OperatorUpgradeable)
+	if upgradeable != nil && upgradeable.Status == configv1.ConditionFalse {
+		o.Objection = &Objection{Reason: upgradeable.Reason, Message: upgradeable.Message}
+	}
 	return o
 }
 
@@ -103,6 +112,8 @@ type Operators struct {
 	All []Operator
 	// Unwell are those that have a fault.
 	Unwell []Operator
+	// Objecting are those that have an objection.
+	Objecting []Operator
 
 	expires time.Time
 }
@@ -111,6 +122,9 @@ func newOperators(listings kind.Listings, now time.Time) *Operators {
 	operators := &Operators{All: OperatorKind.In(listings)}
 	clock := calendar.Clock{Now: now}
 	for _, operator := range operators.All {
+		if operator.Objection != nil {
+			operators.Objecting = append(operators.Objecting, operator)
+		}
 		if len(operator.Faults) == 0 {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -50,7 +52,7 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		d.ForbiddenWrite = p.effectOfRefusal()
 	}
 	if request.AsksForUpdate() {
-		d.Verdict = p.Judge(request.update(), snapshot, nil)
+		d.Verdict = p.judgeWrite(request.update(), snapshot, nil)
 		p.applyOverride(&d, &request, snapshot)
 	}
 	if request.Caller == Stranger {
@@ -59,6 +61,28 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 	d.Summary = d.summarize(&request)
 	d.Abstains = d.Summary.Verdict == v1alpha1.Deny && p.leavesToAPIServer(&request, d.Verdict.Update, snapshot)
 	return d
+}
+
+// judgeWrite judges an update that is about to be stored. With no status it could be a downgrade or skip a minor,
+// and would start unattended once the cluster-version operator runs, so it has to wait as it would for a stale view.
+func (p *Policy) judgeWrite(u update.Update, snapshot *cluster.Snapshot, waived []string) Verdict {
+	v := p.Judge(u, snapshot, waived)
+	i := slices.IndexFunc(v.Gaps, func(gap Gap) bool { return gap.Why == rules.NoStatus })
+	if i < 0 {
+		return v
+	}
+	for _, rule := range p.enabled {
+		if !slices.Contains(v.Gaps[i].Rules, rule.Name) {
+			continue
+		}
+		overridable := p.isOverridable(rule, rules.Input{Update: u})
+		effect := effectOfBlock(u, p.modeOf(rule), overridable && slices.Contains(waived, rule.Name))
+		v.StaleView = stricter(v.StaleView, effect)
+		if effect == Blocks && !overridable {
+			v.NotOverridable = append(v.NotOverridable, rule.Name)
+		}
+	}
+	return v
 }
 
 // effectOfRefusal is the effect of a refusal that belongs to no rule.
@@ -82,7 +106,7 @@ func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.
 		fault = d.WhyNoRight
 	}
 	if len(waived) > 0 {
-		d.Verdict = p.Judge(u, snapshot, waived)
+		d.Verdict = p.judgeWrite(u, snapshot, waived)
 	}
 	switch {
 	case fault != "" && d.Verdict.Has(Overridden):
@@ -102,9 +126,10 @@ func (r *Request) waives(u update.Update) (waived []string, fault string) {
 	case len(waived) == 0:
 	case r.overrideHasLapsed():
 		return nil, fmt.Sprintf("it is for an update from %q, which is not the cluster's release", Sanitized(override.from))
-	case override.from == "" && u.GoesBack() && override.CoversAll() && r.overridePredatesRelease():
-		// It was left over from the update to this target, and Git is asking for that target again.
-		return nil, "it was written before the cluster went on to " + u.Current.String() + ", so it does not cover going back"
+	case override.from == "" && u.GoesBack() && slices.Contains(waived, rules.Downgrade.Name):
+		// It may be left over from the update to this target, and Git may be asking for that target again.
+		waived = slices.DeleteFunc(waived, func(name string) bool { return name == rules.Downgrade.Name })
+		return waived, "it lacks " + v1alpha1.OverrideFromAnnotation + ", without which no override covers going back"
 	}
 	return waived, fault
 }
@@ -128,7 +153,7 @@ func (p *Policy) leavesToAPIServer(request *Request, u update.Update, snapshot *
 	if _, err := request.MayOverride(); err == nil {
 		return false
 	}
-	withRight := p.Judge(u, snapshot, waived)
+	withRight := p.judgeWrite(u, snapshot, waived)
 	return !withRight.Has(Blocks)
 }
 

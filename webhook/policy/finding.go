@@ -11,13 +11,12 @@ import (
 // Effect is what a finding does to a request.
 type Effect int
 
-// The effects. The last three are blocks that something has turned into warnings.
+// The effects. The last two are blocks that something has turned into warnings.
 const (
 	Warns Effect = iota + 1
 	Blocks
 	Audited
 	Overridden
-	Preflight
 )
 
 // Preface introduces a block that was turned into a warning. It is empty for the other effects.
@@ -27,8 +26,6 @@ func (e Effect) Preface() string {
 		return "the update would have been blocked, but for audit mode: "
 	case Overridden:
 		return "overridden: "
-	case Preflight:
-		return "would block a real update: "
 	default:
 		return ""
 	}

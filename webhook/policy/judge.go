@@ -20,7 +20,7 @@ func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []str
 	if v.Hosted {
 		return v
 	}
-	v.gateLags = u.GateLags(snapshot)
+	v.meetsGate = u.MeetsGate(snapshot)
 	input := rules.Input{Update: u, Cluster: snapshot, Allowed: p.allowed, Calendar: p.calendar, ForbidForce: p.forbidForce}
 	for _, rule := range p.enabled {
 		if rule.Concerns(u) {
@@ -37,6 +37,7 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 	blockEffect := effectOfBlock(input.Update, p.modeOf(rule), waived && overridable)
 	blocks := false
 
+	input.DegradedPoolBlocks = v.blocksForDegradedPool(blockEffect)
 	findings, coverage := rule.Run(input)
 	v.Findings = slices.Grow(v.Findings, len(findings))
 	for _, finding := range findings {
@@ -103,7 +104,7 @@ func (p *Policy) IsStale(snapshot *cluster.Snapshot) bool {
 	})
 }
 
-// stricter relies on the order of the effects, from Blocks to Preflight. Zero is no effect.
+// stricter relies on the order of the effects, from Blocks to Overridden. Zero is no effect.
 func stricter(a, b Effect) Effect {
 	if a == 0 {
 		return b
@@ -115,8 +116,6 @@ func effectOfBlock(u update.Update, mode v1alpha1.Mode, waived bool) Effect {
 	switch {
 	case u.Phase == update.Underway: // There is no request left to refuse.
 		return Warns
-	case u.IsPreflight():
-		return Preflight
 	case waived:
 		return Overridden
 	case mode == v1alpha1.Audit:

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +36,6 @@ func TestEffects(t *testing.T) {
 	}
 	minor, patch := To("4.19.7"), To("4.18.22")
 	preflight := configv1.Update{Version: "4.19.7", Mode: configv1.UpdateModePreflight}
-	forcedPreflight := configv1.Update{Version: "4.19.7", Mode: configv1.UpdateModePreflight, Force: true}
 
 	const nothing = policy.Effect(0)
 	for name, c := range map[string]struct {
@@ -55,8 +55,7 @@ func TestEffects(t *testing.T) {
 		"strict in audit mode":        {rule(v1alpha1.Audit, "", true), patch, nil, policy.Audited, v1alpha1.Warn},
 		"waived":                      {spec{}, minor, []string{unpooled}, policy.Overridden, v1alpha1.Warn},
 		"another rule waived":         {spec{}, minor, []string{"kubelet-skew"}, policy.Blocks, v1alpha1.Deny},
-		"a preflight":                 {spec{}, preflight, nil, policy.Preflight, v1alpha1.Warn},
-		"a forced preflight":          {spec{}, forcedPreflight, nil, policy.Blocks, v1alpha1.Deny},
+		"a preflight":                 {spec{}, preflight, nil, policy.Blocks, v1alpha1.Deny},
 		"exempt":                      {expiring(time.Hour), minor, nil, nothing, v1alpha1.Allow},
 		"no longer exempt":            {expiring(-time.Hour), minor, nil, policy.Blocks, v1alpha1.Deny},
 		"exempt from another rule":    {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Blocks, v1alpha1.Deny},
@@ -98,7 +97,7 @@ func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
 func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 	nodeRules := func(global, own v1alpha1.Mode) spec {
 		s := spec{Mode: global}
-		for _, name := range []string{"kubelet-skew", unpooled, "stalled-pool", "rhel-workers", "blocked-drain", "unhealthy-operators", "blocking-webhook"} {
+		for _, name := range []string{"not-upgradeable", "kubelet-skew", unpooled, "stalled-pool", "rhel-workers", "blocked-drain", "unhealthy-operators", "blocking-webhook"} {
 			s.Rules = append(s.Rules, v1alpha1.RuleSetting{Name: name, Mode: own})
 		}
 		return s
@@ -145,6 +144,50 @@ func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
 	assert.True(t, c.Judge(To("4.18.22")).Held())
 	History("4.22.1", configv1.CompletedUpdate)(c)
 	assert.False(t, c.Judge(To("4.22.2")).Held())
+}
+
+func TestAnOperatorsObjectionHoldsAnUpdateBeforeTheClusterReportsIt(t *testing.T) {
+	c := New("4.18.20", Objecting("storage", "OldDriver", ""))
+	assert.True(t, c.Judge(To("4.19.7"), "not-upgradeable").Held())
+	assert.False(t, c.Judge(To("4.18.22")).Held())
+}
+
+func TestMachineConfigIsLeftOutOnlyWhileItsPoolBlocks(t *testing.T) {
+	type spec = v1alpha1.UpgradePolicySpec
+	const (
+		pool     = "stalled-pool"
+		operator = "unhealthy-operators"
+	)
+	setting := func(rule string, mode v1alpha1.Mode) []v1alpha1.RuleSetting {
+		return []v1alpha1.RuleSetting{{Name: rule, Mode: mode}}
+	}
+	for name, c := range map[string]struct {
+		spec   spec
+		target string
+		waived []string
+		shown  bool
+	}{
+		"by default":         {target: "4.19.7"},
+		"in audit mode":      {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit}},
+		"a patch":            {target: "4.18.22", shown: true},
+		"overridden":         {target: "4.19.7", waived: []string{pool}, shown: true},
+		"disabled":           {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Disabled)}, shown: true},
+		"audited on its own": {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Audit)}, shown: true},
+		"the other enforced": {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit, Rules: setting(operator, v1alpha1.Enforce)}, shown: true},
+		"exempt":             {target: "4.19.7", spec: spec{Exemptions: []v1alpha1.Exemption{ExemptObjects("worker", pool)}}, shown: true},
+	} {
+		degraded := New("4.18.20", Pool("worker", Degraded("")), Unwell("machine-config", "Available", "False", time.Hour, ""), Policy(c.spec))
+		assert.Equal(t, c.shown, slices.Contains(degraded.Judge(To(c.target), c.waived...).Rules(), operator), name)
+	}
+}
+
+func TestWithNoStatusTheRulesThatReadItAreNotChecked(t *testing.T) {
+	c := New("4.18.20")
+	c.Version.Status = configv1.ClusterVersionStatus{}
+	verdict := c.Judge(To("4.19.7"))
+	assert.Empty(t, verdict.Findings)
+	assert.Equal(t, []string{"downgrade", "minor-skip", "unfinished-update", "not-upgradeable"}, verdict.NotChecked())
+	assert.Equal(t, policy.NotChecked, verdict.Outcome())
 }
 
 func TestAHostedControlPlaneIsNotJudged(t *testing.T) {

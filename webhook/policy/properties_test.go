@@ -91,7 +91,7 @@ func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 
 		// With just the rules that object or lack data in audit mode, nothing is left to refuse.
 		spec := c.Policy.Spec.DeepCopy()
-		for _, rule := range heardOf(&verdict) {
+		for _, rule := range append(heardOf(&verdict), "unhealthy-operators") { // A Degraded pool may have stood in for it.
 			audited := settingOf(c, rule)
 			audited.Name, audited.Mode = rule, v1alpha1.Audit
 			spec.Rules = append(slices.DeleteFunc(spec.Rules, func(s v1alpha1.RuleSetting) bool { return s.Name == rule }), audited)
@@ -135,6 +135,9 @@ func TestAnOverrideWaivesOnlyWhatItMay(t *testing.T) {
 		require.Equal(t, verdict.Update.Requested(), request.Annotations[v1alpha1.OverrideAnnotation])
 		require.Contains(t, []string{"", update.Current(c.Version).String()}, request.Annotations[v1alpha1.OverrideFromAnnotation])
 		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[v1alpha1.OverrideReasonAnnotation])
+		if slices.Contains(verdict.Rules(policy.Overridden), "downgrade") {
+			require.NotEmpty(t, request.Annotations[v1alpha1.OverrideFromAnnotation])
+		}
 		for _, rule := range verdict.Rules(policy.Overridden) {
 			require.NotEqual(t, new(false), settingOf(c, rule).Overridable, rule)
 			require.Regexp(t, `^all$|\b`+rule+`\b`, request.Annotations[v1alpha1.OverrideRulesAnnotation])
@@ -194,6 +197,10 @@ func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
 		before := c.Judge(request).Rules(policy.Blocks)
+		// The one exception is a block that a Degraded pool stood in for.
+		if slices.ContainsFunc(c.Judge(request).Findings, func(f policy.Finding) bool { return f.OfDegradedPool }) {
+			before = append(before, "unhealthy-operators")
+		}
 		require.Subset(t, before, c.Judge(request, random.Rules(t)...).Rules(policy.Blocks))
 		c.Policy.Spec.Exemptions = append(c.Policy.Spec.Exemptions, random.Exemption(t))
 		require.Subset(t, before, c.Judge(request).Rules(policy.Blocks))

@@ -6,7 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -59,19 +59,42 @@ func (r *Request) FailsOpen(mayOverride bool) bool {
 	return (patch && !r.WritesOverride()) || ((patch || r.overridesAll() || !r.AsksForUpdate()) && mayOverride)
 }
 
-// statesPatch reports whether the write states a version in the current minor.
+// statedUpdate returns the update as the match conditions see it. They cannot name an image, so its target is the stated version or none.
+func (r *Request) statedUpdate() update.Update {
+	u := update.Update{Stored: r.Stored, Current: update.Current(r.Stored)}
+	if r.Spec.DesiredUpdate != nil {
+		u.Target, _ = release.Parse(r.Spec.DesiredUpdate.Version) // One that does not parse is no target.
+	}
+	return u
+}
+
+// goesForward reports whether an update is known not to go back.
+func goesForward(u update.Update) bool {
+	return !u.Current.IsZero() && !u.Target.IsZero() && !u.GoesBack()
+}
+
+// statesPatch reports whether the write states a version in the current minor that is no older than the current one.
 func (r *Request) statesPatch() bool {
-	current := update.Current(r.Stored)
-	return r.Spec.DesiredUpdate != nil && !current.IsZero() && strings.HasPrefix(r.Spec.DesiredUpdate.Version, current.Minor().String()+".")
+	u := r.statedUpdate()
+	return goesForward(u) && u.Target.Minor() == u.Current.Minor()
 }
 
 // overridesAll reports whether the write carries a whole override of all rules for its own target.
+// One that does not name the release that it is from must be known not to go back, unless there is no release to go back from.
 func (r *Request) overridesAll() bool {
 	if r.Spec.DesiredUpdate == nil {
 		return false
 	}
-	waived, _ := r.override().Waives(*r.Spec.DesiredUpdate)
-	return len(waived) > 0 && !r.overrideHasLapsed() && r.override().CoversAll()
+	override := r.override()
+	waived, _ := override.Waives(*r.Spec.DesiredUpdate)
+	if len(waived) == 0 || !override.CoversAll() {
+		return false
+	}
+	if override.from != "" {
+		return !r.overrideHasLapsed()
+	}
+	u := r.statedUpdate()
+	return u.Current.IsZero() || goesForward(u)
 }
 
 func (r *Request) override() Override { return OverrideIn(r.Annotations) }
@@ -88,16 +111,4 @@ func (r *Request) update() update.Update {
 	u.At = r.Time
 	u.ChangesGraph = r.Spec.Channel != r.Stored.Spec.Channel || r.Spec.Upstream != r.Stored.Spec.Upstream
 	return u
-}
-
-// overridePredatesRelease reports whether the override was last written before the update to the current release began.
-func (r *Request) overridePredatesRelease() bool {
-	var written time.Time
-	for _, entry := range r.Stored.ManagedFields {
-		if entry.Time != nil && entry.Time.After(written) && strings.Contains(entry.FieldsV1.GetRawString(), v1alpha1.OverrideAnnotation) {
-			written = entry.Time.Time
-		}
-	}
-	history := r.Stored.Status.History
-	return !r.WritesOverride() && !written.IsZero() && len(history) > 0 && written.Before(history[0].StartedTime.Time)
 }

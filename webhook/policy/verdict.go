@@ -25,12 +25,13 @@ type Verdict struct {
 	Gaps []Gap
 	// Skipped are the other rules that lacked data.
 	Skipped []Gap
-	// StaleView is the effect of judging a minor update with a stale view, or else zero.
+	// StaleView is the effect of judging a minor update with a stale view, or any write to a ClusterVersion with no status. Otherwise it is zero.
 	StaleView Effect
 	// NotOverridable names the rules that block, and that the policy lets no override waive.
 	NotOverridable []string
 
-	gateLags bool
+	// meetsGate is set if the cluster itself would hold the update, unless it is forced.
+	meetsGate bool
 }
 
 // Gap is a set of rules that lacked data for the same reason.
@@ -124,6 +125,17 @@ func (v *Verdict) Blockers() []string {
 	return slices.Compact(names)
 }
 
+// blocksForDegradedPool reports whether a finding of a Degraded pool can stand in for a block of that effect.
+// One that only the global audit mode holds back can do so too, unless the other block would refuse the update.
+func (v *Verdict) blocksForDegradedPool(other Effect) bool {
+	return slices.ContainsFunc(v.Findings, func(f Finding) bool {
+		if other == Blocks {
+			return f.OfDegradedPool && f.Effect == Blocks
+		}
+		return f.OfDegradedPool && f.BlocksIfEnforced()
+	})
+}
+
 // WouldDeny reports whether only audit mode keeps the update from being refused.
 func (v *Verdict) WouldDeny() bool { return v.Has(Audited) && !v.Has(Blocks) }
 
@@ -133,7 +145,7 @@ func (v *Verdict) Held() bool {
 	if u.Phase != update.Requested || v.Hosted || v.Has(Blocks) {
 		return false
 	}
-	return u.MeetsGate() && !v.gateLags && !u.Request.Force && !u.IsPreflight()
+	return v.meetsGate && !u.Request.Force
 }
 
 // Notices returns what has to be said beside the findings and the skipped rules, a line each.

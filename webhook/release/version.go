@@ -4,8 +4,9 @@ package release
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -13,6 +14,18 @@ import (
 
 // anyPatch is the patch number of a Version that stands for its whole minor.
 const anyPatch = -1
+
+// The match conditions in manifests/enforce/repair.cel have the same two limits, so that they cannot overflow or run out of time.
+const (
+	maxNumber       = 999_999_999
+	maxVersionBytes = 256
+)
+
+// stages are the suffixes that one x.y.z goes through, in order. The release itself has none.
+var stages = []string{"ec", "fc", "rc", ""}
+
+// stagedBuild matches a release or one of its numbered candidates, and captures the stage and the number.
+var stagedBuild = regexp.MustCompile(`^\d+\.\d+\.\d+(?:-(ec|fc|rc)\.(\d{1,9}))?(?:\+|$)`)
 
 var unstableBuild = regexp.MustCompile(`^[^+]*[-.](ec|fc|rc|nightly|ci)\d*($|[-.+])`)
 
@@ -25,11 +38,14 @@ type Version struct {
 
 // Parse reads strict SemVer, which is all that the cluster-version operator accepts.
 func Parse(s string) (Version, error) {
+	if len(s) > maxVersionBytes {
+		return Version{}, errors.New("it is too long")
+	}
 	v, err := semver.StrictNewVersion(s)
 	if err != nil {
 		return Version{}, err
 	}
-	if max(v.Major(), v.Minor(), v.Patch()) > math.MaxInt32 {
+	if max(v.Major(), v.Minor(), v.Patch()) > maxNumber {
 		return Version{}, errors.New("a number in it is too large")
 	}
 	return Version{
@@ -56,20 +72,36 @@ func (v Version) Minor() Minor { return v.minor }
 
 func (v Version) String() string { return v.text }
 
-// Before reports whether v is an earlier release than other. Pre-release parts are ignored because
-// their order says little about age: OKD's 4.17.0-okd-scos.ec.4 sorts above its successor, 4.17.0-okd-scos.1.
+// Before reports whether v is known to be an earlier release than other. Within one x.y.z, the candidates come in the
+// order ec, fc and rc, each by number, and then the release. No other suffix is ordered, because it says little
+// about age: OKD's 4.17.0-okd-scos.ec.4 sorts above its successor, 4.17.0-okd-scos.1.
 func (v Version) Before(other Version) bool {
 	if v.minor != other.minor {
 		return v.minor.Before(other.minor)
 	}
-	return v.patch != anyPatch && v.patch < other.patch
+	if v.patch != other.patch {
+		return v.patch != anyPatch && v.patch < other.patch
+	}
+	rank, ranked := v.rank()
+	otherRank, otherRanked := other.rank()
+	return ranked && otherRanked && slices.Compare(rank, otherRank) < 0
+}
+
+// rank returns the stage and the number of a release or of one of its candidates. Other builds have no rank.
+func (v Version) rank() ([]int, bool) {
+	match := stagedBuild.FindStringSubmatch(v.text)
+	if match == nil {
+		return nil, false
+	}
+	number, _ := strconv.Atoi(match[2]) // The release has no number, which gives zero.
+	return []int{slices.Index(stages, match[1]), number}, true
 }
 
 // IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds do not count, though they have a pre-release part.
 func (v Version) IsPreRelease() bool { return unstableBuild.MatchString(v.text) }
 
 // Newest returns the newest of the versions that belong to minor, a stable one before any pre-release, or the zero Version.
-// It has to pick one, so here the pre-release part does break ties.
+// It has to pick one, so here any pre-release part breaks ties.
 func Newest(minor Minor, versions []string) Version {
 	var newest Version
 	for _, s := range versions {

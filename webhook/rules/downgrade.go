@@ -6,18 +6,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// downgrade finds a target below the current release. OpenShift cannot go back, and with force it tries anyway.
+// Downgrade finds a target below the current release. OpenShift cannot go back, and with force it tries anyway.
 // The usual causes are a mistaken digest, and Git re-applying an old version over an emergency patch.
-var downgrade = Rule{
+var Downgrade = Rule{
 	Name:   "downgrade",
 	phases: update.Requested,
-	lacks: func(in Input) string {
-		if in.Current.IsZero() {
-			return "the ClusterVersion's status gives no current version"
-		}
-		return ""
-	},
-	find: findDowngrade,
+	lacks:  lacksStatus,
+	find:   findDowngrade,
 }
 
 func findDowngrade(in Input) []Finding {

@@ -20,6 +20,8 @@ type Finding struct {
 	Nodes   nodes.Set
 	// Objects are the others that the finding is about, as NAMESPACE/NAME or NAME.
 	Objects []string
+	// OfDegradedPool is set if the finding tells of a Degraded pool, which makes the operator machine-config unwell too.
+	OfDegradedPool bool
 
 	// public is a message with no name from the cluster in it. It is all that a stranger is told.
 	public string
@@ -83,9 +85,10 @@ func Plain(prose string) string {
 // anonymous keeps only what a stranger may see. It copies what is allowed, so a new field is hidden until it is added here.
 func (f *Finding) anonymous() Finding {
 	return Finding{
-		Rule:    f.Rule,
-		Blocks:  f.Blocks,
-		Message: cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID."),
+		Rule:           f.Rule,
+		Blocks:         f.Blocks,
+		OfDegradedPool: f.OfDegradedPool,
+		Message:        cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID."),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 var minorSkip = Rule{
 	Name:   "minor-skip",
 	phases: update.Requested,
+	lacks:  lacksStatus,
 	find:   findMinorSkip,
 }
 

@@ -25,7 +25,7 @@ func TestMinorSkip(t *testing.T) {
 		"a patch after a skip":          {New("4.16.9", Partial("4.18.20")), To("4.18.22"), ""},
 		"a patch during the first boot": {installing, To("4.18.22"), ""},
 		"a minor during the first boot": {installing, To("4.19.7"), noneCompleted},
-		"no status":                     {noStatus, To("4.19.7"), noneCompleted},
+		"no status":                     {noStatus, To("4.19.7"), ""},
 		"two minors": {New("4.18.20"), To("4.20.2"), `
 			blocks: 4.20.2 is 2 minor versions past 4.18.20, the last release that the cluster completed; 4.19 would be skipped.
 			fix: update to 4.19 first and let it complete. To see the releases on offer:

@@ -18,6 +18,7 @@ var notRecommended = Rule{
 	Name:      "not-recommended",
 	OnlyWarns: true,
 	phases:    update.Requested,
+	lacks:     lacksStatus,
 	find:      findNotRecommended,
 }
 

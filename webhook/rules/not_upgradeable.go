@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
+
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
@@ -13,44 +15,86 @@ import (
 // maxGates is several times as many as any release has had.
 const maxGates = 10
 
-// notUpgradeable finds a minor update while the cluster says Upgradeable=False. The cluster would store
-// the request and hold it, to start unattended whenever the condition clears; with force it would not even wait.
-// It only warns if the cause has cleared and the condition has yet to catch up.
+// notUpgradeable finds a minor update while the ClusterVersion or any cluster operator says Upgradeable=False. The cluster
+// would store the request and hold it, to start unattended whenever that clears; with force it would not even wait.
+// The ClusterVersion's condition lags by minutes and the operators' do not, so it only warns if no cause is left.
 var notUpgradeable = Rule{
-	Name:   "not-upgradeable",
-	phases: update.Requested,
-	uses:   kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource},
-	find:   findNotUpgradeable,
+	Name:    "not-upgradeable",
+	phases:  update.Requested,
+	targets: minorTargets,
+	needs:   kinds{cluster.OperatorKind.Resource},
+	uses:    kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource},
+	lacks:   lacksStatus,
+	find:    findNotUpgradeable,
 }
 
 func findNotUpgradeable(in Input) []Finding {
+	var findings []Finding
+	for _, operator := range in.Cluster.Operators.Objecting {
+		findings = append(findings, objection(in, operator))
+	}
 	condition := in.NotUpgradeable()
-	if condition == nil || !in.IsMinor() {
-		return nil
-	}
-	reports := fmt.Sprintf("Upgradeable=False (%s)", cmp.Or(condition.Reason, "no reason given"))
-	open, known := in.Cluster.OpenGates(in.Current.Minor())
-	if in.GateLags(in.Cluster) {
-		message := "the cluster still reports " + reports + ", but the cause has cleared. It looks again when a request is stored."
-		if len(open) > 0 {
-			return []Finding{{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}}
-		}
-		return []Finding{{
-			Message: message,
-			Fix: Fix{{
-				Text:    "there is nothing to do. If the update has not begun after a few minutes, see why:",
-				Command: "oc adm upgrade",
-			}},
-		}}
-	}
-	fix := acknowledge(open)
-	explanation := cmp.Or(strings.TrimSpace(condition.Message), "no message given")
 	switch {
-	case condition.Reason == "AdminAckRequired" && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
+	case in.ConditionStands(in.Cluster):
+		return append(findings, standingCondition(in, condition))
+	case condition != nil && len(findings) == 0:
+		return []Finding{laggingCondition(in, condition)}
+	default:
+		return findings
+	}
+}
+
+func objection(in Input, operator cluster.Operator) Finding {
+	return Finding{
+		Blocks: true,
+		Message: fmt.Sprintf("cluster operator %s is not ready for %s: it reports %s: %s",
+			operator.Name, in.Target, upgradeableFalse(operator.Objection.Reason), messageOrNone(operator.Objection.Message)),
+		Fix: Fix{{
+			Text:    "resolve what the operator reports, until this no longer shows Upgradeable=False:",
+			Command: text.Command("oc", "describe", "clusteroperator", operator.Name),
+		}},
+		Objects: []string{operator.Name},
+	}
+}
+
+func upgradeableFalse(reason string) string {
+	return "Upgradeable=False (" + cmp.Or(reason, "no reason given") + ")"
+}
+
+func messageOrNone(message string) string {
+	return cmp.Or(strings.TrimSpace(message), "no message given")
+}
+
+func laggingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
+	message := "the cluster still reports " + upgradeableFalse(condition.Reason) + ", but the cause has cleared. It looks again when a request is stored."
+	if open, _ := in.Cluster.OpenGates(in.Current.Minor()); len(open) > 0 {
+		return Finding{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}
+	}
+	if in.Cluster.Coverage(cluster.OperatorKind.Resource).IsGap() {
+		return Finding{
+			Message: message,
+			Fix:     Fix{{Text: "make sure that no operator reports Upgradeable=False meanwhile:", Command: "oc describe clusteroperators"}},
+		}
+	}
+	return Finding{
+		Message: message,
+		Fix: Fix{{
+			Text:    "there is nothing to do. If the update has not begun after a few minutes, see why:",
+			Command: "oc adm upgrade",
+		}},
+	}
+}
+
+func standingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
+	open, known := in.Cluster.OpenGates(in.Current.Minor())
+	fix := acknowledge(open)
+	explanation := messageOrNone(condition.Message)
+	switch {
+	case update.IsGateReason(condition.Reason) && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
 		explanation = notAcknowledged(in, open)
-	case condition.Reason == "UpdateInProgress" && len(open) > 0 && !in.IsUnfinished():
+	case update.IsUpdatingReason(condition.Reason) && len(open) > 0 && !in.IsUnfinished():
 		explanation = "that update has completed, but " + notAcknowledged(in, open)
-	case strings.Contains(condition.Reason, "AdminAck") && !known:
+	case (update.IsGateReason(condition.Reason) || strings.Contains(condition.Reason, "AdminAck")) && !known:
 		fix = Fix{{
 			Text:    `do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
 			Command: "oc get configmap admin-gates -n openshift-config-managed -o yaml",
@@ -61,11 +105,11 @@ func findNotUpgradeable(in Input) []Finding {
 			Command: "oc adm upgrade",
 		})
 	}
-	return []Finding{{
+	return Finding{
 		Blocks:  true,
-		Message: fmt.Sprintf("the cluster is not ready for %s: it reports %s: %s", in.Target, reports, explanation),
+		Message: fmt.Sprintf("the cluster is not ready for %s: it reports %s: %s", in.Target, upgradeableFalse(condition.Reason), explanation),
 		Fix:     fix,
-	}}
+	}
 }
 
 func notAcknowledged(in Input, gates []cluster.AdminGate) string {

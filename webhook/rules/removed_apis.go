@@ -21,6 +21,7 @@ var removedAPIs = Rule{
 	phases:    update.Requested | update.Ahead,
 	targets:   minorTargets,
 	needs:     kinds{cluster.APIUseKind.Resource},
+	lacks:     lacksStatus,
 	find:      findRemovedAPIs,
 }
 

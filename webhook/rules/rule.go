@@ -20,6 +20,8 @@ type Input struct {
 	// Calendar is nil unless the policy has windows or freezes.
 	Calendar    *calendar.Calendar
 	ForbidForce bool
+	// DegradedPoolBlocks is set if an earlier rule's finding of a Degraded pool blocks the update, with the policy applied.
+	DegradedPoolBlocks bool
 
 	// rule is the name of the rule at hand.
 	rule string
@@ -79,6 +81,16 @@ var thePolicy = kinds{cluster.PolicyKind.Resource}
 // NoTarget is why a rule cannot run when unknown-target has a finding.
 const NoTarget = "the target's version is not known"
 
+// NoStatus is why a rule that reads the ClusterVersion's status cannot run.
+const NoStatus = "the ClusterVersion's status gives no current version"
+
+func lacksStatus(in Input) string {
+	if in.Current.IsZero() {
+		return NoStatus
+	}
+	return ""
+}
+
 // Run returns what the rule finds in the data that there is, and how much of the data that it needs was known.
 // The findings may be shared with other callers.
 func (r Rule) Run(in Input) ([]Finding, kind.Coverage) {
@@ -116,7 +128,10 @@ func (r Rule) findings(in Input) []Finding {
 	if r.Exempts.Has(Nodes) {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
-	findings := slices.DeleteFunc(r.find(in), func(f Finding) bool { return in.exemptsAll(f.Objects) })
+	findings := r.find(in)
+	if r.Exempts.Has(Objects) {
+		findings = slices.DeleteFunc(findings, func(f Finding) bool { return in.exemptsAll(f.Objects) })
+	}
 	for i := range findings {
 		findings[i].Rule = r.Name
 		findings[i].sanitize()

@@ -9,10 +9,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
-// All lists the rules in the order in which their findings are shown.
+// All lists the rules in the order in which their findings are shown. The rule unhealthy-operators
+// has to follow stalled-pool, since it is told whether that one blocks.
 var All = []Rule{
 	UnknownTarget,
-	downgrade,
+	Downgrade,
 	minorSkip,
 	AllowedVersions,
 	unfinishedUpdate,

@@ -52,11 +52,12 @@ func findStalledPools(in Input) []Finding {
 		s.addStuckNodes(in, pool, byPool[pool.Name].Where(isStuck))
 		if len(s.sentences) > 0 {
 			findings = append(findings, Finding{
-				Blocks:  s.serious && in.IsMinor(),
-				Message: strings.Join(s.sentences, " Also, "),
-				Fix:     s.fix,
-				Nodes:   s.stuck,
-				Objects: []string{pool.Name},
+				Blocks:         s.serious && in.IsMinor(),
+				Message:        strings.Join(s.sentences, " Also, "),
+				Fix:            s.fix,
+				Nodes:          s.stuck,
+				Objects:        []string{pool.Name},
+				OfDegradedPool: pool.Degraded,
 			})
 		}
 	}

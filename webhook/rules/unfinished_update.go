@@ -18,6 +18,7 @@ var unfinishedUpdate = Rule{
 	Name:   "unfinished-update",
 	phases: update.Requested,
 	uses:   kinds{cluster.OperatorKind.Resource},
+	lacks:  lacksStatus,
 	find:   findUnfinishedUpdate,
 }
 

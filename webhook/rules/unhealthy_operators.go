@@ -7,19 +7,18 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // unhealthyOperators finds cluster operators that are unavailable or Degraded. Only oc looks at that before an update.
 // The cluster starts regardless, and then waits at that operator without end, after the API server has moved.
+// The operators that are in one state get one finding.
 var unhealthyOperators = Rule{
 	Name:    "unhealthy-operators",
 	Exempts: Objects,
 	phases:  update.Requested,
 	needs:   kinds{cluster.OperatorKind.Resource},
-	uses:    kinds{nodes.PoolKind.Resource},
 	find:    findUnhealthyOperators,
 }
 
@@ -31,47 +30,107 @@ func findUnhealthyOperators(in Input) []Finding {
 			Fix:     Fix{{Text: "resolve what the cluster reports:", Command: "oc describe clusterversion version"}},
 		}}
 	}
-	var findings []Finding
+	var states []operatorState
+	operatorsIn := map[operatorState][]cluster.Operator{}
 	for _, operator := range unwell {
-		if operator.Name == cluster.MachineConfigOperator && slices.ContainsFunc(in.Cluster.Pools, func(p nodes.Pool) bool { return p.Degraded }) {
-			continue // The finding of stalled-pool has the cause.
+		toldByPool := operator.Name == cluster.MachineConfigOperator && in.DegradedPoolBlocks
+		if toldByPool || in.Cluster.Exempts(in.rule, operator.Name) {
+			continue
 		}
-		// The fault that is told is the first that has lasted, or else the first.
-		fault := operator.Faults[max(slices.IndexFunc(operator.Faults, func(f cluster.OperatorFault) bool { return f.Lasting }), 0)]
-		awaited := operator.InPayload && !slices.ContainsFunc(in.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool {
-			return o.Unmanaged && o.Kind == "ClusterOperator" && o.Name == operator.Name
-		})
-		consequence := "the update would stop at it half-way"
-		instruction := "repair the operator first. To see what is wrong:"
-		switch {
-		case !awaited:
-			consequence = "the update does not wait for it, but may need what it runs"
-		case !fault.Lasting:
-			consequence = "if that lasts, " + consequence
-			instruction = "give it a few minutes, then look again:"
+		state := stateOfOperator(in, operator)
+		if len(operatorsIn[state]) == 0 {
+			states = append(states, state)
 		}
-		findings = append(findings, Finding{
-			Blocks:  awaited && fault.Lasting && in.IsMinor(),
-			Message: "cluster operator " + operator.Name + " " + describeFault(fault) + "; " + consequence + because(fault.Reason, fault.Message),
-			Fix:     Fix{{Text: instruction, Command: text.Command("oc", "describe", "clusteroperator", operator.Name)}},
-			Objects: []string{operator.Name},
-		})
+		operatorsIn[state] = append(operatorsIn[state], operator)
+	}
+	var findings []Finding
+	for _, state := range states {
+		findings = append(findings, state.finding(in, operatorsIn[state]))
 	}
 	return findings
 }
 
-func describeFault(fault cluster.OperatorFault) string {
-	if fault.Status == "" {
-		return "does not report the condition " + string(fault.Type)
+// operatorState is what the operators of one finding have in common.
+type operatorState struct {
+	condition configv1.ClusterStatusConditionType
+	// status is empty if they do not report the condition.
+	status  configv1.ConditionStatus
+	lasting bool
+	// awaited is set if the update waits for them.
+	awaited bool
+}
+
+func stateOfOperator(in Input, operator cluster.Operator) operatorState {
+	fault := chiefFault(operator)
+	unmanaged := slices.ContainsFunc(in.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool {
+		return o.Unmanaged && o.Kind == "ClusterOperator" && o.Name == operator.Name
+	})
+	return operatorState{
+		condition: fault.Type,
+		status:    fault.Status,
+		lasting:   fault.Lasting,
+		awaited:   operator.InPayload && !unmanaged,
 	}
-	return "reports " + string(fault.Type) + "=" + text.Clip(string(fault.Status), maxValueBytes)
+}
+
+// chiefFault returns the first fault that has lasted, or else the first.
+func chiefFault(operator cluster.Operator) cluster.OperatorFault {
+	for _, fault := range operator.Faults {
+		if fault.Lasting {
+			return fault
+		}
+	}
+	return operator.Faults[0]
+}
+
+func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
+	var names []string
+	for _, operator := range operators {
+		names = append(names, operator.Name)
+	}
+	count := len(names)
+	subject := "cluster operator " + names[0]
+	speaker := "It"
+	command := text.Command("oc", "describe", "clusteroperator", names[0])
+	if count > 1 {
+		subject = text.Count(count, "cluster operator") + " (" + text.List(names, count) + ")"
+		speaker = "Operator " + names[0]
+		command = "oc get clusteroperators"
+	}
+
+	them := pick(count, "it", "them")
+	consequence := "the update would stop at " + them + " half-way"
+	instruction := "repair the " + pick(count, "operator", "operators") + " first. To see what is wrong:"
+	switch {
+	case !s.awaited:
+		consequence = "the update does not wait for " + them + ", but may need what " + pick(count, "it runs", "they run")
+	case !s.lasting:
+		consequence = "if that lasts, " + consequence
+		instruction = "give " + them + " a few minutes, then look again:"
+	}
+	quoted := chiefFault(operators[0])
+	return Finding{
+		Blocks:  s.awaited && s.lasting && in.IsMinor(),
+		Message: subject + " " + s.describe(count) + "; " + consequence + says(speaker, quoted.Reason, quoted.Message),
+		Fix:     Fix{{Text: instruction, Command: command}},
+		Objects: names,
+	}
+}
+
+func (s operatorState) describe(count int) string {
+	if s.status == "" {
+		return pick(count, "does", "do") + " not report the condition " + string(s.condition)
+	}
+	return pick(count, "reports ", "report ") + string(s.condition) + "=" + text.Clip(string(s.status), maxValueBytes)
 }
 
 // because ends a sentence, and adds a condition's reason and message if it has any.
-func because(reason, message string) string {
+func because(reason, message string) string { return says("It", reason, message) }
+
+func says(speaker, reason, message string) string {
 	words := strings.Trim(strings.TrimSpace(reason)+": "+strings.TrimSpace(message), ": ")
 	if words == "" {
 		return "."
 	}
-	return ". It says: " + text.Clip(sentence(words), maxQuotedBytes)
+	return ". " + speaker + " says: " + text.Clip(sentence(words), maxQuotedBytes)
 }

@@ -14,7 +14,19 @@ func TestUnhealthyOperators(t *testing.T) {
 	unmanaged := func(c *Cluster) {
 		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Group: configv1.GroupName, Kind: "ClusterOperator", Name: "etcd", Unmanaged: true}}
 	}
+	dnsDown := Unwell("dns", "Available", "False", time.Hour, "no pod is ready")
 	cases{
+		"two states": {New("4.18.20", down, dnsDown, Unwell("console", "Available", "False", time.Minute, "")), To("4.19.7"), `
+			warns: cluster operator console reports Available=False; if that lasts, the update would stop at it half-way.
+			fix: give it a few minutes, then look again:
+			  oc describe clusteroperator console
+			blocks: 2 cluster operators (dns and etcd) report Available=False; the update would stop at them half-way. Operator dns says: no pod is ready.
+			fix: repair the operators first. To see what is wrong:
+			  oc get clusteroperators`},
+		"one of two is exempt": {New("4.18.20", down, dnsDown, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), `
+			blocks: cluster operator dns reports Available=False; the update would stop at it half-way. It says: no pod is ready.
+			fix: repair the operator first. To see what is wrong:
+			  oc describe clusteroperator dns`},
 		"a Degraded pool explains it": {New("4.18.20", failing, Pool("worker", Degraded("")), Unwell("machine-config", "Degraded", "True", time.Hour, "")), To("4.19.7"), ""},
 		"exempt":                      {New("4.18.20", down, failing, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), ""},
 		"unavailable": {New("4.18.20", down, failing), To("4.19.7"), `

@@ -11,30 +11,73 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
-// multipleReasons finds the reasons in the message of a condition that has several.
-var multipleReasons = regexp.MustCompile(`^[^\n]* for multiple reasons: (\S+)\n`)
+// The reasons of the ClusterVersion's Upgradeable=False whose causes can be seen elsewhere.
+const (
+	reasonGate     = "AdminAckRequired"
+	reasonUpdating = "UpdateInProgress"
+	// reasonOperators is given when several operators object. A single one lends its own reason.
+	reasonOperators = "ClusterOperatorsNotUpgradeable"
+	reasonMultiple  = "MultipleReasons"
 
-// GateLags reports whether the cluster says Upgradeable=False only for causes that have cleared. It rewrites
-// that condition every few minutes, and at once when a request is stored, but a refusal stores nothing.
-func (u Update) GateLags(s *cluster.Snapshot) bool {
+	// From 4.23 on, these two stand for an open gate and for an update under way.
+	reasonUnnamedRisk     = "RiskNameNotCompatibleWithReasonProperty"
+	reasonVersionUpdating = "ClusterVersionUpdating"
+)
+
+// firstWithRisks is the first minor that gives the newer reasons, and no list of them where there are several.
+var firstWithRisks = release.Minor{X: 4, Y: 23}
+
+// listOfReasons finds the reasons in the message of a condition that has several.
+var listOfReasons = regexp.MustCompile(`^[^\n]* for multiple reasons: (\S+)\n`)
+
+// IsGateReason reports whether Upgradeable=False has that reason while an admin gate is open.
+func IsGateReason(reason string) bool { return reason == reasonGate || reason == reasonUnnamedRisk }
+
+// IsUpdatingReason reports whether Upgradeable=False has that reason while an update is under way.
+func IsUpdatingReason(reason string) bool {
+	return reason == reasonUpdating || reason == reasonVersionUpdating
+}
+
+// ConditionStands reports whether the ClusterVersion says Upgradeable=False for a cause that has not cleared, other than
+// an operator's objection. The cluster rewrites that condition only every few minutes, so it outlasts its causes.
+func (u Update) ConditionStands(s *cluster.Snapshot) bool {
 	condition := u.NotUpgradeable()
 	if condition == nil {
 		return false
 	}
-	reasons := condition.Reason
-	if match := multipleReasons.FindStringSubmatch(condition.Message); match != nil && reasons == "MultipleReasons" {
-		reasons = match[1]
+	return slices.ContainsFunc(reasonsOf(condition), func(reason string) bool {
+		return !u.hasCleared(reason, s) && !isObjection(reason, s.Operators.Objecting)
+	})
+}
+
+func reasonsOf(condition *configv1.ClusterOperatorStatusCondition) []string {
+	match := listOfReasons.FindStringSubmatch(condition.Message)
+	if condition.Reason != reasonMultiple || match == nil {
+		return []string{condition.Reason}
 	}
-	return !slices.ContainsFunc(strings.Split(reasons, ","), func(reason string) bool { return !u.hasCleared(reason, s) })
+	return strings.Split(match[1], ",")
+}
+
+// isObjection reports whether a reason only repeats what the operators say themselves.
+func isObjection(reason string, objecting []cluster.Operator) bool {
+	return slices.ContainsFunc(objecting, func(operator cluster.Operator) bool {
+		return reason == reasonOperators || reason == operator.Objection.Reason
+	})
 }
 
 func (u Update) hasCleared(reason string, s *cluster.Snapshot) bool {
-	open, known := s.OpenGates(u.Current.Minor())
-	switch reason {
-	case "AdminAckRequired":
+	minor := u.Current.Minor()
+	open, known := s.OpenGates(minor)
+	completed := len(u.Stored.Status.History) > 0 && !u.IsUnfinished()
+	switch {
+	case reason == reasonGate:
 		return known && len(open) == 0
-	case "UpdateInProgress": // The minor that has just been reached may have gates, which the condition does not show yet.
-		return len(u.Stored.Status.History) > 0 && !u.IsUnfinished() && (len(open) == 0 || s.Coverage(cluster.AdminAcksKind.Resource).IsGap())
+	case IsUpdatingReason(reason):
+		// The minor that has just been reached may have gates, which the condition does not show yet.
+		return completed && (len(open) == 0 || s.Coverage(cluster.AdminAcksKind.Resource).IsGap())
+	case reason == reasonUnnamedRisk, reason == reasonMultiple && !minor.Before(firstWithRisks):
+		// These name no cause. They have cleared if acknowledged gates account for them, and no other cause is in sight.
+		return s.HasGates(minor) && len(open) == 0 && completed && len(u.Unmanaged()) == 0
 	default:
 		return false
 	}
@@ -56,8 +99,12 @@ func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
 	return u.Condition(configv1.OperatorUpgradeable, configv1.ConditionFalse)
 }
 
-// MeetsGate reports whether Upgradeable=False applies to the update, or may, if its target is not known.
+// MeetsGate reports whether the cluster would hold the update for Upgradeable=False, or may, if its target is not known.
 // Before 4.22, a component that is left unmanaged closes that gate to patches too.
-func (u Update) MeetsGate() bool {
-	return u.NotUpgradeable() != nil && (!u.IsPatch() || (len(u.Unmanaged()) > 0 && u.Current.Minor().Before(release.Minor{X: 4, Y: 22})))
+func (u Update) MeetsGate(s *cluster.Snapshot) bool {
+	if !u.ConditionStands(s) && len(s.Operators.Objecting) == 0 {
+		return false
+	}
+	holdsPatches := len(u.Unmanaged()) > 0 && u.Current.Minor().Before(release.Minor{X: 4, Y: 22})
+	return !u.IsPatch() || holdsPatches
 }

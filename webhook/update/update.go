@@ -77,11 +77,6 @@ func (u Update) IsMinor() bool {
 // IsPatch reports whether the update is known not to go to a later minor.
 func (u Update) IsPatch() bool { return !u.Target.IsZero() && !u.IsMinor() }
 
-// IsPreflight reports whether the request asks only for checks. Force makes it a real update.
-func (u Update) IsPreflight() bool {
-	return u.Request.Mode == configv1.UpdateModePreflight && !u.Request.Force
-}
-
 // Requested returns what the request asks for, exactly: its version, or else its image.
 func (u Update) Requested() string { return cmp.Or(u.Request.Version, u.Request.Image) }
 
@@ -120,7 +115,7 @@ func (u Update) IsOffered() bool {
 	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version })
 }
 
-// GoesBack reports whether the target is older than the current release. Builds of one x.y.z, such as OKD's, do not
+// GoesBack reports whether the target is older than the current release. OKD's builds and nightlies of one x.y.z do not
 // sort by age, so there the history decides. Leaving such a build before its update has completed is a retreat.
 func (u Update) GoesBack() bool {
 	history := u.Stored.Status.History

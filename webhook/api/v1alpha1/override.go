@@ -5,6 +5,6 @@ const (
 	OverrideAnnotation       = "upgradeguard.io/override"
 	OverrideRulesAnnotation  = "upgradeguard.io/override-rules"
 	OverrideReasonAnnotation = "upgradeguard.io/override-reason"
-	// OverrideFromAnnotation is optional. With it, the override counts only while that is the current release.
+	// OverrideFromAnnotation makes the override count only while that is the current release. Without it, none covers going back.
 	OverrideFromAnnotation = "upgradeguard.io/override-from"
 )
