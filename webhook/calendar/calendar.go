@@ -4,17 +4,11 @@ package calendar
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
 
-	"github.com/robfig/cron/v3"
-
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
-
-// schedules takes the five fields of cron, and no shorthand such as @every, which has no fixed start.
-var schedules = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 
 // Calendar is a policy's windows and freezes, less those that do not parse.
 type Calendar struct {
@@ -32,7 +26,8 @@ type Problem struct {
 }
 
 type window struct {
-	starts   *cron.SpecSchedule
+	starts   schedule
+	zone     *time.Location
 	duration time.Duration
 }
 
@@ -67,8 +62,7 @@ func (c *Calendar) addWindow(path string, w v1alpha1.Window) {
 	if scheduleErr != nil || durationErr != nil || zoneErr != nil {
 		return
 	}
-	starts.Location = zone
-	c.windows = append(c.windows, window{starts: starts, duration: duration})
+	c.windows = append(c.windows, window{starts: starts, zone: zone, duration: duration})
 }
 
 func (c *Calendar) addFreeze(path string, f v1alpha1.Freeze) {
@@ -91,21 +85,6 @@ func (c *Calendar) noteProblem(field string, err error) {
 	if err != nil {
 		c.Problems = append(c.Problems, Problem{Field: field, Err: err})
 	}
-}
-
-func parseSchedule(schedule string) (*cron.SpecSchedule, error) {
-	if strings.Contains(schedule, "=") {
-		return nil, errors.New("a time zone belongs in timeZone")
-	}
-	parsed, err := schedules.Parse(schedule)
-	if err != nil {
-		return nil, err
-	}
-	// The search covers five years, so from any start it meets a 29th of February.
-	if parsed.Next(time.Unix(0, 0).UTC()).IsZero() {
-		return nil, fmt.Errorf("%q names no time that exists", schedule)
-	}
-	return parsed.(*cron.SpecSchedule), nil
 }
 
 func parseDuration(duration string) (time.Duration, error) {
@@ -144,36 +123,47 @@ func (c *Calendar) FreezeAt(moment time.Time) *Freeze {
 }
 
 // NextOpening returns the first moment at which a request can be made, which may be from itself.
-// A window's start is given in that window's time zone. The result is zero if no window starts within five years.
+// A window's start is given in that window's time zone. The result is zero if no window ever opens again.
 func (c *Calendar) NextOpening(from time.Time) time.Time {
-	for {
-		moment := c.nextInWindow(from)
-		freeze := c.FreezeAt(moment)
-		if moment.IsZero() || freeze == nil {
-			return moment
-		}
-		// The loop ends, because each turn moves past one of the freezes.
-		from = freeze.Until
-	}
-}
-
-func (c *Calendar) nextInWindow(from time.Time) time.Time {
 	if len(c.windows) == 0 {
-		return from
+		return c.afterFreezes(from)
 	}
 	var first time.Time
 	for _, w := range c.windows {
-		// A window is open if it started less than its duration ago.
-		start := w.starts.Next(from.Add(-w.duration))
-		if start.IsZero() {
+		opening := c.nextOpeningOf(w, from)
+		if opening.IsZero() {
 			continue
 		}
-		if !start.After(from) {
-			return from
-		}
-		if first.IsZero() || start.Before(first) {
-			first = start.In(w.starts.Location)
+		if first.IsZero() || opening.Before(first) {
+			first = opening
 		}
 	}
 	return first
+}
+
+// nextOpeningOf returns the first moment at which the window is open and no freeze applies, or zero.
+func (c *Calendar) nextOpeningOf(w window, from time.Time) time.Time {
+	// The loop ends, because each turn moves past one of the freezes.
+	for {
+		// A window is open if it started less than its duration ago.
+		start := w.starts.next(from.Add(-w.duration), w.zone)
+		if start.IsZero() {
+			return start
+		}
+		if start.After(from) {
+			from = start
+		}
+		if c.FreezeAt(from) == nil {
+			return from
+		}
+		from = c.afterFreezes(from)
+	}
+}
+
+// afterFreezes returns the first moment that no freeze covers, which may be from itself.
+func (c *Calendar) afterFreezes(from time.Time) time.Time {
+	for freeze := c.FreezeAt(from); freeze != nil; freeze = c.FreezeAt(from) {
+		from = freeze.Until
+	}
+	return from
 }

@@ -45,6 +45,23 @@ func TestNextOpening(t *testing.T) {
 	}
 }
 
+func TestSchedules(t *testing.T) {
+	const never = "0001-01-01T00:00:00Z"
+	for _, c := range []struct{ schedule, zone, from, want string }{
+		{schedule: "0 22 8-14 * SAT", zone: "UTC", from: "2027-01-12T22:30:00Z", want: "2027-02-13T22:00:00Z"},
+		{schedule: "0 22 */2 * SAT", zone: "UTC", from: "2027-01-01T00:00:00Z", want: "2027-01-09T22:00:00Z"},
+		{schedule: "0 9 * * SAT", zone: "America/Santiago", from: "2027-09-05T15:00:00-03:00", want: "2027-09-11T09:00:00-03:00"},
+		{schedule: "0 0 29 2 SUN", zone: "Europe/Berlin", from: "2088-03-05T00:00:00Z", want: "2128-02-29T00:00:00+01:00"},
+		{schedule: "0 12 1 1 *", zone: "Europe/Berlin", from: "2040-12-31T12:00:00Z", want: "2041-01-01T12:00:00+01:00"},
+		{schedule: "30 2 25-31 3 SUN", zone: "Europe/Berlin", from: "2027-01-01T00:00:00Z", want: never},
+	} {
+		from, err := calendar.ParseTime(c.from)
+		require.NoError(t, err)
+		opening := calendar.New(windows{{Schedule: c.schedule, Duration: "24h", TimeZone: c.zone}}, nil).NextOpening(from)
+		assert.Equal(t, c.want, opening.Format(time.RFC3339), c.schedule)
+	}
+}
+
 func TestWhatDoesNotParseIsNamed(t *testing.T) {
 	c := calendar.New(windows{
 		{Schedule: "@every 1h", Duration: "2d", TimeZone: "Berlin"}, {Schedule: "TZ=UTC", Duration: "0s", TimeZone: "Local"}, {Schedule: "0 0 30 2 *", Duration: "1h"},
