@@ -1,6 +1,7 @@
 package release
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,6 +28,9 @@ type Range struct {
 
 // NewRange reads a constraint.
 func NewRange(constraint string) *Range {
+	if constraint == "" {
+		return &Range{Err: errors.New(`it is empty, which is what YAML makes of an unquoted !=4.20.3; quote the constraint, or remove the field`)}
+	}
 	constraints, err := semver.NewConstraint(constraint)
 	term := preReleasePart.FindString(constraint)
 	if err == nil && term != "" {
