@@ -38,7 +38,7 @@ func writeFleet(t *testing.T) {
 		Named(name + "-x7k2p")(c)
 		require.NoError(t, os.WriteFile(name+".yaml", YAML(c.List()), 0o600))
 	}
-	require.NoError(t, os.WriteFile("policy.yaml", YAML(New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "<4.18"})).Policy), 0o600))
+	require.NoError(t, os.WriteFile("policy.yaml", YAML(New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.18")})).Policy), 0o600))
 }
 
 type fleetEntry struct {

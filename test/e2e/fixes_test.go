@@ -45,7 +45,7 @@ func TestTheOtherPrintedCommandsRunWhenPasted(t *testing.T) {
 	e.run("oc wait crd --all --for=condition=Established")
 	e.ok(e.Load(t.Context(), New(current, offers, Partial(current), NotUpgradeable("Other", "an operator objects"),
 		Conditional("4.19.8", "False", "NodesHang", "Nodes may hang."), Reports("RetrievedUpdates", "True", "", ""),
-		Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "<4.19", Windows: []v1alpha1.Window{{Schedule: "0 0 29 2 *", Duration: "1s"}}}),
+		Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.19"), Windows: []v1alpha1.Window{{Schedule: "0 0 29 2 *", Duration: "1s"}}}),
 		Pool("gpu", Degraded("disk full")), Nodes("dead", 1, Roles("gpu"), NotReady(time.Hour)), Nodes("blip", 1, Roles("gpu"), NotReady(time.Minute)),
 		Nodes("odd", 1, Kubelet("unknown")), Unwell("etcd", "Available", "False", time.Hour, "no quorum"),
 		Addon("shop/array-csi.v1.6.0", "4.18"), Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "robot"),

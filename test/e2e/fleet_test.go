@@ -57,6 +57,6 @@ calm +4.18.20 +4.19.7 +no rule objects
 	assert.Regexp(t, `ERROR +east/shop is the same cluster as east.*\nyesterday .* log in again\ncalm `, some.Stdout)
 
 	e.run(fleet + " --context east")
-	tried := e.file(YAML(New(current, Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: "<4.19"})).Policy))
+	tried := e.file(YAML(New(current, Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.19")})).Policy))
 	e.refused(e.Admin, fleet+" --context east --policy "+tried, "[allowed-versions] blocks 1 cluster")
 }

@@ -46,6 +46,7 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 		"spec: {windows: [{schedule: soon, duration: long, timeZone: here}], freezes: [{from: now, until: then}]}":   true,
 		"spec: {}":                      true,
 		"spec: {allowedVersions: soon}": true,
+		"spec: {allowedVersions: ''}":   false,
 	}
 	for _, rule := range rules.All {
 		valid["spec: {rules: [{name: "+rule.Name+", mode: Audit}]}"] = true
@@ -64,6 +65,26 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 	e.awaitOutput("oc explain upgradepolicy.spec.exemptions.expires", "when the exemption ends")
 	assert.NotContains(t, e.run("oc explain upgradepolicy.spec.windows; oc explain upgradepolicy.spec.freezes; oc explain upgradepolicy.spec.rules"), "no description")
 	assert.Empty(t, policy.New(e.policy().Spec, v1alpha1.Enforce).Problems)
+}
+
+func TestAnEmptyConstraintThatWasStoredOpensAndIsNotValid(t *testing.T) {
+	e := guarded(t, "enforce", Policy(noPolicy))
+	unquoted := "oc apply -f " + e.file([]byte("apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\nspec:\n  allowedVersions: !=4.19.7\n"))
+	e.refused(e.Admin, unquoted, "spec.allowedVersions")
+
+	// The policy is stored under a schema without the minimum, as earlier releases had it.
+	const minimum = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/allowedVersions/minLength"
+	const patchCRD = "oc patch crd upgradepolicies.upgradeguard.io --type=json -p "
+	e.run(patchCRD + `'[{"op":"remove","path":"` + minimum + `"}]'`)
+	e.awaitOutput(unquoted, "configured")
+	e.run(patchCRD + `'[{"op":"add","path":"` + minimum + `","value":1}]'`)
+	e.awaitOutput(strings.Replace(unquoted, "apply", "create --dry-run=server", 1), "at least 1 chars")
+
+	e.run(`oc patch upgradepolicy cluster --subresource=status --type=merge -p '{"status":{"conditions":null}}'`)
+	status := e.awaitCondition(v1alpha1.ConditionValid, "DoesNotParse")
+	assert.Contains(t, status.Conditions[0].Message, "it is empty")
+	e.refused(e.Admin, patching(request(minor)), "[allowed-versions]")
+	e.refused(e.Admin, "oc get upgradepolicy cluster -o yaml | upgrade-guard check -f - --to "+minor, "[allowed-versions]")
 }
 
 func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {

@@ -103,7 +103,7 @@ func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 		return s
 	}
 	limited := nodeRules(v1alpha1.Enforce, v1alpha1.Audit)
-	limited.AllowedVersions = "<5"
+	limited.AllowedVersions = new("<5")
 	c := New("4.18.20")
 	objects := c.Trimmed()
 	for _, resource := range rules.Kinds() {

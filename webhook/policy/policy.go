@@ -20,13 +20,17 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-const maxSanitizedBytes = 300
+const (
+	maxSanitizedBytes = 300
+	// maxProblems keeps the problems within one condition's message. The schema admits thousands of fields that do not parse.
+	maxProblems = 20
+)
 
 // Policy is an UpgradePolicy's spec, parsed.
 type Policy struct {
 	// Mode is the global mode in force.
 	Mode v1alpha1.Mode
-	// Problems names each field that cannot be used. None of them weakens the guard.
+	// Problems names the first fields that cannot be used, and counts the rest. None of them weakens the guard.
 	Problems []string
 
 	settings    map[string]v1alpha1.RuleSetting
@@ -53,8 +57,9 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 		p.settings[setting.Name] = setting
 	}
 	p.enabled = slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return !p.Runs(rule.Name) })
-	if spec.AllowedVersions != "" {
-		if p.allowed = release.NewRange(spec.AllowedVersions); p.allowed.Err != nil {
+	if spec.AllowedVersions != nil {
+		p.allowed = release.NewRange(*spec.AllowedVersions)
+		if p.allowed.Err != nil {
 			p.problem("spec.allowedVersions does not parse, so it blocks minor updates: %v", p.allowed.Err)
 		}
 	}
@@ -65,6 +70,9 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	}
 	for i, exemption := range spec.Exemptions {
 		p.addExemption(i, exemption)
+	}
+	if more := len(p.Problems) - maxProblems; more > 0 {
+		p.Problems = append(p.Problems[:maxProblems], fmt.Sprintf("and %d more", more))
 	}
 	return p
 }

@@ -13,7 +13,8 @@ import (
 func TestStandingVerdictsJudgeTheNewestOfferThatIsAllowed(t *testing.T) {
 	never := []v1alpha1.Freeze{{From: "2000-01-01T00:00:00Z", Until: "2200-01-01T00:00:00Z"}}
 	for allowed, want := range map[string][]string{
-		"":                             {"NewestPatch 4.18.23 allow", "NextMinor 4.19.8 allow"},
+		"":                             {"NewestPatch 4.18.23 warn", "NextMinor 4.19.8 deny"},
+		"*":                            {"NewestPatch 4.18.23 allow", "NextMinor 4.19.8 allow"},
 		"4.18.22 || 4.19.7":            {"NewestPatch 4.18.22 allow", "NextMinor 4.19.7 allow"},
 		"4.18.20 || 4.19.1":            {"NextMinor 4.19 allow"},
 		"<4.19":                        {"NewestPatch 4.18.23 allow", "NextMinor 4.19.8 deny"},
@@ -22,7 +23,7 @@ func TestStandingVerdictsJudgeTheNewestOfferThatIsAllowed(t *testing.T) {
 		"4.18-4.20":                    {"NewestPatch 4.18.23 warn", "NextMinor 4.19.8 deny"},
 		">=4.18.1, 4.18.1-4.18.30, <5": {"NewestPatch 4.18.23 warn", "NextMinor 4.19.8 deny"},
 	} {
-		c := New("4.18.20", Offer("4.18.22", "4.18.23", "4.19.7", "4.19.8", "4.19.9-rc.1"), Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: allowed, Freezes: never}))
+		c := New("4.18.20", Offer("4.18.22", "4.18.23", "4.19.7", "4.19.8", "4.19.9-rc.1"), Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new(allowed), Freezes: never}))
 		pol, snapshot := c.View()
 		var got []string
 		for _, verdict := range pol.Standing(c.Version, nil, snapshot) {

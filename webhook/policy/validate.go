@@ -16,6 +16,12 @@ import (
 func Validate(policy *v1alpha1.UpgradePolicy) error {
 	f := faults(validateSpec(policy.Spec))
 	f.oneOf(field.NewPath("metadata", "name"), policy.Name, v1alpha1.PolicyName)
+	// Earlier schemas admitted an empty constraint, so a policy that a cluster has stored must still open with one.
+	// New then reports it as a constraint that does not parse.
+	wasStored := policy.UID != "" || policy.ResourceVersion != "" || !policy.CreationTimestamp.IsZero()
+	if allowed := policy.Spec.AllowedVersions; allowed != nil && *allowed == "" && !wasStored {
+		f = append(f, field.Required(field.NewPath("spec", "allowedVersions"), "must not be empty: quote a constraint that starts with !, or remove the field"))
+	}
 	return field.ErrorList(f).ToAggregate()
 }
 
@@ -53,7 +59,9 @@ func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 	var f faults
 	root := field.NewPath("spec")
 	f.mode(root.Child("mode"), spec.Mode)
-	f.maxLength(root.Child("allowedVersions"), spec.AllowedVersions, 512)
+	if spec.AllowedVersions != nil {
+		f.maxLength(root.Child("allowedVersions"), *spec.AllowedVersions, 512)
+	}
 	f.maxItems(root.Child("windows"), len(spec.Windows), 32)
 	for i, window := range spec.Windows {
 		path := root.Child("windows").Index(i)

@@ -9,7 +9,7 @@ import (
 
 func TestAllowedVersions(t *testing.T) {
 	allowing := func(constraint string) *Cluster {
-		return New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: constraint}))
+		return New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new(constraint)}))
 	}
 	const (
 		choose  = "\nfix: choose an allowed version, or have the policy's owner change it:\n  oc edit upgradepolicy cluster"

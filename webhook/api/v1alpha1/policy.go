@@ -63,9 +63,14 @@ type UpgradePolicySpec struct {
 	// A comma means "and", and || means "or". A target's pre-release part is ignored.
 	// A range is written "4.18 - 4.20", with the spaces.
 	// A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
+	// Quote it in YAML, where an unquoted !=4.20.3 is a tag on an empty string. To allow any version, leave the field out.
+	// ---
+	// It is a pointer so that an empty one, which earlier schemas admitted, can be told from none.
+	// The minimum must not become a CEL rule: before Kubernetes 1.30, that would refuse status writes to such a policy.
+	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
-	AllowedVersions string `json:"allowedVersions,omitempty"`
+	AllowedVersions *string `json:"allowedVersions,omitempty"`
 
 	// forbidForce refuses any request that has force, as oc adm upgrade --force sets it.
 	// +optional
@@ -103,7 +108,7 @@ type UpgradePolicySpec struct {
 // Window is a time, repeated on a schedule, in which updates may be requested.
 type Window struct {
 	// schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
-	// "0 22 * * SAT" is Saturdays at 22:00.
+	// "0 22 * * SAT" is Saturdays at 22:00. All five must match, so "0 22 8-14 * SAT" is the second Saturday of the month.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=256
 	// +required

@@ -2,11 +2,13 @@ package record
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -25,7 +27,7 @@ func TestConditions(t *testing.T) {
 	type spec = v1alpha1.UpgradePolicySpec
 	for want, c := range map[string]*Cluster{
 		"True/AsExpected True/NothingBlocks True/AsExpected":         New("4.18.20", Pool("worker", Paused)),
-		"False/DoesNotParse False/Blocked True/AsExpected":           New("4.18.20", Policy(spec{AllowedVersions: "soon"})),
+		"False/DoesNotParse False/Blocked True/AsExpected":           New("4.18.20", Policy(spec{AllowedVersions: new("soon")})),
 		"True/AsExpected False/Blocked False/FailsClosed":            New("4.18.20", Policy(spec{Mode: v1alpha1.Audit}), NoPool("worker")),
 		"True/AsExpected Unknown/NotChecked True/AsExpected":         New("4.18.20", NoPool("master")),
 		"True/AsExpected Unknown/HostedControlPlane True/AsExpected": New("4.18.20", Topology(configv1.ExternalTopologyMode)),
@@ -47,4 +49,18 @@ func TestStatusDoesNotGrowWithTheCluster(t *testing.T) {
 		Nodes(name, 25, Roles(name), Kubelet("v1.27.1"), Cordoned)(c)
 	}
 	assert.Less(t, len(JSON(statusOf(c))), 16<<10)
+}
+
+func TestStatusDoesNotGrowWithThePolicy(t *testing.T) {
+	broken := func(length int) string { return strings.Repeat("é", length-1) + "[" }
+	exemption := v1alpha1.Exemption{Objects: slices.Repeat([]string{broken(512)}, 64), Rules: []string{"blocked-drain"}, Reason: "why"}
+	status := statusOf(New("4.18.20", Offer("4.18.22"), Stored(To("4.19.7")), Policy(v1alpha1.UpgradePolicySpec{
+		AllowedVersions: new(broken(512)),
+		Windows:         slices.Repeat([]v1alpha1.Window{{Schedule: broken(256), Duration: broken(64), TimeZone: broken(64)}}, 32),
+		Freezes:         slices.Repeat([]v1alpha1.Freeze{{From: broken(64), Until: broken(64)}}, 64),
+		Exemptions:      slices.Repeat([]v1alpha1.Exemption{exemption}, 64),
+	})))
+	assert.Empty(t, metav1validation.ValidateConditions(status.Conditions, nil))
+	assert.Regexp(t, `^spec.allowedVersions does not parse.*; and 4301 more$`, status.Conditions[0].Message)
+	assert.Less(t, len(JSON(status)), 32<<10)
 }

@@ -116,7 +116,7 @@ func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
 
 func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
 	allowing := func(versions, resourceVersion string) []byte {
-		policy := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: versions})).Policy
+		policy := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new(versions)})).Policy
 		policy.ResourceVersion = resourceVersion
 		return YAML(policy)
 	}
@@ -127,7 +127,7 @@ func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
 	} {
 		got, err := dump.read(t)
 		require.NoError(t, err)
-		assert.Equal(t, "tried", got.Policy.Spec.AllowedVersions)
+		assert.Equal(t, new("tried"), got.Policy.Spec.AllowedVersions)
 		assert.Equal(t, []string{"the policy applied is the one in " + file}, got.Notes)
 	}
 	_, err := tree{"a.yaml": allowing("one", ""), "b.yaml": allowing("another", "")}.read(t)
