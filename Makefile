@@ -11,7 +11,7 @@ PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwi
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
   manifests/enforce/two-entries.yaml manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
 # The tests that meet what an older API server does differently.
-OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|HoldsUpNoDrain|RefuseTheSamePolicies|MatchConditions|WithTheGuard
+OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|HoldsUpNoDrain|RefuseTheSamePolicies|EmptyConstraint|MatchConditions|WithTheGuard
 FUZZTIME ?= 30s
 
 # render PROFILE prints an install file.
@@ -87,12 +87,11 @@ deploy: ## Install the image IMG. PROFILE is enforce or audit; by default the in
 	@[[ '$(origin IMG)' != file ]] || { echo "error: set IMG to an image that the cluster can pull; 'make image' builds one"; exit 2; }
 	@manifests/deploy.sh '$(IMG)' '$(PROFILE)' '$(DEPLOY_TIMEOUT)' $(OC)
 
-undeploy: ## Remove the guard, its webhook configuration first; print the policy that goes with it
+undeploy: ## Remove the guard, its webhook configuration first. The policy and its CRD stay
 	$(OC) delete validatingwebhookconfiguration upgrade-guard --ignore-not-found
-	@if [[ -n $$($(OC) get crd upgradepolicies.upgradeguard.io --ignore-not-found -o name) ]]; then \
-	  $(OC) get upgradepolicy cluster --ignore-not-found -o yaml; fi
-	$(OC) delete --ignore-not-found --wait=false -k manifests/enforce
+	$(OC) delete --ignore-not-found --wait=false -k manifests/undeploy
 	$(OC) delete --ignore-not-found clusterrolebinding,clusterrole upgrade-guard-metrics
+	@echo "Any policy was kept. To delete it too: oc delete crd upgradepolicies.upgradeguard.io"
 
 dist: ## Write install files for IMG, the Helm chart, binaries and checksums to dist/
 	@command -v $(OC) >/dev/null || test/tools.sh cluster

@@ -16,3 +16,12 @@ resources:
   - service.yaml
   - network-policy.yaml
   - webhook.yaml
+patches:
+  # Deleting the CRD would delete the admin's policy, so Argo CD is told to leave it.
+  - patch: |-
+      apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata:
+        name: upgradepolicies.upgradeguard.io
+        annotations:
+          argocd.argoproj.io/sync-options: Delete=false,Prune=false

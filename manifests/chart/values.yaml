@@ -2,7 +2,8 @@
 image: ""
 
 # audit warns and records. enforce refuses, and makes minor updates wait while the guard is down.
-profile: audit
+# When empty, an upgrade keeps the installed profile, and a new install takes audit.
+profile: ""
 
 # Secrets in the namespace upgrade-guard, such as [{name: mirror}].
 imagePullSecrets: []
@@ -26,6 +27,6 @@ rbac:
   listPods: true
 
 policy:
-  # Whether the release manages the UpgradePolicy. Uninstalling keeps it either way.
+  # Whether the release manages the UpgradePolicy. Set it in an upgrade, once the CRD exists. Helm never deletes the policy.
   create: false
   spec: {}

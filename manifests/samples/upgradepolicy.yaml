@@ -6,10 +6,10 @@ metadata:
   name: cluster # The only name allowed.
 spec:
   # Enforce refuses a blocked update. Audit admits it, warns, and records that it would have been blocked.
-  # When unset, the installed profile decides.
-  mode: Audit
+  # When unset, the installed profile decides. Audit here stops an enforcing cluster from refusing.
+  # mode: Enforce
 
-  # The versions that may be asked for. A comma means "and", and || means "or".
+  # The versions that may be asked for. A comma means "and", and || means "or". Keep the quotes.
   allowedVersions: "<4.21, !=4.20.3"
 
   # Refuse --force, which skips the release's signature and OpenShift's own checks.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -127,38 +128,111 @@ func TestHelmInstallsUpgradesChangesProfileAndUninstalls(t *testing.T) {
 	assert.Equal(t, before, e.policy())
 }
 
-func TestHelmManagesAPolicyFromTheFirstInstall(t *testing.T) {
+func TestHelmKeepsTheInstalledProfile(t *testing.T) {
 	e := bare(t, localcluster.Options{}).withHelm()
-	// The release is in another namespace here, so the chart creates the guard's.
-	const install, upgrade = "helm install guard" + chart + withMode, "helm upgrade guard" + chart + withMode
-	e.run(install + "Enforce")
-	e.assertProfile("audit")
-	require.Equal(t, v1alpha1.Enforce, e.policy().Spec.Mode)
-
-	e.run(upgrade + "Audit,policy.spec.forbidForce=true")
-	changed := e.policy()
-	assert.Equal(t, v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit, ForbidForce: true}, changed.Spec)
-	e.run(upgrade + "Enforce")
-	assert.Equal(t, v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce}, e.policy().Spec)
-	assert.Equal(t, changed.UID, e.policy().UID, "only the first change replaces the policy")
-	e.run("helm rollback guard")
-	assert.Equal(t, changed.Spec, e.policy().Spec)
-
-	e.run("helm uninstall guard")
-	assert.Equal(t, changed.Spec, e.policy().Spec)
-	e.refused(e.Admin, install+"Enforce", "differs from policy.spec")
+	e.run("helm install guard" + chart)
+	for _, profile := range []string{"enforce", "audit"} {
+		e.run("helm upgrade guard" + chart + " --set profile=" + profile)
+		for _, deleted := range []string{"validatingwebhookconfiguration", "deployment"} {
+			e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
+			assert.Contains(t, e.run("helm upgrade guard"+chart), "has the "+profile+" profile")
+			e.assertProfile(profile)
+		}
+	}
 }
 
-func TestHelmLosesNoEditOfThePolicy(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
-	const apply = "helm upgrade --install --create-namespace" + helmRelease + chart + " --set policy.create=true"
-	e.run(apply)
-	e.setPolicy(`{"forbidForce":true}`)
-	edited := e.policy()
-	e.refused(e.Admin, apply+withMode+"Enforce", "differs from policy.spec")
-	for _, line := range []string{apply + " --set image=guard:2", apply + " --set image=guard:3", "helm uninstall" + helmRelease} {
-		e.run(line)
-		assert.Equal(t, edited.UID, e.policy().UID, line)
-		assert.Equal(t, edited.Spec, e.policy().Spec, line)
+// withRecord gives the policy an entry in its record, and returns a check that it is still that object, with the given spec.
+func (e *env) withRecord() func(v1alpha1.UpgradePolicySpec) {
+	e.t.Helper()
+	before := e.policy()
+	before.Status.Recent = []v1alpha1.Decision{{Time: metav1.Now(), User: "admin", Target: minor, Verdict: v1alpha1.Deny}}
+	e.ok(e.Client.Status().Update(e.t.Context(), before))
+	return func(spec v1alpha1.UpgradePolicySpec) {
+		e.t.Helper()
+		now := e.policy()
+		require.Equal(e.t, before.UID, now.UID)
+		require.Equal(e.t, before.Status, now.Status)
+		require.Equal(e.t, spec, now.Spec)
 	}
+}
+
+var (
+	enforcingSpec = v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce}
+	auditingSpec  = v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit}
+)
+
+func TestHelmManagesAPolicyAndNeverReplacesIt(t *testing.T) {
+	e := bare(t, localcluster.Options{}).withHelm()
+	// The release is in another namespace here, so the chart creates the guard's.
+	const upgrade = "helm upgrade guard" + chart
+	e.refused(e.Admin, "helm install guard"+chart+withMode+"Enforce", "policy.create needs the UpgradePolicy CRD")
+	e.run("helm install guard" + chart)
+	e.awaitOutput("oc get --raw /apis/upgradeguard.io/v1alpha1", "upgradepolicies")
+	e.run(upgrade + withMode + "Enforce")
+	requireKept := e.withRecord()
+
+	e.run(upgrade + withMode + "Audit")
+	requireKept(auditingSpec)
+	e.run("helm rollback guard")
+	requireKept(enforcingSpec)
+
+	// Only the API server can refuse this spec, by a CEL rule.
+	const refusedSpec = "Audit,'policy.spec.rules[0].name=unknown-target,policy.spec.rules[0].mode=Disabled'"
+	for _, flags := range []string{" --atomic --timeout=1s", ""} {
+		e.refused(e.Admin, upgrade+withMode+refusedSpec+flags, "cannot be Disabled")
+		requireKept(enforcingSpec)
+	}
+
+	e.run("helm rollback guard 1")
+	requireKept(enforcingSpec)
+	assert.Contains(t, e.run(upgrade), "This release does not manage it")
+	e.refused(e.Admin, upgrade+withMode+"Audit", "differs from policy.spec")
+	e.run(upgrade + withMode + "Enforce")
+	e.run(upgrade + withMode + "Audit")
+	requireKept(auditingSpec)
+
+	e.setPolicy(`{"forbidForce":true}`)
+	for _, line := range []string{upgrade + withMode + "Audit", "helm uninstall guard"} {
+		e.run(line)
+		requireKept(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit, ForbidForce: true})
+	}
+}
+
+func TestHelmManagesThePolicyThatAHookMade(t *testing.T) {
+	e := bare(t, localcluster.Options{}).withHelm()
+	const upgrade = "helm upgrade guard" + chart + " --no-hooks" + withMode
+	earlier := t.TempDir()
+	e.run("cp -R manifests/chart/. " + earlier + " && cp test/e2e/" + secondRelease + "templates/* " + earlier + "/templates")
+	e.run("helm install guard " + earlier + " --set image=guard:0,profile=enforce" + withMode + "Enforce")
+	requireKept := e.withRecord()
+
+	const command = "oc annotate upgradepolicy cluster helm.sh/hook- upgradeguard.io/first-spec-"
+	e.refused(e.Admin, "helm upgrade guard --atomic"+chart, command)
+	requireKept(enforcingSpec)
+	e.run(command)
+	e.refused(e.Admin, upgrade+"Audit", "differs from policy.spec")
+	e.run(upgrade + "Enforce")
+	e.assertProfile("enforce")
+	e.run(upgrade + "Audit")
+	requireKept(auditingSpec)
+	e.run("helm rollback guard 1 --no-hooks")
+	requireKept(auditingSpec)
+}
+
+func TestHelmManagesAPolicyThatWasMadeByHand(t *testing.T) {
+	e := bare(t, localcluster.Options{}).withHelm()
+	e.run("oc apply -f manifests/base/upgradeguard.io_upgradepolicies.yaml")
+	e.awaitOutput("oc apply -f "+e.file(YAML(New(current, Policy(enforcingSpec)).Policy)), "created")
+	requireKept := e.withRecord()
+	e.run("helm install guard --take-ownership" + chart)
+
+	const takeOver = "helm upgrade guard --take-ownership" + chart + withMode + "Enforce"
+	const command = "oc annotate --overwrite upgradepolicy cluster helm.sh/resource-policy=keep"
+	e.refused(e.Admin, takeOver, command)
+	e.run(command)
+	e.run(takeOver)
+	e.run("helm upgrade guard" + chart + withMode + "Audit")
+	e.run("helm rollback guard 1")
+	e.run("helm uninstall guard")
+	requireKept(auditingSpec)
 }

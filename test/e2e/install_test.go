@@ -93,9 +93,12 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	assert.Len(t, e.webhooks()[0].MatchConditions, 1)
 
 	e.run("oc apply -f manifests/samples/upgradepolicy.yaml -f manifests/components/monitoring/reader.yaml")
+	before := e.policy()
+	assert.Empty(t, before.Spec.Mode, "the sample leaves the mode to the profile")
 	removal := e.run("make -s undeploy")
 	assert.Regexp(t, `^validatingwebhookconfiguration\S* "upgrade-guard" deleted`, removal)
-	assert.Contains(t, removal, "reason: not real hosts")
+	assert.Equal(t, before, e.policy())
+	assert.Empty(t, e.run("oc get crd upgradepolicies.upgradeguard.io -o jsonpath={.metadata.deletionTimestamp}"))
 	assert.NotContains(t, e.run("oc get clusterroles,clusterrolebindings,roles,rolebindings,deployments -A -o name"), "upgrade-guard")
 	e.run("make -s undeploy")
 

@@ -14,6 +14,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
     controller-gen.kubebuilder.io/version: v0.23.0
   labels:
     app.kubernetes.io/name: upgrade-guard
@@ -83,7 +84,9 @@ spec:
                   A comma means "and", and || means "or". A target's pre-release part is ignored.
                   A range is written "4.18 - 4.20", with the spaces.
                   A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
+                  Quote it in YAML, where an unquoted !=4.20.3 is a tag on an empty string. To allow any version, leave the field out.
                 maxLength: 512
+                minLength: 1
                 type: string
               exemptions:
                 description: exemptions make some rules ignore some nodes, or some
@@ -328,7 +331,7 @@ spec:
                     schedule:
                       description: |-
                         schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
-                        "0 22 * * SAT" is Saturdays at 22:00.
+                        "0 22 * * SAT" is Saturdays at 22:00. All five must match, so "0 22 8-14 * SAT" is the second Saturday of the month.
                       maxLength: 256
                       pattern: \S
                       type: string

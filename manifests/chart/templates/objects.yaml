@@ -1,9 +1,10 @@
 {{- /* The objects are those of the kustomize install, which make generate writes to rendered/. */}}
-{{- if and (eq .Values.profile "enforce") (semverCompare "<1.28.0-0" .Capabilities.KubeVersion.Version) }}
+{{- $profile := include "upgrade-guard.profile" . }}
+{{- if and (eq $profile "enforce") (semverCompare "<1.28.0-0" .Capabilities.KubeVersion.Version) }}
   {{- fail "the enforce profile needs OpenShift 4.15 or later. Use profile: audit, and set spec.mode: Enforce in the policy" }}
 {{- end }}
 
-{{- $files := list "common" .Values.profile }}
+{{- $files := list "common" $profile }}
 {{- if .Values.monitoring.enabled }}
   {{- $files = append $files "monitoring" }}
 {{- end }}
@@ -13,6 +14,10 @@
     {{- $object := fromYaml . }}
     {{- if eq $object.kind "Deployment" }}
       {{- include "upgrade-guard.customizePod" (dict "pod" $object.spec.template.spec "values" $.Values) }}
+      {{- if $.Values.policy.create }}
+        {{- /* A template cannot read the previous revision, so this tells the next one that it need not adopt the policy. */}}
+        {{- $_ := mergeOverwrite $object.metadata (dict "annotations" (dict "upgradeguard.io/release-has-policy" "true")) }}
+      {{- end }}
     {{- else if eq $object.kind "CustomResourceDefinition" }}
       {{- /* Deleting the CRD would delete the admin's policy. */}}
       {{- $_ := set $object.metadata.annotations "helm.sh/resource-policy" "keep" }}

@@ -1,46 +1,40 @@
 {{- /*
-The policy is an ordinary object of the release, with two exceptions that a hook makes up for:
-
-1. Helm cannot create an object in the same step as its CRD, so the first install creates the policy afterwards.
-2. Helm 3 changes nothing in a custom object while it adopts it, so the first change of that policy replaces it.
+The policy is an ordinary object of the release, which Helm is told never to delete. It must not be a hook,
+because Helm deletes a hook's object before it runs the hook again.
 */}}
-{{- define "upgrade-guard.policy" }}
+{{- $stored := include "upgrade-guard.storedPolicy" . | fromJson }}
+{{- $annotations := dig "metadata" "annotations" dict $stored }}
+{{- $spec := .Values.policy.spec | default dict | toJson }}
+
+{{- if and .Release.IsUpgrade (hasKey $annotations "helm.sh/hook") }}
+  {{- fail "an earlier revision made the UpgradePolicy with a hook, which deletes the policy at any rollback to that revision, even one by --atomic. Pass --no-hooks to this upgrade and to any such rollback. To go on, first run: oc annotate upgradepolicy cluster helm.sh/hook- upgradeguard.io/first-spec-" }}
+{{- end }}
+
+{{- if .Values.policy.create }}
+  {{- if not (.Capabilities.APIVersions.Has "upgradeguard.io/v1alpha1") }}
+    {{- fail "policy.create needs the UpgradePolicy CRD, and Helm cannot create both in one step. Install without policy.create and policy.spec, then set them in an upgrade. For helm template, pass --api-versions upgradeguard.io/v1alpha1" }}
+  {{- end }}
+
+  {{- /* Helm 3 writes nothing to a custom object while it adopts it, so the object must already be as the chart wants it. */}}
+  {{- $deployment := lookup "apps/v1" "Deployment" "upgrade-guard" "upgrade-guard" }}
+  {{- $alreadyInRelease := dig "metadata" "annotations" "upgradeguard.io/release-has-policy" "" $deployment }}
+  {{- if and $stored (not $alreadyInRelease) }}
+    {{- $storedSpec := dig "spec" dict $stored | toJson }}
+    {{- if ne $storedSpec $spec }}
+      {{- fail (printf "the cluster's UpgradePolicy differs from policy.spec, and Helm cannot change it while it takes it over. For this one run, set policy.spec to what the cluster has: %s" $storedSpec) }}
+    {{- end }}
+    {{- if ne (get $annotations "helm.sh/resource-policy") "keep" }}
+      {{- fail "a rollback would delete the cluster's UpgradePolicy once Helm has taken it over. First run: oc annotate --overwrite upgradepolicy cluster helm.sh/resource-policy=keep" }}
+    {{- end }}
+  {{- end }}
 ---
 apiVersion: upgradeguard.io/v1alpha1
 kind: UpgradePolicy
 metadata:
   name: cluster
-  labels:
-    app.kubernetes.io/managed-by: Helm
   annotations:
-    meta.helm.sh/release-name: {{ quote .release.Name }}
-    meta.helm.sh/release-namespace: {{ quote .release.Namespace }}
     helm.sh/resource-policy: keep
-    {{- if .asHook }}
-    helm.sh/hook: post-install,post-upgrade,post-rollback
-    {{- end }}
-    {{- if .isFirst }}
-    upgradeguard.io/first-spec: {{ quote .spec }}
-    {{- end }}
-spec: {{ .spec }}
-{{- end }}
-
-{{- $spec := .Values.policy.spec | default dict | toJson }}
-{{- if not .Values.policy.create }}
-  {{- if .Values.policy.spec }}
-    {{- fail "policy.spec is set, but would be ignored. Set policy.create: true" }}
-  {{- end }}
-{{- else if not (.Capabilities.APIVersions.Has "upgradeguard.io/v1alpha1") }}
-  {{- include "upgrade-guard.policy" (dict "release" .Release "spec" $spec "asHook" true "isFirst" true) }}
-{{- else }}
-  {{- $stored := lookup "upgradeguard.io/v1alpha1" "UpgradePolicy" "" "cluster" }}
-  {{- $firstSpec := dig "metadata" "annotations" "upgradeguard.io/first-spec" $spec $stored }}
-  {{- $replace := ne $firstSpec $spec }}
-  {{- if and $stored (or $replace .Release.IsInstall) (not (has (dig "spec" dict $stored | toJson) (list $spec $firstSpec))) }}
-    {{- fail "the cluster's UpgradePolicy differs from policy.spec, and Helm cannot merge the two yet. Copy its spec to policy.spec for one run, or delete it, or do without policy.create" }}
-  {{- end }}
-  {{- include "upgrade-guard.policy" (dict "release" .Release "spec" $spec) }}
-  {{- if $replace }}
-    {{- include "upgrade-guard.policy" (dict "release" .Release "spec" $spec "asHook" true) }}
-  {{- end }}
+spec: {{ $spec }}
+{{- else if .Values.policy.spec }}
+  {{- fail "policy.spec is set, but would be ignored. Set policy.create: true" }}
 {{- end }}
