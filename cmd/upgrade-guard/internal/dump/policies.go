@@ -46,7 +46,8 @@ func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error
 	if hasEmptyMode(source) {
 		return errors.New(`a mode is "": choose one, or leave the field out`)
 	}
-	if documents.Field(source, "spec", "allowedVersions") != nil && p.Spec.AllowedVersions == "" {
+	// After decoding, a null cannot be told from a field that is left out.
+	if documents.Field(source, "spec", "allowedVersions") != nil && p.Spec.AllowedVersions == nil {
 		return errors.New("spec.allowedVersions is empty: give a range in quotes, or leave the field out")
 	}
 	return policy.Validate(p)

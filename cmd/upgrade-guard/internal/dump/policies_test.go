@@ -40,7 +40,7 @@ func TestAPolicyThatWouldMeanSomethingElseIsRefused(t *testing.T) {
 		"allowedVersions: !=4.19.7 <4.21":                   "quotes",
 		"allowedVersions: !=4.19.7, !=4.19.8":               "quotes",
 		"allowedVersions: >=4.19":                           "the value >=4.19 needs quotes",
-		"allowedVersions: ''":                               "allowedVersions is empty",
+		"allowedVersions: ''":                               "must not be empty",
 		"allowedVersions:":                                  "allowedVersions is empty",
 		"<<: {mode: Audit}\n  mode: Audit\n  mode: Enforce": `line 7: key "mode" already set`,
 	} {
@@ -53,7 +53,7 @@ func TestAKeyOverridesAMergedOne(t *testing.T) {
 	const spec = "spec:\n  allowedVersions: '!=4.19.7'\n  rules:\n  - &a {name: paused-pool, mode: Audit}\n  - <<: *a\n    name: stalled-pool\n"
 	got, err := tree{"p.yaml": []byte(policyHeader + spec)}.read(t)
 	require.NoError(t, err)
-	assert.Equal(t, "!=4.19.7", got.Policy.Spec.AllowedVersions)
+	assert.Equal(t, new("!=4.19.7"), got.Policy.Spec.AllowedVersions)
 	assert.EqualValues(t, "stalled-pool", got.Policy.Spec.Rules[1].Name)
 	assert.EqualValues(t, "Audit", got.Policy.Spec.Rules[1].Mode)
 }
