@@ -40,6 +40,7 @@ fully checked, and otherwise 0.`,
 	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
 	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check; repeatable")
 	policyFile := flags.String("policy", "", "an UpgradePolicy to try in place of each cluster's own")
+	terms := newTerms(command)
 	out := newOutput(command)
 	loading := newKubeconfigFlag(command)
 	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for a live cluster")
@@ -57,7 +58,7 @@ fully checked, and otherwise 0.`,
 		if err != nil {
 			return err
 		}
-		options.Question.At = time.Now()
+		options.Terms = *terms
 		options.Files = fileOptions(command)
 		if flags.Changed("policy") {
 			options.Policy, err = source.ReadPolicy(*policyFile, options.Files)
@@ -70,7 +71,7 @@ fully checked, and otherwise 0.`,
 		}
 		entries := fleet.Check(command.Context(), members, options)
 		worst := entries[0]
-		return out.write(command, &report.Fleet{Entries: entries, Time: options.Question.At}, worst.Outcome())
+		return out.write(command, &report.Fleet{Entries: entries, Time: time.Now()}, worst.Outcome())
 	}
 	return command
 }

@@ -14,6 +14,23 @@ func newKubeconfigFlag(command *cobra.Command) *clientcmd.ClientConfigLoadingRul
 	return loading
 }
 
+// connection is the flags that say how to reach one live cluster, as oc has them.
+type connection struct {
+	loading   *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+}
+
+func newConnection(command *cobra.Command) *connection {
+	c := &connection{loading: newKubeconfigFlag(command)}
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which would have no effect.
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&c.overrides, command.Flags(), names)
+	return c
+}
+
+func (c *connection) connect() (*rest.Config, error) { return restConfig(c.loading, &c.overrides) }
+
 func restConfig(loading clientcmd.ClientConfigLoader, overrides *clientcmd.ConfigOverrides) (*rest.Config, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

@@ -42,6 +42,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		asQuestion(newCheckCommand()),
 		asQuestion(newPlanCommand()),
 		asQuestion(newFleetCommand()),
+		asQuestion(newCollectCommand()),
 		newServeCommand(),
 	)
 	root.SetIn(stdin)

@@ -130,6 +130,8 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check --to 4.19 --at tonight":    `--at: "tonight" is not a time such as`,
 		"check --at 2027-01-09T22:00:00Z": "--at needs --to or --to-image",
 		"check -o yaml":                   `--output must be text, json or markdown, not "yaml"`,
+		"check --allow-missing drains":    `"drains" is not a rule's name`,
+		"collect":                         "no cluster is configured",
 		"check --too":                     "unknown flag: --too; see 'upgrade-guard check --help'",
 		"check -f absent.yaml":            "absent.yaml: no such file or directory",
 		"check -f -":                      "no ClusterVersion in standard input; make a dump with: upgrade-guard collect > cluster.json",

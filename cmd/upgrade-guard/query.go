@@ -2,34 +2,32 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // query is the flags by which check and plan are told which cluster to read.
 type query struct {
-	files     []string
-	loading   *clientcmd.ClientConfigLoadingRules
-	overrides clientcmd.ConfigOverrides
+	*connection
+	files []string
+	terms *policy.Terms
 }
 
 func newQuery(command *cobra.Command) *query {
-	q := &query{}
-	flags := command.Flags()
-	flags.StringArrayVarP(&q.files, "filename", "f", nil, "a file, folder or archive to read in place of the live cluster, or - for standard input; repeatable")
-	q.loading = newKubeconfigFlag(command)
-	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which would have no effect.
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	clientcmd.BindOverrideFlags(&q.overrides, flags, names)
+	q := &query{terms: newTerms(command)}
+	command.Flags().StringArrayVarP(&q.files, "filename", "f", nil,
+		"a file, folder or archive to read in place of the live cluster, or - for standard input; repeatable")
+	q.connection = newConnection(command)
 
 	command.ValidArgsFunction = cobra.NoFileCompletions
 	command.Args = func(_ *cobra.Command, args []string) error {
@@ -45,8 +43,28 @@ func (q *query) source(command *cobra.Command) source.Options {
 	return source.Options{
 		Paths:   q.files,
 		Files:   fileOptions(command),
-		Connect: func() (*rest.Config, error) { return restConfig(q.loading, &q.overrides) },
+		Connect: q.connect,
+		Terms:   *q.terms,
 	}
+}
+
+// newTerms adds the flag --allow-missing.
+func newTerms(command *cobra.Command) *policy.Terms {
+	terms := &policy.Terms{}
+	usage := "`rules` to skip if they lack data, with commas between them, rather than exit 2"
+	command.Flags().Func("allow-missing", usage, func(value string) error {
+		for name := range strings.SplitSeq(value, ",") {
+			name = strings.TrimSpace(name)
+			if !slices.Contains(rules.Names(), name) {
+				return fmt.Errorf("%q is not a rule's name", name)
+			}
+			terms.AllowMissing = append(terms.AllowMissing, name)
+		}
+		return nil
+	})
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("allow-missing", cobra.FixedCompletions(rules.Names(), cobra.ShellCompDirectiveNoFileComp))
+	return terms
 }
 
 func fileOptions(command *cobra.Command) archive.Options {
@@ -58,10 +76,10 @@ func fileOptions(command *cobra.Command) archive.Options {
 	}
 }
 
-// asQuestion sets up what the commands that only read have in common. Each has the flag --to.
+// asQuestion sets up what the commands that only read have in common.
 func asQuestion(command *cobra.Command) *cobra.Command {
 	command.Flags().SortFlags = false
-	_ = command.RegisterFlagCompletionFunc("to", cobra.NoFileCompletions) // This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("to", cobra.NoFileCompletions) // This fails only for a command without that flag.
 	command.PersistentPreRun = func(*cobra.Command, []string) { logf.SetLogger(logr.Discard()) }
 	return command
 }

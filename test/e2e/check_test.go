@@ -41,6 +41,7 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 		assert.Equal(t, 1, dumped.Code)
 		assert.Equal(t, timeless(live.Output()), timeless(dumped.Output()))
 	}
+	assert.Equal(t, timeless(live.Output()), timeless(e.Admin.Run(t.Context(), "upgrade-guard collect | upgrade-guard check -o json -f -").Output()))
 	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f - -f "+others)))
 	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
 
@@ -67,8 +68,13 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	tried := New(current, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
 	e.refused(e.Admin, "upgrade-guard check --to 4.19 -f "+e.file(YAML(tried)), "to 4.19.7: BLOCKED")
 
-	limited := e.updater("limited").Run(t.Context(), "upgrade-guard check --to 4.19")
+	user := e.updater("limited")
+	limited := user.Run(t.Context(), "upgrade-guard check --to 4.19")
 	assert.Equal(t, 2, limited.Code)
+	collected := user.Run(t.Context(), "upgrade-guard collect | upgrade-guard check --to 4.19 -f -")
+	assert.Equal(t, 2, collected.Code)
+	assert.Contains(t, collected.Stderr, "warning: the file is not complete: you lack the right to list nodes")
+	assert.Contains(t, collected.Stdout, "rhel-workers): you lack the right to list nodes.")
 	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers): you lack the right to list nodes.")
 	assert.Contains(t, limited.Stdout, "you lack the right to get upgradepolicies.upgradeguard.io")
 

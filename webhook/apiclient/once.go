@@ -10,7 +10,7 @@ import (
 )
 
 // Read reads a kind once, for a user. The listing's coverage tells of any failure.
-// It is an error only if the kind is vital, and the cause is neither a missing right nor a missing API.
+// The error is set too, unless the cause is a missing right or a missing API.
 func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listing, error) {
 	items, err := r.read(ctx, resource)
 	switch {
@@ -21,11 +21,9 @@ func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listin
 	case apierrors.IsForbidden(err):
 		why := "you lack the right to " + describeRead(resource)
 		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: why}}, nil
-	case resource.Vital:
-		return kind.Listing{}, fmt.Errorf("cannot %s: %w", describeRead(resource), err)
 	default:
-		why := fmt.Sprintf("cannot %s: %v", describeRead(resource), err)
-		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: why}}, nil
+		err = fmt.Errorf("cannot %s: %w", describeRead(resource), err)
+		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: err.Error()}}, err
 	}
 }
 

@@ -17,8 +17,16 @@ var APIUseKind = kind.Declare(kind.Resource{
 	Kind:      "APIRequestCount",
 	Refresh:   kind.Poll,
 	OnlyNames: removableAPI.MatchString,
-	Dump:      kind.DumpHints{Marker: "removedInRelease"},
+	Fields: kind.Fields{"status": {
+		"removedInRelease": nil,
+		"requestCount":     nil,
+		"currentHour":      callerFields,
+		"last24h":          callerFields,
+	}},
+	Dump: kind.DumpHints{Marker: "removedInRelease"},
 }, apiUseOf)
+
+var callerFields = kind.Fields{"byNode": {"byUser": kind.Just("username")}}
 
 // removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
 var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)

@@ -25,6 +25,7 @@ func declareConfigMap(namespace, name string) kind.Of[map[string]string] {
 		Kind:       "ConfigMap",
 		Namespaced: true,
 		Only:       kind.Selection{Namespace: namespace, Name: name},
+		Fields:     kind.Just("data"),
 	}, func(configMap *corev1.ConfigMap) map[string]string { return configMap.Data })
 }
 

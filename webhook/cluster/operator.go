@@ -25,6 +25,10 @@ const MachineConfigOperator = "machine-config"
 var OperatorKind = kind.Declare(kind.Resource{
 	GVR:  configv1.GroupVersion.WithResource("clusteroperators"),
 	Kind: "ClusterOperator",
+	Fields: kind.Fields{
+		"metadata": {"creationTimestamp": nil, "ownerReferences": kind.Just("kind")},
+		"status":   kind.Just("conditions", "versions"),
+	},
 	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
 }, operatorOf)
 

@@ -19,12 +19,20 @@ import (
 // platformPrefix starts the names of the platform's own namespaces.
 const platformPrefix = "openshift-"
 
+var webhookFields = kind.Fields{
+	"webhooks": kind.Just("name", "rules", "failurePolicy", "namespaceSelector", "objectSelector").And(kind.Fields{
+		"clientConfig":    {"service": kind.Just("namespace", "name")},
+		"matchConditions": kind.Just("name"),
+	}),
+}
+
 // The kinds that tell whether an admission webhook can keep the platform's pods from starting.
 var (
 	ValidatingWebhookKind = kind.Declare(kind.Resource{
-		GVR:  admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
-		Kind: "ValidatingWebhookConfiguration",
-		Dump: kind.DumpHints{Insights: "validatingwebhookconfigurations"},
+		GVR:    admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
+		Kind:   "ValidatingWebhookConfiguration",
+		Fields: webhookFields,
+		Dump:   kind.DumpHints{Insights: "validatingwebhookconfigurations"},
 	}, func(c *admissionv1.ValidatingWebhookConfiguration) (hooks []PodWebhook) {
 		for _, hook := range c.Webhooks {
 			hooks = withPodWebhook(hooks, "ValidatingWebhookConfiguration", c.Name, hook)
@@ -33,9 +41,10 @@ var (
 	})
 
 	MutatingWebhookKind = kind.Declare(kind.Resource{
-		GVR:  admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
-		Kind: "MutatingWebhookConfiguration",
-		Dump: kind.DumpHints{Insights: "mutatingwebhookconfigurations"},
+		GVR:    admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
+		Kind:   "MutatingWebhookConfiguration",
+		Fields: webhookFields,
+		Dump:   kind.DumpHints{Insights: "mutatingwebhookconfigurations"},
 	}, func(c *admissionv1.MutatingWebhookConfiguration) (hooks []PodWebhook) {
 		for _, hook := range c.Webhooks {
 			hooks = withPodWebhook(hooks, "MutatingWebhookConfiguration", c.Name, admissionv1.ValidatingWebhook{
@@ -56,6 +65,7 @@ var (
 		GVR:     corev1.SchemeGroupVersion.WithResource("namespaces"),
 		Kind:    "Namespace",
 		Refresh: kind.WatchOnly,
+		Fields:  kind.Fields{"metadata": kind.Just("labels", "deletionTimestamp")},
 		Dump:    kind.DumpHints{ShortName: "ns"},
 	}, platformLabelsOf)
 
@@ -65,7 +75,11 @@ var (
 		Kind:       "EndpointSlice",
 		Namespaced: true,
 		Refresh:    kind.WatchOnly,
-		Dump:       kind.DumpHints{PlatformOnly: true},
+		Fields: kind.Fields{
+			"metadata":  {"labels": kind.Just(discoveryv1.LabelServiceName)},
+			"endpoints": kind.Just("conditions"),
+		},
+		Dump: kind.DumpHints{PlatformOnly: true},
 	}, endpointsOf)
 
 	// WebhookKinds are what Webhooks is built from.

@@ -26,7 +26,12 @@ var BudgetKind = kind.Declare(kind.Resource{
 	Kind:       "PodDisruptionBudget",
 	Namespaced: true,
 	Refresh:    kind.WatchOnly,
-	Dump:       kind.DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
+	Fields: kind.Fields{
+		"metadata": {"generation": nil, "ownerReferences": ownerFields},
+		"spec":     nil,
+		"status":   kind.Just("observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods", "conditions"),
+	},
+	Dump: kind.DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
 }, budgetOf)
 
 // Budget is what the rules read of a PodDisruptionBudget.
@@ -124,10 +129,18 @@ func (b *Budget) recognizeOperator() {
 	if value(postgresRole) == "primary" || value("role") == "primary" {
 		b.Database = value(postgresCluster)
 	}
-	kubeVirt := value("kubevirt.io/created-by") != "" || (b.Operator.Group == MachineKind.GVR.Group && b.Operator.Kind == MachineKind.Kind)
 	zalando := value("application") == "spilo" && (value("spilo-role") == "master" || value("critical-operation") == "true")
 	longhorn := value("longhorn.io/component") == "instance-manager"
-	b.selfReleasing = kubeVirt || b.Database != "" || zalando || longhorn
+	b.selfReleasing = b.isForMachine() || b.Database != "" || zalando || longhorn
+}
+
+// isForMachine reports whether KubeVirt made the budget for a virtual machine.
+func (b *Budget) isForMachine() bool {
+	if b.selector == nil {
+		return false
+	}
+	_, selectsMachine := b.selector.RequiresExactMatch("kubevirt.io/created-by")
+	return selectsMachine || b.Operator.isMachine()
 }
 
 // guardsControlPlane reports whether this is the platform's budget for etcd or another static pod.

@@ -18,7 +18,12 @@ var MachineKind = kind.Declare(kind.Resource{
 	Namespaced: true,
 	Optional:   true,
 	Refresh:    kind.WatchOnly,
-	Dump:       kind.DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
+	Fields: kind.Fields{
+		"metadata": {"deletionTimestamp": nil, "ownerReferences": ownerFields},
+		"spec":     kind.Just("evictionStrategy"),
+		"status":   {"phase": nil, "nodeName": nil, "conditions": kind.Just("type", "status", "reason")},
+	},
+	Dump: kind.DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
 }, unmovableMachineOf)
 
 // virtualMachineInstance is the part of KubeVirt's type that is read.
@@ -67,4 +72,8 @@ func unmovableMachineOf(instance *virtualMachineInstance) *Machine {
 		}
 	}
 	return nil
+}
+
+func (o Owner) isMachine() bool {
+	return o.Group == "kubevirt.io" && o.Kind == "VirtualMachineInstance"
 }

@@ -16,6 +16,10 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
+const deploymentConfigName = "openshift.io/deployment-config.name"
+
+var ownerFields = kind.Just("apiVersion", "kind", "name", "controller")
+
 // PodKind is the pods. The right to list them shows literal environment values.
 var PodKind = kind.Declare(kind.Resource{
 	GVR:        corev1.SchemeGroupVersion.WithResource("pods"),
@@ -23,7 +27,17 @@ var PodKind = kind.Declare(kind.Resource{
 	Namespaced: true,
 	Refresh:    kind.WatchOnly,
 	Sensitive:  true,
-	Dump:       kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
+	Fields: kind.Fields{
+		"metadata": {
+			"labels":            nil,
+			"annotations":       kind.Just(corev1.MirrorPodAnnotationKey, deploymentConfigName),
+			"ownerReferences":   ownerFields,
+			"deletionTimestamp": nil,
+		},
+		"spec":   kind.Just("nodeName", "restartPolicy"),
+		"status": {"phase": nil, "conditions": kind.Just("type", "status")},
+	},
+	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
 }, podOf)
 
 // Pod is what decides whether a pod can be evicted. The guard holds every pod of the cluster, so it is kept small.
@@ -130,7 +144,7 @@ func controllerOf(pod *corev1.Pod) Owner {
 	if name, found := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); found && owner.Kind == "ReplicaSet" {
 		owner.Kind = "Deployment"
 		owner.Name = name
-	} else if name := pod.Annotations["openshift.io/deployment-config.name"]; name != "" && owner.Kind == "ReplicationController" {
+	} else if name := pod.Annotations[deploymentConfigName]; name != "" && owner.Kind == "ReplicationController" {
 		owner.Kind = "DeploymentConfig"
 		owner.Name = keep(name)
 	}

@@ -85,8 +85,8 @@ func (s *Survey) Next(listings kind.Listings, layout *nodes.Layout, fromDump boo
 	if len(budgets.Namespaces()) == 0 {
 		next.Gaps[PodKind.Resource] = kind.Coverage{} // With no budget, no pod can be held.
 	}
-	if _, read := listings[MachineKind.Resource]; !read && canRunMachines(listings) {
-		next.Gaps.Add(MachineKind.Resource, kind.Missing, "the nodes can run virtual machines, but the files hold no VirtualMachineInstances")
+	if _, read := listings[MachineKind.Resource]; !read && showsMachines(listings) {
+		next.Gaps.Add(MachineKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files hold no VirtualMachineInstances")
 	}
 	// The counts differ if a namespace with obstacles has gone.
 	return next, changed || len(next.Obstacles) != len(s.Obstacles)
@@ -103,6 +103,9 @@ func (s *Survey) add(name string, n surveyed) {
 	}
 }
 
-func canRunMachines(listings kind.Listings) bool {
-	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) })
+// showsMachines reports whether a node, a pod or a budget is one of KubeVirt's.
+func showsMachines(listings kind.Listings) bool {
+	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) }) ||
+		slices.ContainsFunc(PodKind.In(listings), func(p *Pod) bool { return p.controller().isMachine() }) ||
+		slices.ContainsFunc(BudgetKind.In(listings), (*Budget).isForMachine)
 }

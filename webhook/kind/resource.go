@@ -33,10 +33,12 @@ type Resource struct {
 	Vital bool
 	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
 	Sensitive bool
-	Dump      DumpHints
+	// Fields are all that the trim function reads. They are what collect writes, so none may hold a secret or an address.
+	Fields Fields
+	Dump   DumpHints
 
 	empty func() metav1.Object
-	trim  func(metav1.Object) any
+	trim  func(metav1.Object) (any, error)
 }
 
 // Refresh is a way to keep a kind current.
@@ -98,7 +100,8 @@ func Declare[O any, P interface {
 	metav1.Object
 }, T any](resource Resource, trim func(P) T) Of[T] {
 	resource.empty = func() metav1.Object { return P(new(O)) }
-	resource.trim = func(object metav1.Object) any { return trim(object.(P)) }
+	resource.trim = func(object metav1.Object) (any, error) { return trim(object.(P)), nil }
+	resource.Fields = resource.Fields.withIdentity()
 	return Of[T]{&resource}
 }
 
@@ -117,8 +120,9 @@ func (r *Resource) Trim(object metav1.Object) (Item, error) {
 			return Item{}, fmt.Errorf("decoding a %s: %w", r.Kind, err)
 		}
 	}
-	item.value = r.trim(object)
-	return item, nil
+	var err error
+	item.value, err = r.trim(object)
+	return item, err
 }
 
 // Item is one object, trimmed.

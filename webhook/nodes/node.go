@@ -26,12 +26,28 @@ var NodeKind = kind.Declare(kind.Resource{
 	GVR:   corev1.SchemeGroupVersion.WithResource("nodes"),
 	Kind:  "Node",
 	Vital: true,
+	Fields: kind.Fields{
+		"metadata": kind.Just("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations}),
+		"spec":     kind.Just("unschedulable", "taints"),
+		"status": {
+			"conditions": kind.Just("type", "status", "lastTransitionTime"),
+			"nodeInfo":   kind.Just("kubeletVersion", "osImage"),
+		},
+	},
 	Dump: kind.DumpHints{
 		Insights:         "node",
 		IdentifyingField: []string{"status", "nodeInfo"},
 		LastField:        []string{"status", "nodeInfo", "osImage"},
 	},
 }, nodeOf)
+
+// mcoAnnotations are those by which the machine-config operator steers a node.
+var mcoAnnotations = kind.Just(
+	mcoPrefix+"state",
+	mcoPrefix+"currentConfig", mcoPrefix+"desiredConfig",
+	mcoPrefix+"currentImage", mcoPrefix+"desiredImage",
+	mcoPrefix+"lastAppliedDrain", mcoPrefix+"desiredDrain",
+)
 
 // renderedConfig matches the name of a rendered MachineConfig, and captures its pool.
 var renderedConfig = regexp.MustCompile(`^rendered-(.+)-[0-9a-f]+$`)

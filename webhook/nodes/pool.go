@@ -24,7 +24,12 @@ var PoolKind = kind.Declare(kind.Resource{
 	GVR:   mcfgv1.GroupVersion.WithResource("machineconfigpools"),
 	Kind:  "MachineConfigPool",
 	Vital: true,
-	Dump:  kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
+	Fields: kind.Fields{
+		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": kind.Just(requiredLabel)},
+		"spec":     kind.Just("nodeSelector", "paused", "maxUnavailable"),
+		"status":   {"machineCount": nil, "conditions": kind.Just("type", "status", "message")},
+	},
+	Dump: kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
 }, poolOf)
 
 // Pool is what the rules read of a MachineConfigPool.

@@ -18,6 +18,9 @@ import (
 func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []string) Verdict {
 	v := Verdict{Update: u, Hosted: snapshot.Hosted}
 	if v.Hosted {
+		for _, rule := range p.enabled {
+			v.Gaps = withGap(v.Gaps, rule.Name, "the cluster has a hosted control plane")
+		}
 		return v
 	}
 	v.meetsGate = u.MeetsGate(snapshot)
@@ -51,7 +54,7 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 
 	switch {
 	case !coverage.IsGap():
-	case !p.canBlock(rule) && coverage.Why != rules.NoTarget:
+	case p.maySkip(rule) && coverage.Why != rules.NoTarget:
 		v.Skipped = withGap(v.Skipped, rule.Name, coverage.Why)
 	default:
 		v.Gaps = withGap(v.Gaps, rule.Name, coverage.Why)
@@ -75,6 +78,10 @@ func (p *Policy) modeOf(rule rules.Rule) v1alpha1.Mode {
 func (p *Policy) canBlock(rule rules.Rule) bool {
 	setting := p.settings[rule.Name]
 	return setting.Mode != v1alpha1.Audit && (setting.Strict || !rule.OnlyWarns)
+}
+
+func (p *Policy) maySkip(rule rules.Rule) bool {
+	return !p.canBlock(rule) || slices.Contains(p.allowMissing, rule.Name)
 }
 
 // hasWorkFor reports whether the policy gives a rule anything to check. One that was never read may.

@@ -194,6 +194,7 @@ func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
 	verdict := New("4.18.20", Topology(configv1.ExternalTopologyMode), NoPool("master"), NoPool("worker")).Judge(To("4.21.0"))
 	assert.Equal(t, v1alpha1.Allow, verdict.Outcome().Answer())
 	assert.Equal(t, []string{policy.HostedNotice}, verdict.Notices())
+	assert.Equal(t, rules.Names(), verdict.NotChecked())
 }
 
 func TestAbridgeCountsWhatItLeavesOut(t *testing.T) {

@@ -32,13 +32,16 @@ type Policy struct {
 	Mode v1alpha1.Mode
 	// Problems names the first fields that cannot be used, and counts the rest. None of them weakens the guard.
 	Problems []string
+	// Exemptions are those that can be used, as they were written.
+	Exemptions []v1alpha1.Exemption
 
-	settings    map[string]v1alpha1.RuleSetting
-	enabled     []rules.Rule
-	allowed     *release.Range
-	calendar    *calendar.Calendar
-	forbidForce bool
-	exemptions  []cluster.Exemption
+	settings     map[string]v1alpha1.RuleSetting
+	enabled      []rules.Rule
+	allowed      *release.Range
+	calendar     *calendar.Calendar
+	forbidForce  bool
+	exemptions   []cluster.Exemption
+	allowMissing []string
 	// unread is set if the cluster may have a policy that could never be read.
 	unread bool
 }
@@ -103,6 +106,7 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 		parsed.Expires = exemption.Expires.Time
 	}
 	p.exemptions = append(p.exemptions, parsed)
+	p.Exemptions = append(p.Exemptions, exemption)
 }
 
 // Runs reports whether a rule is run, that is, not Disabled.

@@ -56,6 +56,7 @@ func TestWhatDoesNotBlockADrain(t *testing.T) {
 		verdict := New("4.18.20", options...).Judge(To("4.19.7"))
 		assert.NotContains(t, verdict.Rules(), "blocked-drain", name)
 		assert.Empty(t, verdict.Gaps, name)
+		assert.NoError(t, New("4.18.20", options...).LostByKeeping(), name)
 	}
 }
 
@@ -170,5 +171,19 @@ func TestADumpThatLacksWhatItsObjectsPointToIsNotPassed(t *testing.T) {
 		pol, _ := c.View()
 		verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
 		assert.Equal(t, []string{want}, verdict.Notices())
+	}
+}
+
+func TestADumpThatShowsVirtualMachinesAndHoldsNoneIsNotPassed(t *testing.T) {
+	for name, sign := range map[string]Option{
+		"a node":   Nodes("host", 1, Label("kubevirt.io/schedulable", "true")),
+		"a pod":    Workload("vms/launcher", "", On("worker-1"), OwnedBy("kubevirt.io/v1", "VirtualMachineInstance")),
+		"a budget": Workload("vms/billing", "min=1", On("worker-1"), Labelled(map[string]string{"kubevirt.io/created-by": "uid"})),
+	} {
+		c := New("4.18.20", sign)
+		objects := c.Trimmed()
+		delete(objects.Listings, drain.MachineKind.Resource)
+		pol, _ := c.View()
+		assert.Equal(t, []string{"blocked-drain"}, new(pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)).NotChecked(), name)
 	}
 }

@@ -27,6 +27,7 @@ func (cs cases) run(t *testing.T, rule string) {
 	t.Helper()
 	section, shown := manualSection(t, rule), false
 	for name, c := range cs {
+		assert.NoError(t, c.cluster.LostByKeeping(), name)
 		var got strings.Builder
 		for _, finding := range c.cluster.Judge(c.request).Findings {
 			if finding.Rule == rule {

@@ -20,7 +20,6 @@ import (
 type Question struct {
 	// Request may have a minor for its version.
 	Request configv1.Update
-	At      time.Time
 }
 
 // Result is the answer for one cluster.
@@ -52,7 +51,7 @@ func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
 	if minor, err := release.ParseMinor(request.Version); err == nil {
 		u = c.Policy.UpdateToMinor(minor, c.Version)
 	}
-	u.At = question.At
+	u.At = cmp.Or(c.At, time.Now())
 	return []policy.Standing{{Verdict: c.Policy.Judge(u, c.Snapshot, nil)}}
 }
 

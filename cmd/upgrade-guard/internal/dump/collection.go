@@ -29,7 +29,10 @@ type collection struct {
 	heartbeat     time.Time
 	// lastChange is the newest past timestamp of any object but a policy.
 	lastChange time.Time
-	notes      []string
+	// collectedFiles are the files of collect, and collectedAt is when the newest was written.
+	collectedFiles []*file
+	collectedAt    time.Time
+	notes          []string
 }
 
 // collected is what the files said of one kind.
@@ -38,6 +41,8 @@ type collected struct {
 	// suppliers are the files that hold the kind, if only as an empty list.
 	suppliers  map[*file]bool
 	whyPartial string
+	// unsupplied is why a file of collect does not hold the kind.
+	unsupplied kind.Coverage
 }
 
 type objectKey struct {
@@ -111,7 +116,7 @@ func (c *collection) add(f *file, entries []entry) error {
 			}
 		}
 	}
-	return nil
+	return c.takeInventory(f, entries)
 }
 
 // keepNewest adds an object, unless a copy of it with a higher resourceVersion is already there.
@@ -179,6 +184,8 @@ func (c *collection) listing(resource *kind.Resource) kind.Listing {
 	case found.whyPartial != "":
 		listing.Extent = kind.Partial
 		listing.Why = found.whyPartial
+	case len(found.suppliers) == 0 && found.unsupplied.Extent != kind.Whole:
+		listing.Coverage = found.unsupplied
 	case len(found.suppliers) == 0:
 		listing.Extent = kind.Missing
 		listing.Why = "the files hold no " + noun(resource)

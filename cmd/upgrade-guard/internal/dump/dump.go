@@ -4,6 +4,7 @@ package dump
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
@@ -22,7 +23,7 @@ type Contents struct {
 	Policy, Replaced *v1alpha1.UpgradePolicy
 	// OfCluster is set if the files held a part of a cluster, and not only things to try on one.
 	OfCluster bool
-	// Time is the newest node heartbeat, or else the newest past timestamp outside the policy, or else zero.
+	// Time is when collect ran, or else the newest node heartbeat, or else the newest past timestamp outside the policy, or else zero.
 	Time time.Time
 	// Notes tells of files that were passed over although they may matter.
 	Notes []string
@@ -30,7 +31,8 @@ type Contents struct {
 
 // Read reads the kinds from files, folders and archives; "-" is standard input.
 func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, error) {
-	r := &reader{kinds: kinds, collection: newCollection(kinds)}
+	inFiles := Kinds{All: append(slices.Clone(kinds.All), inventoryKind.Resource)}
+	r := &reader{kinds: inFiles, collection: newCollection(inFiles)}
 	unread, err := archive.Walk(paths, options, r)
 	// A file that is still being decoded came before the one that ended the walk, so its error goes first.
 	if err := cmp.Or(r.finish(), err); err != nil {
@@ -42,10 +44,10 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 	if err != nil {
 		return nil, err
 	}
-	objects := cluster.Objects{Listings: kind.Listings{}, FromDump: true}
+	objects := cluster.Objects{Listings: kind.Listings{}, FromDump: !r.isOneCollection()}
 	for _, resource := range kinds.All {
 		listing := r.listing(resource)
-		absent := resource.Optional && listing.Extent == kind.Missing
+		absent := resource.Optional && listing.Extent == kind.Missing && r.of(resource).unsupplied.Extent == kind.Whole
 		if resource != cluster.PolicyKind.Resource && !absent {
 			objects.Listings[resource] = listing
 		}
@@ -58,7 +60,7 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 		Policy:    applied,
 		Replaced:  replaced,
 		OfCluster: r.ofCluster,
-		Time:      cmp.Or(r.heartbeat, r.lastChange),
+		Time:      cmp.Or(r.collectedAt, r.heartbeat, r.lastChange),
 		Notes:     r.notes,
 	}, nil
 }

@@ -25,6 +25,7 @@ const (
 // Options apply to every cluster.
 type Options struct {
 	Question check.Question
+	Terms    policy.Terms
 	// Policy is the one to try out, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
@@ -108,6 +109,7 @@ func (r runner) check(ctx context.Context, entry *Entry) {
 // run keeps only the verdicts, so that the cluster's objects can be freed.
 func (r runner) run(ctx context.Context, from source.Options) (*check.Result, error) {
 	from.Policy = r.Policy
+	from.Terms = r.Terms
 	result, err := check.Run(ctx, from, r.Question)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"time"
+
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -17,6 +19,14 @@ var occasions = map[update.Occasion]string{
 	update.UpdateInProgress: " (under way)",
 }
 
+// occasionOf says why an update is judged or, if it was asked about, for what time.
+func (c *Check) occasionOf(u policy.Standing) string {
+	if c.Cluster.At.IsZero() {
+		return occasions[u.Occasion]
+	}
+	return ", requested at " + c.Cluster.At.Format(time.RFC3339)
+}
+
 func (c *Check) describe(p page) {
 	var targets []release.Version
 	for _, u := range c.Updates {
@@ -29,12 +39,12 @@ func (c *Check) describe(p page) {
 	var verdicts []policy.Verdict
 	for _, u := range c.Updates {
 		verdicts = append(verdicts, u.Verdict)
-		describeVerdict(p, &u.Verdict, occasions[u.Occasion])
+		describeVerdict(p, &u.Verdict, c.occasionOf(u))
 		if u.Hosted {
 			break
 		}
 	}
-	describeLimits(p, c.Cluster.Notes, verdicts...)
+	describeLimits(p, c.Cluster, c.Cluster.Notes, verdicts...)
 }
 
 type checkJSON struct {

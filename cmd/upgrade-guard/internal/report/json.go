@@ -28,6 +28,9 @@ type commonJSON struct {
 	NotChecked []string               `json:"notChecked"`
 	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
 	Notes      []string               `json:"notes"`
+	At         time.Time              `json:"at,omitzero"`
+	Exemptions []exemptionJSON        `json:"exemptions"`
+	Override   *overrideJSON          `json:"override,omitempty"`
 }
 
 type updateJSON struct {
@@ -69,6 +72,9 @@ func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 		NotChecked: slices.Compact(notChecked),
 		Skipped:    skipped,
 		Notes:      printable(c.Notes),
+		At:         c.At,
+		Exemptions: exemptionsOf(c),
+		Override:   overrideOf(c),
 	}
 }
 

@@ -56,7 +56,7 @@ func (r *Plan) describe(p page) {
 	r.describeUnmoved(p, last.To)
 	describeVerdict(p, first, " (the first hop, today)")
 	r.describeHops(p)
-	describeLimits(p, r.notes(), *first)
+	describeLimits(p, r.Cluster, r.notes(), *first)
 }
 
 func (r *Plan) describeRoute(p page) {

@@ -76,8 +76,8 @@ func describeFindings(p page, findings []policy.Finding) {
 	}
 }
 
-// describeLimits tells once of the rules that any of the verdicts skipped, and then gives the notes.
-func describeLimits(p page, notes []string, verdicts ...policy.Verdict) {
+// describeLimits tells once of the rules that any of the verdicts skipped, then of exemptions and any override, and then gives the notes.
+func describeLimits(p page, c *source.Cluster, notes []string, verdicts ...policy.Verdict) {
 	var all policy.Verdict
 	seen := map[string]bool{}
 	for _, v := range verdicts {
@@ -91,6 +91,7 @@ func describeLimits(p page, notes []string, verdicts ...policy.Verdict) {
 	if skipped := all.SkippedNotice(); skipped != "" {
 		p.paragraph(text.Capitalize(skipped))
 	}
+	describeTerms(p, c)
 	for _, note := range notes {
 		p.paragraph("Note: " + asSentence(note))
 	}
@@ -128,4 +129,4 @@ func subjectOf(f policy.Finding) subject {
 
 func isWarning(f policy.Finding) bool { return !isBlock(f) }
 
-func isBlock(f policy.Finding) bool { return f.Effect == policy.Blocks }
+func isBlock(f policy.Finding) bool { return f.BlocksIfEnforced() }

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -66,10 +67,7 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 		return err
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
-	if why := listings[cluster.InfrastructureKind.Resource].Why; why != "" {
-		c.Notes = append(c.Notes, why+", so the cluster is taken to be self-managed")
-	}
-	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now())
+	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now(), options.Terms)
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, given) })
 	return nil
 }
@@ -99,6 +97,9 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 			mu.Lock()
 			defer mu.Unlock()
 			listings[resource] = listing
+			if !resource.Vital { // Its gap costs only the rules that need it.
+				return nil
+			}
 			return err
 		})
 	}
@@ -133,9 +134,9 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 
 // signatures returns the cluster's release signatures, and the given ones, which may be all that is needed.
 func (l live) signatures(ctx context.Context, given []corev1.ConfigMap) ([]corev1.ConfigMap, error) {
-	stored, err := l.api.List(ctx, cluster.SignatureKind.Resource)
-	if err != nil && len(given) == 0 {
-		return nil, fmt.Errorf("listing configmaps in %s: %w", cluster.SignatureNamespace, err)
+	stored, _ := l.api.Read(ctx, cluster.SignatureKind.Resource) // Its coverage tells of any error.
+	if stored.IsGap() && len(given) == 0 {
+		return nil, errors.New(stored.Why)
 	}
-	return append(cluster.SignatureKind.Values(stored.Items), given...), nil
+	return slices.Concat(cluster.SignatureKind.InListing(stored), given), nil
 }

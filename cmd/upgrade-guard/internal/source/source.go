@@ -33,6 +33,8 @@ type Cluster struct {
 	Name string
 	// Time is when the cluster was as the snapshot shows it.
 	Time time.Time
+	// At is the time that requests are judged for. It is zero for the present.
+	At time.Time
 	// Notes tells what the reader should know about the data.
 	Notes []string
 }
@@ -45,6 +47,7 @@ type Options struct {
 	Connect func() (*rest.Config, error)
 	// Policy, if set, is applied in place of the cluster's own and of any in the files.
 	Policy *v1alpha1.UpgradePolicy
+	Terms  policy.Terms
 	// Also are kinds to read from a live cluster even if no rule that runs needs them.
 	Also []*kind.Resource
 }
@@ -62,7 +65,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
-		return fromDump(contents, versions[0], signatures), nil
+		return fromDump(contents, versions[0], options.Terms), nil
 	}
 
 	hasFiles := len(options.Paths) > 0
@@ -101,21 +104,34 @@ func allKinds() dump.Kinds {
 	return dump.Kinds{All: all}
 }
 
-func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, signatures []corev1.ConfigMap) *Cluster {
-	c := &Cluster{Version: version, Notes: contents.Notes, Signatures: func() ([]corev1.ConfigMap, error) {
-		if len(signatures) == 0 {
+func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms policy.Terms) *Cluster {
+	c := &Cluster{Version: version, Notes: contents.Notes}
+	signatures := contents.Objects.Listings[cluster.SignatureKind.Resource]
+	c.Signatures = func() ([]corev1.ConfigMap, error) {
+		found := cluster.SignatureKind.InListing(signatures)
+		if len(found) == 0 && contents.Objects.FromDump {
 			return nil, errors.New("the files hold none")
 		}
-		return signatures, nil
-	}}
+		if len(found) == 0 && signatures.IsGap() {
+			return nil, errors.New(signatures.Why)
+		}
+		return found, nil
+	}
 	c.setPolicy(contents.Policy, contents.Replaced)
-	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()))
+	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()), terms)
 	return c
 }
 
-func (c *Cluster) takeSnapshot(objects cluster.Objects, now time.Time) {
-	c.Snapshot = c.Policy.Snapshot(objects, now)
-	c.Name, c.Time = policy.Sanitized(c.Snapshot.Infrastructure().Name), now.UTC().Truncate(time.Second)
+// takeSnapshot builds the snapshot of objects that were read at a time.
+func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms policy.Terms) {
+	c.Policy = c.Policy.On(terms, time.Now())
+	c.Snapshot = c.Policy.Snapshot(objects, readAt)
+	c.Name = policy.Sanitized(c.Snapshot.Infrastructure().Name)
+	c.Time = readAt.UTC().Truncate(time.Second)
+	c.At = terms.At
+	if infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource); infrastructure.IsGap() && !objects.FromDump {
+		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is taken to be self-managed")
+	}
 }
 
 // ID returns the cluster's ID, fit to be shown.
@@ -123,7 +139,8 @@ func (c *Cluster) ID() string { return policy.Sanitized(string(c.Version.Spec.Cl
 
 // setPolicy applies a policy. One that sets no mode takes that of the policy that it replaces. Either may be nil.
 func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {
-	applied, replaced = cmp.Or(applied, &v1alpha1.UpgradePolicy{}), cmp.Or(replaced, &v1alpha1.UpgradePolicy{})
+	applied = cmp.Or(applied, &v1alpha1.UpgradePolicy{})
+	replaced = cmp.Or(replaced, &v1alpha1.UpgradePolicy{})
 	c.Policy = policy.New(applied.Spec, cmp.Or(replaced.Spec.Mode, replaced.Status.Mode, applied.Status.Mode, v1alpha1.Enforce))
 	for _, problem := range c.Policy.Problems {
 		c.Notes = append(c.Notes, "the policy is not valid: "+problem)

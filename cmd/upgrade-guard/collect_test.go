@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// collected returns the file that collect writes for a user who may read all but some kinds.
+func collected(t require.TestingT, c *Cluster, forbidden ...*kind.Resource) []byte {
+	var kinds []dump.Collected
+	for _, resource := range append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource) {
+		read := dump.Collected{Resource: resource, Objects: resource.Kept().InListing(c.Listing(resource.Kept().Resource))}
+		if slices.Contains(forbidden, resource) {
+			read = dump.Collected{Resource: resource, Coverage: kind.Coverage{Extent: kind.Missing, Why: "you may not"}}
+		}
+		kinds = append(kinds, read)
+	}
+	var file bytes.Buffer
+	require.NoError(t, dump.Write(&file, kinds, c.Now))
+	return file.Bytes()
+}
+
+func checkInput(input []byte, arguments ...string) (output string, code int) {
+	var out bytes.Buffer
+	code = run(append([]string{"upgrade-guard", "check", "-f", "-", "--to", "4.19.7"}, arguments...), bytes.NewReader(input), &out, &out)
+	return out.String(), code
+}
+
+func TestACollectedFileGivesTheVerdictOfTheCluster(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		output, _ := checkInput(collected(t, c), "-o", "json")
+		var report struct{ Updates []v1alpha1.StandingVerdict }
+		require.NoError(t, json.Unmarshal([]byte(output), &report), output)
+
+		verdict := c.Judge(To("4.19.7"))
+		want := []v1alpha1.Finding{}
+		for _, finding := range verdict.Findings {
+			want = append(want, finding.Summary())
+		}
+		require.Equal(t, want, report.Updates[0].Findings)
+		require.ElementsMatch(t, verdict.NotChecked(), report.Updates[0].NotChecked)
+	})
+}
+
+func TestInACollectedFileAnEmptyKindIsNotAnUnreadOne(t *testing.T) {
+	c := New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1")))
+	output, code := checkInput(collected(t, c))
+	assert.Zero(t, code, output)
+	assert.NotContains(t, output, "kipped")
+
+	for resource, rule := range map[*kind.Resource]string{
+		drain.PodKind.Resource: "blocked-drain", drain.MachineKind.Resource: "blocked-drain", cluster.PolicyKind.Resource: "maintenance-window",
+	} {
+		output, code = checkInput(collected(t, c, resource))
+		assert.Equal(t, 2, code, output)
+		assert.Contains(t, output, rule+"): you may not")
+	}
+	output, code = checkInput(collected(t, c, drain.PodKind.Resource), "--allow-missing", "blocked-drain")
+	assert.Zero(t, code)
+	assert.Contains(t, output, "Skipped (blocked-drain): you may not.")
+}
+
+func TestACollectedFileThatLacksAPartIsRefused(t *testing.T) {
+	whole := collected(t, New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1)))
+	asYAML, err := yaml.JSONToYAML(whole)
+	require.NoError(t, err)
+	for ending, file := range map[string][]byte{"\n": whole, "List\n": asYAML} {
+		_, code := checkInput(file)
+		require.Zero(t, code)
+		for size := 0; size < len(file)-len(ending); size += 1 + (len(file)-size)/10 {
+			output, code := checkInput(file[:size])
+			require.Equal(t, 2, code, size)
+			require.Regexp(t, "^error: ", output)
+		}
+	}
+	withoutANode := regexp.MustCompile(`.*"name":"master-0".*\n`).ReplaceAll(whole, nil)
+	output, _ := checkInput(withoutANode)
+	assert.Contains(t, output, "holds 1 of the 2 nodes that were collected")
+}
+
+func TestExemptionsAreThoseOfTheTimeOfTheRequest(t *testing.T) {
+	c := New("4.18.20", Platform, Nodes("infra", 1, Roles("infra")))
+	exemption := Exempt("infra", "unpooled-nodes")
+	exemption.Expires = new(metav1.NewTime(c.Now.Add(time.Hour)))
+	Exempting(exemption)(c)
+	at := func(d time.Duration) string { return c.Now.Add(d).UTC().Format(time.RFC3339) }
+
+	output, code := checkInput(YAML(c.List()), "--at", at(time.Hour-time.Second))
+	assert.Zero(t, code)
+	assert.Contains(t, output, "requested at "+at(time.Hour-time.Second))
+	assert.Contains(t, output, "nodes with node-role.kubernetes.io/infra=, from unpooled-nodes, until "+at(time.Hour)+": to be scrapped")
+
+	output, code = checkInput(YAML(c.List()), "--at", at(time.Hour))
+	assert.Equal(t, 1, code)
+	assert.NotContains(t, output, "Exempt")
+}

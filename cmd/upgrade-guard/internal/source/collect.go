@@ -1,0 +1,45 @@
+package source
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+)
+
+// Collect writes all that any command could read of a live cluster, whatever its policy disables.
+// It returns why each kind that the user may not read was left out.
+func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.Writer) (gaps []string, err error) {
+	l, err := connectTo(connect)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := l.version(ctx); err != nil {
+		return nil, err
+	}
+
+	resources := allKinds().All
+	collected := make([]dump.Collected, len(resources))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, resource := range resources {
+		group.Go(func() error {
+			kept := resource.Kept()
+			listing, err := l.api.Read(ctx, kept.Resource)
+			collected[i] = dump.Collected{Resource: resource, Coverage: listing.Coverage, Objects: kept.InListing(listing)}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, c := range collected {
+		if c.Coverage.IsGap() {
+			gaps = append(gaps, c.Coverage.Why)
+		}
+	}
+	return gaps, dump.Write(out, collected, time.Now())
+}
