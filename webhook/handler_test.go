@@ -37,7 +37,7 @@ func TestWhichChangesAreJudged(t *testing.T) {
 			response := g.edit(t, c.edit)
 			assert.Equal(t, c.judged, len(g.decisions) == 1)
 			assert.True(t, c.judged || (response.Allowed && len(response.Warnings) == 0))
-			assert.Zero(t, g.apiCalls)
+			assert.Equal(t, name == "image", g.apiCalls > 0, "only a digest that the status does not know calls for the signatures")
 		})
 	}
 }

@@ -157,6 +157,7 @@ spec:
                         that look at nodes, or that name objects, can be named.
                       items:
                         enum:
+                        - wrong-architecture
                         - kubelet-skew
                         - unpooled-nodes
                         - stalled-pool
@@ -182,8 +183,8 @@ spec:
                     rule: (has(self.nodeSelector) && (has(self.nodeSelector.matchLabels)
                       && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions)
                       && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
-                  - message: a nodeSelector exempts only from the rules "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
-                    rule: has(self.objects) || self.rules.all(r, r in ["kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
+                  - message: a nodeSelector exempts only from the rules "wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
+                    rule: has(self.objects) || self.rules.all(r, r in ["wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
                   - message: objects are exempt only from the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"
                     rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"])'
                 maxItems: 64
@@ -249,6 +250,7 @@ spec:
                         brackets in the guard's answers.
                       enum:
                       - unknown-target
+                      - wrong-architecture
                       - downgrade
                       - minor-skip
                       - allowed-versions

@@ -27,8 +27,9 @@ type site struct {
 	// pods is how many there will be.
 	pods int
 	// failing names the workload whose pods turn unready, if one does.
-	failing   string
-	syncFails bool
+	failing      string
+	syncFails    bool
+	taintedSpare bool
 }
 
 func newSite(name string, parts []part) *site {
@@ -44,7 +45,11 @@ func (s *site) node() string { return s.name + "-0" }
 // nodes adds the site's nodes to a fixture. The second is cordoned until the pods have been placed.
 func (s *site) nodes(c *Cluster) {
 	Nodes(s.name, 2, Label(siteLabel, s.name))(c)
-	Cordoned(c.Nodes[len(c.Nodes)-1])
+	spare := c.Nodes[len(c.Nodes)-1]
+	Cordoned(spare)
+	if s.taintedSpare {
+		Tainted(siteLabel)(spare)
+	}
 }
 
 // build creates the sites' workloads and budgets, and leaves them as if they had been running for an hour.

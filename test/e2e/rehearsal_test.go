@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -24,7 +25,12 @@ import (
 const (
 	overBudget = "Cannot evict pod as it would violate the pod's disruption budget"
 	twoBudgets = "This pod has more than one PodDisruptionBudget"
+	// unschedulable is the scheduler's refusal of a replacement.
+	unschedulable = corev1.PodReasonUnschedulable
 )
+
+// oneTry ends a drain before oc tries again, after five seconds.
+const oneTry = 4 * time.Second
 
 // The commands that a fix can offer.
 const scaling, patchingBudget, editingBudget = "oc scale ", "oc patch poddisruptionbudget ", "oc edit poddisruptionbudget "
@@ -62,7 +68,13 @@ func rehearsals() []rehearsal {
 
 		{"running-job", []part{job(podsReady), maximum("1"), syncFails}, warn, overBudget, patchOnly},
 		{"held-by-unready", []part{web(1), deployment("api", 2, podsReady), failing("api"), minimum("2")}, warn, overBudget, nil},
+		{"selects-one-node", []part{web(2), constrained(selectsFirstNode), minimum("1")}, warn, unschedulable, nil},
+		{"affine-to-one-node", []part{web(2), constrained(requiresNodes("-0")), minimum("1")}, warn, unschedulable, nil},
+		{"tainted-spare", []part{web(2), taintedSpare, minimum("1")}, warn, unschedulable, nil},
 
+		{"affine-to-two-nodes", []part{web(2), constrained(requiresNodes("-0", "-1")), minimum("1")}, allow, "", nil},
+		{"tolerated-spare", []part{web(2), constrained(toleratesSite), taintedSpare, minimum("1")}, allow, "", nil},
+		{"pinned-within-slack", []part{web(2), constrained(selectsFirstNode), maximum("2")}, allow, "", nil},
 		{"slack", []part{web(2), minimum("1")}, allow, "", nil},
 		{"stateful-slack", []part{statefulSet(2), maximum("1")}, allow, "", nil},
 		{"small-percentage", []part{web(1), maximum("1%")}, allow, "", nil},
@@ -153,7 +165,11 @@ func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
 		e.drain(s)
 		return
 	}
-	e.sticks(s, r.refusal)
+	if r.refusal == unschedulable {
+		e.sticksHalfWay(s)
+	} else {
+		e.sticks(s, r.refusal)
+	}
 
 	require.Len(e.t, findings, 1)
 	finding := findings[0]
@@ -164,7 +180,11 @@ func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
 
 	commands := slices.DeleteFunc(localcluster.PrintedCommands(finding.Fix), func(c string) bool { return strings.HasPrefix(c, "oc get ") })
 	require.Len(e.t, commands, len(r.choices))
-	if strings.Contains(finding.Fix, "oc get pods") { // The fix asks for the pods to be made ready.
+	switch {
+	case r.refusal == unschedulable: // The fix asks for the pods to be let onto another node.
+		e.run("oc patch deployment web -n " + s.name + ` --type=merge -p '{"spec":{"template":{"spec":` +
+			`{"nodeSelector":{"kubernetes.io/hostname":null},"affinity":null,"tolerations":[{"key":"site","operator":"Exists"}]}}}}'`)
+	case strings.Contains(finding.Fix, "oc get pods"): // The fix asks for the pods to be made ready.
 		e.run("oc annotate pods --all -n " + s.name + " " + localcluster.PodStateAnnotation + "-")
 	}
 	if len(commands) > 0 {
@@ -181,9 +201,17 @@ func (e *env) sticks(s *site, refusal string) {
 	e.t.Helper()
 	before := e.podsOn(s)
 	require.NotEmpty(e.t, before)
-	const oneTry = 4 * time.Second // oc tries again after five.
 	e.refused(e.Admin, localcluster.DrainCommand(s.node(), oneTry), refusal)
 	require.Equal(e.t, before, e.podsOn(s))
+}
+
+// sticksHalfWay shows that a drain evicts one of two pods, whose replacement gets no node, and is then refused.
+func (e *env) sticksHalfWay(s *site) {
+	e.t.Helper()
+	e.refused(e.Admin, localcluster.DrainCommand(s.node(), oneTry), overBudget)
+	e.awaitOutput("oc get pods -o yaml -n "+s.name, unschedulable)
+	require.Len(e.t, e.podsOn(s), 1)
+	e.sticks(s, overBudget)
 }
 
 // drain makes one attempt, as long as the operator's.

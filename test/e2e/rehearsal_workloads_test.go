@@ -77,6 +77,35 @@ func ownerlessPod(name string) part {
 	}
 }
 
+// constrained changes the pods of the deployment that was added last.
+func constrained(change func(*site, *corev1.PodSpec)) part {
+	return func(s *site) { change(s, &s.workloads[len(s.workloads)-1].(*appsv1.Deployment).Spec.Template.Spec) }
+}
+
+func selectsFirstNode(s *site, spec *corev1.PodSpec) {
+	spec.NodeSelector[corev1.LabelHostname] = s.node()
+}
+
+// requiresNodes gives pods an affinity for the site's nodes with those endings.
+func requiresNodes(endings ...string) func(*site, *corev1.PodSpec) {
+	return func(s *site, spec *corev1.PodSpec) {
+		requirement := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn}
+		for _, ending := range endings {
+			requirement.Values = append(requirement.Values, s.name+ending)
+		}
+		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}}},
+		}}}
+	}
+}
+
+func toleratesSite(_ *site, spec *corev1.PodSpec) {
+	spec.Tolerations = []corev1.Toleration{{Key: siteLabel, Operator: corev1.TolerationOpExists}}
+}
+
+// taintedSpare keeps the pods that do not tolerate the site off its second node.
+func taintedSpare(s *site) { s.taintedSpare = true }
+
 // failing makes a workload's pods unready once they have started. Their replacements are healthy.
 func failing(name string) part { return func(s *site) { s.failing = name } }
 

@@ -53,6 +53,17 @@ func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
 	e.awaitOutput(patching(request(minor), "--dry-run=server"), "can be created in openshift-dns")
 }
 
+func TestAWebhookBehindAnExternalNameIsDead(t *testing.T) {
+	e := guarded(t, "enforce")
+	e.add(Namespace("mesh", nil))
+	e.run("oc create service externalname injector -n mesh --external-name localhost --tcp 443")
+	configuration := New(current, Injector(false, Intercepts("UPDATE", "", "nodes"))).Others[0]
+	e.ok(e.Client.Create(t.Context(), configuration))
+
+	e.awaitOutput("oc adm cordon worker-0 --dry-run=server", `unsupported service type "ExternalName"`)
+	e.awaitDenial("must answer before a node can be updated")
+}
+
 func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 	e := guarded(t, "enforce")
 	assert.NotContains(t, e.run(patching(request(minor), "--dry-run=server")), "Warning")

@@ -136,6 +136,7 @@ func (c *Cluster) startControlPlane() error {
 	server.Configure().
 		Set("advertise-address", loopback).
 		Set("endpoint-reconciler-type", "none").
+		Set("enable-aggregator-routing", "true"). // As on OpenShift, a webhook's Service is called at its endpoints.
 		Set("service-cluster-ip-range", "127.1.0.0/24").
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("audit-policy-file", c.path("audit-policy.json")).

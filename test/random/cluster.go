@@ -65,6 +65,7 @@ func poolsAndNodes(t *rapid.T, minor release.Minor) []fixture.Option {
 		kubelet := minor.Kubernetes() + release.Kubernetes(rapid.IntRange(-3, 1).Draw(t, "skew"))
 		traits := append([]fixture.NodeOption{fixture.Roles(some(t, "roles", roles)...), fixture.Kubelet("v" + kubelet.String() + ".1")},
 			some(t, "node", []fixture.NodeOption{
+				fixture.Architecture("arm64"), fixture.CordonedFor(time.Minute), fixture.Tainted("dedicated"),
 				fixture.Cordoned, fixture.Updating, fixture.ScalingDown, fixture.RHEL, fixture.Windows, fixture.Kubelet(hostile),
 				fixture.NotReady(time.Minute), fixture.NotReady(2 * time.Hour), fixture.MCO("state", "Degraded"),
 			})...)
@@ -82,6 +83,8 @@ func workloads(t *rapid.T, _ release.Minor) []fixture.Option {
 			fixture.Labelled(map[string]string{"tier": "front"}), fixture.Unready, fixture.Since(time.Minute), fixture.Labelled(nil),
 			fixture.Labelled(map[string]string{"cnpg.io/cluster": "ledger", "cnpg.io/instanceRole": "primary"}),
 			fixture.OwnedBy("", ""), fixture.OwnedBy("apps/v1", "DaemonSet"), fixture.BudgetOwnedBy("example.com/v1", "Queue"),
+			fixture.Selecting(corev1.LabelHostname, "worker-0"), fixture.BudgetOwnedBy("ceph.rook.io/v1", "CephCluster"),
+			fixture.Labelled(map[string]string{"strimzi.io/kind": "Kafka"}),
 			fixture.EachPod(func(pod *corev1.Pod) { pod.Spec.RestartPolicy = corev1.RestartPolicyNever }),
 			func(app *fixture.App) { app.SyncFailure = hostile },
 		})...))
@@ -114,6 +117,7 @@ func webhooks(t *rapid.T, _ release.Minor) []fixture.Option {
 		fixture.Namespace("openshift-dns", map[string]string{"mesh": "on"}),
 		fixture.Injector(rapid.Bool().Draw(t, "ready"), oneOf(t, "webhook",
 			func(*admissionv1.MutatingWebhook) {},
+			fixture.Intercepts(admissionv1.OperationAll, "*", "*/*"),
 			func(hook *admissionv1.MutatingWebhook) { hook.NamespaceSelector = fixture.In("mesh", "on") },
 			func(hook *admissionv1.MutatingWebhook) { hook.FailurePolicy = new(admissionv1.Ignore) },
 		)),

@@ -26,7 +26,7 @@ var (
 func Policy(t *rapid.T) v1alpha1.UpgradePolicySpec {
 	spec := v1alpha1.UpgradePolicySpec{
 		Mode:            oneOf(t, "mode", "", v1alpha1.Enforce, v1alpha1.Audit),
-		AllowedVersions: oneOf(t, "allowed", nil, new(""), new("<4.15"), new(">=5"), new(hostile)),
+		AllowedVersions: oneOf(t, "allowed", nil, new("<4.15"), new(">=5"), new(hostile)),
 		ForbidForce:     rapid.Bool().Draw(t, "forbid force"),
 	}
 	if rapid.Bool().Draw(t, "calendar") {

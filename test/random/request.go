@@ -17,7 +17,8 @@ import (
 func Request(t *rapid.T, c *fixture.Cluster) configv1.Update {
 	minor := later(update.Current(c.Version).Minor(), oneOf(t, "steps", 1, 0, 2, 3))
 	version := fmt.Sprintf("%s.%d", minor, rapid.IntRange(0, 20).Draw(t, "patch"))
-	request := fixture.To(oneOf(t, "target", version, version, version+"-rc.1", "example.com/release:"+version, fixture.Mirrored(version), hostile, "/"+hostile))
+	request := fixture.To(oneOf(t, "target", version, version, version+"-rc.1", "example.com/release:"+version, "example.com/release:"+version+"-x86_64",
+		fixture.Mirrored(version), hostile, "/"+hostile))
 	request.Force = rapid.Bool().Draw(t, "force")
 	return request
 }

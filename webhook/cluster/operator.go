@@ -7,6 +7,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
@@ -27,7 +28,7 @@ var OperatorKind = kind.Declare(kind.Resource{
 	Kind: "ClusterOperator",
 	Fields: kind.Fields{
 		"metadata": {"creationTimestamp": nil, "ownerReferences": kind.Just("kind")},
-		"status":   kind.Just("conditions", "versions"),
+		"status":   kind.Just("conditions", "versions").And(kind.Fields{"relatedObjects": kind.Just("group", "resource", "name")}),
 	},
 	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
 }, operatorOf)
@@ -43,6 +44,9 @@ type Operator struct {
 	Faults []OperatorFault
 	// Objection is nil unless the operator reports Upgradeable=False.
 	Objection *Objection
+
+	// namespaces are those that it names as its own.
+	namespaces []string
 }
 
 // Objection is why an operator is not ready for a minor update.
@@ -71,6 +75,11 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 	for _, operand := range operator.Status.Versions {
 		if operand.Name == "operator" {
 			o.Version = cmp.Or(o.Version, operand.Version)
+		}
+	}
+	for _, related := range operator.Status.RelatedObjects {
+		if related.Group == "" && related.Resource == "namespaces" {
+			o.namespaces = append(o.namespaces, related.Name)
 		}
 	}
 	o.expect(operator, configv1.OperatorAvailable, configv1.ConditionTrue, unavailablePeriod)
@@ -119,13 +128,16 @@ type Operators struct {
 	// Objecting are those that have an objection.
 	Objecting []Operator
 
-	expires time.Time
+	// namespaces are those that some operator names as its own.
+	namespaces sets.Set[string]
+	expires    time.Time
 }
 
 func newOperators(listings kind.Listings, now time.Time) *Operators {
-	operators := &Operators{All: OperatorKind.In(listings)}
+	operators := &Operators{All: OperatorKind.In(listings), namespaces: sets.New[string]()}
 	clock := calendar.Clock{Now: now}
 	for _, operator := range operators.All {
+		operators.namespaces.Insert(operator.namespaces...)
 		if operator.Objection != nil {
 			operators.Objecting = append(operators.Objecting, operator)
 		}

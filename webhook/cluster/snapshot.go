@@ -46,8 +46,10 @@ type Snapshot struct {
 	// exemptions are those that have not expired, and exemptionsExpire is when the first of them will.
 	exemptions       []Exemption
 	exemptionsExpire time.Time
-	anonymous        bool
-	memo             *memo
+	// drains is set unless the cluster updates its nodes without draining them.
+	drains    bool
+	anonymous bool
+	memo      *memo
 }
 
 // NewSnapshot builds the snapshot of the objects as they stand at now.
@@ -79,20 +81,32 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
 		next.Operators = newOperators(objects.Listings, now)
 	}
-	if s.Webhooks == nil || !objects.SameAs(s.Listings, WebhookKinds...) {
-		next.Webhooks = newWebhooks(objects)
+	next.drains = !next.hasSingleControlPlaneNode() // Such a cluster drains no node, not even an added worker.
+	sameWebhooks := next.Operators == s.Operators && next.drains == s.drains && objects.SameAs(s.Listings, WebhookKinds...)
+	if !sameWebhooks || calendar.HasExpired(s.Webhooks.expires, now) {
+		next.Webhooks = newWebhooks(objects, next.Operators, next.drains, now)
 	}
 	var obstaclesChanged bool
-	if next.hasSingleControlPlaneNode() { // Such a cluster drains no node, not even an added worker.
+	if next.drains {
+		next.Drains, obstaclesChanged = s.Drains.Next(next.drainInput(), now)
+	} else {
 		next.Drains = drain.NoDrains()
 		obstaclesChanged = len(s.Drains.Obstacles) > 0
-	} else {
-		next.Drains, obstaclesChanged = s.Drains.Next(objects.Listings, next.Layout, objects.FromDump, now)
 	}
 	if obstaclesChanged || next.Layout != s.Layout {
 		next.memo = newMemo()
 	}
 	return &next
+}
+
+func (s *Snapshot) drainInput() drain.Input {
+	return drain.Input{
+		Listings:         s.Listings,
+		Layout:           s.Layout,
+		EvictionWebhooks: s.Webhooks.onEvictions,
+		WebhooksUnread:   s.Coverage(ValidatingWebhookKind.Resource).IsGap(),
+		FromDump:         s.FromDump,
+	}
 }
 
 func (s *Snapshot) nodeExemptions() []nodes.Exemption {
@@ -105,7 +119,7 @@ func (s *Snapshot) nodeExemptions() []nodes.Exemption {
 
 // Outdated reports whether time alone has changed what the snapshot would say, as by ending an exemption.
 func (s *Snapshot) Outdated(now time.Time) bool {
-	ends := []time.Time{s.exemptionsExpire, s.Layout.Expires, s.Drains.Expires, s.Operators.expires}
+	ends := []time.Time{s.exemptionsExpire, s.Layout.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
 	return slices.ContainsFunc(ends, func(end time.Time) bool { return calendar.HasExpired(end, now) })
 }
 

@@ -2,22 +2,15 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
-
-// platformPrefix starts the names of the platform's own namespaces.
-const platformPrefix = "openshift-"
 
 var webhookFields = kind.Fields{
 	"webhooks": kind.Just("name", "rules", "failurePolicy", "namespaceSelector", "objectSelector").And(kind.Fields{
@@ -26,16 +19,16 @@ var webhookFields = kind.Fields{
 	}),
 }
 
-// The kinds that tell whether an admission webhook can keep the platform's pods from starting.
+// The two kinds that hold admission webhooks.
 var (
 	ValidatingWebhookKind = kind.Declare(kind.Resource{
 		GVR:    admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
 		Kind:   "ValidatingWebhookConfiguration",
 		Fields: webhookFields,
 		Dump:   kind.DumpHints{Insights: "validatingwebhookconfigurations"},
-	}, func(c *admissionv1.ValidatingWebhookConfiguration) (hooks []PodWebhook) {
+	}, func(c *admissionv1.ValidatingWebhookConfiguration) (hooks []Webhook) {
 		for _, hook := range c.Webhooks {
-			hooks = withPodWebhook(hooks, "ValidatingWebhookConfiguration", c.Name, hook)
+			hooks = withWebhook(hooks, "ValidatingWebhookConfiguration", c.Name, hook)
 		}
 		return hooks
 	})
@@ -45,9 +38,9 @@ var (
 		Kind:   "MutatingWebhookConfiguration",
 		Fields: webhookFields,
 		Dump:   kind.DumpHints{Insights: "mutatingwebhookconfigurations"},
-	}, func(c *admissionv1.MutatingWebhookConfiguration) (hooks []PodWebhook) {
+	}, func(c *admissionv1.MutatingWebhookConfiguration) (hooks []Webhook) {
 		for _, hook := range c.Webhooks {
-			hooks = withPodWebhook(hooks, "MutatingWebhookConfiguration", c.Name, admissionv1.ValidatingWebhook{
+			hooks = withWebhook(hooks, "MutatingWebhookConfiguration", c.Name, admissionv1.ValidatingWebhook{
 				Name:              hook.Name,
 				ClientConfig:      hook.ClientConfig,
 				Rules:             hook.Rules,
@@ -59,170 +52,58 @@ var (
 		}
 		return hooks
 	})
-
-	// NamespaceKind is the labels of namespaces. Any but the platform's trims to nil.
-	NamespaceKind = kind.Declare(kind.Resource{
-		GVR:     corev1.SchemeGroupVersion.WithResource("namespaces"),
-		Kind:    "Namespace",
-		Refresh: kind.WatchOnly,
-		Fields:  kind.Fields{"metadata": kind.Just("labels", "deletionTimestamp")},
-		Dump:    kind.DumpHints{ShortName: "ns"},
-	}, platformLabelsOf)
-
-	// EndpointKind tells which Services have a ready endpoint.
-	EndpointKind = kind.Declare(kind.Resource{
-		GVR:        discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
-		Kind:       "EndpointSlice",
-		Namespaced: true,
-		Refresh:    kind.WatchOnly,
-		Fields: kind.Fields{
-			"metadata":  {"labels": kind.Just(discoveryv1.LabelServiceName)},
-			"endpoints": kind.Just("conditions"),
-		},
-		Dump: kind.DumpHints{PlatformOnly: true},
-	}, endpointsOf)
-
-	// WebhookKinds are what Webhooks is built from.
-	WebhookKinds = []*kind.Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource, NamespaceKind.Resource, EndpointKind.Resource}
 )
 
-// Backend is the state of a webhook's server.
-type Backend int
-
-// The states of a backend.
-const (
-	BackendUnknown Backend = iota // it is called by URL, or its endpoints could not be read
-	BackendUp
-	BackendDown
-)
-
-// PodWebhook is an admission webhook without whose answer no pod can be created in the namespaces that it selects.
-type PodWebhook struct {
+// Webhook is an admission webhook that sees some of the writes that an update needs.
+type Webhook struct {
 	// Kind and Configuration identify the object that holds the webhook.
-	Kind, Configuration, Name string
+	Kind          string
+	Configuration string
+	Name          string
 	// Service is empty for a webhook that is called by URL.
 	Service types.NamespacedName
-	// These two are set in a Snapshot. Namespaces lists the platform's namespaces that the webhook selects, and is empty if it has no selector.
-	Backend    Backend
-	Namespaces []string
 
-	selector labels.Selector
+	writes     []*Write
+	namespaces labels.Selector
+	// mustAnswer is set if those writes fail without the webhook's answer, for all objects but any that opt out.
+	mustAnswer bool
 }
 
-func withPodWebhook(hooks []PodWebhook, configurationKind, configuration string, hook admissionv1.ValidatingWebhook) []PodWebhook {
-	everything := metav1.LabelSelector{}
-	objects := ptr.Deref(hook.ObjectSelector, everything)
-	narrowed := len(objects.MatchLabels)+len(objects.MatchExpressions)+len(hook.MatchConditions) > 0
-	selector, err := metav1.LabelSelectorAsSelector(new(ptr.Deref(hook.NamespaceSelector, everything)))
-	if err != nil || narrowed || ptr.Deref(hook.FailurePolicy, admissionv1.Fail) != admissionv1.Fail || !slices.ContainsFunc(hook.Rules, coversPodCreation) {
+// withWebhook adds a webhook to a list, if it sees any write that an update needs.
+func withWebhook(hooks []Webhook, configurationKind, configuration string, hook admissionv1.ValidatingWebhook) []Webhook {
+	h := Webhook{
+		Kind:          configurationKind,
+		Configuration: configuration,
+		Name:          hook.Name,
+		namespaces:    selectorOf(hook.NamespaceSelector),
+	}
+	for _, write := range neededWrites {
+		if slices.ContainsFunc(hook.Rules, write.isCoveredBy) {
+			h.writes = append(h.writes, write)
+		}
+	}
+	if len(h.writes) == 0 {
 		return hooks
 	}
-	h := PodWebhook{Kind: configurationKind, Configuration: configuration, Name: hook.Name, selector: selector}
 	if service := hook.ClientConfig.Service; service != nil {
 		h.Service = types.NamespacedName{Namespace: service.Namespace, Name: service.Name}
 	}
+	failsClosed := ptr.Deref(hook.FailurePolicy, admissionv1.Fail) == admissionv1.Fail
+	h.mustAnswer = failsClosed && isOptOut(selectorOf(hook.ObjectSelector)) && len(hook.MatchConditions) == 0
 	return append(hooks, h)
 }
 
-func coversPodCreation(rule admissionv1.RuleWithOperations) bool {
-	return RuleCovers(rule, admissionv1.Create, drain.PodKind.Resource)
-}
-
-// RuleCovers reports whether a webhook's rule matches an operation on the objects of a kind.
-func RuleCovers(rule admissionv1.RuleWithOperations, operation admissionv1.OperationType, resource *kind.Resource) bool {
-	scope := admissionv1.ClusterScope
-	if resource.Namespaced {
-		scope = admissionv1.NamespacedScope
+// selectorOf takes an absent selector to match everything, as the API server does. It stores no invalid one.
+func selectorOf(spec *metav1.LabelSelector) labels.Selector {
+	if spec == nil {
+		return labels.Everything()
 	}
-	return hasAny(rule.Operations, operation, admissionv1.OperationAll) && hasAny(rule.APIGroups, resource.GVR.Group, "*") &&
-		hasAny(rule.APIVersions, resource.GVR.Version, "*") && hasAny(rule.Resources, resource.GVR.Resource, resource.GVR.Resource+"/*", "*", "*/*") &&
-		slices.Contains([]admissionv1.ScopeType{scope, admissionv1.AllScopes}, ptr.Deref(rule.Scope, scope))
-}
-
-func hasAny[T comparable](list []T, wanted ...T) bool {
-	return slices.ContainsFunc(list, func(item T) bool { return slices.Contains(wanted, item) })
-}
-
-func platformLabelsOf(namespace *metav1.PartialObjectMetadata) labels.Set {
-	if !strings.HasPrefix(namespace.Name, platformPrefix) || namespace.DeletionTimestamp != nil {
-		return nil
+	selector, err := metav1.LabelSelectorAsSelector(spec)
+	if err != nil {
+		return labels.Nothing()
 	}
-	return labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: namespace.Name})
+	return selector
 }
 
-// endpoints tells whether one EndpointSlice of a Service has a ready endpoint.
-type endpoints struct {
-	service string
-	ready   bool
-}
-
-func endpointsOf(slice *discoveryv1.EndpointSlice) endpoints {
-	return endpoints{
-		service: slice.Labels[discoveryv1.LabelServiceName],
-		ready:   slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }),
-	}
-}
-
-// Webhooks is the admission webhooks that an update depends on.
-type Webhooks struct {
-	// OnPods are those that select one of the platform's namespaces.
-	OnPods []PodWebhook
-
-	gaps kind.Gaps
-}
-
-func newWebhooks(objects Objects) *Webhooks {
-	// The namespaces and the endpoints are missed only if some webhook calls for them.
-	w := &Webhooks{gaps: kind.Gaps{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}}
-	configurations := slices.Concat(ValidatingWebhookKind.In(objects.Listings), MutatingWebhookKind.In(objects.Listings))
-	for _, hook := range slices.Concat(configurations...) {
-		if !hook.selector.Empty() {
-			hook.Namespaces = w.platformNamespaces(hook.selector, objects)
-			if len(hook.Namespaces) == 0 {
-				continue
-			}
-		}
-		if hook.Service.Name != "" {
-			hook.Backend = w.backendOf(hook.Service, objects)
-		}
-		w.OnPods = append(w.OnPods, hook)
-	}
-	return w
-}
-
-// platformNamespaces returns those of the platform's namespaces that a selector matches.
-func (w *Webhooks) platformNamespaces(selector labels.Selector, objects Objects) []string {
-	w.gaps[NamespaceKind.Resource] = objects.Coverage(NamespaceKind.Resource)
-	var selected []string
-	found := false
-	for _, namespace := range NamespaceKind.In(objects.Listings) {
-		if namespace == nil {
-			continue
-		}
-		found = true
-		if selector.Matches(namespace) {
-			selected = append(selected, namespace[corev1.LabelMetadataName])
-		}
-	}
-	if objects.FromDump && !found {
-		w.gaps.Add(NamespaceKind.Resource, kind.Partial, "the files hold none of the platform's namespaces")
-	}
-	return selected
-}
-
-func (w *Webhooks) backendOf(service types.NamespacedName, objects Objects) Backend {
-	listing := objects.Listings[EndpointKind.Resource]
-	part := listing.Part(service.Namespace)
-	if slices.Contains(EndpointKind.InPart(part), endpoints{service: service.Name, ready: true}) {
-		return BackendUp
-	}
-	coverage := objects.Coverage(EndpointKind.Resource)
-	if objects.FromDump && part == nil && len(listing.Namespaces()) == 1 { // The dump was taken without -A.
-		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files hold the EndpointSlices of one namespace only"})
-	}
-	if coverage.IsGap() {
-		w.gaps.Add(EndpointKind.Resource, coverage.Extent, coverage.Why)
-		return BackendUnknown
-	}
-	return BackendDown
-}
+// isOptOut reports whether a selector matches every object that has no label to escape it by.
+func isOptOut(selector labels.Selector) bool { return selector.Matches(labels.Set{}) }

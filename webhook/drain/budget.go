@@ -14,12 +14,6 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
-// The labels of CloudNativePG's pods. Its older releases call the second one "role".
-const (
-	postgresCluster = "cnpg.io/cluster"
-	postgresRole    = "cnpg.io/instanceRole"
-)
-
 // BudgetKind is the PodDisruptionBudgets.
 var BudgetKind = kind.Declare(kind.Resource{
 	GVR:        policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
@@ -27,7 +21,7 @@ var BudgetKind = kind.Declare(kind.Resource{
 	Namespaced: true,
 	Refresh:    kind.WatchOnly,
 	Fields: kind.Fields{
-		"metadata": {"generation": nil, "ownerReferences": ownerFields},
+		"metadata": {"generation": nil, "creationTimestamp": nil, "ownerReferences": ownerFields, "annotations": productAnnotations()},
 		"spec":     nil,
 		"status":   kind.Just("observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods", "conditions"),
 	},
@@ -63,8 +57,9 @@ type Budget struct {
 	// zeroSince is when that began. Kubernetes before 1.21 does not say.
 	zeroSince       time.Time
 	evictsUnhealthy bool
-	// selfReleasing is set for a budget that is at zero by design, and whose operator frees the pod when its node is drained.
-	selfReleasing bool
+	created         time.Time
+	// product is nil unless the budget itself shows which product made it.
+	product *Product
 }
 
 func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
@@ -73,6 +68,7 @@ func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
 	b := &Budget{
 		NamespacedName:  kind.KeyOf(budget),
 		ID:              kind.KeyOf(budget).String(),
+		created:         budget.CreationTimestamp.UTC(),
 		MinAvailable:    keepAmount(spec.MinAvailable),
 		MaxUnavailable:  keepAmount(spec.MaxUnavailable),
 		Healthy:         int(status.CurrentHealthy),
@@ -94,6 +90,10 @@ func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
 		}
 	}
 	b.setSelector(spec.Selector)
+	b.product = productOfBudget(b, budget.Annotations)
+	if b.product != nil && b.product.fate == switchesOver {
+		b.Database = b.demandedLabels()[postgresCluster]
+	}
 	return b
 }
 
@@ -112,7 +112,6 @@ func (b *Budget) setSelector(spec *metav1.LabelSelector) {
 	}
 	b.selector = selector
 	b.Selector = selector.String()
-	b.recognizeOperator()
 }
 
 func (b *Budget) requirements() labels.Requirements {
@@ -120,33 +119,18 @@ func (b *Budget) requirements() labels.Requirements {
 	return requirements
 }
 
-// recognizeOperator goes by the selector, since the budgets of Zalando's operator and Longhorn have no owner.
-func (b *Budget) recognizeOperator() {
-	value := func(key string) string {
-		value, _ := b.selector.RequiresExactMatch(key)
-		return value
-	}
-	if value(postgresRole) == "primary" || value("role") == "primary" {
-		b.Database = value(postgresCluster)
-	}
-	zalando := value("application") == "spilo" && (value("spilo-role") == "master" || value("critical-operation") == "true")
-	longhorn := value("longhorn.io/component") == "instance-manager"
-	b.selfReleasing = b.isForMachine() || b.Database != "" || zalando || longhorn
-}
-
-// isForMachine reports whether KubeVirt made the budget for a virtual machine.
-func (b *Budget) isForMachine() bool {
+// demandedLabels returns the labels to which the budget's selector gives one value.
+func (b *Budget) demandedLabels() labels.Set {
+	demanded := labels.Set{}
 	if b.selector == nil {
-		return false
+		return demanded
 	}
-	_, selectsMachine := b.selector.RequiresExactMatch("kubevirt.io/created-by")
-	return selectsMachine || b.Operator.isMachine()
-}
-
-// guardsControlPlane reports whether this is the platform's budget for etcd or another static pod.
-// It always allows one eviction while every control-plane node is in service.
-func (b *Budget) guardsControlPlane() bool {
-	return strings.HasPrefix(b.Namespace, "openshift-") && strings.HasSuffix(b.Name, "-guard-pdb")
+	for _, requirement := range b.requirements() {
+		if value, exact := b.selector.RequiresExactMatch(requirement.Key()); exact {
+			demanded[requirement.Key()] = value
+		}
+	}
+	return demanded
 }
 
 // HasSlackAt reports whether the budget would allow an eviction if its workload had that many healthy replicas.
@@ -174,7 +158,7 @@ func (b *Budget) holds(pod *Pod) bool {
 func (b *Budget) capacity(pods []*Pod) int {
 	live := count(pods, (*Pod).isLive)
 	switch {
-	case b.guardsControlPlane(): // A cordoned node has no guard pod, and gets one back afterwards.
+	case b.product == controlPlaneGuard: // A cordoned node has no guard pod, and gets one back afterwards.
 		return b.desired + 1
 	case b.countsPods():
 		return max(live, b.expected-(len(pods)-live))

@@ -21,6 +21,12 @@ const (
 	// maxPairs bounds the pairs of a pod and a budget that may select it. In most namespaces a pod has one such budget.
 	maxPairs = 250_000
 
+	// Past one of the next two, it is only not known whether some pods have another node to go to.
+	// maxConstraintBytes bounds the node selector, the required affinity and the tolerations of one pod.
+	maxConstraintBytes = 8 << 10
+	// maxNodeTries bounds the nodes that are tried, in all, for the pods and virtual machines that may have no other.
+	maxNodeTries = 500_000
+
 	// maxTextBytes bounds any other text that is kept. No valid name is longer.
 	maxTextBytes = 300
 )
@@ -29,6 +35,9 @@ var (
 	errTooManyBudgets = fmt.Errorf("it has more than %d disruption budgets", maxBudgets)
 	errLargeLabels    = fmt.Errorf("a pod there has more than %d KiB of labels", maxLabelBytes>>10)
 	errTooManyPairs   = fmt.Errorf("it has more than %d pairs of a pod and a disruption budget that may select it", maxPairs)
+
+	errLargeConstraints = fmt.Errorf("a pod or virtual machine there has more than %d KiB of node selector, affinity and tolerations", maxConstraintBytes>>10)
+	errTooManyTries     = fmt.Errorf("it takes more than %d tries to find other nodes for its pods and virtual machines", maxNodeTries)
 )
 
 func errLargeSelector(b *Budget) error {

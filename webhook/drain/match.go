@@ -20,8 +20,9 @@ type replicas struct {
 
 // matches tells which of a namespace's budgets select which of its pods.
 type matches struct {
-	replicas []*replicas
-	podsOf   map[*Budget][]*Pod
+	replicas   []*replicas
+	replicasOf map[unique.Handle[template]]*replicas
+	podsOf     map[*Budget][]*Pod
 }
 
 // match matches pods to budgets, each of which has a selector. It fails if the namespace is past a limit.
@@ -32,14 +33,15 @@ func match(budgets []*Budget, pods []*Pod) (matches, error) {
 	}
 	index := kind.IndexSelectors(selectors)
 
-	m := matches{replicas: groupByTemplate(pods), podsOf: map[*Budget][]*Pod{}}
+	m := matches{podsOf: map[*Budget][]*Pod{}}
+	m.groupByTemplate(pods)
 	pairs := 0
 	for _, r := range m.replicas {
 		shared := r.pods[0].template.Value()
 		if shared.labelsTooLarge {
 			return matches{}, errLargeLabels
 		}
-		r.labels = shared.labelSet()
+		r.labels = shared.labels.Set()
 		candidates := index.Candidates(r.labels)
 		pairs += len(candidates) * len(r.pods)
 		if pairs > maxPairs {
@@ -55,19 +57,17 @@ func match(budgets []*Budget, pods []*Pod) (matches, error) {
 	return m, nil
 }
 
-func groupByTemplate(pods []*Pod) []*replicas {
-	var groups []*replicas
-	groupOf := map[unique.Handle[template]]*replicas{}
+func (m *matches) groupByTemplate(pods []*Pod) {
+	m.replicasOf = map[unique.Handle[template]]*replicas{}
 	for _, pod := range pods {
-		group := groupOf[pod.template]
+		group := m.replicasOf[pod.template]
 		if group == nil {
 			group = &replicas{}
-			groupOf[pod.template] = group
-			groups = append(groups, group)
+			m.replicasOf[pod.template] = group
+			m.replicas = append(m.replicas, group)
 		}
 		group.pods = append(group.pods, pod)
 	}
-	return groups
 }
 
 // overlap is the pods that are under the same several budgets.

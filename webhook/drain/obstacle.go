@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
@@ -11,20 +12,28 @@ type Cause int
 
 // The causes.
 const (
-	Overlap       Cause = iota // pods are under several budgets
-	NoSlack                    // a budget would allow no eviction even if all its pods were healthy
-	Uncountable                // the disruption controller cannot count a budget's pods
-	AtLimit                    // unhealthy pods keep a budget at zero
-	PodsUnread                 // a budget seems to have no slack, but its pods could not be read
-	NoStandby                  // a database's primary has no instance to switch over to
-	CannotMigrate              // a virtual machine must live-migrate and cannot
+	Overlap        Cause = iota // pods are under several budgets
+	NoSlack                     // a budget would allow no eviction even if all its pods were healthy
+	Uncountable                 // the disruption controller cannot count a budget's pods
+	AtLimit                     // unhealthy pods keep a budget at zero
+	PodsUnread                  // a budget seems to have no slack, but its pods could not be read
+	NoStandby                   // a database's primary has no instance to switch over to
+	CannotMigrate               // a virtual machine must live-migrate and cannot
+	NowhereToGo                 // no other node would take a virtual machine, or enough of a budget's pods
+	NotYetReleased              // a product should free the pod or the virtual machine when its node is drained
 )
 
-// Doubts are the reasons why an obstacle may yet give way.
+// Doubt is a reason why a pod that is held may yet be freed.
+type Doubt int
+
+// The doubts, from the least hopeful to the most.
 const (
-	doubtEnds     = "the pods may end by themselves"
-	doubtOperator = "an operator owns the workload and may step in"
-	doubtReleased = "an operator may release its own budget"
+	NoDoubt           Doubt = iota // nothing will free it
+	Unproven                       // it is not known that the cause will last
+	OperatorMayStepIn              // an unknown operator owns the budget or the pod
+	OverlapMayEnd                  // an operator may remove one of the budgets
+	MayEnd                         // the pod, or the need for the budget, may come to an end
+	ShouldBeReleased               // its product frees it
 )
 
 // Obstacle is something that a drain would not get past.
@@ -35,94 +44,49 @@ type Obstacle struct {
 	Machine *Machine
 	// Workload describes the pods: those that the budgets share in an Overlap, and otherwise all that the budget selects.
 	Workload
-	// Doubt may say what could clear the obstacle on the nodes that are not Certain.
-	Doubt string
+	// Doubt and Product are those of the pod that is least likely to be freed. Product is nil if none is known.
+	Doubt   Doubt
+	Product *Product
 
 	// Nodes are those whose drain would stop, in any pool, paused or not. They are not known for PodsUnread.
 	Nodes nodes.Set
 	// Certain are those of them on which nothing will ever clear it.
 	Certain nodes.Set
 
-	// heldOn and heldForGoodOn are the names that Nodes and Certain are worked out from.
-	heldOn        []string
-	heldForGoodOn []string
+	// doubtOn has the least hopeful doubt about the pods of each node. Nodes and Certain are worked out from it.
+	doubtOn map[string]Doubt
 }
 
-// holdForGood notes a pod that nothing will free.
-func (o *Obstacle) holdForGood(node string) {
-	o.heldOn = append(o.heldOn, node)
-	o.heldForGoodOn = append(o.heldForGoodOn, node)
-}
-
-// holdForNow notes a pod that may yet be freed. The doubt says how, or is empty.
-func (o *Obstacle) holdForNow(node, doubt string) {
-	o.heldOn = append(o.heldOn, node)
-	o.Doubt = doubt
-}
-
-func (o *Obstacle) sortNames() {
-	o.heldOn = sortedOnce(o.heldOn)
-	o.heldForGoodOn = sortedOnce(o.heldForGoodOn)
-}
-
-func sortedOnce(names []string) []string {
-	slices.Sort(names)
-	return slices.Clone(slices.Compact(names)) // The copy lets go of the room that the repeats took.
-}
-
-// onNodes returns those of the obstacles that stand on a node that a pool drains, with their nodes filled in.
-func onNodes(obstacles []Obstacle, layout *nodes.Layout) []Obstacle {
-	var located []Obstacle
-	for _, o := range obstacles {
-		o.Nodes = layout.Named(o.heldOn).Where(mayBeDrained)
-		o.Certain = layout.Named(o.heldForGoodOn).Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled })
-		if len(o.Nodes) > 0 || o.Cause == PodsUnread {
-			located = append(located, o)
-		}
+// hold notes a pod that the obstacle keeps on a node.
+func (o *Obstacle) hold(node string, doubt Doubt, product *Product) {
+	if o.doubtOn == nil || doubt < o.Doubt {
+		o.Doubt = doubt
+		o.Product = product
 	}
-	return located
+	if o.doubtOn == nil {
+		o.doubtOn = map[string]Doubt{}
+	}
+	if before, found := o.doubtOn[node]; !found || doubt < before {
+		o.doubtOn[node] = doubt
+	}
+}
+
+// DoubtOn reports whether the obstacle holds a pod on a node, and what may yet free it.
+func (o *Obstacle) DoubtOn(node string) (doubt Doubt, holds bool) {
+	doubt, holds = o.doubtOn[node]
+	return doubt, holds
+}
+
+// locate fills in the obstacle's nodes, and reports whether it may stand on one that a pool drains.
+func (o *Obstacle) locate(layout *nodes.Layout) bool {
+	names := slices.Sorted(maps.Keys(o.doubtOn))
+	held := where(names, func(name string) bool { return o.doubtOn[name] != ShouldBeReleased })
+	heldForGood := where(names, func(name string) bool { return o.doubtOn[name] == NoDoubt })
+	o.Nodes = layout.Named(held).Where(mayBeDrained)
+	o.Certain = layout.Named(heldForGood).Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled })
+	return len(o.Nodes) > 0 || o.Cause == PodsUnread
 }
 
 func mayBeDrained(g *nodes.Group) bool {
 	return g.Placement == nodes.Pooled || g.Placement == nodes.Undetermined
-}
-
-// Workload sums up some pods.
-type Workload struct {
-	// Pods is how many there should be.
-	Pods int
-	// Unready and Ownerless count only pods that exist.
-	Unready   int
-	Ownerless int
-	// Controllers are the first distinct owners of the pods that have one.
-	Controllers []Owner
-	// Unscalable is set if some pod's controller has no number of replicas that a budget could count by.
-	Unscalable bool
-}
-
-// maxControllers is enough to tell one controller from several.
-const maxControllers = 2
-
-func workloadOf(pods []*Pod, capacity int) Workload {
-	w := Workload{Pods: capacity}
-	for _, pod := range pods {
-		if !pod.isLive() {
-			continue
-		}
-		if !pod.ready {
-			w.Unready++
-		}
-		controller := pod.controller()
-		if controller == (Owner{}) {
-			w.Ownerless++
-			continue
-		}
-		if !controller.HasScale() {
-			w.Unscalable = true
-		}
-		if len(w.Controllers) < maxControllers && !slices.Contains(w.Controllers, controller) {
-			w.Controllers = append(w.Controllers, controller)
-		}
-	}
-	return w
 }

@@ -2,23 +2,13 @@ package drain
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"unique"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
-
-const deploymentConfigName = "openshift.io/deployment-config.name"
-
-var ownerFields = kind.Just("apiVersion", "kind", "name", "controller")
 
 // PodKind is the pods. The right to list them shows literal environment values.
 var PodKind = kind.Declare(kind.Resource{
@@ -34,7 +24,7 @@ var PodKind = kind.Declare(kind.Resource{
 			"ownerReferences":   ownerFields,
 			"deletionTimestamp": nil,
 		},
-		"spec":   kind.Just("nodeName", "restartPolicy"),
+		"spec":   kind.Just("nodeName", "restartPolicy").And(constraintFields),
 		"status": {"phase": nil, "conditions": kind.Just("type", "status")},
 	},
 	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
@@ -54,17 +44,16 @@ type Pod struct {
 
 // template is what the replicas of a workload have in common. They share one copy of it.
 type template struct {
-	// labels holds each key and each value, followed by labelSeparator. Unlike a map, a string can be shared by its content.
-	labels string
+	labels kind.PackedLabels
 	// labelsTooLarge is set if the labels are past maxLabelBytes, and so were not kept.
 	labelsTooLarge bool
 	controller     Owner
+	// constraints are not kept of a pod that is left alone: a DaemonSet's differ from node to node.
+	constraints constraints
 	// leftAlone is set for the pods that a drain does not evict.
 	leftAlone    bool
 	endsByItself bool
 }
-
-const labelSeparator = "\x00"
 
 func podOf(pod *corev1.Pod) *Pod {
 	phase := pod.Status.Phase
@@ -93,27 +82,12 @@ func templateOf(pod *corev1.Pod) template {
 		endsByItself:   cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways,
 	}
 	if !t.labelsTooLarge {
-		t.labels = packLabels(pod.Labels)
+		t.labels = kind.PackLabels(pod.Labels)
+	}
+	if !t.leftAlone {
+		t.constraints = constraintsOf(pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations)
 	}
 	return t
-}
-
-func packLabels(set labels.Set) string {
-	var packed strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(set)) {
-		packed.WriteString(key + labelSeparator)
-		packed.WriteString(set[key] + labelSeparator)
-	}
-	return packed.String()
-}
-
-func (t template) labelSet() labels.Set {
-	parts := strings.Split(t.labels, labelSeparator)
-	set := make(labels.Set, len(parts)/2)
-	for i := 0; i+1 < len(parts); i += 2 {
-		set[parts[i]] = parts[i+1]
-	}
-	return set
 }
 
 func (p *Pod) controller() Owner { return p.template.Value().controller }
@@ -126,35 +100,5 @@ func (p *Pod) isLive() bool { return !p.gone }
 // A pod that is pending or gone is evicted whatever they say.
 func (p *Pod) meetsBudgets() bool { return !p.template.Value().leftAlone && !p.pending && !p.gone }
 
-// Owner is an object that owns another. The zero Owner stands for none.
-type Owner struct{ Group, Kind, Name string }
-
-func ownerOf(reference metav1.OwnerReference) Owner {
-	group := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).Group
-	return Owner{Group: keep(group), Kind: keep(reference.Kind), Name: keep(reference.Name)}
-}
-
-// controllerOf looks through a Deployment's ReplicaSet, whose name is the Deployment's and a hash, and likewise for a DeploymentConfig.
-func controllerOf(pod *corev1.Pod) Owner {
-	reference := metav1.GetControllerOfNoCopy(pod)
-	if reference == nil {
-		return Owner{}
-	}
-	owner := ownerOf(*reference)
-	if name, found := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); found && owner.Kind == "ReplicaSet" {
-		owner.Kind = "Deployment"
-		owner.Name = name
-	} else if name := pod.Annotations[deploymentConfigName]; name != "" && owner.Kind == "ReplicationController" {
-		owner.Kind = "DeploymentConfig"
-		owner.Name = keep(name)
-	}
-	return owner
-}
-
-// IsCustom reports whether the owner is a custom resource. The groups of Kubernetes' own workloads have no domain.
-func (o Owner) IsCustom() bool { return strings.Contains(o.Group, ".") }
-
-// HasScale reports whether the owner is known to have a number of replicas, which a budget can count by.
-func (o Owner) HasScale() bool {
-	return !o.IsCustom() && slices.Contains([]string{"Deployment", "DeploymentConfig", "ReplicaSet", "StatefulSet", "ReplicationController"}, o.Kind)
-}
+// isReplaced reports whether an evicted pod's controller starts another in its place.
+func (p *Pod) isReplaced() bool { return p.controller() != (Owner{}) && !p.endsByItself() }

@@ -2,9 +2,11 @@
 package drain
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
@@ -39,6 +41,31 @@ type Unjudged struct {
 type surveyed struct {
 	*namespace
 	located []Obstacle
+	// unscouted is set if a limit kept the search for other nodes from finishing.
+	unscouted error
+}
+
+// locate finds the obstacles that stand on a node that a pool drains.
+func (n *surveyed) locate(layout *nodes.Layout) {
+	var pinned []Obstacle
+	pinned, n.unscouted = n.nowhereToGo(layout)
+	n.located = nil
+	for _, o := range slices.Concat(n.obstacles, pinned) {
+		if o.locate(layout) {
+			n.located = append(n.located, o)
+		}
+	}
+}
+
+// Input is what a Survey is built from.
+type Input struct {
+	Listings kind.Listings
+	Layout   *nodes.Layout
+	// EvictionWebhooks are the names of the admission webhooks that see evictions, unless WebhooksUnread is set.
+	EvictionWebhooks []string
+	WebhooksUnread   bool
+	// FromDump is set if pods can be missing without the reader's knowing.
+	FromDump bool
 }
 
 // NoDrains returns the survey of a cluster that drains no node. It needs no data, and so has no gap.
@@ -52,21 +79,28 @@ func NoDrains() *Survey {
 
 // Next returns the survey of the listings at now. It takes over from s each namespace that has not changed,
 // and reports whether the obstacles differ from those of s. The first survey follows from an empty one.
-func (s *Survey) Next(listings kind.Listings, layout *nodes.Layout, fromDump bool, now time.Time) (next *Survey, changed bool) {
+func (s *Survey) Next(input Input, now time.Time) (next *Survey, changed bool) {
+	listings := input.Listings
+	layout := input.Layout
 	next = &Survey{Gaps: listings.Gaps(Kinds...), layout: layout, namespaces: map[string]surveyed{}}
 	budgets := listings[BudgetKind.Resource]
 	pods := listings[PodKind.Resource]
 	machines := listings[MachineKind.Resource]
 	podsUnread := next.Gaps[PodKind.Resource].IsGap()
+	webhooks := where(productWebhooks(), func(name string) bool { return slices.Contains(input.EvictionWebhooks, name) })
 	clock := calendar.Clock{Now: now}
 
-	for _, name := range sortedOnce(slices.Concat(budgets.Namespaces(), machines.Namespaces())) {
+	names := slices.Concat(budgets.Namespaces(), machines.Namespaces())
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		in := contents{
-			budgets:    budgets.Part(name),
-			pods:       pods.Part(name),
-			machines:   machines.Part(name),
-			podsUnread: podsUnread,
-			fromDump:   fromDump,
+			budgets:          budgets.Part(name),
+			pods:             pods.Part(name),
+			machines:         machines.Part(name),
+			podsUnread:       podsUnread,
+			fromDump:         input.FromDump,
+			evictionWebhooks: strings.Join(webhooks, " "),
+			webhooksUnread:   input.WebhooksUnread,
 		}
 		before := s.namespaces[name]
 		after := before
@@ -74,7 +108,7 @@ func (s *Survey) Next(listings kind.Listings, layout *nodes.Layout, fromDump boo
 			after.namespace = newNamespace(in, now)
 		}
 		if after.namespace != before.namespace || layout != s.layout {
-			after.located = onNodes(after.obstacles, layout)
+			after.locate(layout)
 			changed = changed || !reflect.DeepEqual(after.located, before.located)
 		}
 		next.add(name, after)
@@ -95,8 +129,12 @@ func (s *Survey) Next(listings kind.Listings, layout *nodes.Layout, fromDump boo
 func (s *Survey) add(name string, n surveyed) {
 	s.namespaces[name] = n
 	s.Obstacles = append(s.Obstacles, n.located...)
-	if n.pastLimit != nil {
-		s.Unjudged = append(s.Unjudged, Unjudged{Namespace: name, Why: n.pastLimit})
+	if why := cmp.Or(n.pastLimit, n.unscouted); why != nil {
+		s.Unjudged = append(s.Unjudged, Unjudged{Namespace: name, Why: why})
+	}
+	if n.lacksWebhooksOf != nil {
+		why := fmt.Sprintf("an admission webhook may release disruption budget %s, and the webhooks were not read", n.lacksWebhooksOf)
+		s.Gaps.Add(BudgetKind.Resource, kind.Partial, why)
 	}
 	if n.lacksPodsOf != nil {
 		s.Gaps.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", n.lacksPodsOf))
@@ -107,5 +145,5 @@ func (s *Survey) add(name string, n surveyed) {
 func showsMachines(listings kind.Listings) bool {
 	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) }) ||
 		slices.ContainsFunc(PodKind.In(listings), func(p *Pod) bool { return p.controller().isMachine() }) ||
-		slices.ContainsFunc(BudgetKind.In(listings), (*Budget).isForMachine)
+		slices.ContainsFunc(BudgetKind.In(listings), func(b *Budget) bool { return b.product == kubeVirt })
 }

@@ -17,6 +17,8 @@ type Traits struct {
 	// ControlPlane nodes carry a master or control-plane role, whatever its value.
 	ControlPlane bool
 	OS           OS
+	// Architecture is as Go names it, or empty if the node does not say.
+	Architecture string
 	Health       Health
 	// Dead nodes are stuck, and their kubelet has been down for ten minutes.
 	Dead bool

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// blipPeriod is how long a node may be not ready before it is taken to be down.
+	// blipPeriod is how long a node may be not ready, or cordoned, before that is taken to last.
 	blipPeriod = 10 * time.Minute
 	// excusePeriod is how long a node may take to reboot, to join or to leave.
 	excusePeriod = time.Hour
@@ -22,6 +22,7 @@ type Health int
 const (
 	Available     Health = iota // or unavailable for a reason that will clear by itself
 	Blip                        // not ready, but only for the last few minutes
+	JustCordoned                // for the last few minutes, as by a MachineSet that is about to remove it
 	Cordoned                    // by someone other than the operator
 	Down                        // not ready
 	FailedUpdate                // the operator gave up on it
@@ -32,7 +33,9 @@ const (
 )
 
 // IsLasting reports whether a node in this state counts against maxUnavailable for good.
-func (h Health) IsLasting() bool { return h != Available && h != Blip && h != HungDeletion }
+func (h Health) IsLasting() bool {
+	return h != Available && h != Blip && h != JustCordoned && h != HungDeletion
+}
 
 // health returns the node's state. The first case that fits counts.
 func (n Node) health(clock *calendar.Clock) Health {
@@ -45,9 +48,11 @@ func (n Node) health(clock *calendar.Clock) Health {
 		return FailedUpdate
 	case n.activity == failing && (n.cordoned || n.notReady):
 		return FailedUpdate
-	case n.notReady && n.cordoned: // Lifting the cordon would not be enough.
-		return Down
 	case n.isNotReadyFor(blipPeriod, clock):
+		return Down
+	case n.isJustCordoned(clock) && !n.leaving:
+		return JustCordoned
+	case n.notReady && n.cordoned: // Lifting the cordon would not be enough.
 		return Down
 	case n.notReady:
 		return Blip
@@ -79,6 +84,11 @@ func (n Node) healthWhileBusy(clock *calendar.Clock) Health {
 // isDead reports whether the node is stuck, and its kubelet has been down for ten minutes.
 func (n Node) isDead(clock *calendar.Clock) bool {
 	return n.kubeletDown && n.health(clock) != Available && clock.HasPassed(n.kubeletDownSince.Add(blipPeriod))
+}
+
+// isJustCordoned takes a cordon that gives no time for an old one.
+func (n Node) isJustCordoned(clock *calendar.Clock) bool {
+	return n.cordoned && !clock.HasPassed(n.cordonedSince.Add(blipPeriod))
 }
 
 func (n Node) isBusy() bool { return n.activity == updating || n.activity == joining }

@@ -34,7 +34,10 @@ type Layout struct {
 	// Expires is when time alone will change a node's health. It is zero if it will not.
 	Expires time.Time
 
-	groupOf map[string]*Group
+	// all are sorted by name, and inService are those of them that take pods.
+	all       []Node
+	inService []*Node
+	groupOf   map[string]*Group
 }
 
 // NewLayout sorts the nodes into groups as they stand at now.
@@ -44,6 +47,7 @@ func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, no
 	l := &Layout{
 		Pools:   slices.Clone(PoolKind.In(listings)),
 		Gaps:    listings.Gaps(Kinds...),
+		all:     all,
 		groupOf: make(map[string]*Group, len(all)),
 	}
 	clock := &calendar.Clock{Now: now}
@@ -77,7 +81,7 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 	groups := map[groupKey]*Group{}
 	index := indexPools(l.Pools)
 	stripped := fromDump && lacksAnnotations(all)
-	for _, node := range all {
+	for i, node := range all {
 		if stripped {
 			node.created = time.Time{} // With no known age, it does not count as a node that never joined.
 		}
@@ -94,6 +98,7 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 				Remedy:       l.remedy(node, at, index, masked),
 				ControlPlane: node.isControlPlane(),
 				OS:           node.os,
+				Architecture: node.architecture,
 				Health:       node.health(clock),
 				Dead:         node.isDead(clock),
 				Kubelet:      node.kubelet,
@@ -109,6 +114,9 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 		}
 		group.add(node.name)
 		l.groupOf[node.name] = group
+		if node.isInService(group.Health) {
+			l.inService = append(l.inService, &all[i])
+		}
 	}
 	slices.SortStableFunc(l.Nodes, func(a, b *Group) int { return cmp.Compare(a.Pool, b.Pool) })
 }

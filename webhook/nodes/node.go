@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ var NodeKind = kind.Declare(kind.Resource{
 		"spec":     kind.Just("unschedulable", "taints"),
 		"status": {
 			"conditions": kind.Just("type", "status", "lastTransitionTime"),
-			"nodeInfo":   kind.Just("kubeletVersion", "osImage"),
+			"nodeInfo":   kind.Just("kubeletVersion", "osImage", "architecture"),
 		},
 	},
 	Dump: kind.DumpHints{
@@ -75,10 +76,14 @@ const (
 
 // Node is what the rules read of a node. It holds nothing that a heartbeat changes.
 type Node struct {
-	name     string
-	labels   map[string]string
-	kubelet  string
-	os       OS
+	name    string
+	labels  map[string]string
+	kubelet string
+	os      OS
+	// architecture is empty if the node does not say.
+	architecture string
+	// taints are only those that keep pods off the node, and do not follow from its state.
+	taints   []corev1.Taint
 	activity activity
 	// configPool is the pool whose rendered config the node runs, if that can be told.
 	configPool string
@@ -102,13 +107,15 @@ type Node struct {
 
 func nodeOf(node *corev1.Node) Node {
 	n := Node{
-		name:     node.Name,
-		labels:   interned(node.Labels),
-		kubelet:  node.Status.NodeInfo.KubeletVersion,
-		os:       osOf(node),
-		activity: activityOf(node),
-		cordoned: node.Spec.Unschedulable,
-		created:  node.CreationTimestamp.UTC(),
+		name:         node.Name,
+		labels:       interned(node.Labels),
+		kubelet:      node.Status.NodeInfo.KubeletVersion,
+		os:           osOf(node),
+		architecture: cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
+		taints:       barriersOf(node),
+		activity:     activityOf(node),
+		cordoned:     node.Spec.Unschedulable,
+		created:      node.CreationTimestamp.UTC(),
 	}
 	if match := renderedConfig.FindStringSubmatch(node.Annotations[mcoPrefix+"currentConfig"]); match != nil {
 		n.configPool = unique.Make(match[1]).Value()

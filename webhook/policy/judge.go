@@ -24,7 +24,7 @@ func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []str
 		return v
 	}
 	v.meetsGate = u.MeetsGate(snapshot)
-	input := rules.Input{Update: u, Cluster: snapshot, Allowed: p.allowed, Calendar: p.calendar, ForbidForce: p.forbidForce}
+	input := rules.Input{Update: u, Cluster: snapshot, Allowed: p.allowed, Calendar: p.calendar, ForbidForce: p.forbidForce, Enabled: p.enabled}
 	for _, rule := range p.enabled {
 		if rule.Concerns(u) {
 			p.apply(rule, input, slices.Contains(waived, rule.Name), &v)

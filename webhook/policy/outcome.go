@@ -34,7 +34,7 @@ func (v *Verdict) Outcome() Outcome {
 		return WouldBlock
 	case len(v.Gaps) > 0:
 		return NotChecked
-	case len(v.Findings) > 0 || v.Held():
+	case len(v.Findings) > 0 || v.Held() || v.Update.WhyNeverStarts() != "":
 		return Warned
 	default:
 		return Passed

@@ -163,10 +163,13 @@ func (v *Verdict) Notices() []string {
 	for _, gap := range v.Gaps {
 		notices = append(notices, gap.String())
 	}
+	if why := v.Update.WhyNeverStarts(); why != "" {
+		notices = append(notices, why)
+	}
 	if v.Held() {
 		subject := "the cluster will hold this request"
-		if unmanaged := v.Update.Unmanaged(); v.Update.IsPatch() {
-			subject = "the ClusterVersion's spec.overrides leaves " + Sanitized(text.List(unmanaged, len(unmanaged))) + " unmanaged, so even for a patch " + subject
+		if v.Update.IsPatch() {
+			subject = text.Clip(rules.Plain(v.Update.WhyGateHoldsPatch()), maxGapBytes) + ", so even for a patch " + subject
 		} else if v.Update.Target.IsZero() {
 			subject = "if this is a minor update, " + subject
 		}

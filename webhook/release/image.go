@@ -7,8 +7,11 @@ import (
 	"github.com/distribution/reference"
 )
 
-// architecture matches the suffix that is removed before a tag is parsed. Otherwise 4.18.20-multi would pass for a pre-release.
-var architecture = regexp.MustCompile(`(-multi)?(-(x86_64|amd64|aarch64|arm64|ppc64le|s390x))?$`)
+// Multi is the architecture of a release that suits every node.
+const Multi = "multi"
+
+// architectureSuffix matches the end of a tag that is no part of its version. Otherwise 4.18.20-multi would pass for a pre-release.
+var architectureSuffix = regexp.MustCompile(`(-multi)?(?:-(x86_64|amd64|aarch64|arm64|ppc64le|s390x))?$`)
 
 // Image is what a release image's reference says about it. Either part may be empty.
 type Image struct {
@@ -34,6 +37,21 @@ func ParseImage(s string) (Image, error) {
 
 // TaggedVersion returns the version in the image's tag, or the zero Version.
 func (i Image) TaggedVersion() Version {
-	v, _ := Parse(architecture.ReplaceAllString(i.Tag, ""))
+	v, _ := Parse(architectureSuffix.ReplaceAllString(i.Tag, ""))
 	return v
+}
+
+// TaggedArchitecture returns the architecture in the image's tag, as a node would name it, or Multi. It is empty if the tag has none.
+func (i Image) TaggedArchitecture() string {
+	match := architectureSuffix.FindStringSubmatch(i.Tag)
+	switch {
+	case match[1] != "":
+		return Multi
+	case match[2] == "x86_64":
+		return "amd64"
+	case match[2] == "aarch64":
+		return "arm64"
+	default:
+		return match[2]
+	}
 }

@@ -24,21 +24,18 @@ type claim struct {
 	} `json:"critical"`
 }
 
-// SignedVersion returns the version that a release signature gives to digest, or the zero Version
+// SignedImage returns the image, by tag, that a release signature gives to digest, or the zero Image
 // if it is junk or signs another digest. Who signed it is not checked: that is the cluster's job.
-func SignedVersion(signature []byte, digest string) Version {
+func SignedImage(signature []byte, digest string) Image {
 	var c claim
 	if err := json.Unmarshal(signedContent(signature, true), &c); err != nil {
-		return Version{}
+		return Image{}
 	}
 	if c.Critical.Type != "atomic container signature" || c.Critical.Image.Digest != digest {
-		return Version{}
+		return Image{}
 	}
-	image, err := ParseImage(c.Critical.Identity.Reference)
-	if err != nil {
-		return Version{}
-	}
-	return image.TaggedVersion()
+	image, _ := ParseImage(c.Critical.Identity.Reference)
+	return image
 }
 
 // signedContent returns the literal data of an OpenPGP message, or nil.

@@ -11,7 +11,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
-func TestSignedVersion(t *testing.T) {
+func TestSignedImage(t *testing.T) {
 	digest := Digest("4.19.7")
 	claim := Claim("4.19.7-x86_64", digest)
 	padded := func(size int) []byte { return append(bytes.Repeat([]byte(" "), size), claim...) }
@@ -31,16 +31,16 @@ func TestSignedVersion(t *testing.T) {
 		"cut short":               {Sign(claim)[:100], ""},
 		"empty":                   {nil, ""},
 	} {
-		assert.Equal(t, c.want, release.SignedVersion(c.signature, digest).String(), name)
+		assert.Equal(t, c.want, release.SignedImage(c.signature, digest).TaggedVersion().String(), name)
 	}
 }
 
-func FuzzSignedVersion(f *testing.F) {
+func FuzzSignedImage(f *testing.F) {
 	signature := Sign(Claim("4.19.7-x86_64", Digest("4.19.7")))
 	f.Add(signature)
 	f.Add(Compress(signature))
 	f.Add([]byte("\xcb\x08b\x00\x00\x00\x00\x00{}"))
 	f.Fuzz(func(t *testing.T, signature []byte) {
-		require.True(t, release.SignedVersion(signature, Digest("never signed")).IsZero())
+		require.Zero(t, release.SignedImage(signature, Digest("never signed")))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -19,6 +20,7 @@ var blockedDrain = Rule{
 	Exempts:   Nodes | Objects,
 	phases:    update.Requested | update.Underway,
 	needs:     slices.Concat(drain.Kinds, nodes.Kinds),
+	uses:      kinds{cluster.ValidatingWebhookKind.Resource},
 	leavesOut: unjudgedNamespaces,
 	find:      findBlockedDrains,
 }
@@ -55,7 +57,7 @@ func findBlockedDrains(in Input) []Finding {
 			set = certain
 			consequence = poolsOf(certain) + " will stop at the drain of " + certain.Describe("")
 		default:
-			consequence = strings.TrimSuffix(poolsOf(set)+" may stop at the drain of "+set.Describe("")+", though "+obstacle.Doubt, ", though ")
+			consequence = poolsOf(set) + " may stop at the drain of " + set.Describe("") + describeDoubt(obstacle)
 		}
 		objects := objectsOf(obstacle)
 		findings = append(findings, Finding{
@@ -67,6 +69,22 @@ func findBlockedDrains(in Input) []Finding {
 		})
 	}
 	return findings
+}
+
+// describeDoubt says what may yet clear an obstacle, as the end of a sentence.
+func describeDoubt(o drain.Obstacle) string {
+	switch {
+	case o.Doubt == drain.OperatorMayStepIn:
+		return ", though an operator owns the workload and may step in"
+	case o.Doubt == drain.OverlapMayEnd:
+		return ", though an operator may release its own budget"
+	case o.Doubt == drain.MayEnd && o.Product != nil && o.Product.GuardsData:
+		return ", until " + o.Product.Name + " is healthy"
+	case o.Doubt == drain.MayEnd:
+		return ", though the pods may end by themselves"
+	default:
+		return ""
+	}
 }
 
 func poolsOf(set nodes.Set) string {
@@ -89,8 +107,8 @@ func objectsOf(o drain.Obstacle) []string {
 }
 
 func describeObstacle(o drain.Obstacle, objects []string) string {
-	if o.Cause == drain.CannotMigrate {
-		return fmt.Sprintf("virtual machine %s must live-migrate and cannot%s", objects[0], inBrackets(o.Machine.Reason))
+	if o.Machine != nil {
+		return describeMachine(o)
 	}
 	b := o.Budgets[0]
 	budget := "disruption budget " + objects[0] + inBrackets(limitOf(b))
@@ -100,6 +118,10 @@ func describeObstacle(o drain.Obstacle, objects []string) string {
 			text.List(objects, len(objects)), text.Count(o.Pods, "pod"))
 	case o.Cause == drain.NoStandby:
 		return fmt.Sprintf("disruption budget %s holds the primary of database %s, which has no ready instance on another node to switch over to", b, b.Database)
+	case o.Cause == drain.NowhereToGo:
+		return budget + " cannot spare all its pods on one node, and their node selector, affinity and tolerations admit no other"
+	case o.Cause == drain.NotYetReleased:
+		return budget + " allows no eviction, and " + o.Product.Name + " has not released it"
 	case o.Cause == drain.PodsUnread:
 		return budget + " seems to allow no eviction at all, and its pods could not be read"
 	case o.Cause == drain.AtLimit:
@@ -112,6 +134,18 @@ func describeObstacle(o drain.Obstacle, objects []string) string {
 		return budget + " allows no eviction, because it sets neither minAvailable nor maxUnavailable"
 	default:
 		return budget + " allows no eviction, because its pods have no controller with replicas to count by"
+	}
+}
+
+func describeMachine(o drain.Obstacle) string {
+	machine := "virtual machine " + o.Machine.String()
+	switch o.Cause {
+	case drain.NowhereToGo:
+		return machine + " is to live-migrate, and no other node suits its selector, affinity, tolerations and CPU"
+	case drain.NotYetReleased:
+		return machine + " has not migrated"
+	default:
+		return machine + " must live-migrate and cannot" + inBrackets(o.Machine.Reason)
 	}
 }
 

@@ -45,9 +45,6 @@ func TestWhatDoesNotBlockADrain(t *testing.T) {
 		"unhealthy pods may go":     {held(Unready, func(a *App) { a.Budget.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow) })},
 		"an edit not yet counted":   {held(func(a *App) { a.Budget.Generation = 2 })},
 		"a database with a standby": {primary, replica()},
-		"KubeVirt's budget":         {held(Labelled(map[string]string{"kubevirt.io/created-by": "uid"}))},
-		"Zalando's budget":          {held(Labelled(map[string]string{"application": "spilo", "spilo-role": "master"}))},
-		"Longhorn's budget":         {held(Labelled(map[string]string{"longhorn.io/component": "instance-manager"}))},
 		"a machine that migrates":   {VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "")},
 		"a machine that may stop":   {VirtualMachine("vms/billing", "worker-2", "LiveMigrateIfPossible", "DisksNotLiveMigratable")},
 		"an exempt budget":          {ledger, Exempting(ExemptObjects("shop/*", "blocked-drain"))},
@@ -120,8 +117,8 @@ func TestBlockedDrain(t *testing.T) {
 			  oc get pods -n queue -o wide -l app=broker`},
 		"an unknown operator's budget": {with(Workload("shop/cache", "min=1", On("worker-1"), BudgetOwnedBy("example.com/v1", "Cache"))), minor, `
 			warns: disruption budget shop/cache (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker may stop at the drain of 1 node (worker-1), though an operator owns the workload and may step in.
-			fix: the budget's operator would undo an edit. Unless it frees the pods in a drain, add replicas or relax the budget in its own resource:
-			  oc edit cache.example.com cache -n shop`},
+			fix: see in its operator's manual whether a drain frees the pods, and if not, how to get slack. The operator may undo an edit. To see its resource:
+			  oc describe cache.example.com cache -n shop`},
 		"a database of one instance": {with(primary), minor, `
 			blocks: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker will stop at the drain of 1 node (worker-1).
 			fix: the database's owner can add an instance:
@@ -132,6 +129,18 @@ func TestBlockedDrain(t *testing.T) {
 			warns: disruption budget shop/db-primary holds the primary of database db, which has no ready instance on another node to switch over to, so pool worker may stop at the drain of 1 node (worker-1).
 			fix: see that a replica is ready on another node:
 			  oc get pods -n shop -o wide -l cnpg.io/cluster=db`},
+		"Ceph's last copies": {with(Workload("ceph/osd-zone-b", "max=0", On("worker-1"), BudgetOwnedBy("ceph.rook.io/v1", "CephCluster"))), minor, `
+			warns: disruption budget ceph/osd-zone-b (maxUnavailable: 0) allows no eviction even with its one pod healthy, so pool worker may stop at the drain of 1 node (worker-1), until Ceph is healthy.
+			fix: leave the budget as it is, since it may guard the last copies of data. Rook lifts it once Ceph is healthy. To see how it stands:
+			  oc describe cephcluster.ceph.rook.io osd-zone-b -n ceph`},
+		"an operator's bundle": {with(Workload("ops/manager", "min=1", On("worker-1"), BudgetOwnedBy("operators.coreos.com/v1alpha1", "ClusterServiceVersion"))), minor, `
+			blocks: disruption budget ops/manager (minAvailable: 1) allows no eviction even with its one pod healthy, so pool worker will stop at the drain of 1 node (worker-1).
+			fix: the budget came in an operator's bundle, so look for a release of the operator that mends it. Until then, let one pod go at a time, and be down while it moves:
+			  oc patch poddisruptionbudget manager -n ops --type=merge -p '{"spec":{"minAvailable":null,"maxUnavailable":1}}'`},
+		"nowhere to go": {with(Workload("shop/web", "min=1", On("worker-1", "worker-1"), Selecting(corev1.LabelHostname, "worker-1"))), minor, `
+			warns: disruption budget shop/web (minAvailable: 1) cannot spare all its pods on one node, and their node selector, affinity and tolerations admit no other, so pool worker may stop at the drain of 1 node (worker-1).
+			fix: add a node that the pods may run on, or have the workload's owner widen their selector, affinity or tolerations. To see the pods:
+			  oc get pods -n shop -o wide -l app=web`},
 		"a virtual machine": {with(VirtualMachine("vms/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")), minor, `
 			blocks: virtual machine vms/billing must live-migrate and cannot (DisksNotLiveMigratable), so pool worker will stop at the drain of 1 node (worker-2).
 			fix: its owner can remove what keeps it from migrating. The condition LiveMigratable tells:

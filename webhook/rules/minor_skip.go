@@ -3,9 +3,6 @@ package rules
 import (
 	"fmt"
 
-	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -23,7 +20,7 @@ func findMinorSkip(in Input) []Finding {
 	if !in.IsMinor() {
 		return nil
 	}
-	completed := lastCompleted(in.Stored.Status.History)
+	completed := in.LastCompleted()
 	if !completed.Minor().OnTrain() {
 		return []Finding{{
 			Blocks:  true,
@@ -55,16 +52,4 @@ func findMinorSkip(in Input) []Finding {
 			in.Target, steps, completed, next),
 		Fix: Fix{fix},
 	}}
-}
-
-func lastCompleted(history []configv1.UpdateHistory) release.Version {
-	for _, entry := range history {
-		if entry.State != configv1.CompletedUpdate {
-			continue
-		}
-		if version, err := release.Parse(entry.Version); err == nil {
-			return version
-		}
-	}
-	return release.Version{}
 }

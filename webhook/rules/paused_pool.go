@@ -2,8 +2,11 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -39,12 +42,59 @@ func findPausedPools(in Input) []Finding {
 			states, repair = describeStuck(stuck)
 			limit += " Once unpaused it will stall, because " + states + "."
 		}
+		if waiting := obstaclesIn(in, pool.Name); len(waiting) > 0 {
+			limit += " Once it is unpaused, " + describeWaiting(waiting)
+			repair = append(repair, clearObstacle(waiting[0])...)
+		}
+		unpausing := "unpause the pool "
+		if len(repair) > 0 {
+			unpausing = "Then " + unpausing
+		}
 		findings = append(findings, Finding{
 			Message: fmt.Sprintf("pool %s is paused, so %s will not be updated to %s. %s", pool.Name, set.Describe(""), in.Target, limit),
-			Fix:     append(repair, unpause("unpause the pool "+when, pool.Name)),
+			Fix:     append(repair, unpause(unpausing+when, pool.Name)),
 			Nodes:   set,
 			Objects: []string{pool.Name},
 		})
 	}
 	return findings
+}
+
+// obstaclesIn returns what blocked-drain would find in a pool, were it not paused. Those that are certain come first.
+func obstaclesIn(in Input, pool string) []drain.Obstacle {
+	in.rule = blockedDrain.Name
+	if !slices.ContainsFunc(in.Enabled, func(rule Rule) bool { return rule.Name == in.rule }) {
+		return nil
+	}
+	var certain, others []drain.Obstacle
+	for _, o := range in.Cluster.Drains.Obstacles {
+		o.Nodes = o.Nodes.InPool(pool).NotExemptFrom(in.rule)
+		o.Certain = o.Certain.InPool(pool).NotExemptFrom(in.rule)
+		switch {
+		case len(o.Nodes) == 0 || in.exemptsAll(objectsOf(o)):
+		case len(o.Certain) > 0:
+			certain = append(certain, o)
+		default:
+			others = append(others, o)
+		}
+	}
+	return append(certain, others...)
+}
+
+// describeWaiting tells of the first obstacle in full, and names the others.
+func describeWaiting(obstacles []drain.Obstacle) string {
+	first := obstacles[0]
+	verb := "may"
+	if len(first.Certain) > 0 {
+		verb = "will"
+	}
+	words := "a drain " + verb + " stop, because " + describeObstacle(first, objectsOf(first)) + "."
+	var others []string
+	for _, o := range obstacles[1:] {
+		others = append(others, objectsOf(o)...)
+	}
+	if len(others) > 0 {
+		words += " Also in the way: " + text.List(others, len(others)) + "."
+	}
+	return words
 }

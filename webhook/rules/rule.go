@@ -20,6 +20,8 @@ type Input struct {
 	// Calendar is nil unless the policy has windows or freezes.
 	Calendar    *calendar.Calendar
 	ForbidForce bool
+	// Enabled are the rules that the policy does not disable.
+	Enabled []Rule
 	// DegradedPoolBlocks is set if an earlier rule's finding of a Degraded pool blocks the update, with the policy applied.
 	DegradedPoolBlocks bool
 
@@ -69,9 +71,10 @@ func (s Subjects) Has(others Subjects) bool { return s&others != 0 }
 type targets int
 
 const (
-	namedTargets targets = iota // any whose version is known
-	minorTargets                // the same, except for patches
-	allTargets                  // even one that cannot be named
+	namedTargets              targets = iota // any whose version is known
+	minorTargets                             // the same, except for patches
+	allTargets                               // even one that cannot be named
+	singleArchitectureTargets                // any image that states one architecture, named or not
 )
 
 type kinds = []*kind.Resource
@@ -113,14 +116,15 @@ func (r Rule) Run(in Input) ([]Finding, kind.Coverage) {
 // question is all that a rule on nodes may read of an update that has not begun.
 // Such a rule can have thousands of findings, so they are worked out once for each question.
 type question struct {
-	rule       string
-	current    release.Version
-	target     release.Version
-	unfinished bool
+	rule         string
+	current      release.Version
+	target       release.Version
+	architecture string
+	unfinished   bool
 }
 
 func questionOf(in Input) question {
-	return question{rule: in.rule, current: in.Current, target: in.Target, unfinished: in.IsUnfinished()}
+	return question{rule: in.rule, current: in.Current, target: in.Target, architecture: in.Architecture, unfinished: in.IsUnfinished()}
 }
 
 // findings returns what the rule finds, less what is exempt, and safe to show.
@@ -159,14 +163,20 @@ func (r Rule) Coverage(snapshot *cluster.Snapshot) kind.Coverage {
 
 // Concerns reports whether the rule is one to judge the update by.
 func (r Rule) Concerns(u update.Update) bool {
-	if r.targets == minorTargets && u.IsPatch() {
+	switch {
+	case r.phases&u.Phase == 0:
 		return false
+	case r.targets == minorTargets:
+		return !u.IsPatch()
+	case r.targets == singleArchitectureTargets:
+		return u.Architecture != "" && u.Architecture != release.Multi
+	default:
+		return true
 	}
-	return r.phases&u.Phase != 0
 }
 
 // NeedsTarget reports whether the rule cannot run unless the target's version is known.
-func (r Rule) NeedsTarget() bool { return r.targets != allTargets }
+func (r Rule) NeedsTarget() bool { return r.targets == namedTargets || r.targets == minorTargets }
 
 // Applies reports whether the policy gives the rule anything to check. Most rules always apply.
 func (r Rule) Applies(in Input) bool { return r.applies == nil || r.applies(in) }

@@ -13,6 +13,7 @@ import (
 // has to follow stalled-pool, since it is told whether that one blocks.
 var All = []Rule{
 	UnknownTarget,
+	wrongArchitecture,
 	Downgrade,
 	minorSkip,
 	AllowedVersions,

@@ -41,6 +41,28 @@ func (cs cases) run(t *testing.T, rule string) {
 	assert.True(t, shown, "docs/rules.md shows none of these findings of %s", rule)
 }
 
+const (
+	silent = "silent"
+	warns  = "warns"
+	blocks = "blocks"
+)
+
+// effectOf sums up what a rule says of a minor update of a cluster on 4.18.
+func effectOf(t *testing.T, rule string, c *Cluster) string {
+	t.Helper()
+	assert.NoError(t, c.LostByKeeping())
+	verdict := c.Judge(To("4.19.7"))
+	assert.Empty(t, verdict.Gaps)
+	switch {
+	case slices.Contains(verdict.Rules(policy.Blocks), rule):
+		return blocks
+	case slices.Contains(verdict.Rules(), rule):
+		return warns
+	default:
+		return silent
+	}
+}
+
 func manualSection(t *testing.T, rule string) string {
 	t.Helper()
 	manual, err := os.ReadFile("../../docs/rules.md")

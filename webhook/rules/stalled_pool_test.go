@@ -5,6 +5,7 @@ import (
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -98,4 +99,19 @@ func TestStalledPool(t *testing.T) {
 			fix: set a valid maxUnavailable, after which a pending change reboots its nodes:
 			  oc patch machineconfigpool worker --type=merge -p '{"spec":{"maxUnavailable":1}}'`},
 	}.run(t, "stalled-pool")
+}
+
+func TestACordonCountsOnceItHasLasted(t *testing.T) {
+	for name, c := range map[string]struct {
+		want string
+		node Option
+	}{
+		"a machine set scales down": {warns, Nodes("leaving", 1, CordonedFor(9*time.Minute))},
+		"and shuts the node off":    {warns, Nodes("leaving", 1, CordonedFor(3*time.Minute), NotReady(time.Minute))},
+		"ten minutes":               {blocks, Nodes("left", 1, CordonedFor(10*time.Minute))},
+		"an unknown time":           {blocks, Nodes("left", 1, Cordoned)},
+		"a required pool":           {blocks, Nodes("boss", 1, Roles("master"), CordonedFor(time.Minute))},
+	} {
+		assert.Equal(t, c.want, effectOf(t, "stalled-pool", New("4.18.20", c.node)), name)
+	}
 }

@@ -41,6 +41,9 @@ func describeAlike(set nodes.Set) (state string, step Step) {
 	case nodes.Cordoned:
 		return is + " cordoned",
 			onNodes("if the cordon is no longer needed, lift it", set, "oc adm uncordon")
+	case nodes.JustCordoned:
+		return has + " been cordoned for under ten minutes",
+			onNodes("unless "+agree(set, "it is", "they are")+" being removed, lift the cordon once it is no longer needed", set, "oc adm uncordon")
 	case nodes.FailedUpdate:
 		return is + " stuck in a failed update",
 			inspect("clear what made the update fail; the machine-config reason annotation tells")

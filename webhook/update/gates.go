@@ -9,6 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
 // The reasons of the ClusterVersion's Upgradeable=False whose causes can be seen elsewhere.
@@ -100,11 +101,24 @@ func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
 }
 
 // MeetsGate reports whether the cluster would hold the update for Upgradeable=False, or may, if its target is not known.
-// Before 4.22, a component that is left unmanaged closes that gate to patches too.
 func (u Update) MeetsGate(s *cluster.Snapshot) bool {
 	if !u.ConditionStands(s) && len(s.Operators.Objecting) == 0 {
 		return false
 	}
-	holdsPatches := len(u.Unmanaged()) > 0 && u.Current.Minor().Before(release.Minor{X: 4, Y: 22})
-	return !u.IsPatch() || holdsPatches
+	return !u.IsPatch() || u.WhyGateHoldsPatch() != ""
+}
+
+// WhyGateHoldsPatch says why Upgradeable=False holds even a patch on this cluster. It is empty if it does not.
+func (u Update) WhyGateHoldsPatch() string {
+	minor := u.Current.Minor()
+	completed := u.LastCompleted()
+	unmanaged := u.Unmanaged()
+	switch {
+	case len(unmanaged) > 0 && minor.Before(release.Minor{X: 4, Y: 22}):
+		return "the ClusterVersion's spec.overrides leaves " + text.List(unmanaged, len(unmanaged)) + " unmanaged"
+	case minor == release.Minor{X: 4, Y: 16} && !completed.IsZero() && completed.Minor().Before(u.Target.Minor()):
+		return "4.16 measures an update from " + completed.String() + ", the last release that it completed"
+	default:
+		return ""
+	}
 }

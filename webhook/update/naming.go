@@ -7,6 +7,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
@@ -148,25 +149,34 @@ func sameDigest(a, b string) bool {
 	return digestA != "" && digestA == digestB
 }
 
+// signedImages returns the images that the signatures give to a digest.
+func signedImages(digest string, signatures Signatures) ([]release.Image, error) {
+	configMaps, err := signatures()
+	keyPrefix := strings.Replace(digest, ":", "-", 1)
+	var images []release.Image
+	for _, configMap := range configMaps {
+		for key, signature := range configMap.BinaryData {
+			if strings.HasPrefix(key, keyPrefix) {
+				images = append(images, release.SignedImage(signature, digest))
+			}
+		}
+	}
+	return images, err
+}
+
 // signedVersion returns the version that the signatures give to a digest, or why they give none.
 func signedVersion(digest string, signatures Signatures) (release.Version, string) {
 	if digest == "" {
 		return release.Version{}, "it has no digest to find a release signature by"
 	}
-	configMaps, err := signatures()
+	images, err := signedImages(digest, signatures)
 	if err != nil {
 		return release.Version{}, "the release signatures could not be read (" + err.Error() + ")"
 	}
-	keyPrefix := strings.Replace(digest, ":", "-", 1)
 	versions := map[string]release.Version{}
-	for _, configMap := range configMaps {
-		for key, signature := range configMap.BinaryData {
-			if !strings.HasPrefix(key, keyPrefix) {
-				continue
-			}
-			if version := release.SignedVersion(signature, digest); !version.IsZero() {
-				versions[version.String()] = version
-			}
+	for _, image := range images {
+		if version := image.TaggedVersion(); !version.IsZero() {
+			versions[version.String()] = version
 		}
 	}
 	names := slices.Sorted(maps.Keys(versions))
@@ -177,5 +187,29 @@ func signedVersion(digest string, signatures Signatures) (release.Version, strin
 		return versions[names[0]], ""
 	default:
 		return release.Version{}, "its release signatures disagree (" + text.List(names, len(names)) + ")"
+	}
+}
+
+// architectureOfImage returns the architecture that an image's signatures state, or else its tag.
+// A digest that the status knows needs no signature: the cluster is offered only its own architecture.
+func architectureOfImage(reference string, status *configv1.ClusterVersionStatus, signatures Signatures) string {
+	image, err := release.ParseImage(reference)
+	if err != nil || len(versionsInStatus(reference, status)) > 0 {
+		return ""
+	}
+	stated := sets.New[string]()
+	if image.Digest != "" {
+		signed, _ := signedImages(image.Digest, signatures) // An image whose signatures cannot be read states no more than its tag.
+		for _, each := range signed {
+			stated.Insert(each.TaggedArchitecture())
+		}
+	}
+	switch architectures := stated.Delete("").UnsortedList(); len(architectures) {
+	case 0:
+		return image.TaggedArchitecture()
+	case 1:
+		return architectures[0]
+	default:
+		return ""
 	}
 }

@@ -4,6 +4,7 @@ package update
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -39,7 +40,9 @@ type Update struct {
 	Target  release.Version
 	NamedBy Source
 	Doubt   Doubt
-	Phase   Phase
+	// Architecture is what the requested image states, if it does.
+	Architecture string
+	Phase        Phase
 	// At is when the request is made. It is zero for an update that is judged for no particular time.
 	At time.Time
 	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.
@@ -51,6 +54,10 @@ type Update struct {
 // New names the target of a request. It asks for signatures only for a digest that the status does not know.
 func New(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
 	u := Update{Phase: Requested, Request: request, Stored: stored, Current: Current(stored)}
+	if request.Image != "" {
+		signatures = sync.OnceValues(signatures)
+		u.Architecture = architectureOfImage(request.Image, &stored.Status, signatures)
+	}
 	if request.Version != "" {
 		u.useStatedVersion()
 	} else {
@@ -107,6 +114,19 @@ func (u Update) StoredRequest() configv1.Update {
 func (u Update) IsUnfinished() bool {
 	history := u.Stored.Status.History
 	return len(history) > 0 && history[0].State != configv1.CompletedUpdate
+}
+
+// LastCompleted returns the newest release that the cluster has completed. It is zero if there is none.
+func (u Update) LastCompleted() release.Version {
+	for _, entry := range u.Stored.Status.History {
+		if entry.State != configv1.CompletedUpdate {
+			continue
+		}
+		if version, err := release.Parse(entry.Version); err == nil {
+			return version
+		}
+	}
+	return release.Version{}
 }
 
 // IsOffered reports whether the cluster lists the version as a recommended update.

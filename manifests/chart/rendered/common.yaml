@@ -171,6 +171,7 @@ spec:
                         that look at nodes, or that name objects, can be named.
                       items:
                         enum:
+                        - wrong-architecture
                         - kubelet-skew
                         - unpooled-nodes
                         - stalled-pool
@@ -196,12 +197,12 @@ spec:
                     rule: (has(self.nodeSelector) && (has(self.nodeSelector.matchLabels)
                       && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions)
                       && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
-                  - message: a nodeSelector exempts only from the rules "kubelet-skew",
-                      "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers",
-                      "blocked-drain"
-                    rule: has(self.objects) || self.rules.all(r, r in ["kubelet-skew",
-                      "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers",
-                      "blocked-drain"])
+                  - message: a nodeSelector exempts only from the rules "wrong-architecture",
+                      "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool",
+                      "rhel-workers", "blocked-drain"
+                    rule: has(self.objects) || self.rules.all(r, r in ["wrong-architecture",
+                      "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool",
+                      "rhel-workers", "blocked-drain"])
                   - message: objects are exempt only from the rules "stalled-pool",
                       "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook",
                       "removed-apis", "incompatible-addons"
@@ -271,6 +272,7 @@ spec:
                         brackets in the guard's answers.
                       enum:
                       - unknown-target
+                      - wrong-architecture
                       - downgrade
                       - minor-skip
                       - allowed-versions

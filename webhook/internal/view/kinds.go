@@ -62,7 +62,7 @@ func failurePolicyOf(configuration *admissionregistrationv1.ValidatingWebhookCon
 	worst := NotConfigured
 	for _, hook := range configuration.Webhooks {
 		switch {
-		case !slices.ContainsFunc(hook.Rules, coversUpdates):
+		case !slices.ContainsFunc(hook.Rules, cluster.CoversUpdateOfVersion):
 		case hook.FailurePolicy != nil && *hook.FailurePolicy == admissionregistrationv1.Ignore:
 			worst = max(worst, FailsOpen)
 		case len(hook.MatchConditions) > 0:
@@ -72,8 +72,4 @@ func failurePolicyOf(configuration *admissionregistrationv1.ValidatingWebhookCon
 		}
 	}
 	return worst
-}
-
-func coversUpdates(rule admissionregistrationv1.RuleWithOperations) bool {
-	return cluster.RuleCovers(rule, admissionregistrationv1.Update, cluster.VersionKind.Resource)
 }

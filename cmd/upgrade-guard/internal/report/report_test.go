@@ -14,8 +14,8 @@ import (
 
 func written(t *testing.T, c *fixture.Cluster, options Options) string {
 	t.Helper()
-	_, snapshot := c.View()
-	check := &Check{Cluster: &source.Cluster{Version: c.Version, Snapshot: snapshot}, Updates: []policy.Standing{{Verdict: *c.Judge(fixture.To("4.19.7"))}}}
+	pol, snapshot := c.View()
+	check := &Check{Cluster: &source.Cluster{Version: c.Version, Policy: pol, Snapshot: snapshot}, Updates: []policy.Standing{{Verdict: *c.Judge(fixture.To("4.19.7"))}}}
 	var out strings.Builder
 	require.NoError(t, Write(&out, check, options))
 	return out.String()
