@@ -79,5 +79,8 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	assert.Contains(t, limited.Stdout, "you lack the right to get upgradepolicies.upgradeguard.io")
 
 	plugins := t.TempDir()
-	assert.Contains(t, e.run("ln -s '"+e.Binary+"' '"+plugins+"/kubectl-upgrade_guard' && PATH='"+plugins+"':$PATH oc upgrade-guard check"), "(the next minor)")
+	e.run("ln -s '" + e.Binary + "' '" + plugins + "/kubectl-upgrade_guard'")
+	asPlugin := e.Admin.Run(t.Context(), "PATH='"+plugins+"':$PATH oc upgrade-guard check")
+	assert.Equal(t, 1, asPlugin.Code, "audit mode changes no exit code")
+	assert.Contains(t, asPlugin.Stdout, "(the next minor): would be BLOCKED, but for audit mode")
 }

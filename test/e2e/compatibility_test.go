@@ -82,6 +82,8 @@ func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
 }
 
 func TestReleasedJSONKeepsItsFields(t *testing.T) {
+	// The dump holds no budgets or webhooks, which that release did not read.
+	const flags = " -o json --allow-missing blocked-drain,blocking-webhook -f test/e2e/" + firstRelease + "dump.yaml"
 	e := bare(t, localcluster.Options{})
 	for _, command := range []struct {
 		arguments string
@@ -91,7 +93,7 @@ func TestReleasedJSONKeepsItsFields(t *testing.T) {
 		{arguments: "check", file: "check.json", code: 1},
 		{arguments: "plan --to 4.20", file: "plan.json", code: 0},
 	} {
-		result := e.Admin.Run(t.Context(), "upgrade-guard "+command.arguments+" -o json -f test/e2e/"+firstRelease+"dump.yaml")
+		result := e.Admin.Run(t.Context(), "upgrade-guard "+command.arguments+flags)
 		assert.Equal(t, command.code, result.Code, result.Stderr)
 		var before, now any
 		decodeWhole(t, firstRelease+command.file, &before)

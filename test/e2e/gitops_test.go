@@ -92,12 +92,14 @@ func TestTheGuardsOwnManifestsDoNotDrift(t *testing.T) {
 
 func TestAnOverrideLeftInGitDoesNotCoverGoingBack(t *testing.T) {
 	e := guarded(t, "enforce")
-	sync := func(reason string) string {
+	sync := func(reason, furtherAnnotations string) string {
 		return "oc apply -f " + e.manifest(`{version: 4.18.20, image: ""}`,
-			"  upgradeguard.io/override: 4.18.20\n  upgradeguard.io/override-rules: all\n  upgradeguard.io/override-reason: "+reason+"\n")
+			"  upgradeguard.io/override: 4.18.20\n  upgradeguard.io/override-rules: all\n  upgradeguard.io/override-reason: "+reason+"\n"+furtherAnnotations)
 	}
-	e.run(sync("to get here"))
+	e.run(sync("to get here", ""))
 	e.emergencyPatch()
-	e.refused(e.Admin, sync("to get here"), "does not count: it was written before the cluster went on to 4.18.22, so it does not cover going back.")
-	assert.Contains(t, e.run(sync("rolling back on purpose")), "[downgrade] overridden")
+	for _, reason := range []string{"to get here", "rolling back on purpose"} {
+		e.refused(e.Admin, sync(reason, ""), "does not count: it lacks upgradeguard.io/override-from")
+	}
+	assert.Contains(t, e.run(sync("rolling back on purpose", "  upgradeguard.io/override-from: 4.18.22\n")), "[downgrade] overridden")
 }

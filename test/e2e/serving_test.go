@@ -18,7 +18,8 @@ import (
 func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	e := bare(t, localcluster.Options{})
 	// Between them, these faults bring out every series.
-	e.install("enforce", New(current, stranded, ledger, Stored(To(Mirrored("unknown")))))
+	e.install("enforce", New(current, stranded, ledger, Stored(To(Mirrored("unknown"))), Policy(noPolicy)))
+	e.setPolicy(`{"rules":[{"name":"blocked-drain","mode":"Audit"}]}`)
 	e.run("oc delete clusterrolebinding upgrade-guard-read-pods")
 	e.run("oc apply -f manifests/components/monitoring/reader.yaml")
 	guard := e.startGuard("--metrics-secure=true")
