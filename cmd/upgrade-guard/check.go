@@ -63,7 +63,7 @@ otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
 		if err != nil {
 			return err
 		}
-		return out.write(command, (*report.Check)(result), result.Worst().Outcome())
+		return out.write(command, (*report.Check)(result), exitCodeOf(result.Worst().Outcome()))
 	}
 	return command
 }

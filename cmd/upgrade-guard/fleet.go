@@ -71,7 +71,7 @@ fully checked, and otherwise 0.`,
 		}
 		entries := fleet.Check(command.Context(), members, options)
 		worst := entries[0]
-		return out.write(command, &report.Fleet{Entries: entries, Time: time.Now()}, worst.Outcome())
+		return out.write(command, &report.Fleet{Entries: entries, Time: time.Now()}, exitCodeOf(worst.Outcome()))
 	}
 	return command
 }

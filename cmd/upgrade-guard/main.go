@@ -22,6 +22,7 @@ var version string
 type exitCode int
 
 const (
+	passed     exitCode = 0
 	blocked    exitCode = 1
 	incomplete exitCode = 2
 )

@@ -40,13 +40,16 @@ func troubled(options ...Option) *Cluster {
 }
 
 func TestGoldenOutput(t *testing.T) {
-	mixed := New("4.16.9", Platform, Pool("gpu"), Nodes("gpu", 4, Roles("gpu")), Nodes("worker", 20), Nodes("win", 2, Windows), Nodes("rhel", 1, RHEL))
 	noWorkers := New("4.18.20", Nodes("worker", 0))
 	noWorkers.Pools[0].Status.MachineCount, noWorkers.Pools[1].Status.MachineCount = 3, 20
 	const longName = "worker-for-radio-in-region-"
 	exempt := New("4.18.20", Platform, Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),
 		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{Exempt(longName+"east", "kubelet-skew")}}))
-	ahead := New("4.16.9", Platform, Channel("stable-4.16"), Offer("4.17.9"), Pool("gpu", Paused), Nodes("gpu", 2, Roles("gpu")),
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("graphs", 0o700))
+	Train().SaveIn("graphs")
+	onEUS := New("4.16.9", Platform, Channel("eus-4.16"), Train().Publish, Nodes("worker", 24))
+	ahead := New("4.16.9", Platform, Channel("stable-4.17"), Train().Publish, Nodes("win", 2, Windows), Pool("gpu", Paused), Nodes("gpu", 2, Roles("gpu")),
 		Workload("ml/trainer", "min=1", On("gpu-1")), Addon("storage/array-csi.v1.6.0", "4.17"),
 		Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "system:serviceaccount:batch:job-operator"))
 	unmanaged := func(c *Cluster) {
@@ -64,20 +67,17 @@ func TestGoldenOutput(t *testing.T) {
 		"check-no-pools":    {New("4.18.20", Platform, NoPool("master"), NoPool("worker")), "check --to 4.19.7", 2},
 		"check-some-nodes":  {noWorkers, "check --to 4.19.7", 2},
 		"check-exempt":      {exempt, "check --to 4.19.7", 0},
-		"plan-some-nodes":   {noWorkers, "plan --to 4.20", 2},
 		"check-hosted":      {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 2},
 		"check-no-override": {New("4.18.20", Platform, Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
 		"check-underway":    {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
 		"check-held-patch":  {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
 		"check-markdown":    {troubled(), "check --to 4.19.7 -o markdown", 1},
-		"plan-simple":       {New("4.16.9", Platform, Channel("eus-4.16"), Nodes("worker", 24), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.18", 0},
-		"plan-ahead":        {ahead, "plan --to 4.20", 0},
-		"plan-markdown":     {ahead, "plan --to 4.19 -o markdown", 0},
-		"plan-mixed":        {mixed, "plan --to 4.20", 0},
-		"plan-blocked":      {troubled(), "plan --to 4.20", 0},
-		"plan-no-pools":     {New("4.18.20", Platform, NoPool("master")), "plan --to 4.20", 2},
-		"plan-json":         {New("4.16.9", Platform, Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.19 -o json", 0},
+		"plan-simple":       {onEUS, "plan --to 4.20 --graph graphs", 0},
+		"plan-offers":       {ahead, "plan --to 4.20", 0},
+		"plan-closed":       {onEUS, "plan --to 4.21 --graph graphs -o markdown", 1},
+		"plan-outline":      {noWorkers, "plan --to 4.19", 2},
+		"plan-json":         {New("4.16.9", Platform, Channel(""), Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.18 --graph graphs -o json", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard "+c.arguments+" -f -")
@@ -124,25 +124,27 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 	noVersion := troubled()
 	noVersion.Version.Kind = "Other"
 	for line, want := range map[string]string{
-		"check --to 4.19 --to-image x":    "[to to-image] were all set",
-		"check --to= -f -":                "the target is empty",
-		"check 4.19":                      `unexpected argument "4.19": give the target with --to`,
-		"check --to 4.19 --at tonight":    `--at: "tonight" is not a time such as`,
-		"check --at 2027-01-09T22:00:00Z": "--at needs --to or --to-image",
-		"check -o yaml":                   `--output must be text, json or markdown, not "yaml"`,
-		"check --allow-missing drains":    `"drains" is not a rule's name`,
-		"collect":                         "no cluster is configured",
-		"check --too":                     "unknown flag: --too; see 'upgrade-guard check --help'",
-		"check -f absent.yaml":            "absent.yaml: no such file or directory",
-		"check -f -":                      "no ClusterVersion in standard input; make a dump with: upgrade-guard collect > cluster.json",
-		"check":                           "no cluster is configured: log in with oc",
-		"fleet":                           "there are no clusters to check: the kubeconfig has no context",
-		"fleet --policy - a.yaml":         "--policy: - holds no UpgradePolicy named cluster",
-		"fleet --timeout 0s":              "--timeout must be positive",
-		"fleet --to=4.2O":                 `--to: "4.2O" is not a minor version such as 4.19, nor a release`,
-		"plan":                            `required flag(s) "to" not set`,
-		"plan --to next":                  `--to: "next" is not a minor version such as 4.19`,
-		"serve --mode audit":              `--mode must be Enforce or Audit, not "audit"`,
+		"check --to 4.19 --to-image x":           "[to to-image] were all set",
+		"check --to= -f -":                       "the target is empty",
+		"check 4.19":                             `unexpected argument "4.19": give the target with --to`,
+		"check --to 4.19 --at tonight":           `--at: "tonight" is not a time such as`,
+		"check --at 2027-01-09T22:00:00Z":        "--at needs --to or --to-image",
+		"check -o yaml":                          `--output must be text, json or markdown, not "yaml"`,
+		"check --allow-missing drains":           `"drains" is not a rule's name`,
+		"collect":                                "no cluster is configured",
+		"check --too":                            "unknown flag: --too; see 'upgrade-guard check --help'",
+		"check -f absent.yaml":                   "absent.yaml: no such file or directory",
+		"check -f -":                             "no ClusterVersion in standard input; make a dump with: upgrade-guard collect > cluster.json",
+		"check":                                  "no cluster is configured: log in with oc",
+		"fleet":                                  "there are no clusters to check: the kubeconfig has no context",
+		"fleet --policy - a.yaml":                "--policy: - holds no UpgradePolicy named cluster",
+		"fleet --timeout 0s":                     "--timeout must be positive",
+		"fleet --to=4.2O":                        `--to: "4.2O" is not a minor version such as 4.19, nor a release`,
+		"plan":                                   `required flag(s) "to" not set`,
+		"plan --to 4.20 --graph absent":          "--graph: stat absent: no such file or directory",
+		"plan --to 4.20 --graph ftp://localhost": "has to be an https or http URL",
+		"plan --to next":                         `--to: "next" is not a minor version such as 4.19`,
+		"serve --mode audit":                     `--mode must be Enforce or Audit, not "audit"`,
 	} {
 		stdout, stderr, code := invoke(t, noVersion, "upgrade-guard "+line)
 		assert.Empty(t, stdout, line)

@@ -31,8 +31,8 @@ func newOutput(command *cobra.Command) *output {
 	return &o
 }
 
-// write writes a report, and returns the exit code for its outcome.
-func (o *output) write(command *cobra.Command, answer report.Report, outcome policy.Outcome) error {
+// write writes a report, and ends the command with an exit code.
+func (o *output) write(command *cobra.Command, answer report.Report, code exitCode) error {
 	options := report.Options{Format: report.Format(*o)}
 	if out, isFile := command.OutOrStdout().(*os.File); isFile && term.IsTerminal(int(out.Fd())) {
 		options.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
@@ -41,12 +41,16 @@ func (o *output) write(command *cobra.Command, answer report.Report, outcome pol
 	if err := report.Write(command.OutOrStdout(), answer, options); err != nil {
 		return err
 	}
+	return code
+}
+
+func exitCodeOf(outcome policy.Outcome) exitCode {
 	switch outcome {
 	case policy.Blocked, policy.WouldBlock:
 		return blocked
 	case policy.Failed, policy.NotChecked, policy.Hosted:
 		return incomplete
 	default:
-		return nil
+		return passed
 	}
 }

@@ -28,7 +28,7 @@ func TestWhatIsKeptTrimsLikeTheWholeObject(t *testing.T) {
 	filler := randfill.NewWithSeed(1).NilChance(0.2).NumElements(1, 2).Funcs(
 		func(amount *intstr.IntOrString, c randfill.Continue) { *amount = intstr.FromInt32(c.Int31()) },
 		func(selector *metav1.LabelSelector, c randfill.Continue) { *selector = *In("key", c.String(0)) }, // Of several faults, any may be reported.
-		func(*runtime.RawExtension, randfill.Continue) {}, // Random bytes would be no JSON.
+		func(*runtime.RawExtension, randfill.Continue) {},                                                 // Random bytes would be no JSON.
 		func(*metav1.FieldsV1, randfill.Continue) {},
 	)
 	for _, resource := range append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource) {

@@ -73,15 +73,15 @@ func (p *Policy) modeOf(rule rules.Rule) v1alpha1.Mode {
 	return cmp.Or(p.settings[rule.Name].Mode, p.Mode)
 }
 
-// canBlock reports whether a rule can refuse an update once the global mode is Enforce.
+// CanBlock reports whether a rule can refuse an update once the global mode is Enforce.
 // If such a rule lacks data it is not checked. Any other is only skipped.
-func (p *Policy) canBlock(rule rules.Rule) bool {
+func (p *Policy) CanBlock(rule rules.Rule) bool {
 	setting := p.settings[rule.Name]
-	return setting.Mode != v1alpha1.Audit && (setting.Strict || !rule.OnlyWarns)
+	return p.Runs(rule.Name) && setting.Mode != v1alpha1.Audit && (setting.Strict || !rule.OnlyWarns)
 }
 
 func (p *Policy) maySkip(rule rules.Rule) bool {
-	return !p.canBlock(rule) || slices.Contains(p.allowMissing, rule.Name)
+	return !p.CanBlock(rule) || slices.Contains(p.allowMissing, rule.Name)
 }
 
 // hasWorkFor reports whether the policy gives a rule anything to check. One that was never read may.
@@ -99,7 +99,7 @@ func (p *Policy) isOverridable(rule rules.Rule, input rules.Input) bool {
 // hasFirmRule reports whether some enforced rule that needs a target cannot be overridden.
 func (p *Policy) hasFirmRule(input rules.Input) bool {
 	return slices.ContainsFunc(p.enabled, func(rule rules.Rule) bool {
-		enforced := p.modeOf(rule) != v1alpha1.Audit && p.canBlock(rule) && p.hasWorkFor(rule, input)
+		enforced := p.modeOf(rule) != v1alpha1.Audit && p.CanBlock(rule) && p.hasWorkFor(rule, input)
 		return enforced && rule.NeedsTarget() && !p.isOverridable(rule, input)
 	})
 }
@@ -107,7 +107,7 @@ func (p *Policy) hasFirmRule(input rules.Input) bool {
 // IsStale reports whether the view of some kind that a rule needs cannot be trusted, if that rule can block.
 func (p *Policy) IsStale(snapshot *cluster.Snapshot) bool {
 	return slices.ContainsFunc(p.enabled, func(rule rules.Rule) bool {
-		return p.canBlock(rule) && rule.Coverage(snapshot).Extent == kind.Stale
+		return p.CanBlock(rule) && rule.Coverage(snapshot).Extent == kind.Stale
 	})
 }
 

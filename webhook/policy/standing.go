@@ -5,6 +5,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -24,6 +25,11 @@ func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures update.Signatu
 		verdicts = append(verdicts, Standing{Occasion: update.UpdateInProgress, Verdict: p.Judge(u, snapshot, nil)})
 	}
 	return verdicts
+}
+
+// Allows reports whether a release is within the policy's allowedVersions, or that rule is disabled.
+func (p *Policy) Allows(version release.Version) bool {
+	return p.allowed == nil || p.allowed.Contains(version) || !p.Runs(rules.AllowedVersions.Name)
 }
 
 // UpdateToMinor returns the update to the newest release of a minor that is on offer and allowed, or else to that minor in general.

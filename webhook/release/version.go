@@ -2,6 +2,7 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -98,10 +99,11 @@ func (v Version) rank() ([]int, bool) {
 }
 
 // IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds do not count, though they have a pre-release part.
-func (v Version) IsPreRelease() bool { return unstableBuild.MatchString(v.text) }
+func (v Version) IsPreRelease() bool {
+	return strings.Contains(v.text, "-") && unstableBuild.MatchString(v.text)
+}
 
-// Newest returns the newest of the versions that belong to minor, a stable one before any pre-release, or the zero Version.
-// It has to pick one, so here any pre-release part breaks ties.
+// Newest returns the last of the versions that belong to minor, in the order of Compare, or the zero Version.
 func Newest(minor Minor, versions []string) Version {
 	var newest Version
 	for _, s := range versions {
@@ -109,20 +111,27 @@ func Newest(minor Minor, versions []string) Version {
 		if err != nil || v.minor != minor {
 			continue
 		}
-		if newest.IsZero() || v.isPreferredTo(newest) {
+		if newest.IsZero() || Compare(v, newest) > 0 {
 			newest = v
 		}
 	}
 	return newest
 }
 
-func (v Version) isPreferredTo(other Version) bool {
-	if v.IsPreRelease() != other.IsPreRelease() {
-		return other.IsPreRelease()
+// Compare orders releases for one who has to choose: by minor, then pre-releases before stable ones, and then by age.
+// Unlike Before it orders any two, so here any pre-release part breaks ties.
+func Compare(a, b Version) int {
+	switch {
+	case a.minor != b.minor:
+		return cmp.Or(cmp.Compare(a.minor.X, b.minor.X), cmp.Compare(a.minor.Y, b.minor.Y))
+	case a.IsPreRelease() && !b.IsPreRelease():
+		return -1
+	case b.IsPreRelease() && !a.IsPreRelease():
+		return 1
+	case a.patch != b.patch || a.text == b.text:
+		return cmp.Compare(a.patch, b.patch)
+	default:
+		// SemVer ignores build metadata. Comparing the text makes the choice the same in any order.
+		return cmp.Or(semver.MustParse(a.text).Compare(semver.MustParse(b.text)), cmp.Compare(a.text, b.text))
 	}
-	if order := semver.MustParse(v.text).Compare(semver.MustParse(other.text)); order != 0 {
-		return order > 0
-	}
-	// SemVer ignores build metadata. Comparing the text makes the choice the same in any order.
-	return v.text > other.text
 }

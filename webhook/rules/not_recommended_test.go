@@ -4,8 +4,11 @@ import (
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
 func TestNotRecommended(t *testing.T) {
@@ -29,4 +32,17 @@ func TestNotRecommended(t *testing.T) {
 			fix: check the version and the channel. To see what is on offer:
 			  oc adm upgrade`},
 	}.run(t, "not-recommended")
+}
+
+func TestAMinorWhoseOffersAllHaveARisk(t *testing.T) {
+	c := New("4.18.20", Conditional("4.19.1", "False", "Old", "mended"), Conditional("4.19.7", "False", "NodesHang", "Nodes may hang"))
+	pol, snapshot := c.View()
+	next := release.Minor{X: 4, Y: 19}
+	findings := pol.Judge(pol.UpdateToMinor(next, c.Version), snapshot, nil).Findings
+	require.Len(t, findings, 1)
+	assert.Equal(t, "[not-recommended] every release of 4.19 on offer has a risk, and the cluster does not recommend the newest, 4.19.7. "+
+		"It says: NodesHang: Nodes may hang.", findings[0].Headline())
+
+	Offer("4.19.3")(c)
+	assert.Empty(t, pol.Judge(pol.UpdateToMinor(next, c.Version), snapshot, nil).Findings)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// pausedPool notes a paused pool that the update will pass by. That is the supported way from one
+// PausedPool notes a paused pool that the update will pass by. That is the supported way from one
 // extended-support release to the next, so it only warns, and says how long it can go on.
-var pausedPool = Rule{
+var PausedPool = Rule{
 	Name:      "paused-pool",
 	Exempts:   Nodes | Objects,
 	OnlyWarns: true,

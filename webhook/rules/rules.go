@@ -22,7 +22,7 @@ var All = []Rule{
 	KubeletSkew,
 	UnpooledNodes,
 	stalledPool,
-	pausedPool,
+	PausedPool,
 	RHELWorkers,
 	blockedDrain,
 	unhealthyOperators,

@@ -14,22 +14,28 @@ import (
 // Findings returns all that the hop will meet, as far as today's cluster shows.
 func (h *Hop) Findings() []policy.Finding { return slices.Concat(h.Verdict.Findings, h.Stalls) }
 
-// judgeHops judges the first hop as things stand, and the later ones by the rules that can look ahead.
+// judgeHops judges the hops out of the current minor as things stand, and the later ones by the rules that can look ahead.
+// So a patch on the way does not hide what blocks the minor update after it.
 func (p *Plan) judgeHops(c *source.Cluster) {
 	for i := range p.Hops {
 		hop := &p.Hops[i]
-		u := c.Policy.UpdateToMinor(hop.To, c.Version)
-		if i > 0 {
-			u.Current = hop.From.InGeneral()
+		u := c.Policy.UpdateToMinor(hop.To.Minor(), c.Version)
+		if !hop.Version.IsZero() {
+			u = update.New(configv1.Update{Version: hop.Version.String(), Image: hop.Image}, c.Version, c.Signatures)
+		}
+		u.ChangesGraph = i > 0 || hop.Channel != c.Version.Spec.Channel // Today's offers say nothing of it.
+		if hop.From.Minor() != u.Current.Minor() {
+			u.Current = hop.From
 			u.Phase = update.Ahead
 		}
 		hop.Verdict = c.Policy.Judge(u, c.Snapshot, nil)
 	}
+	p.Today = p.Hops[0].Verdict
 }
 
-// stallsOf returns what would stop paused pools if they were unpaused to catch up with a minor.
-func stallsOf(c *source.Cluster, pools []string, to release.Minor) []policy.Finding {
+// stallsOf returns what would stop paused pools if they were unpaused to catch up with a release.
+func stallsOf(c *source.Cluster, pools []string, to release.Version) []policy.Finding {
 	// By then the cluster's own update has completed, so today's history says nothing of it.
-	catchUp := update.Update{Stored: &configv1.ClusterVersion{}, Current: to.InGeneral(), Target: to.InGeneral(), Phase: update.Underway}
+	catchUp := update.Update{Stored: &configv1.ClusterVersion{}, Current: to, Target: to, Phase: update.Underway}
 	return c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings
 }

@@ -1,14 +1,16 @@
-// Package plan lays out the route to a later minor. It knows the release train, not the update graph.
+// Package plan turns a route to a later minor into what an admin has to do: when each pool reboots, what each hop meets, and the steps.
 package plan
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/graphs"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
@@ -17,17 +19,45 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// maxHops is over ten years of releases.
-const maxHops = 40
+// maxMinors is over ten years of releases.
+const maxMinors = 40
 
-// Kinds are what a route depends on, whichever rules run.
+// Kinds are what a plan depends on, whichever rules run.
 var Kinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource}
 
-// Plan is the route on which every pool that may be held back is, for as long as skew allows.
+// Request is what to plan.
+type Request struct {
+	Goal release.Minor
+	// Graphs is nil if there are none.
+	Graphs        graphs.Source
+	AcceptedRisks []string
+}
+
+// Basis is what a plan knows of the way.
+type Basis string
+
+// The bases.
+const (
+	Graphs  Basis = "graph"   // every release
+	Offers  Basis = "offers"  // the first hop, from the cluster's own lists
+	Outline Basis = "outline" // only the minors, since the cluster has retrieved no graph and was given none
+)
+
+// Plan is the way to a minor.
 type Plan struct {
-	Hops []Hop
-	// Reboots counts node reboots on this route; RebootsAtEveryHop, if no pool were held back.
-	Reboots, RebootsAtEveryHop int
+	Request
+	Basis Basis
+	// ByDigest is set for a cluster that has no offers to update by.
+	ByDigest bool
+	// Hops is empty if there is a Closure, or the cluster is hosted.
+	Hops    []Hop
+	Closure *route.Closure
+	// Today is the verdict on the first hop or, if there is none, on the next minor.
+	Today policy.Verdict
+	// WayOut is set if pools are paused on the way. It tells what to do if the route closes.
+	WayOut string
+
+	Reboots Reboots
 	// Unmoved are the nodes whose kubelet no pool will ever update, in sets with the same cause.
 	Unmoved []nodes.Set
 	// Assumed are the nodes with no readable kubelet version, which are taken to be up to date.
@@ -36,144 +66,129 @@ type Plan struct {
 	Coverage kind.Coverage
 }
 
-// Hop is one minor update.
+// Hop is one update.
 type Hop struct {
-	From, To release.Minor
+	route.Hop
+	// From and To are releases where those are known, and otherwise minors in general.
+	From release.Version
+	To   release.Version
 	// UpdateFirst lists the pools that must catch up with the cluster before the hop begins.
 	UpdateFirst []string
-	// MayPause lists the pools that may be paused during the hop.
+	// MayPause lists the pools that may be paused during the hop, and Paused those that the steps leave so.
 	MayPause []string
+	Paused   []string
 	// ByHand holds the nodes that must catch up before the hop too, and that no pool will move.
 	ByHand nodes.Set
 
-	// Verdict is on the first hop as things stand. On a later one, only the rules that can look ahead have run.
+	// Verdict is in full on a hop out of the current minor. On a later one, only the rules that can look ahead have run.
 	Verdict policy.Verdict
-	// Stalls are what will stop the pools that this hop's steps unpause for the first time.
+	// Stalls are what will stop the pools that are unpaused for the first time at this hop.
 	Stalls []policy.Finding
 	Steps  []Step
 }
 
-// For plans a cluster's route to a minor, with what each hop will meet and the steps to take.
-func For(c *source.Cluster, to release.Minor) (*Plan, error) {
-	p, err := New(update.Current(c.Version), to, c.Snapshot)
+// For plans a cluster's way to a minor.
+func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error) {
+	query := route.NewQuery(c.Version, request.Goal)
+	query.Allows = c.Policy.Allows
+	query.Accepted = request.AcceptedRisks
+	minors, err := minorsBetween(query.From.Version, request.Goal)
 	if err != nil {
 		return nil, err
 	}
+	p := &Plan{Request: request, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(Kinds...)}
+	found, err := p.findRoute(ctx, c, &query)
+	if err != nil {
+		return nil, err
+	}
+	if found.Closure != nil || c.Snapshot.Hosted {
+		p.Closure = found.Closure
+		p.Today = c.Policy.Judge(c.Policy.UpdateToMinor(minors[0], c.Version), c.Snapshot, nil)
+		p.WayOut = wayOut(c.Snapshot.Pools, nil)
+		return p, nil
+	}
+
+	p.addHops(&query, found.Hops, minors)
+	p.schedule(c.Snapshot, !c.Policy.CanBlock(rules.PausedPool))
 	p.judgeHops(c)
-	p.addSteps(c)
+	p.addSteps(c, &query)
 	return p, nil
 }
 
-// New lays out the hops from the current release to a minor, and when each pool must catch up.
-func New(current release.Version, to release.Minor, snapshot *cluster.Snapshot) (*Plan, error) {
-	route, err := route(current, to)
-	if err != nil {
-		return nil, err
-	}
-	set := snapshot.NodesFor(rules.KubeletSkew.Name)
-	p := &Plan{
-		Unmoved:  snapshot.Nodes.Where(unmoved).Split(func(a, b *nodes.Group) bool { return a.OS == b.OS }),
-		Assumed:  set.Where(func(g *nodes.Group) bool { return g.Kubernetes == 0 }),
-		Coverage: snapshot.Coverage(Kinds...),
-	}
-	from := current.Minor()
-	for _, minor := range route {
-		p.Hops = append(p.Hops, Hop{From: from, To: minor})
-		from = minor
-	}
-	updatedByPool := set.Where(func(g *nodes.Group) bool { return g.OS == nodes.CoreOS }).ByPool()
-	for _, pool := range snapshot.Pools {
-		if pool.Size > 0 && snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial {
-			p.schedule(pool, updatedByPool[pool.Name])
+func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Query) (route.Route, error) {
+	switch {
+	case p.Graphs != nil && !c.Snapshot.Hosted:
+		p.Basis = Graphs
+		read, err := graphs.Read(ctx, p.Graphs, architectureOf(c), query.Wanted())
+		if err != nil {
+			return route.Route{}, err
 		}
+		return query.Search(read)
+	case query.Connected && !c.Snapshot.Hosted:
+		p.Basis = Offers
+		return query.FirstHop(), nil
+	default:
+		p.Basis = Outline
+		return route.Route{}, nil
 	}
-	for _, group := range set.Where(unmoved) {
-		for _, i := range p.catchUps(cmp.Or(group.Kubernetes, current.Minor().Kubernetes())) {
-			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
-		}
-	}
-	return p, nil
 }
 
-// IsComplete reports whether the nodes and pools that the route depends on are known, and the first hop was fully checked.
+// architectureOf returns that of the cluster's release, or else the one that its nodes suggest, or else the commonest.
+func architectureOf(c *source.Cluster) string {
+	var ofNodes string
+	for _, group := range c.Snapshot.Nodes {
+		switch {
+		case group.OS == nodes.Windows || group.Architecture == "":
+		case ofNodes == "" || ofNodes == group.Architecture:
+			ofNodes = group.Architecture
+		default:
+			ofNodes = release.Multi
+		}
+	}
+	return cmp.Or(update.ArchitectureOf(c.Version), ofNodes, "amd64")
+}
+
+// addHops adds the hops that are known, and then one for each minor that they leave.
+func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.Minor) {
+	at := query.From.Version
+	add := func(hop route.Hop, to release.Version) {
+		p.Hops = append(p.Hops, Hop{Hop: hop, From: at, To: to})
+		at = to
+	}
+	for _, hop := range known {
+		add(hop, cmp.Or(hop.Version, minors[0].InGeneral()))
+	}
+	for _, minor := range minors {
+		if at.Minor().Before(minor) {
+			add(route.Hop{Channel: query.LikelyChannel(minor)}, minor.InGeneral())
+		}
+	}
+}
+
+// IsComplete reports whether the nodes and pools that the plan depends on are known, and no rule that can block lacked data.
 func (p *Plan) IsComplete() bool {
-	first := p.Hops[0].Verdict
-	return first.Hosted || (p.Coverage.Extent == kind.Whole && len(first.Gaps) == 0)
+	hasGaps := func(hop Hop) bool { return len(hop.Verdict.Gaps) > 0 }
+	return p.Coverage.Extent == kind.Whole && len(p.Today.Gaps) == 0 && !slices.ContainsFunc(p.Hops, hasGaps)
 }
 
-// catchUpAfter returns the pools that must reach a hop's minor before the route goes on, or ends.
-func (p *Plan) catchUpAfter(hop int) []string {
-	if hop == len(p.Hops)-1 {
-		return p.Hops[hop].MayPause
-	}
-	return p.Hops[hop+1].UpdateFirst
-}
-
-func unmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Stranded() }
-
-// catchUps returns the hops that would leave a kubelet behind, if it catches up only before each of those.
-// A later update reaches at least as far as an earlier one, so no schedule needs fewer.
-func (p *Plan) catchUps(kubelet release.Kubernetes) []int {
-	var hops []int
-	for i, hop := range p.Hops {
-		if kubelet < hop.To.OldestKubelet() {
-			hops = append(hops, i)
-			kubelet = hop.From.Kubernetes()
-		}
-	}
-	return hops
-}
-
-// schedule enters a pool in the plan. Nodes are those of its nodes whose kubelet it updates, less exempt ones.
-func (p *Plan) schedule(pool nodes.Pool, set nodes.Set) {
-	var catchUps []int
-	if len(set) > 0 {
-		current := p.Hops[0].From.Kubernetes()
-		kubelet := cmp.Or(set.OldestKubelet(), current)
-		if slices.ContainsFunc(set, func(g *nodes.Group) bool { return g.Kubernetes == 0 }) {
-			kubelet = min(kubelet, current)
-		}
-		catchUps = p.catchUps(kubelet)
-	}
-	everyHop := len(p.Hops)
-	if slices.Contains(catchUps, 0) {
-		everyHop++
-	}
-	planned := len(catchUps) + 1 // Held back, it still has to follow at the end.
-	if pool.Required {
-		planned = everyHop
-	}
-	p.Reboots += planned * pool.Size
-	p.RebootsAtEveryHop += everyHop * pool.Size
-
-	for i := range p.Hops {
-		hop := &p.Hops[i]
-		if slices.Contains(catchUps, i) && (i == 0 || !pool.Required) {
-			hop.UpdateFirst = append(hop.UpdateFirst, pool.Name)
-		}
-		if !pool.Required {
-			hop.MayPause = append(hop.MayPause, pool.Name)
-		}
-	}
-}
-
-func route(current release.Version, to release.Minor) ([]release.Minor, error) {
+// minorsBetween returns the minors after the current one, up to the goal.
+func minorsBetween(current release.Version, goal release.Minor) ([]release.Minor, error) {
 	from := current.Minor()
 	switch {
 	case current.IsZero():
 		return nil, errors.New("the ClusterVersion's status gives no current version to plan from")
-	case !from.OnTrain() || !to.OnTrain():
-		return nil, fmt.Errorf("the release train from %s to %s is not known to this release of upgrade-guard", from, to)
-	case !from.Before(to):
+	case !from.OnTrain() || !goal.OnTrain():
+		return nil, fmt.Errorf("the release train from %s to %s is not known to this release of upgrade-guard", from, goal)
+	case !from.Before(goal):
 		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor, such as %s", current, from.Next())
-	case to.X == 4 && to.StepsFrom(release.Minor{X: 5}) > 0:
-		return nil, fmt.Errorf("there is no %s: 4.23 is the last 4.y, and the train goes on with 5.y", to)
-	case to.StepsFrom(from) > maxHops:
-		return nil, fmt.Errorf("%s is more than %d minors past %s", to, maxHops, current)
+	case goal.X == 4 && goal.StepsFrom(release.Minor{X: 5}) > 0:
+		return nil, fmt.Errorf("there is no %s: 4.23 is the last 4.y, and the train goes on with 5.y", goal)
+	case goal.StepsFrom(from) > maxMinors:
+		return nil, fmt.Errorf("%s is more than %d minors past %s", goal, maxMinors, current)
 	}
 	var minors []release.Minor
-	for next := from.Next(); to.StepsFrom(next) > 0; next = next.Next() {
+	for next := from.Next(); goal.StepsFrom(next) > 0; next = next.Next() {
 		minors = append(minors, next)
 	}
-	return append(minors, to), nil
+	return append(minors, goal), nil
 }

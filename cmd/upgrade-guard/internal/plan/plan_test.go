@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"context"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/random"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
@@ -21,8 +24,13 @@ import (
 )
 
 func planFor(c *Cluster, to release.Minor) (*plan.Plan, error) {
-	_, snapshot := c.View()
-	return plan.New(update.Current(c.Version), to, snapshot)
+	return planWith(c, plan.Request{Goal: to})
+}
+
+func planWith(c *Cluster, request plan.Request) (*plan.Plan, error) {
+	pol, snapshot := c.View()
+	signatures := func() ([]corev1.ConfigMap, error) { return c.Signatures, nil }
+	return plan.For(context.Background(), &source.Cluster{Version: c.Version, Policy: pol, Snapshot: snapshot, Signatures: signatures}, request)
 }
 
 func TestRoutes(t *testing.T) {
@@ -44,7 +52,7 @@ func TestRoutes(t *testing.T) {
 		for _, hop := range p.Hops {
 			hops = append(hops, fmt.Sprintf("%s%v", hop.To, hop.UpdateFirst))
 		}
-		assert.Equal(t, c.want, fmt.Sprintf("%s %d/%d", strings.Join(hops, " "), p.Reboots, p.RebootsAtEveryHop))
+		assert.Equal(t, c.want, fmt.Sprintf("%s %d/%d", strings.Join(hops, " "), p.Reboots.Planned, p.Reboots.AtEveryHop))
 	}
 }
 
@@ -70,7 +78,7 @@ func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, 
 		if slices.Contains(verdict.Rules(policy.Blocks), "kubelet-skew") {
 			return true
 		}
-		from = hop.To
+		from = hop.To.Minor()
 	}
 	return false
 }
@@ -78,6 +86,7 @@ func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, 
 func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
+		c.Version.Status.Conditions = nil // With no graph retrieved, the plan has every minor and may pause.
 		from := update.Current(c.Version).Minor()
 		to := from
 		for range rapid.IntRange(1, 7).Draw(t, "hops") {

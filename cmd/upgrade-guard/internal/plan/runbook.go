@@ -2,34 +2,19 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
-
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// channelOfMinor matches a channel such as stable-4.18, and captures its kind. OKD's span all minors, and do not match.
-var channelOfMinor = regexp.MustCompile(`^(stable|fast|candidate|eus)-\d+\.\d+$`)
+// waitForPools is more than the slowest real updates have taken. The wait ends at once if the update is stuck.
+const waitForPools = "72h"
 
-// removalGates are the admin gates that every cluster meets on leaving a minor. A cluster shows only those of its current one.
-var removalGates = map[string]string{
-	"4.8":  "ack-4.8-kube-1.22-api-removals-in-4.9",
-	"4.11": "ack-4.11-kube-1.25-api-removals-in-4.12",
-	"4.12": "ack-4.12-kube-1.26-api-removals-in-4.13",
-	"4.13": "ack-4.13-kube-1.27-api-removals-in-4.14",
-	"4.15": "ack-4.15-kube-1.29-api-removals-in-4.16",
-	"4.18": "ack-4.18-kube-1.32-api-removals-in-4.19",
-	"4.19": "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20",
-}
+// imagePlaceholder stands for the image of a release that the admin has to choose.
+const imagePlaceholder = "IMAGE"
 
 // Step is an instruction, and its commands in order.
 type Step struct {
@@ -41,42 +26,59 @@ type Step struct {
 type runbook struct {
 	*Plan
 	cluster *source.Cluster
+	query   *route.Query
 	hop     *Hop
 	channel string
-	// paused has the pools that are paused at this point, resumed those that a step has unpaused, and settled those that one has waited for.
-	paused, resumed, settled map[string]bool
+	// paused has the pools that are paused at this point, and resumed those that a step has unpaused.
+	paused  map[string]bool
+	resumed map[string]bool
+	// settled is set once a step has waited for all pools that are not paused.
+	settled bool
 }
 
-func (p *Plan) addSteps(c *source.Cluster) {
-	r := runbook{
-		Plan:    p,
-		cluster: c,
-		channel: c.Version.Spec.Channel,
-		paused:  map[string]bool{},
-		resumed: map[string]bool{},
-		settled: map[string]bool{},
-	}
+func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
+	r := runbook{Plan: p, cluster: c, query: query, channel: query.Channel, paused: map[string]bool{}, resumed: map[string]bool{}}
 	for _, pool := range c.Snapshot.Pools {
-		r.paused[pool.Name] = pool.Paused
+		if pool.Paused && pool.Size > 0 && !pool.Required {
+			r.paused[pool.Name] = true
+		}
 	}
 	for i := range p.Hops {
 		r.hop = &p.Hops[i]
-		r.confirmCluster()
-		if blocks := r.hop.Verdict.Blockers(); len(blocks) > 0 {
-			r.add("Clear what blocks this hop: " + strings.Join(blocks, ", ") + ".")
-		}
-		if i == 0 {
-			r.catchUp(r.hop.UpdateFirst, r.hop.From)
-		}
-		if len(r.hop.ByHand) > 0 {
-			r.add(fmt.Sprintf("Bring the kubelet of %s up to %s by other means.", r.hop.ByHand.Describe("that no pool moves"), r.hop.From))
-		}
-		r.changeChannel(i == len(p.Hops)-1)
-		r.pause(r.catchUpAfter(i))
-		r.acknowledge(i == 0)
-		r.update()
-		r.catchUp(r.catchUpAfter(i), r.hop.To)
+		r.addHop(i)
 	}
+	p.WayOut = wayOut(c.Snapshot.Pools, p.Hops)
+
+	// Without a graph the later hops are only a forecast. Their steps were written to follow the pools, and are now taken back.
+	for i := range p.Hops {
+		r.hop = &p.Hops[i]
+		if p.Basis == Offers && r.hop.Version.IsZero() {
+			r.hop.Steps = nil
+			r.planAgain(i == 0)
+		}
+	}
+}
+
+func (r *runbook) addHop(i int) {
+	first := i == 0
+	if first {
+		r.confirmCluster()
+		r.confirmMirror()
+	}
+	r.clearBlocks()
+	if first {
+		r.catchUp(r.hop.UpdateFirst, r.hop.From)
+	}
+	if len(r.hop.ByHand) > 0 {
+		r.add(fmt.Sprintf("Bring the kubelet of %s up to %s by other means.", r.hop.ByHand.Describe("that no pool moves"), r.hop.From.Minor()))
+	}
+	r.awaitOffer(first)
+	r.acknowledge(first)
+	r.check()
+	r.pause(r.CatchUpAfter(i))
+	r.update()
+	r.hop.Paused = r.pausedPools()
+	r.catchUp(r.CatchUpAfter(i), r.hop.To)
 }
 
 func (r *runbook) add(instruction string, commands ...string) {
@@ -90,133 +92,102 @@ func (r *runbook) confirmCluster() {
 	}
 }
 
-func (r *runbook) changeChannel(lastHop bool) {
-	match := channelOfMinor.FindStringSubmatch(r.cluster.Version.Spec.Channel)
-	if match == nil || r.hop.To == (release.Minor{X: 4, Y: 23}) { // That minor has no channel of its own.
+// confirmMirror comes before any step that pauses a pool or starts an update, so that no release is found missing half-way.
+func (r *runbook) confirmMirror() {
+	if !r.ByDigest {
 		return
 	}
-	family := match[1]
-	minor := r.hop.To
+	var releases []string
+	for _, hop := range r.Hops {
+		releases = append(releases, hop.To.String())
+	}
+	all := strings.Join(releases, ", ")
+	if r.Basis == Outline {
+		r.add("Choose a release for each hop (" + all + ") that the update graph leads to from the one before. Below, " + imagePlaceholder +
+			" stands for the hop's image, by digest. Confirm that every release of the route is mirrored, with its signature, before you go on.")
+		return
+	}
+	r.add("Confirm that every release of the route is mirrored, with its signature, before you go on: " + all + ".")
+}
+
+func (r *runbook) clearBlocks() {
+	if blocks := r.hop.Verdict.Blockers(); len(blocks) > 0 {
+		r.add("Clear what blocks this hop: " + strings.Join(blocks, ", ") + ".")
+	}
+}
+
+func (r *runbook) planAgain(changesChannel bool) {
+	command := []string{"upgrade-guard", "plan", "--to", r.Goal.String()}
+	for _, risk := range r.AcceptedRisks {
+		command = append(command, "--accept-risk="+risk)
+	}
+	if !changesChannel {
+		r.add("Plan again, to learn this hop's release:", text.Command(command...))
+		return
+	}
+	r.confirmCluster()
+	r.clearBlocks()
+	r.add("Change the channel:", text.Command("oc", "adm", "upgrade", "channel", r.hop.Channel))
+	r.add("Give the cluster a few minutes to fetch that channel's offers, and plan again:", text.Command(command...))
+}
+
+// awaitOffer changes the channel if need be. The cluster shows the old offers until it has fetched the new.
+func (r *runbook) awaitOffer(firstHop bool) {
+	if r.ByDigest || (firstHop && r.query.IsOnOffer(r.hop.Hop)) {
+		return
+	}
+	versions := ".status.availableUpdates[*].version"
+	if len(r.hop.Risks) > 0 {
+		versions = ".status.conditionalUpdates[*].release.version"
+	}
+	// Unlike this loop, oc wait gives up at once on a list that is null.
+	loop := fmt.Sprintf(`until oc get clusterversion version -o jsonpath="{%s}" | grep -wFo %s; do sleep 10; done`, versions, r.hop.To)
+	wait := "timeout 10m sh -c '" + loop + "'" // A version has no character that is special to a shell.
+	if r.hop.Channel == r.channel {
+		r.add("Wait for the offer:", wait)
+		return
+	}
+	r.channel = r.hop.Channel
+	change := []string{"oc", "adm", "upgrade", "channel", r.channel}
+	if firstHop && r.query.DoubtsChannel(r.channel) {
+		change = append(change, "--allow-explicit-channel")
+	}
+	r.add("Change the channel, and wait for the offer:", text.Command(change...), wait)
+}
+
+// target returns the flags that name the hop's release to oc and to check.
+func (r *runbook) target() []string {
 	switch {
-	case family != "eus" || hasExtendedSupport(minor):
-	case !lastHop && hasExtendedSupport(minor.Next()): // That channel holds the two minors before it too.
-		minor = minor.Next()
+	case r.Basis == Outline:
+		return []string{"--to-image", imagePlaceholder}
+	case r.ByDigest:
+		return []string{"--to-image", r.hop.Image}
 	default:
-		family = "stable"
-	}
-	if channel := family + "-" + minor.String(); channel != r.channel {
-		r.channel = channel
-		r.add("Change the channel. If the cluster's release is not in it yet, take a newer patch first:", "oc adm upgrade channel "+channel)
+		return []string{"--to", r.hop.To.String()}
 	}
 }
 
-func hasExtendedSupport(minor release.Minor) bool {
-	return (minor.X == 4 && minor.Y%2 == 0) || (minor.X == 5 && minor.Y%3 == 2)
+func (r *runbook) check() {
+	r.add("Check:", "upgrade-guard check "+text.Command(r.target()...))
 }
 
-// pause leaves alone the pools that have to follow right after the hop, since pausing those would save no reboot.
-// It pauses none unless all nodes are known.
-func (r *runbook) pause(following []string) {
-	var pools, commands []string
-	for _, pool := range r.hop.MayPause {
-		if !r.paused[pool] && !slices.Contains(following, pool) && r.Coverage.Extent == kind.Whole {
-			pools = append(pools, pool)
-			commands = append(commands, r.setPaused(pool, true))
-		}
-	}
-	if unsettled := slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return r.settled[pool] }); len(unsettled) > 0 {
-		r.add("See that no change is still rolling out to "+text.Named("pool", unsettled)+":", awaitPools(unsettled, "10m"))
-	}
-	if len(pools) > 0 {
-		r.add("Pause "+text.Named("pool", pools)+", to save a round of reboots:", commands...)
-	}
-}
-
-func (r *runbook) acknowledge(firstHop bool) {
-	gates, known := r.cluster.Snapshot.OpenGates(r.hop.From)
-	if key := removalGates[r.hop.From.String()]; key != "" && len(gates) == 0 && (!firstHop || !known) {
-		gates = []cluster.AdminGate{{Key: key}}
-	}
-	if len(gates) == 0 {
-		return
-	}
-	var commands []string
-	for _, gate := range gates {
-		commands = append(commands, gate.Acknowledgement())
-	}
-	r.add("Read the admin gates, and do what those of "+r.hop.From.String()+" ask:", "oc get configmap admin-gates -n openshift-config-managed -o yaml")
-	r.add("Only then, acknowledge:", commands...)
-}
-
-// update adds the steps of the update itself. If no release of the minor is on offer yet, they are written
-// to fail rather than go on with a release of another minor.
 func (r *runbook) update() {
-	minor := r.hop.To.String()
-	target := text.Quote(r.hop.Verdict.Update.Target.String())
-	field := func(path string) string { return "oc get clusterversion version -o jsonpath='{" + path + "}'" }
-	onlyThisMinor := " | grep -wF " + minor
-
-	check := "--to " + target
-	instruction := "Update:"
-	request := "--to " + target
-	version := target
-	switch {
-	case r.hop.Verdict.Update.NamedBy == update.FromStatus:
-	case r.isDisconnected():
-		r.add("The cluster has no update graph. Mirror a release of " + minor + " with its signature. Below, put its image, by digest, in place of IMAGE, and its version in place of VERSION.")
-		check = "--to-image IMAGE"
-		request = "--allow-explicit-upgrade --to-image IMAGE"
-		version = "VERSION"
-	default:
-		r.add("See that "+minor+" is on offer, which can take a few minutes. Do not go on until this prints it:", field(".status.availableUpdates[*].version")+onlyThisMinor)
-		instruction = "Update to the newest release. If the check named an older one, give that with --to instead:"
-		request = "--to-latest"
-		version = `"$(` + field(".spec.desiredUpdate.version") + onlyThisMinor + `)"`
+	request := "oc adm upgrade " + text.Command(r.target()...)
+	if r.ByDigest {
+		request += " --allow-explicit-upgrade"
 	}
-	r.add("Check. Go on only when nothing blocks; it also prints how to acknowledge any gate that is still open:", "upgrade-guard check "+check)
-	r.add("Take an etcd backup now, with cluster-backup.sh on a control-plane node. The next step cannot be undone.")
-	r.add(instruction, "oc adm upgrade "+request)
-	// The history shows the last update as Completed until the cluster takes this one up.
-	r.add("Wait until the update has begun, and then until it has completed:",
-		"oc wait clusterversion version --for=jsonpath='{.status.history[0].version}'="+version+" --timeout=30m",
-		"oc wait clusterversion version --for=jsonpath='{.status.history[0].state}'=Completed --timeout=12h")
+	if len(r.hop.Risks) > 0 {
+		request += " --allow-not-recommended"
+	}
+	r.add("Back up etcd. Then update, which cannot be undone, and wait:", request, r.await(waitForPools))
+	r.settled = true
 }
 
-func (r *runbook) isDisconnected() bool {
-	failure := r.hop.Verdict.Update.Condition(configv1.RetrievedUpdates, configv1.ConditionFalse)
-	return r.channel == "" || (failure != nil && failure.Reason == "RemoteFailed")
-}
-
-func (r *runbook) catchUp(pools []string, to release.Minor) {
-	var paused, unpause, firstTime []string
-	for _, pool := range pools {
-		r.settled[pool] = true
-		if !r.paused[pool] {
-			continue
-		}
-		paused = append(paused, pool)
-		unpause = append(unpause, r.setPaused(pool, false))
-		if !r.resumed[pool] {
-			r.resumed[pool] = true
-			firstTime = append(firstTime, pool)
-		}
+// await returns the command that waits until the cluster, and every pool that is not paused, has finished.
+func (r *runbook) await(timeout string) string {
+	command := "upgrade-guard status --wait " + timeout
+	if len(r.paused) > 0 {
+		command += " --allow-paused"
 	}
-	if len(firstTime) > 0 {
-		r.hop.Stalls = append(r.hop.Stalls, stallsOf(r.cluster, firstTime, to)...)
-	}
-	if len(paused) > 0 {
-		r.add("Unpause "+text.Named("pool", paused)+", whose nodes then reboot:", unpause...)
-	}
-	if len(pools) > 0 {
-		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+". Meanwhile 'upgrade-guard check' shows anything that holds it up:", awaitPools(pools, "72h"))
-	}
-}
-
-func awaitPools(pools []string, timeout string) (command string) {
-	return "oc wait machineconfigpool " + text.Command(pools...) + " --for=condition=Updated --timeout=" + timeout
-}
-
-func (r *runbook) setPaused(pool string, paused bool) (command string) {
-	r.paused[pool] = paused
-	return text.Command("oc", "patch", "machineconfigpool", pool, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"paused":%t}}`, paused))
+	return command
 }

@@ -44,8 +44,13 @@ func (c column) String() string {
 	}
 }
 
+func hasSkew(all nodes.Set) bool {
+	return slices.ContainsFunc(all, func(g *nodes.Group) bool { return g.Kubernetes != all[0].Kubernetes })
+}
+
 // drawChart draws how many nodes of each pool run each kubelet, above the kubelets that each of up to
 // three targets accepts. It marks the nodes that are too old for any of targets[:imminent].
+// It draws nothing if all nodes run one minor, and that is new enough.
 func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, imminent int) {
 	if snapshot.Hosted || len(snapshot.Nodes) == 0 {
 		return
@@ -56,6 +61,9 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 	columns := columnsFor(snapshot.Nodes, targets)
 	behind := func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
 	tooOld := snapshot.NodesFor(rules.KubeletSkew.Name).Where(behind)
+	if len(tooOld) == 0 && !hasSkew(snapshot.Nodes) {
+		return
+	}
 
 	var lines []string
 	addRow := func(name, remark string, cell func(column) (string, style)) {

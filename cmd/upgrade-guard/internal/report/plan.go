@@ -3,23 +3,34 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-const planCaveat = "this plan knows the release train, not the update graph. 'oc adm upgrade' shows whether each hop is offered when you get there. " +
-	"Plan again after each hop, since a cluster knows of API removals only a release or two ahead"
+// atEveryHop is what holds for all the steps, and so is said once.
+const atEveryHop = "At every hop, stop if a command fails. A check that passes means that nothing blocks and no admin gate is open. " +
+	"Back up etcd with cluster-backup.sh on a control-plane node."
+
+var caveats = map[plan.Basis]string{
+	plan.Graphs: "plan again before each hop, since graphs change from day to day, and a cluster knows of API removals only a release or two ahead",
+	plan.Offers: "without --graph only the first hop is known, so the way may close later",
+	plan.Outline: "the cluster has retrieved no update graph, so this is an outline, and a patch may be needed on the way. " +
+		"With --graph the plan names each release",
+}
 
 // Plan is the answer of the plan command.
 type Plan struct {
 	Cluster *source.Cluster
-	Route   *plan.Plan
+	*plan.Plan
 }
 
 var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
@@ -30,58 +41,64 @@ var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
 
 func (r *Plan) notes() []string {
 	notes := slices.Clone(r.Cluster.Notes)
-	if why := r.Route.Coverage.Why; why != "" && !r.Cluster.Snapshot.Hosted {
-		notes = append(notes, "when pools must catch up is not checked, so no step pauses one: "+why)
-	} else if assumed := r.Route.Assumed; len(assumed) > 0 {
-		notes = append(notes, "taken to be up to date: "+assumed.Describe("with no readable kubelet version"))
+	if len(r.Hops) == 0 {
+		return notes
 	}
-	return append(notes, planCaveat)
+	if why := r.Coverage.Why; why != "" {
+		notes = append(notes, "when pools must catch up is not checked, so no step pauses one: "+why)
+	} else if len(r.Assumed) > 0 {
+		notes = append(notes, "taken to be up to date: "+r.Assumed.Describe("with no readable kubelet version"))
+	}
+	return append(notes, caveats[r.Basis])
 }
 
 func (r *Plan) describe(p page) {
-	hops := r.Route.Hops
-	first := &hops[0].Verdict
-	last := hops[len(hops)-1]
 	describeCluster(p, r.Cluster)
-	if first.Hosted {
-		describeVerdict(p, first, "")
+	if r.Today.Hosted {
+		describeVerdict(p, &r.Today, "")
 		return
 	}
-	drawChart(p, r.Cluster.Snapshot, []release.Version{hops[0].To.InGeneral(), last.To.InGeneral()}, 1)
-	p.heading(p.paint(bold, "Route from "+first.Update.Current.String()+" to "+last.To.String()+", in "+text.Count(len(hops), "hop")))
-	r.describeRoute(p)
-	if r.Route.Coverage.Extent == kind.Whole {
-		p.paragraph(fmt.Sprintf("Node reboots: %d on this route, against %d if every pool updates at every hop.", r.Route.Reboots, r.Route.RebootsAtEveryHop))
+	if r.Closure != nil {
+		r.describeClosure(p)
+		describeLimits(p, r.Cluster, r.notes(), r.Today)
+		return
 	}
-	r.describeUnmoved(p, last.To)
-	describeVerdict(p, first, " (the first hop, today)")
+	first := r.Hops[0]
+	last := r.Hops[len(r.Hops)-1]
+	p.heading(p.paint(bold, "Route from "+first.From.String()+" to "+last.To.String()+", in "+text.Count(len(r.Hops), "hop")))
+	r.describeRoute(p)
+	r.describeReboots(p)
+	drawChart(p, r.Cluster.Snapshot, []release.Version{first.To.Minor().InGeneral(), r.Goal.InGeneral()}, 1)
+	r.describeUnmoved(p)
+	describeVerdict(p, &r.Today, " (the first hop, today)")
+	p.paragraph(atEveryHop)
+	if r.WayOut != "" {
+		p.paragraph(r.WayOut)
+	}
 	r.describeHops(p)
-	describeLimits(p, r.Cluster, r.notes(), *first)
+	describeLimits(p, r.Cluster, r.notes(), r.Today)
 }
 
 func (r *Plan) describeRoute(p page) {
-	var lines []string
-	for _, hop := range r.Route.Hops {
-		if len(hop.UpdateFirst) > 0 {
-			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", let catch up: "+commas(hop.UpdateFirst)))
+	rows := [][]string{{"HOP", "TO", "CHANNEL", "PAUSED", "REMARKS"}}
+	for i := range r.Hops {
+		hop := &r.Hops[i]
+		paused := "-"
+		if len(hop.Paused) > 0 {
+			paused = text.Line(text.List(hop.Paused, len(hop.Paused)))
 		}
-		if len(hop.ByHand) > 0 {
-			lines = append(lines, p.paint(yellow, "On "+hop.From.String()+", update by other means: "+text.Line(hop.ByHand.Describe("that no pool moves"))))
-		}
-		lines = append(lines, hopLine(p, &hop))
+		rows = append(rows, []string{strconv.Itoa(i + 1), hop.To.String(), policy.Sanitized(hop.Channel), paused, strings.Join(r.remarks(p, i), "; ")})
 	}
-	if last := r.Route.Hops[len(r.Route.Hops)-1]; len(last.MayPause) > 0 {
-		lines = append(lines, "On "+last.To.String()+", let catch up: "+commas(last.MayPause))
-	}
-	p.list(lines)
+	p.table(rows)
 }
 
-// hopLine sums up a hop: what blocks it, what only warns, and which pools may stay paused.
-func hopLine(p page, hop *plan.Hop) string {
-	line := fmt.Sprintf("%-4s -> %-4s", hop.From, hop.To)
+// remarks sums up a hop: what blocks it, what only warns, and what has to catch up.
+func (r *Plan) remarks(p page, i int) []string {
+	hop := &r.Hops[i]
+	var remarks []string
 	blocks := hop.Verdict.Blockers()
 	if len(blocks) > 0 {
-		line += "   " + p.paint(red, "BLOCKED by "+commas(blocks))
+		remarks = append(remarks, p.paint(red, "BLOCKED by "+commas(blocks)))
 	}
 	var warnings []string
 	for _, f := range hop.Findings() {
@@ -90,19 +107,42 @@ func hopLine(p page, hop *plan.Hop) string {
 		}
 	}
 	if len(warnings) > 0 {
-		line += "   " + p.paint(yellow, "warnings: "+commas(warnings))
+		remarks = append(remarks, p.paint(yellow, "warnings: "+commas(warnings)))
 	}
-	if len(hop.MayPause) > 0 {
-		line += "   may stay paused: " + commas(hop.MayPause)
+	if len(hop.Risks) > 0 {
+		remarks = append(remarks, p.paint(yellow, "accepted risks: "+riskNames(hop.Risks)))
 	}
-	return line
+	if i == 0 && len(hop.UpdateFirst) > 0 {
+		remarks = append(remarks, "first update "+text.Line(text.Named("pool", hop.UpdateFirst)))
+	}
+	if len(hop.ByHand) > 0 {
+		remarks = append(remarks, "first update "+text.Count(hop.ByHand.Count(), "node")+" by other means")
+	}
+	if following := r.CatchUpAfter(i); len(following) > 0 && len(hop.Paused) > 0 {
+		remarks = append(remarks, "then update "+text.Line(text.Named("pool", following)))
+	}
+	return remarks
 }
 
-func (r *Plan) describeUnmoved(p page, to release.Minor) {
+func (r *Plan) describeReboots(p page) {
+	reboots := r.Reboots
+	switch {
+	case r.Coverage.Extent != kind.Whole:
+	case reboots.Fewest < reboots.Planned:
+		p.paragraph(fmt.Sprintf("Node reboots: %d. No step pauses a pool, since the way on is not known. With --graph, pausing could save %d.",
+			reboots.Planned, reboots.Planned-reboots.Fewest))
+	case reboots.Planned < reboots.AtEveryHop:
+		p.paragraph(fmt.Sprintf("Node reboots: %d on this route, against %d if every pool updates at every hop.", reboots.Planned, reboots.AtEveryHop))
+	default:
+		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
+	}
+}
+
+func (r *Plan) describeUnmoved(p page) {
 	var lines []string
-	for _, set := range r.Route.Unmoved {
+	for _, set := range r.Unmoved {
 		line := text.Line(set.Describe(unmovedCauses[set[0].OS].phrase))
-		if oldest := set.OldestKubelet(); oldest != 0 && oldest < to.OldestKubelet() {
+		if oldest := set.OldestKubelet(); oldest != 0 && oldest < r.Goal.OldestKubelet() {
 			line += ": " + oldest.String() + " is too old after " + oldest.LastSupportedBy().String()
 		}
 		lines = append(lines, line)
@@ -115,21 +155,37 @@ func (r *Plan) describeUnmoved(p page, to release.Minor) {
 
 // describeHops gives each hop's steps, after the findings that are new at that hop.
 func (r *Plan) describeHops(p page) {
-	shown := r.Route.Hops[0].Verdict.Findings
-	for i, hop := range r.Route.Hops {
-		p.heading(p.paint(bold, fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)))
+	shown := r.Today.Findings
+	for i, hop := range r.Hops {
+		heading := fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)
+		if hop.Digest() != "" {
+			heading += ", " + policy.Sanitized(hop.Digest())
+		}
+		p.heading(p.paint(bold, heading))
+
 		fresh := notYetShown(shown, hop.Verdict.Findings)
 		shown = slices.Concat(shown, fresh)
 		describeFindings(p, fresh)
-		if len(hop.Stalls) > 0 {
-			p.paragraph("What will stall the paused pools when these steps unpause them:")
-			describeFindings(p, hop.Stalls)
+		if hop.Verdict.Update.Phase == update.Requested {
+			describeNewGaps(p, r.Today.Gaps, hop.Verdict.Gaps)
 		}
-		if len(fresh)+len(hop.Stalls) > 0 {
-			p.paragraph("Steps:")
+		describeRisks(p, hop.Risks)
+		stalls := notYetShown(shown, hop.Stalls)
+		shown = slices.Concat(shown, stalls)
+		if len(stalls) > 0 {
+			p.paragraph("What will stall the paused pools once they are unpaused:")
+			describeFindings(p, stalls)
 		}
 		for number, step := range hop.Steps {
 			p.step(number+1, step.Text, step.Commands)
+		}
+	}
+}
+
+func describeNewGaps(p page, shown, gaps []policy.Gap) {
+	for _, gap := range gaps {
+		if !slices.ContainsFunc(shown, func(other policy.Gap) bool { return other.String() == gap.String() }) {
+			p.paragraph(text.Capitalize(gap.String()))
 		}
 	}
 }

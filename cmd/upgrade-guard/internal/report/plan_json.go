@@ -2,20 +2,36 @@ package report
 
 import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
 
 type planJSON struct {
 	commonJSON
+	Basis    plan.Basis    `json:"basis"`
 	Hops     []hopJSON     `json:"hops"`
+	Closed   *closedJSON   `json:"closed,omitempty"`
+	WayOut   string        `json:"wayOut,omitempty"`
+	Mirror   []string      `json:"mirror"`
 	Reboots  *rebootsJSON  `json:"reboots,omitempty"`
 	Unmoved  []unmovedJSON `json:"unmoved"`
 	FirstHop updateJSON    `json:"firstHop"`
 }
 
+// releaseJSON is what is known of the release that a hop goes to.
+type releaseJSON struct {
+	Channel string       `json:"channel"`
+	Version string       `json:"version,omitempty"`
+	Image   string       `json:"image,omitempty"`
+	Digest  string       `json:"digest,omitempty"`
+	Risks   []route.Risk `json:"risks"`
+}
+
 type hopJSON struct {
-	To           string        `json:"to"`
+	To string `json:"to"`
+	releaseJSON
 	UpdateFirst  []string      `json:"updateFirst"`
 	MayPause     []string      `json:"mayPause"`
 	BlockedBy    []string      `json:"blockedBy"`
@@ -30,8 +46,15 @@ type stepJSON struct {
 	Commands []string `json:"commands"`
 }
 
+type closedJSON struct {
+	Why         string        `json:"why"`
+	Conditional []releaseJSON `json:"conditional"`
+	Command     string        `json:"command,omitempty"`
+}
+
 type rebootsJSON struct {
 	Planned    int `json:"planned"`
+	Fewest     int `json:"fewest"`
 	AtEveryHop int `json:"atEveryHop"`
 }
 
@@ -41,32 +64,62 @@ type unmovedJSON struct {
 }
 
 func (r *Plan) json() any {
-	firstHop := verdictJSON(policy.Standing{Verdict: r.Route.Hops[0].Verdict})
+	firstHop := verdictJSON(policy.Standing{Verdict: r.Today})
+	verdicts := []updateJSON{firstHop}
 	result := planJSON{
-		commonJSON: common(r.Cluster, firstHop),
-		Hops:       []hopJSON{},
-		Unmoved:    []unmovedJSON{},
-		FirstHop:   firstHop,
+		Basis:    r.Basis,
+		Hops:     []hopJSON{},
+		Closed:   r.encodeClosure(),
+		WayOut:   r.WayOut,
+		Mirror:   []string{},
+		Unmoved:  []unmovedJSON{},
+		FirstHop: firstHop,
 	}
+	for i := range r.Hops {
+		hop := &r.Hops[i]
+		result.Hops = append(result.Hops, encodeHop(hop))
+		verdicts = append(verdicts, updateJSON{NotChecked: hop.Verdict.NotChecked()})
+		if r.ByDigest && hop.Image != "" {
+			result.Mirror = append(result.Mirror, rules.Plain(hop.Image))
+		}
+	}
+	result.commonJSON = common(r.Cluster, verdicts...)
 	result.Notes = printable(r.notes())
-	if result.Hosted {
-		return result
+	if r.Coverage.Extent == kind.Whole && len(r.Hops) > 0 {
+		result.Reboots = new(rebootsJSON(r.Reboots))
 	}
-	for i := range r.Route.Hops {
-		result.Hops = append(result.Hops, encodeHop(&r.Route.Hops[i]))
-	}
-	if r.Route.Coverage.Extent == kind.Whole {
-		result.Reboots = &rebootsJSON{Planned: r.Route.Reboots, AtEveryHop: r.Route.RebootsAtEveryHop}
-	}
-	for _, set := range r.Route.Unmoved {
+	for _, set := range r.Unmoved {
 		result.Unmoved = append(result.Unmoved, unmovedJSON{Cause: unmovedCauses[set[0].OS].key, Nodes: allNames(set)})
 	}
 	return result
 }
 
+func (r *Plan) encodeClosure() *closedJSON {
+	if r.Closure == nil {
+		return nil
+	}
+	closed := &closedJSON{Why: rules.Plain(r.Closure.Why), Conditional: []releaseJSON{}}
+	for _, hop := range r.Closure.Conditional {
+		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
+		closed.Command = r.commandAcceptingRisks()
+	}
+	return closed
+}
+
+func encodeRelease(hop route.Hop) releaseJSON {
+	return releaseJSON{
+		Channel: rules.Plain(hop.Channel),
+		Version: hop.Version.String(),
+		Image:   rules.Plain(hop.Image),
+		Digest:  rules.Plain(hop.Digest()),
+		Risks:   printableRisks(hop.Risks),
+	}
+}
+
 func encodeHop(hop *plan.Hop) hopJSON {
 	encoded := hopJSON{
-		To:           hop.To.String(),
+		To:           hop.To.Minor().String(),
+		releaseJSON:  encodeRelease(hop.Hop),
 		UpdateFirst:  printable(hop.UpdateFirst),
 		MayPause:     printable(hop.MayPause),
 		BlockedBy:    list(hop.Verdict.Blockers()),

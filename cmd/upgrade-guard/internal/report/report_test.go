@@ -61,7 +61,8 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	} {
 		assert.Equal(t, want, escaped(line))
 	}
-	page := written(t, fixture.New("4.18.20", fixture.Pool("```", fixture.Degraded("<b>\n# a")), fixture.NotUpgradeable("[x](y)", "")), Options{Format: Markdown})
+	page := written(t, fixture.New("4.18.20", fixture.Pool("```", fixture.Degraded("<b>\n# a")), fixture.NotUpgradeable("[x](y)", ""),
+		fixture.Nodes("old", 1, fixture.Kubelet("v1.29.1"))), Options{Format: Markdown})
 	assert.Contains(t, page, "````text\n")
 	assert.Contains(t, page, "completing: &lt;b>\n\n  - \\# a.\n")
 	assert.Contains(t, page, `\[x\](y)`)

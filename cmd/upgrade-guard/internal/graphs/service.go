@@ -1,0 +1,59 @@
+package graphs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+const serviceTimeout = 30 * time.Second
+
+// service is an update service. It is told the channel and the architecture, and nothing else about the cluster.
+type service struct {
+	address *url.URL
+	// client has the default transport, which honours the proxy variables and the system's CAs.
+	client *http.Client
+}
+
+func newService(address string) (*service, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || (parsed.Scheme != "https" && parsed.Scheme != "http") || parsed.Host == "" {
+		return nil, errors.New("the address of an update service has to be an https or http URL")
+	}
+	return &service{address: parsed, client: &http.Client{Timeout: serviceTimeout}}, nil
+}
+
+// String hides any password, since a plan goes into tickets.
+func (s *service) String() string { return s.address.Redacted() }
+
+func (s *service) open(ctx context.Context, channel, architecture string) (io.ReadCloser, string, error) {
+	address := *s.address
+	query := address.Query()
+	query.Set("channel", channel)
+	query.Set("arch", architecture)
+	address.RawQuery = query.Encode()
+	origin := address.Redacted()
+
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, "", err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := s.client.Do(request)
+	if err != nil {
+		return nil, "", fmt.Errorf("the update service cannot be reached: %w", err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, origin, nil
+	}
+	_ = response.Body.Close()
+	refusal := origin + " answered " + response.Status
+	if response.StatusCode == http.StatusNotFound {
+		return nil, "", absence(refusal)
+	}
+	return nil, "", errors.New(refusal)
+}

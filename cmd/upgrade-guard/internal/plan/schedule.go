@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// Reboots counts the reboots of nodes on a route.
+type Reboots struct {
+	// Planned is with the plan's steps.
+	Planned int
+	// Fewest is with every pool held back for as long as skew allows, and AtEveryHop with none.
+	Fewest     int
+	AtEveryHop int
+}
+
+// turn is what one pool does at one hop.
+type turn struct {
+	catchesUpFirst bool
+	heldBack       bool
+}
+
+// schedule works out when each pool, and each node that no pool moves, must catch up.
+// Pausable is unset if the policy would refuse an update while a pool is paused.
+func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
+	judged := snapshot.NodesFor(rules.KubeletSkew.Name)
+	p.Unmoved = snapshot.Nodes.Where(isUnmoved).Split(func(a, b *nodes.Group) bool { return a.OS == b.OS })
+	p.Assumed = judged.Where(func(g *nodes.Group) bool { return g.Kubernetes == 0 })
+
+	movedByPool := judged.Where(func(g *nodes.Group) bool { return g.OS == nodes.CoreOS }).ByPool()
+	for _, pool := range snapshot.Pools {
+		if pool.Size > 0 && snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial {
+			p.schedulePool(pool, p.catchUpsOf(movedByPool[pool.Name]), pausable && !pool.Required)
+		}
+	}
+	for _, group := range judged.Where(isUnmoved) {
+		for _, i := range p.catchUpsOf(nodes.Set{group}) {
+			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
+		}
+	}
+}
+
+func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Stranded() }
+
+// catchUpsOf returns the hops that would leave some of the nodes behind, if they catch up only before each of those.
+// A later update reaches at least as far as an earlier one, so no schedule needs fewer.
+func (p *Plan) catchUpsOf(set nodes.Set) []int {
+	if len(set) == 0 {
+		return nil
+	}
+	current := p.Hops[0].From.Minor().Kubernetes()
+	var kubelets []release.Kubernetes
+	for _, group := range set {
+		kubelets = append(kubelets, cmp.Or(group.Kubernetes, current))
+	}
+	oldest := slices.Min(kubelets)
+
+	var hops []int
+	for i, hop := range p.Hops {
+		if oldest < hop.To.Minor().OldestKubelet() {
+			hops = append(hops, i)
+			oldest = hop.From.Minor().Kubernetes()
+		}
+	}
+	return hops
+}
+
+func (p *Plan) schedulePool(pool nodes.Pool, catchUps []int, pausable bool) {
+	wayIsKnown := p.Basis != Offers // An outline has the admin confirm the way first.
+	planned := p.turns(catchUps, pool.Paused && !pool.Required, pausable && wayIsKnown)
+	for i, t := range planned {
+		hop := &p.Hops[i]
+		if t.catchesUpFirst {
+			hop.UpdateFirst = append(hop.UpdateFirst, pool.Name)
+		}
+		if t.heldBack {
+			hop.MayPause = append(hop.MayPause, pool.Name)
+		}
+	}
+	p.Reboots.Planned += pool.Size * rounds(planned)
+	p.Reboots.Fewest += pool.Size * rounds(p.turns(catchUps, false, pausable))
+	p.Reboots.AtEveryHop += pool.Size * rounds(p.turns(catchUps, false, false))
+}
+
+// turns returns what a pool does at each hop. One that is paused already stays so until it has to catch up.
+func (p *Plan) turns(catchUps []int, paused, mayPause bool) []turn {
+	turns := make([]turn, len(p.Hops))
+	heldBack := paused || mayPause
+	for i := range turns {
+		if slices.Contains(catchUps, i) && (heldBack || i == 0) {
+			turns[i].catchesUpFirst = true
+			heldBack = mayPause
+		}
+		turns[i].heldBack = heldBack
+	}
+	return turns
+}
+
+// rounds counts how often a pool's nodes reboot.
+func rounds(turns []turn) int {
+	count := 0
+	for i, t := range turns {
+		if t.catchesUpFirst {
+			count++
+		}
+		if !t.heldBack || i == len(turns)-1 { // Held back or not, it follows at the end.
+			count++
+		}
+	}
+	return count
+}
+
+// CatchUpAfter returns the pools that must reach a hop's release before the route goes on, or ends.
+func (p *Plan) CatchUpAfter(hop int) []string {
+	if hop == len(p.Hops)-1 {
+		return p.Hops[hop].MayPause
+	}
+	return p.Hops[hop+1].UpdateFirst
+}
