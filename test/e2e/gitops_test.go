@@ -77,7 +77,7 @@ func TestTheGuardsOwnManifestsDoNotDrift(t *testing.T) {
 			e.ok(e.Trust(t.Context(), e.CA()))
 			e.run("oc annotate service upgrade-guard -n upgrade-guard service.beta.openshift.io/serving-cert-signed-by=the-ca")
 			e.startGuard()
-			e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "FailsClosed")
+			e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
 
 			for _, manifests := range []string{" -k manifests/enforce", " -f manifests/samples/upgradepolicy.yaml"} {
 				assert.Empty(t, e.run(strings.Replace(apply, "apply", "diff", 1)+manifests))

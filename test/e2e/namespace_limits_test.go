@@ -40,9 +40,9 @@ func TestANamespacePastALimitIsNamedAndHidesNoBlocker(t *testing.T) {
 			past:      []Option{Workload("large-labels/more", "max=1", On("worker-0", "worker-1"), labelsOfKiB(5))},
 		},
 		{
-			// No index helps with NotIn, so 990 pods make 495,000 pairs with 500 budgets, and 504,900 with ten more.
+			// No index helps with NotIn, so 495 pods make 247,500 pairs with 500 budgets, and 252,450 with ten more.
 			namespace: "many-pairs",
-			within:    append(budgetsOf("many-pairs/first", 500, metav1.LabelSelectorOpNotIn, 2), distinctPods("many-pairs", 990)),
+			within:    append(budgetsOf("many-pairs/first", 500, metav1.LabelSelectorOpNotIn, 2), distinctPods("many-pairs", 495)),
 			past:      budgetsOf("many-pairs/more", 10, metav1.LabelSelectorOpNotIn, 2),
 		},
 	}

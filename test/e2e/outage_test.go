@@ -121,8 +121,11 @@ func TestWithNoPoolAPI(t *testing.T) {
 	e := bare(t, localcluster.Options{NoPoolAPI: true})
 	e.install("enforce", New(current, offers, NoPool("master"), NoPool("worker"), Policy(noPolicy)))
 	e.guard = e.startGuard()
-	const notice = "not checked (unpooled-nodes, stalled-pool, paused-pool): the cluster has no MachineConfigPool API."
-	assert.Contains(t, e.run("oc adm upgrade --to "+minor), "Warning: "+notice)
+	const why = "the cluster has no API for machineconfigpools.machineconfiguration.openshift.io."
+	const notice = "not checked (unpooled-nodes, stalled-pool, blocked-drain): " + why
+	output := e.run("oc adm upgrade --to " + minor)
+	assert.Contains(t, output, "Warning: "+notice)
+	assert.Contains(t, output, "Warning: skipped (paused-pool): "+why)
 	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "NotChecked")
 	assert.Equal(t, 1, strings.Count(e.guard.Log(), notice))
 }
