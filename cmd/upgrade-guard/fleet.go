@@ -43,7 +43,7 @@ fully checked, and otherwise 0.`,
 	terms := newTerms(command)
 	out := newOutput(command)
 	loading := newKubeconfigFlag(command)
-	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for a live cluster")
+	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for each live cluster, its login included")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if flags.Changed("to") {

@@ -6,8 +6,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -114,35 +115,92 @@ func TestOfTwoDumpsOfOneClusterTheNewerCounts(t *testing.T) {
 	assert.Equal(t, 1, code)
 }
 
-// Each server answers only once all have been called, which they never would be if one that hangs took a turn from the others.
-func TestServersThatHangAreWaitedForTogether(t *testing.T) {
-	const servers = 30
-	config, called, allCalled := clientcmdapi.NewConfig(), atomic.Int32{}, make(chan struct{})
-	for i := range servers {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if called.Add(1) == servers {
-				close(allCalled)
-			}
-			select {
-			case <-allCalled:
-				w.WriteHeader(http.StatusUnauthorized)
-			case <-r.Context().Done():
-			}
-		}))
+// writeKubeconfig leaves a kubeconfig in a new working directory, with a server and two contexts for each handler.
+func writeKubeconfig(t *testing.T, handlers []http.HandlerFunc) {
+	t.Helper()
+	config := clientcmdapi.NewConfig()
+	for i, handler := range handlers {
+		server := httptest.NewServer(handler)
 		t.Cleanup(server.Close)
-		name := fmt.Sprint("cluster-", i)
+		name := fmt.Sprintf("cluster-%02d", i)
 		config.Clusters[name] = &clientcmdapi.Cluster{Server: server.URL}
-		config.Contexts[name], config.Contexts[name+"/project"] = &clientcmdapi.Context{Cluster: name}, &clientcmdapi.Context{Cluster: name, Namespace: "project"}
+		config.Contexts[name] = &clientcmdapi.Context{Cluster: name}
+		config.Contexts[name+"/project"] = &clientcmdapi.Context{Cluster: name, Namespace: "project"}
 	}
 	t.Chdir(t.TempDir())
 	require.NoError(t, clientcmd.WriteToFile(*config, "kubeconfig"))
+}
 
-	entries, _ := fleetEntries(t, "--kubeconfig kubeconfig --context cluster-0 --timeout 50ms")
-	assert.Contains(t, entries[0].Error, "no answer within 50ms")
+func refuseLogin(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }
 
-	called.Store(0)
+const refusedLogin = "does not accept your credentials; log in again"
+
+// Fifteen servers answer only after the last one was called, so the sixteenth worker has to get through all the others alone.
+func TestServersThatHangHoldOnlyTheirOwnWorkers(t *testing.T) {
+	const hanging = 15
+	const servers = 48
+	lastCalled := make(chan struct{})
+	var calls, mostCalls int
+	var lock sync.Mutex
+	count := func(change int) {
+		lock.Lock()
+		defer lock.Unlock()
+		calls += change
+		mostCalls = max(mostCalls, calls)
+	}
+	var hangingCalled sync.WaitGroup
+	hangingCalled.Add(hanging)
+	var handlers []http.HandlerFunc
+	for i := range servers {
+		handlers = append(handlers, func(w http.ResponseWriter, r *http.Request) {
+			count(1)
+			defer count(-1)
+			switch {
+			case i < hanging:
+				hangingCalled.Done()
+				select {
+				case <-lastCalled:
+				case <-r.Context().Done():
+				}
+			case i == servers-1:
+				close(lastCalled)
+			default:
+				hangingCalled.Wait()
+			}
+			refuseLogin(w, r)
+		})
+	}
+	writeKubeconfig(t, handlers)
+
 	entries, code := fleetEntries(t, "--kubeconfig kubeconfig --timeout 1m")
 	assert.Len(t, entries, servers)
-	assert.Equal(t, servers, strings.Count(fmt.Sprint(entries), "does not accept your credentials; log in again"))
+	assert.Equal(t, servers, strings.Count(fmt.Sprint(entries), refusedLogin))
+	assert.Equal(t, 16, mostCalls)
 	assert.Equal(t, 2, code)
+}
+
+func TestWaitingForAWorkerCostsAClusterNoneOfItsTime(t *testing.T) {
+	hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	writeKubeconfig(t, append(slices.Repeat([]http.HandlerFunc{hang}, 16), refuseLogin))
+
+	entries, _ := fleetEntries(t, "--kubeconfig kubeconfig --timeout 1s")
+	require.Len(t, entries, 17)
+	assert.Equal(t, 16, strings.Count(fmt.Sprint(entries), "no answer within 1s"))
+	assert.Contains(t, entries[16].Error, refusedLogin)
+}
+
+func TestSourcesAreListedOnlyWhereTheyAddSomething(t *testing.T) {
+	writeFleet(t)
+	require.NoError(t, os.Link("west.yaml", "gather-1.yaml"))
+	require.NoError(t, os.Link("calm.yaml", "gather-2.yaml"))
+	lastWeek := func(c *Cluster) { c.Now = c.Now.Add(-7 * 24 * time.Hour) }
+	old := New("4.18.20", lastWeek, Platform, Named("old-x7k2p"), Nodes("master", 3, Roles("master")), Nodes("worker", 3))
+	require.NoError(t, os.WriteFile("old.yaml", YAML(old.List()), 0o600))
+
+	stdout, _, _ := invoke(t, old, "upgrade-guard fleet west.yaml gather-2.yaml")
+	assert.NotContains(t, stdout, "Sources")
+	stdout, _, _ = invoke(t, old, "upgrade-guard fleet gather-1.yaml gather-2.yaml")
+	assert.Regexp(t, `Sources\n\nCLUSTER +AS OF +SOURCE\nwest-x7k2p +\S+ +gather-1.yaml\n\n`, stdout)
+	stdout, _, _ = invoke(t, old, "upgrade-guard fleet calm.yaml old.yaml")
+	assert.Regexp(t, `SOURCE\nold-x7k2p +\S+ +old.yaml\n$`, stdout)
 }

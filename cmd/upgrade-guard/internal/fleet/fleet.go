@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
@@ -16,9 +19,10 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
 
-// These bound how many clusters are in memory at once. Reading one dump already takes every core.
 const (
-	maxLiveReads = 8
+	// workers bounds how many clusters are read at once, and with that the login plugins that start together.
+	workers = 16
+	// maxDumpReads is lower, since reading one dump already takes every core.
 	maxDumpReads = 2
 )
 
@@ -29,7 +33,7 @@ type Options struct {
 	// Policy is the one to try out, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
-	// Timeout bounds the wait for a live cluster's first answer, and then again for the rest.
+	// Timeout bounds the reading of one live cluster, its login included. It starts when a worker takes that cluster up.
 	Timeout time.Duration
 	// Progress is called for one entry at a time, as each is done.
 	Progress func(done int, entry Entry)
@@ -52,95 +56,72 @@ func (e Entry) Outcome() policy.Outcome {
 
 type runner struct {
 	Options
-	// These have a slot for each read that may run at once.
-	liveReads, dumpReads chan struct{}
+	// dumpReads has a slot for each dump that may be read at once.
+	dumpReads chan struct{}
 }
 
 // Check returns an entry for each cluster, the worst first, and otherwise in the order given.
 func Check(ctx context.Context, members []Member, options Options) []Entry {
-	r := runner{
-		Options:   options,
-		liveReads: make(chan struct{}, maxLiveReads),
-		dumpReads: make(chan struct{}, maxDumpReads),
-	}
+	r := runner{Options: options, dumpReads: make(chan struct{}, maxDumpReads)}
 	entries := make([]Entry, len(members))
-	finished := make(chan int)
+	var progressLock sync.Mutex
+	done := 0
+
+	var pool errgroup.Group
+	pool.SetLimit(workers)
 	for i, member := range members {
-		go func() {
-			entries[i] = Entry{Member: member}
+		pool.Go(func() error {
 			if slices.ContainsFunc(members[:i], member.isSameAs) {
-				entries[i].Err = fmt.Errorf("%s is given twice", member.Source)
+				entries[i] = Entry{Member: member, Err: fmt.Errorf("%s is given twice", member.Source)}
 			} else {
-				r.check(ctx, &entries[i])
+				entries[i] = r.check(ctx, member)
 			}
-			finished <- i
-		}()
+			progressLock.Lock()
+			defer progressLock.Unlock()
+			done++
+			options.Progress(done, entries[i])
+			return nil
+		})
 	}
-	for done := range members {
-		i := <-finished
-		options.Progress(done+1, entries[i])
-	}
+	_ = pool.Wait() // Each cluster's error is in its entry.
+
 	entries = dedupeByClusterID(dropRedundantFailures(entries))
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) })
+	slices.SortStableFunc(entries, worstFirst)
 	return entries
 }
 
-func (r runner) check(ctx context.Context, entry *Entry) {
-	if entry.isDump() {
-		free := take(r.dumpReads)
-		defer free()
-		entry.Result, entry.Err = r.run(ctx, source.Options{Paths: []string{entry.Source}, Files: r.Files})
-		return
+func worstFirst(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) }
+
+func (r runner) check(ctx context.Context, member Member) Entry {
+	if member.isDump() {
+		r.dumpReads <- struct{}{}
+		defer func() { <-r.dumpReads }()
+		return r.run(ctx, member, source.Options{Paths: []string{member.Source}, Files: r.Files})
 	}
-	// Reach the cluster before taking a slot, so that those that do not answer hold up no others.
-	_, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, source.Reach(ctx, entry.connect)
-	})
-	if entry.Err != nil {
-		return
+
+	// A kubeconfig's login plugin ignores the context, so the worker has to be able to leave the read behind.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answer := make(chan Entry, 1)
+	go func() { answer <- r.run(ctx, member, source.Options{Connect: member.connect}) }()
+	select {
+	case entry := <-answer:
+		return entry
+	case <-time.After(r.Timeout):
+		err := fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", r.Timeout)
+		return Entry{Member: member, Err: err}
 	}
-	free := take(r.liveReads)
-	defer free()
-	entry.Result, entry.Err = within(ctx, r.Timeout, func(ctx context.Context) (*check.Result, error) {
-		return r.run(ctx, source.Options{Connect: entry.connect})
-	})
 }
 
-// run keeps only the verdicts, so that the cluster's objects can be freed.
-func (r runner) run(ctx context.Context, from source.Options) (*check.Result, error) {
+// run keeps only the answer, so that the cluster's objects can be freed.
+func (r runner) run(ctx context.Context, member Member, from source.Options) Entry {
 	from.Policy = r.Policy
 	from.Terms = r.Terms
 	result, err := check.Run(ctx, from, r.Question)
 	if err != nil {
-		return nil, err
+		return Entry{Member: member, Err: err}
 	}
 	result.Cluster.Snapshot = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}
 	result.Cluster.Signatures = nil
-	return result, nil
-}
-
-// take waits for a free slot, and returns the function that frees it.
-func take(slots chan struct{}) (free func()) {
-	slots <- struct{}{}
-	return func() { <-slots }
-}
-
-// within gives up on work even if that ignores its context, as a kubeconfig's credential plugin does.
-func within[T any](ctx context.Context, timeout time.Duration, work func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = work(ctx)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-time.After(timeout):
-		var none T
-		return none, fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", timeout)
-	}
+	return Entry{Member: member, Result: result}
 }

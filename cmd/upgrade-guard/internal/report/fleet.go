@@ -18,9 +18,30 @@ type Fleet struct {
 	Time    time.Time
 }
 
+// standing is how a cluster stands, in the words of its row and in those that follow a number in the totals.
+type standing struct {
+	wording
+	counted string
+}
+
+var countedOutcomes = map[policy.Outcome]string{
+	policy.Blocked:    "blocked",
+	policy.WouldBlock: "blocked but for audit mode",
+	policy.Failed:     "with an error",
+	policy.NotChecked: "not fully checked",
+	policy.Hosted:     "hosted",
+	policy.Warned:     "with warnings",
+	policy.Passed:     "with no findings",
+}
+
+func standingOf(entry fleet.Entry) standing {
+	outcome := entry.Outcome()
+	return standing{wording: outcomes[outcome], counted: countedOutcomes[outcome]}
+}
+
 // Progress returns the line that tells of one finished cluster.
 func Progress(entry fleet.Entry) string {
-	return rules.Plain(entry.Source) + ": " + outcomes[entry.Outcome()].short
+	return rules.Plain(entry.Source) + ": " + standingOf(entry).short
 }
 
 func (r *Fleet) describe(p page) {
@@ -31,6 +52,7 @@ func (r *Fleet) describe(p page) {
 		rows = append(rows, fleetRow(p, names[i], entry))
 	}
 	p.table(rows)
+	p.paragraph(r.totals())
 	r.describeCauses(p, names, "What blocks", "blocks", isBlock)
 	r.describeCauses(p, names, "Warnings", "warns on", isWarning)
 	r.describeNotes(p, names)
@@ -38,8 +60,8 @@ func (r *Fleet) describe(p page) {
 }
 
 func fleetRow(p page, name string, entry fleet.Entry) []string {
-	outcome := outcomes[entry.Outcome()]
-	verdict := p.paint(outcome.style, outcome.short)
+	stands := standingOf(entry)
+	verdict := p.paint(stands.style, stands.short)
 	if entry.Err != nil {
 		return []string{name, "-", "-", verdict, rules.Plain(entry.Err.Error())}
 	}
@@ -48,20 +70,22 @@ func fleetRow(p page, name string, entry fleet.Entry) []string {
 	return []string{name, current, worst.Update.Name(), verdict, causesInBrief(worst)}
 }
 
-// describeSources says how old each cluster's data is. The report prints no fixes,
-// since a pasted command would run against the current context, which may be another cluster.
-func (r *Fleet) describeSources(p page, names []string) {
-	rows := [][]string{{"CLUSTER", "AS OF", "SOURCE"}}
-	for i, entry := range r.Entries {
-		if entry.Err == nil {
-			rows = append(rows, []string{names[i], entry.Result.Cluster.Time.Format(time.RFC3339), rules.Plain(entry.Source)})
+// totals counts the clusters by how they stand, in the order of the rows.
+func (r *Fleet) totals() string {
+	var order []string
+	count := map[string]int{}
+	for _, entry := range r.Entries {
+		counted := standingOf(entry).counted
+		if count[counted] == 0 {
+			order = append(order, counted)
 		}
+		count[counted]++
 	}
-	if len(rows) > 1 {
-		p.heading(p.paint(bold, "Sources"))
-		p.table(rows)
-		p.paragraph("For a cluster's fixes, run 'upgrade-guard check' with its source after --context or -f.")
+	var parts []string
+	for _, counted := range order {
+		parts = append(parts, fmt.Sprintf("%d %s", count[counted], counted))
 	}
+	return "Total: " + commas(parts) + "."
 }
 
 // names returns what to call each cluster: its own name, with its source if another has the same, or else just its source.

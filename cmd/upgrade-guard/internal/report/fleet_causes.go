@@ -24,8 +24,7 @@ func (r *Fleet) describeCauses(p page, names []string, heading, verb string, wan
 			if byRule[f.Rule] == nil {
 				byRule[f.Rule] = &sharedLines{}
 			}
-			message := f.Effect.Preface() + strings.Join(f.MessageLines(), "\n")
-			byRule[f.Rule].add(message, names[i])
+			byRule[f.Rule].add(strings.Join(f.MessageLines(), "\n"), names[i])
 		}
 	}
 	if len(byRule) > 0 {
@@ -42,19 +41,16 @@ func (r *Fleet) describeCauses(p page, names []string, heading, verb string, wan
 	}
 }
 
-// describeNotes tells what could not be seen of each cluster.
+// describeNotes tells where audit mode holds a block back, and what could not be seen of each cluster.
 func (r *Fleet) describeNotes(p page, names []string) {
 	var notes sharedLines
 	for i, entry := range r.Entries {
 		if entry.Err != nil {
 			continue
 		}
-		for _, update := range entry.Result.Updates {
-			for _, gap := range update.Gaps {
-				notes.add(gap.String(), names[i])
-			}
+		for _, note := range notesOnVerdicts(entry.Result) {
+			notes.add(note, names[i])
 		}
-		notes.add(entry.Result.Worst().SkippedNotice(), names[i])
 		for _, note := range entry.Result.Cluster.Notes {
 			notes.add(asSentence(note), names[i])
 		}
@@ -63,6 +59,23 @@ func (r *Fleet) describeNotes(p page, names []string) {
 		p.heading(p.paint(bold, "Notes"))
 		p.list(items)
 	}
+}
+
+func notesOnVerdicts(result *check.Result) []string {
+	worst := result.Worst()
+	if worst.Hosted {
+		return []string{policy.HostedNotice}
+	}
+	var notes []string
+	if worst.Outcome() == policy.WouldBlock {
+		notes = append(notes, "in audit mode, the webhook only warns of what blocks.")
+	}
+	for _, update := range result.Updates {
+		for _, gap := range update.Gaps {
+			notes = append(notes, gap.String())
+		}
+	}
+	return append(notes, worst.SkippedNotice())
 }
 
 // distinctFindings returns the findings on a cluster's worst update, and those on its others that are about something else.
