@@ -37,16 +37,6 @@ func connectTo(connect func() (*rest.Config, error)) (live, error) {
 	return live{host: config.Host, api: api}, err
 }
 
-// Reach returns an error unless the cluster answers, and lets its ClusterVersion be read.
-func Reach(ctx context.Context, connect func() (*rest.Config, error)) error {
-	l, err := connectTo(connect)
-	if err != nil {
-		return err
-	}
-	_, err = l.version(ctx)
-	return err
-}
-
 // readLive reads the live cluster. Tried, if not nil, replaces its policy, and given is added to its signatures.
 func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
 	l, err := connectTo(options.Connect)
