@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -77,6 +78,7 @@ func TestDrainsOnAMovingCluster(t *testing.T) {
 	// From here on the policy lists the rule, which must not turn a delay or a missing right into a refusal.
 	e.step("a replica that goes or comes counts", replicasCount)
 	e.step("budgets that reach zero together hide no fix", massAtZeroHidesNoFix)
+	e.step("no right to budgets gives a warning", noRightToBudgets)
 	e.step("no right to pods gives a warning and few requests", noRightToPods)
 }
 
@@ -131,6 +133,33 @@ func massAtZeroHidesNoFix(e *env) {
 		require.True(e.t, a.isClean() || a.isBlockedBy(blocker), "neither the answer before the fix nor the one after: %+v", a)
 		return a.isClean()
 	})
+}
+
+func noRightToBudgets(e *env) {
+	const canList = "oc auth can-i list poddisruptionbudgets -A --as=system:serviceaccount:upgrade-guard:upgrade-guard"
+	e.addForStep(Workload("other/ledger", "min=1", On("worker-1")))
+	e.awaitAnswer(func(a answer) bool { return a.isBlockedBy("other/ledger") })
+	e.guard.Stop()
+
+	role := &rbacv1.ClusterRole{}
+	e.ok(e.Client.Get(e.t.Context(), client.ObjectKey{Name: "upgrade-guard-read"}, role))
+	allRules := slices.Clone(role.Rules)
+	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
+		return slices.Contains(rule.Resources, "poddisruptionbudgets")
+	})
+	e.ok(e.Client.Update(e.t.Context(), role))
+	e.awaitOutput(canList, "no\n")
+
+	e.guard = e.startGuard("--shutdown-delay=0")
+	e.awaitAdmission(minor)
+	output := e.run(patching(request(minor), "--dry-run=server"))
+	assert.Contains(e.t, output, "Warning: "+drainsNotChecked)
+	assert.Contains(e.t, output, "poddisruptionbudgets is forbidden")
+	e.guard.Stop()
+
+	role.Rules = allRules
+	e.ok(e.Client.Update(e.t.Context(), role))
+	e.awaitOutput(canList, "yes")
 }
 
 func noRightToPods(e *env) {
