@@ -75,7 +75,8 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	next.Objects = objects
 	next.Hosted = next.Infrastructure().Topology == configv1.ExternalTopologyMode
 
-	if s.Layout == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(s.Layout.Expires, now) {
+	layout := s.Layout
+	if layout == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(layout.Expires, now) {
 		next.Layout = nodes.NewLayout(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
 	}
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
@@ -119,7 +120,8 @@ func (s *Snapshot) nodeExemptions() []nodes.Exemption {
 
 // Outdated reports whether time alone has changed what the snapshot would say, as by ending an exemption.
 func (s *Snapshot) Outdated(now time.Time) bool {
-	ends := []time.Time{s.exemptionsExpire, s.Layout.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
+	layout := s.Layout
+	ends := []time.Time{s.exemptionsExpire, layout.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
 	return slices.ContainsFunc(ends, func(end time.Time) bool { return calendar.HasExpired(end, now) })
 }
 
@@ -134,7 +136,8 @@ func (s *Snapshot) Coverage(resources ...*kind.Resource) kind.Coverage {
 
 // coverageOf asks the part that was built from the kind, since it may know more than the reader did.
 func (s *Snapshot) coverageOf(resource *kind.Resource) kind.Coverage {
-	for _, gaps := range []kind.Gaps{s.Layout.Gaps, s.Drains.Gaps, s.Webhooks.gaps} {
+	layout := s.Layout
+	for _, gaps := range []kind.Gaps{layout.Gaps, s.Drains.Gaps, s.Webhooks.gaps} {
 		if coverage, found := gaps[resource]; found {
 			return coverage
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"time"
 
@@ -45,13 +46,7 @@ var coverageNames = map[kind.Extent]string{kind.Whole: "Whole", kind.NoAPI: "Not
 
 // stockName tells a kind from the others, even from those of the same resource. It never changes either.
 func stockName(resource *kind.Resource) string {
-	name := resource.GVR.GroupResource().String()
-	for _, part := range []string{resource.Only.Namespace, resource.Only.Name} {
-		if part != "" {
-			name += "/" + part
-		}
-	}
-	return name
+	return path.Join(resource.GVR.GroupResource().String(), resource.Only.Namespace, resource.Only.Name)
 }
 
 // Collected is one kind as collect has read it.
