@@ -25,6 +25,7 @@ const (
 	passed     exitCode = 0
 	blocked    exitCode = 1
 	incomplete exitCode = 2
+	unfinished exitCode = 3
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -42,6 +43,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddCommand(
 		asQuestion(newCheckCommand()),
 		asQuestion(newPlanCommand()),
+		asQuestion(newStatusCommand()),
 		asQuestion(newFleetCommand()),
 		asQuestion(newCollectCommand()),
 		newServeCommand(),

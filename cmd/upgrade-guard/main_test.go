@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
@@ -52,6 +53,11 @@ func TestGoldenOutput(t *testing.T) {
 	ahead := New("4.16.9", Platform, Channel("stable-4.17"), Train().Publish, Nodes("win", 2, Windows), Pool("gpu", Paused), Nodes("gpu", 2, Roles("gpu")),
 		Workload("ml/trainer", "min=1", On("gpu-1")), Addon("storage/array-csi.v1.6.0", "4.17"),
 		Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "system:serviceaccount:batch:job-operator"))
+	old := Kubelet("v1.31.6")
+	stuck := New("4.19.7", Platform, Nodes("worker", 8), Nodes("next", 1, old, Draining(47*time.Minute)), Nodes("last", 15, old, Waiting),
+		Workload("shop/ledger", "min=1", On("next-0")), VirtualMachine("vms/billing", "last-3", "LiveMigrate", "DisksNotLiveMigratable"))
+	stuck.Version.Status.History[0].StartedTime.Time = stuck.Now.Add(-3 * time.Hour)
+	stuck.Version.Status.History = append(stuck.Version.Status.History, configv1.UpdateHistory{Version: "4.18.20", State: configv1.CompletedUpdate})
 	unmanaged := func(c *Cluster) {
 		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Kind: "Deployment", Namespace: "openshift-console", Name: "console", Unmanaged: true}}
 	}
@@ -73,6 +79,10 @@ func TestGoldenOutput(t *testing.T) {
 		"check-held-patch":  {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":        {troubled(), "check --to 4.19.7 -o json", 1},
 		"check-markdown":    {troubled(), "check --to 4.19.7 -o markdown", 1},
+		"status-stuck":      {stuck, "status", 1},
+		"status-json":       {stuck, "status -o json", 1},
+		"status-early":      {New("4.18.20", Platform, Operator("dns", "4.18.20"), Partial("4.18.22"), Pool("worker", Paused)), "status -o markdown", 3},
+		"status-paused":     {New("4.19.7", Platform, Pool("worker", Paused), Nodes("worker", 3, Waiting)), "status --allow-paused", 0},
 		"plan-simple":       {onEUS, "plan --to 4.20 --graph graphs", 0},
 		"plan-offers":       {ahead, "plan --to 4.20", 0},
 		"plan-closed":       {onEUS, "plan --to 4.21 --graph graphs -o markdown", 1},
@@ -143,6 +153,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"plan":                                   `required flag(s) "to" not set`,
 		"plan --to 4.20 --graph absent":          "--graph: stat absent: no such file or directory",
 		"plan --to 4.20 --graph ftp://localhost": "has to be an https or http URL",
+		"status --wait=-1s":                      "--wait must not be negative",
 		"plan --to next":                         `--to: "next" is not a minor version such as 4.19`,
 		"serve --mode audit":                     `--mode must be Enforce or Audit, not "audit"`,
 	} {

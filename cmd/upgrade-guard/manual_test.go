@@ -18,7 +18,7 @@ func content(t *testing.T, path string) string {
 }
 
 func TestTheManualShowsRealOutput(t *testing.T) {
-	for _, golden := range []string{"testdata/check-blocked.txt", "testdata/fleet-simple.txt"} {
+	for _, golden := range []string{"testdata/check-blocked.txt", "testdata/status-stuck.txt", "testdata/fleet-simple.txt"} {
 		assert.True(t, strings.Contains(content(t, "../../docs/command-line.md"), content(t, golden)+"```"), golden)
 	}
 	firstHop, _, _ := strings.Cut(content(t, "testdata/plan-simple.txt"), "\nHop 2:")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -33,15 +34,19 @@ func newOutput(command *cobra.Command) *output {
 
 // write writes a report, and ends the command with an exit code.
 func (o *output) write(command *cobra.Command, answer report.Report, code exitCode) error {
-	options := report.Options{Format: report.Format(*o)}
-	if out, isFile := command.OutOrStdout().(*os.File); isFile && term.IsTerminal(int(out.Fd())) {
-		options.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		options.Width, _, _ = term.GetSize(int(out.Fd())) // With no known width, nothing is wrapped.
-	}
-	if err := report.Write(command.OutOrStdout(), answer, options); err != nil {
+	if err := report.Write(command.OutOrStdout(), answer, o.optionsFor(command.OutOrStdout())); err != nil {
 		return err
 	}
 	return code
+}
+
+func (o *output) optionsFor(out io.Writer) report.Options {
+	options := report.Options{Format: report.Format(*o)}
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		options.Colour = os.Getenv("NO_COLOR") == ""
+		options.Width, _, _ = term.GetSize(int(file.Fd())) // With no known width, nothing is wrapped.
+	}
+	return options
 }
 
 func exitCodeOf(outcome policy.Outcome) exitCode {

@@ -21,6 +21,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Valid")].status
       name: Valid
       type: string
+    - jsonPath: .status.updates[?(@.occasion=="UpdateInProgress")].state
+      name: Update
+      type: string
     - jsonPath: .status.updates[?(@.occasion=="NextMinor")].target
       name: Next Minor
       type: string
@@ -484,7 +487,7 @@ spec:
                         properties:
                           blocks:
                             description: blocks is true if the finding refuses the
-                              update.
+                              update or, for UpdateInProgress, holds it now.
                             type: boolean
                           fix:
                             description: fix says what to do about it.
@@ -517,6 +520,34 @@ spec:
                       description: occasion is StoredRequest, NewestPatch, NextMinor
                         or UpdateInProgress.
                       type: string
+                    pools:
+                      description: pools is set for UpdateInProgress.
+                      items:
+                        description: PoolProgress is how far an update has got in
+                          one MachineConfigPool.
+                        properties:
+                          name:
+                            description: name is the name of the pool.
+                            type: string
+                          paused:
+                            description: paused is true if the pool is paused.
+                            type: boolean
+                          total:
+                            description: total counts the pool's nodes, less those
+                              that are joining or exempt.
+                            type: integer
+                          updated:
+                            description: updated counts the nodes that run the pool's
+                              config and the release's kubelet.
+                            type: integer
+                        required:
+                        - name
+                        - paused
+                        - total
+                        - updated
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     skipped:
                       description: skipped holds the other rules that lacked data.
                         They change no verdict.
@@ -536,6 +567,10 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    state:
+                      description: 'state is set for UpdateInProgress: progressing,
+                        stuck, paused or unknown. A complete update has no entry.'
+                      type: string
                     target:
                       description: target is a version, a bare minor if none of its
                         releases is on offer, or an image that could not be named.

@@ -69,6 +69,18 @@ tests:
       - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardUpdateStalled", rule="stalled-pool"}', value: 1}]}
       - {expr: *firing, eval_time: 70m}
 
+  - name: an update is stuck for a while, and then waits for paused pools
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'upgrade_guard_update_state{namespace="upgrade-guard", state="stuck"}', values: 0x9 1x39 0x60}
+      - {series: 'upgrade_guard_update_state{namespace="upgrade-guard", state="paused"}', values: 0x49 1x60}
+      - {series: 'upgrade_guard_standing_findings{namespace="upgrade-guard", occasion="UpdateInProgress", rule="blocked-drain"}', values: 1x110}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m}
+      - {expr: *firing, eval_time: 45m, exp_samples: [{labels: '{alertname="UpgradeGuardUpdateStuck"}', value: 1}]}
+      - {expr: *firing, eval_time: 100m}
+
   - name: a request waits, and its verdict changes meanwhile
     interval: 1m
     input_series:

@@ -65,7 +65,7 @@ func poolsAndNodes(t *rapid.T, minor release.Minor) []fixture.Option {
 		kubelet := minor.Kubernetes() + release.Kubernetes(rapid.IntRange(-3, 1).Draw(t, "skew"))
 		traits := append([]fixture.NodeOption{fixture.Roles(some(t, "roles", roles)...), fixture.Kubelet("v" + kubelet.String() + ".1")},
 			some(t, "node", []fixture.NodeOption{
-				fixture.Architecture("arm64"), fixture.CordonedFor(time.Minute), fixture.Tainted("dedicated"),
+				fixture.Waiting, fixture.Draining(time.Hour), fixture.Architecture("arm64"), fixture.CordonedFor(time.Minute), fixture.Tainted("dedicated"),
 				fixture.Cordoned, fixture.Updating, fixture.ScalingDown, fixture.RHEL, fixture.Windows, fixture.Kubelet(hostile),
 				fixture.NotReady(time.Minute), fixture.NotReady(2 * time.Hour), fixture.MCO("state", "Degraded"),
 			})...)

@@ -61,9 +61,9 @@ type OperatorFault struct {
 	Message string
 	// Lasting is set in a Snapshot, once OpenShift itself would alert on the fault.
 	Lasting bool
+	// Since is zero if the fault's age is not known.
+	Since time.Time
 
-	// since is zero if the fault's age is not known.
-	since  time.Time
 	period time.Duration
 }
 
@@ -106,7 +106,7 @@ func (o *Operator) expect(operator *configv1.ClusterOperator, which configv1.Clu
 		Status:  c.Status,
 		Reason:  c.Reason,
 		Message: c.Message,
-		since:   c.LastTransitionTime.UTC(),
+		Since:   c.LastTransitionTime.UTC(),
 		period:  period,
 	})
 }
@@ -146,7 +146,7 @@ func newOperators(listings kind.Listings, now time.Time) *Operators {
 		}
 		operator.Faults = slices.Clone(operator.Faults)
 		for i, fault := range operator.Faults {
-			operator.Faults[i].Lasting = clock.HasLasted(fault.since, fault.period)
+			operator.Faults[i].Lasting = clock.HasLasted(fault.Since, fault.period)
 		}
 		operators.Unwell = append(operators.Unwell, operator)
 	}

@@ -170,6 +170,9 @@ func matches(pattern, name string) bool {
 	return err == nil && matched
 }
 
+// DrainsNodes reports whether the cluster drains a node before it updates it.
+func (s *Snapshot) DrainsNodes() bool { return s.drains }
+
 // Infrastructure returns the cluster's, or the zero value if it was not read.
 func (s *Snapshot) Infrastructure() Infrastructure {
 	return cmp.Or(InfrastructureKind.In(s.Listings)...)

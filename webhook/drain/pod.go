@@ -23,6 +23,7 @@ var PodKind = kind.Declare(kind.Resource{
 			"annotations":       kind.Just(corev1.MirrorPodAnnotationKey, deploymentConfigName),
 			"ownerReferences":   ownerFields,
 			"deletionTimestamp": nil,
+			"finalizers":        nil,
 		},
 		"spec":   kind.Just("nodeName", "restartPolicy").And(constraintFields),
 		"status": {"phase": nil, "conditions": kind.Just("type", "status")},
@@ -34,6 +35,8 @@ var PodKind = kind.Declare(kind.Resource{
 type Pod struct {
 	template unique.Handle[template]
 	node     unique.Handle[string]
+	// deletion is nil unless the pod is being deleted.
+	deletion *Deletion
 	ready    bool
 	pending  bool
 	// gone is set for a pod that has finished, or is being deleted.
@@ -61,6 +64,7 @@ func podOf(pod *corev1.Pod) *Pod {
 	return &Pod{
 		template:    unique.Make(templateOf(pod)),
 		node:        unique.Make(keep(pod.Spec.NodeName)),
+		deletion:    deletionOf(pod),
 		ready:       slices.ContainsFunc(pod.Status.Conditions, isReadyCondition),
 		pending:     phase == corev1.PodPending,
 		gone:        deleted || phase == corev1.PodSucceeded || phase == corev1.PodFailed,

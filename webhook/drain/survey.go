@@ -4,6 +4,7 @@ package drain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -139,6 +140,15 @@ func (s *Survey) add(name string, n surveyed) {
 	if n.lacksPodsOf != nil {
 		s.Gaps.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", n.lacksPodsOf))
 	}
+}
+
+// Awaited returns the pods and virtual machines that a product should free when their node is drained, sorted by namespace.
+func (s *Survey) Awaited() []Obstacle {
+	var awaited []Obstacle
+	for _, name := range slices.Sorted(maps.Keys(s.namespaces)) {
+		awaited = append(awaited, s.namespaces[name].awaited...)
+	}
+	return awaited
 }
 
 // showsMachines reports whether a node, a pod or a budget is one of KubeVirt's.

@@ -2,9 +2,12 @@ package kind
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Listing is what was read of one kind. It never changes, and two listings that are == hold the same.
@@ -114,6 +117,23 @@ func (k Of[T]) InListing(listing Listing) []T {
 	}
 	c.valuesOnce.Do(func() { c.values = k.Values(listing.Items()) })
 	return c.values.([]T)
+}
+
+// Each yields the kind's trimmed objects in no order. Unlike In, it makes no list of them.
+func (k Of[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
+	return func(yield func(types.NamespacedName, T) bool) {
+		c := listings[k.Resource].contents
+		if c == nil {
+			return
+		}
+		for _, part := range c.byNamespace {
+			for _, item := range part.items {
+				if !yield(item.Key, item.value.(T)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // InPart returns the trimmed objects of a Part of this kind, which may be nil.

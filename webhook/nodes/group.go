@@ -22,6 +22,9 @@ type Traits struct {
 	Health       Health
 	// Dead nodes are stuck, and their kubelet has been down for ten minutes.
 	Dead bool
+	// OffTarget nodes have yet to take on their pool's config. Joining ones have none yet.
+	OffTarget bool
+	Joining   bool
 	// Kubelet is the version as the node reports it.
 	Kubelet string
 }

@@ -56,13 +56,7 @@ func (h Hosts) HasOneWhileDraining(node string) bool {
 }
 
 // LabelsOf returns a node's labels, which must not be changed. It returns nil for an unknown node.
-func (l *Layout) LabelsOf(name string) labels.Set {
-	i, found := slices.BinarySearchFunc(l.all, name, func(n Node, name string) int { return strings.Compare(n.name, name) })
-	if !found {
-		return nil
-	}
-	return l.all[i].labels
-}
+func (l *Layout) LabelsOf(name string) labels.Set { return l.node(name).labels }
 
 // isInService reports whether a node takes Linux pods, or soon will again.
 func (n Node) isInService(health Health) bool {

@@ -28,6 +28,8 @@ type Layout struct {
 	Nodes Set
 	// Pools are sorted by name.
 	Pools []Pool
+	// Working are the nodes that the operator is updating, sorted by name.
+	Working []Work
 	// MaskedFor lists the rules with an exemption that needs a masked label.
 	MaskedFor []string
 	Gaps      kind.Gaps
@@ -54,12 +56,11 @@ func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, no
 	l.addGroups(all, exemptions, fromDump, clock)
 	l.Expires = clock.Expires
 
-	sizes := map[string]int{}
-	for _, group := range l.Nodes {
-		sizes[group.Pool] += group.count
-	}
+	byPool := l.Nodes.ByPool()
 	for i := range l.Pools {
-		l.Pools[i].Size = sizes[l.Pools[i].Name]
+		pool := &l.Pools[i]
+		pool.Size = byPool[pool.Name].Count()
+		pool.RollingOut = slices.ContainsFunc(byPool[pool.Name], func(g *Group) bool { return g.OffTarget })
 	}
 
 	l.findMissingKinds()
@@ -101,6 +102,8 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 				Architecture: node.architecture,
 				Health:       node.health(clock),
 				Dead:         node.isDead(clock),
+				OffTarget:    at.placement == Pooled && node.isOffTarget(l.Pool(at.pool)),
+				Joining:      node.config == "",
 				Kubelet:      node.kubelet,
 			},
 			rivals:     strings.Join(at.rivals, " "),
@@ -114,6 +117,9 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 		}
 		group.add(node.name)
 		l.groupOf[node.name] = group
+		if node.phase != notWorking {
+			l.Working = append(l.Working, Work{Node: node.name, Pool: at.pool, Phase: node.phase, Failed: node.activity == failing, Since: node.cordonedSince})
+		}
 		if node.isInService(group.Health) {
 			l.inService = append(l.inService, &all[i])
 		}
@@ -151,6 +157,15 @@ func (l *Layout) Pool(name string) Pool {
 	return l.Pools[i]
 }
 
+// node returns the node of that name, or the zero Node.
+func (l *Layout) node(name string) Node {
+	i, found := slices.BinarySearchFunc(l.all, name, func(n Node, name string) int { return cmp.Compare(n.name, name) })
+	if !found {
+		return Node{}
+	}
+	return l.all[i]
+}
+
 // NodesFor returns the nodes that are not exempt from a rule.
 func (l *Layout) NodesFor(rule string) Set { return l.Nodes.NotExemptFrom(rule) }
 
@@ -176,6 +191,7 @@ func (l *Layout) Named(names []string) Set {
 func (l *Layout) Resuming(pools []string) *Layout {
 	unpaused := sets.New(pools...)
 	resumed := *l
+	resumed.Working = nil
 	resumed.Nodes = l.Nodes.Where(func(g *Group) bool { return g.Placement == Pooled && unpaused.Has(g.Pool) })
 	resumed.Pools = slices.Clone(l.Pools)
 	for i, pool := range resumed.Pools {
@@ -187,6 +203,7 @@ func (l *Layout) Resuming(pools []string) *Layout {
 // Anonymous returns a copy whose exported fields hold no node's name, nor text that might.
 func (l *Layout) Anonymous() *Layout {
 	anonymous := *l
+	anonymous.Working = nil
 	anonymous.Nodes = make(Set, len(l.Nodes))
 	for i, group := range l.Nodes {
 		anonymous.Nodes[i] = group.withoutNodes()

@@ -85,6 +85,11 @@ type Node struct {
 	// taints are only those that keep pods off the node, and do not follow from its state.
 	taints   []corev1.Taint
 	activity activity
+	phase    Phase
+	// config is the rendered config that the node runs. It is empty while the node is joining.
+	config string
+	// behind is set if the operator has asked the node for another config or image.
+	behind bool
 	// configPool is the pool whose rendered config the node runs, if that can be told.
 	configPool string
 
@@ -114,10 +119,12 @@ func nodeOf(node *corev1.Node) Node {
 		architecture: cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
 		taints:       barriersOf(node),
 		activity:     activityOf(node),
+		config:       unique.Make(node.Annotations[mcoPrefix+"currentConfig"]).Value(),
+		behind:       isBehind(node),
 		cordoned:     node.Spec.Unschedulable,
 		created:      node.CreationTimestamp.UTC(),
 	}
-	if match := renderedConfig.FindStringSubmatch(node.Annotations[mcoPrefix+"currentConfig"]); match != nil {
+	if match := renderedConfig.FindStringSubmatch(n.config); match != nil {
 		n.configPool = unique.Make(match[1]).Value()
 	}
 	for _, c := range node.Status.Conditions {
@@ -146,6 +153,7 @@ func nodeOf(node *corev1.Node) Node {
 		n.deleted = true
 		n.leavingSince = node.DeletionTimestamp.UTC()
 	}
+	n.phase = phaseOf(node, &n)
 	return n
 }
 
@@ -190,12 +198,17 @@ func osOf(node *corev1.Node) OS {
 	}
 }
 
+func isBehind(node *corev1.Node) bool {
+	mco := func(key string) string { return node.Annotations[mcoPrefix+key] }
+	return mco("currentConfig") != mco("desiredConfig") || mco("currentImage") != mco("desiredImage")
+}
+
 func activityOf(node *corev1.Node) activity {
 	mco := func(key string) string { return node.Annotations[mcoPrefix+key] }
 	state := mco("state")
 	drain := mco("desiredDrain")
 	failed := state == "Degraded" || state == "Unreconcilable"
-	behind := mco("currentConfig") != mco("desiredConfig") || mco("currentImage") != mco("desiredImage")
+	behind := isBehind(node)
 	drained := strings.HasPrefix(drain, "drain-")
 	beingUncordoned := strings.HasPrefix(drain, "uncordon-") && drain != mco("lastAppliedDrain")
 	switch {

@@ -3,6 +3,7 @@ package nodes
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,8 +27,8 @@ var PoolKind = kind.Declare(kind.Resource{
 	Vital: true,
 	Fields: kind.Fields{
 		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": kind.Just(requiredLabel)},
-		"spec":     kind.Just("nodeSelector", "paused", "maxUnavailable"),
-		"status":   {"machineCount": nil, "conditions": kind.Just("type", "status", "message")},
+		"spec":     kind.Just("nodeSelector", "paused", "maxUnavailable").And(kind.Fields{"configuration": kind.Just("name")}),
+		"status":   {"machineCount": nil, "conditions": kind.Just("type", "status", "message", "lastTransitionTime")},
 	},
 	Dump: kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
 }, poolOf)
@@ -48,10 +49,15 @@ type Pool struct {
 	Updated   bool
 	Degraded  bool
 	// DegradedBy is the operator's explanation, if it gives one.
-	DegradedBy string
-	// Size counts the pool's nodes, exempt ones too. It is set in a Layout.
-	Size int
+	DegradedBy    string
+	DegradedSince time.Time
 
+	// These two are set in a Layout. Size counts the pool's nodes, exempt ones too. RollingOut is set if some node is OffTarget.
+	Size       int
+	RollingOut bool
+
+	// target is the rendered config that its nodes should run.
+	target         string
 	maxUnavailable intstr.IntOrString
 	// machineCount is the operator's own count of the pool's nodes.
 	machineCount int
@@ -63,6 +69,7 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 		Name:           pool.Name,
 		Required:       labelled || pool.Name == MasterPool || pool.Name == "arbiter",
 		Paused:         pool.Spec.Paused,
+		target:         pool.Spec.Configuration.Name,
 		Deleted:        pool.DeletionTimestamp != nil,
 		maxUnavailable: *intstr.ValueOrDefault(pool.Spec.MaxUnavailable, intstr.FromInt32(1)),
 		machineCount:   int(pool.Status.MachineCount),
@@ -81,6 +88,7 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 			p.Updated = true
 		case mcfgv1.MachineConfigPoolDegraded:
 			p.Degraded = true
+			p.DegradedSince = c.LastTransitionTime.UTC()
 			p.DegradedBy = cmp.Or(p.DegradedBy, c.Message)
 		case mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolRenderDegraded, mcfgv1.MachineConfigPoolImageBuildDegraded:
 			p.DegradedBy = cmp.Or(c.Message, p.DegradedBy)

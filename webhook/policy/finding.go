@@ -38,6 +38,8 @@ type Finding struct {
 
 	// auditedByRule is set if the rule has its own mode Audit, which stays when the global mode becomes Enforce.
 	auditedByRule bool
+	// underway is set if it is about the update under way.
+	underway bool
 }
 
 // BlocksIfEnforced reports whether the finding refuses the update, or would if the global mode were Enforce.
@@ -105,7 +107,11 @@ func Abridge(findings []Finding, limit int) []Finding {
 		case seen[k] <= limit || total[k] == limit+1:
 			kept = append(kept, f)
 		case seen[k] == limit+1:
-			more := text.Count(total[k]-limit, "more finding") + " of this rule; `upgrade-guard check` lists them all."
+			command := "upgrade-guard check"
+			if f.underway {
+				command = "upgrade-guard status -o json"
+			}
+			more := text.Count(total[k]-limit, "more finding") + " of this rule; `" + command + "` lists them all."
 			kept = append(kept, Finding{Finding: rules.Finding{Rule: f.Rule, Message: more}, Effect: f.Effect, auditedByRule: f.auditedByRule})
 		}
 	}

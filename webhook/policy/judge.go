@@ -30,6 +30,12 @@ func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []str
 			p.apply(rule, input, slices.Contains(waived, rule.Name), &v)
 		}
 	}
+	// What holds an update is a fact, and a reader has to know if the policy keeps a cause from being looked for.
+	for _, rule := range rules.All {
+		if u.Phase == update.Underway && rule.Concerns(u) && !p.Runs(rule.Name) {
+			v.Skipped = withGap(v.Skipped, rule.Name, "it is Disabled in the policy")
+		}
+	}
 	return v
 }
 
@@ -45,11 +51,16 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 	v.Findings = slices.Grow(v.Findings, len(findings))
 	for _, finding := range findings {
 		effect := Warns
-		if finding.Blocks || setting.Strict {
+		if finding.Blocks || (setting.Strict && input.Phase != update.Underway) {
 			effect = blockEffect
 			blocks = true
 		}
-		v.Findings = append(v.Findings, Finding{Finding: finding, Effect: effect, auditedByRule: setting.Mode == v1alpha1.Audit})
+		v.Findings = append(v.Findings, Finding{
+			Finding:       finding,
+			Effect:        effect,
+			auditedByRule: setting.Mode == v1alpha1.Audit,
+			underway:      input.Phase == update.Underway,
+		})
 	}
 
 	switch {
@@ -121,8 +132,8 @@ func stricter(a, b Effect) Effect {
 
 func effectOfBlock(u update.Update, mode v1alpha1.Mode, waived bool) Effect {
 	switch {
-	case u.Phase == update.Underway: // There is no request left to refuse.
-		return Warns
+	case u.Phase == update.Underway: // No mode changes what holds an update.
+		return Blocks
 	case waived:
 		return Overridden
 	case mode == v1alpha1.Audit:

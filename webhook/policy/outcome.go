@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Outcome sums up a verdict. The webhook's answer, exit codes, conditions, metrics and headings all follow from it.
@@ -26,6 +27,10 @@ func (v *Verdict) Outcome() Outcome {
 	switch {
 	case v.Hosted:
 		return Hosted
+	case v.Update.Phase == update.Underway && len(v.Findings) > 0 && len(v.Gaps) == 0: // There is no request left to refuse.
+		return Warned
+	case v.Update.Phase == update.Underway && len(v.Gaps) > 0:
+		return NotChecked
 	case slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == Blocks }):
 		return Blocked
 	case v.StaleView == Blocks:

@@ -12,17 +12,16 @@ import (
 // Standing is a verdict on an update that no one is asking for at the moment.
 type Standing struct {
 	Occasion update.Occasion
+	// State is set for the update under way.
+	State string
 	Verdict
 }
 
-// Standing judges the updates that are likely to come, and last the one under way, if there is one.
+// Standing judges the updates that are likely to come.
 func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures update.Signatures, snapshot *cluster.Snapshot) []Standing {
 	var verdicts []Standing
 	for _, likely := range update.LikelyUpdates(cv, signatures, p.allowed) {
 		verdicts = append(verdicts, Standing{Occasion: likely.Occasion, Verdict: p.Judge(likely.Update, snapshot, nil)})
-	}
-	if u, underway := update.InProgress(cv, snapshot.Layout); underway && !snapshot.Hosted {
-		verdicts = append(verdicts, Standing{Occasion: update.UpdateInProgress, Verdict: p.Judge(u, snapshot, nil)})
 	}
 	return verdicts
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// blockedDrain finds pods that a drain could not evict. The machine-config operator never gives up and never
+// BlockedDrain finds pods that a drain could not evict. The machine-config operator never gives up and never
 // forces, so the pool stops at that node. A budget at zero is no finding unless it holds a pod that this update evicts.
-var blockedDrain = Rule{
+var BlockedDrain = Rule{
 	Name:      "blocked-drain",
 	Exempts:   Nodes | Objects,
 	phases:    update.Requested | update.Underway,
@@ -39,14 +39,34 @@ func unjudgedNamespaces(in Input) string {
 	return strings.Join(causes, "; ")
 }
 
+// drained returns those of the nodes that the update has yet to drain. A request passes paused pools by.
+// For an update under way they count, since they lie ahead.
+func (in Input) drained(set nodes.Set) nodes.Set {
+	return set.NotExemptFrom(in.rule).Where(func(g *nodes.Group) bool {
+		pool := in.Cluster.Pool(g.Pool)
+		return in.HasYetToReach(g, pool) && (!pool.Paused || in.Phase == update.Underway)
+	})
+}
+
 func findBlockedDrains(in Input) []Finding {
-	drained := func(set nodes.Set) nodes.Set {
-		return set.NotExemptFrom(in.rule).Where(func(g *nodes.Group) bool { return !in.Cluster.Pool(g.Pool).Paused && in.HasYetToReach(g) })
+	findings := findObstacles(in)
+	if in.Phase == update.Underway {
+		return slices.Concat(findings, findUnreleased(in, findings), findUndyingPods(in))
 	}
+	return findings
+}
+
+func findObstacles(in Input) []Finding {
 	var findings []Finding
 	for _, obstacle := range in.Cluster.Drains.Obstacles {
-		set := drained(obstacle.Nodes)
-		certain := drained(obstacle.Certain)
+		if in.Phase == update.Underway {
+			if finding, holds := heldDrains(in, obstacle); holds {
+				findings = append(findings, finding)
+				continue
+			}
+		}
+		set := in.drained(obstacle.Nodes)
+		certain := in.drained(obstacle.Certain)
 		var consequence string
 		switch {
 		case obstacle.Cause == drain.PodsUnread:

@@ -15,7 +15,7 @@ import (
 var blockingWebhook = Rule{
 	Name:    "blocking-webhook",
 	Exempts: Objects,
-	phases:  update.Requested,
+	phases:  update.Requested | update.Underway,
 	needs:   cluster.WebhookKinds,
 	uses:    kinds{cluster.OperatorKind.Resource},
 	find:    findBlockingWebhooks,
@@ -24,6 +24,9 @@ var blockingWebhook = Rule{
 func findBlockingWebhooks(in Input) []Finding {
 	var findings []Finding
 	for _, hook := range in.Cluster.Webhooks.Risky {
+		if in.Phase == update.Underway && hook.Backend != cluster.BackendDead {
+			continue
+		}
 		var needs []string
 		for _, dependent := range hook.Dependents {
 			needs = append(needs, describeDependent(dependent))

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
@@ -13,13 +14,15 @@ const maxMessageBytes = 2000
 // Finding is one problem, and the way out of it.
 type Finding struct {
 	Rule string
-	// Blocks is the rule's own opinion, before any policy.
+	// Blocks is the rule's own opinion, before any policy. Of an update under way, it says that the finding holds it now.
 	Blocks  bool
 	Message string
 	Fix     Fix
 	Nodes   nodes.Set
 	// Objects are the others that the finding is about, as NAMESPACE/NAME or NAME.
 	Objects []string
+	// Since is when the problem began. It is set only for an update under way, and only if it is known.
+	Since time.Time
 	// OfDegradedPool is set if the finding tells of a Degraded pool, which makes the operator machine-config unwell too.
 	OfDegradedPool bool
 
@@ -38,6 +41,16 @@ func (f *Finding) MessageLines() []string {
 		}
 	}
 	return lines
+}
+
+// WithPreface returns the finding with some words before its message.
+func (f *Finding) WithPreface(words string) Finding {
+	prefaced := *f
+	prefaced.Message = words + f.Message
+	if f.unflattened != "" {
+		prefaced.unflattened = words + f.unflattened
+	}
+	return prefaced
 }
 
 // Fix is what to do about a finding, in order.

@@ -14,7 +14,7 @@ import (
 var KubeletSkew = Rule{
 	Name:    "kubelet-skew",
 	Exempts: Nodes,
-	phases:  update.Requested,
+	phases:  update.Requested | update.Underway,
 	needs:   kinds{nodes.NodeKind.Resource},
 	uses:    kinds{nodes.PoolKind.Resource},
 	lacks: func(in Input) string {
@@ -27,6 +27,9 @@ var KubeletSkew = Rule{
 }
 
 func findKubeletSkew(in Input) []Finding {
+	if in.Phase == update.Underway {
+		return findPinnedKubelets(in)
+	}
 	var findings []Finding
 	oldest := in.Target.Minor().OldestKubelet()
 	newest := in.Target.Minor().Kubernetes()
@@ -87,17 +90,38 @@ func catchUp(in Input, set, stuck nodes.Set) Fix {
 			Command: "oc get clusterversion version",
 		}}
 	case pool.Updated:
-		return Fix{{
-			Text: "the pool already says Updated, so waiting will not help. Most likely a MachineConfig pins its OS image. " +
-				"Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:",
-			Command: "oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL",
-		}}
+		return unpinImage("the pool already says Updated")
 	case len(stuck) > 0:
 		states, fix := describeStuck(stuck)
 		return append(Fix{{Text: "the pool cannot finish its last update while " + states + "."}}, fix...)
 	default:
 		return Fix{onPool("the pool has not finished its last update. Wait until it shows UPDATED=True", "get", pool.Name)}
 	}
+}
+
+// findPinnedKubelets finds the nodes that have their pool's config for the completed update, and an old kubelet all the same.
+func findPinnedKubelets(in Input) []Finding {
+	pinned := in.nodes.Where(func(g *nodes.Group) bool {
+		return g.Placement == nodes.Pooled && g.OS == nodes.CoreOS && in.isLeftBehind(g)
+	})
+	var findings []Finding
+	for _, set := range splitByPlace(pinned, false) {
+		findings = append(findings, Finding{
+			Blocks:  true,
+			Message: fmt.Sprintf("%s still %s; the update to %s has left %s behind.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, agree(set, "it", "them")),
+			Fix:     unpinImage("the pool has nothing more to roll out"),
+			Nodes:   set,
+		})
+	}
+	return findings
+}
+
+func unpinImage(sign string) Fix {
+	return Fix{{
+		Text: sign + ", so waiting will not help. Most likely a MachineConfig pins its OS image. " +
+			"Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:",
+		Command: "oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL",
+	}}
 }
 
 func whereabouts(group *nodes.Group) string {

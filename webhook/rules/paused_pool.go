@@ -62,7 +62,7 @@ func findPausedPools(in Input) []Finding {
 
 // obstaclesIn returns what blocked-drain would find in a pool, were it not paused. Those that are certain come first.
 func obstaclesIn(in Input, pool string) []drain.Obstacle {
-	in.rule = blockedDrain.Name
+	in.rule = BlockedDrain.Name
 	if !slices.ContainsFunc(in.Enabled, func(rule Rule) bool { return rule.Name == in.rule }) {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 var RHELWorkers = Rule{
 	Name:    "rhel-workers",
 	Exempts: Nodes,
-	phases:  update.Requested | update.Ahead,
+	phases:  update.Requested | update.Underway | update.Ahead,
 	needs:   kinds{nodes.NodeKind.Resource},
 	find:    findRHELWorkers,
 }
@@ -22,6 +22,9 @@ var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
 
 func findRHELWorkers(in Input) []Finding {
 	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.RHEL })
+	if in.Phase == update.Underway {
+		return findRHELLeftBehind(in, set)
+	}
 	if len(set) == 0 {
 		return nil
 	}
@@ -38,6 +41,23 @@ func findRHELWorkers(in Input) []Finding {
 		Blocks:  in.IsMinor(),
 		Message: fmt.Sprintf("%s, which %s does not support: it was removed in %s.", subject, in.Target, firstWithoutRHEL),
 		Fix:     Fix{{Text: "add CoreOS nodes, then drain and delete the RHEL ones."}},
+		Nodes:   set,
+	}}
+}
+
+func findRHELLeftBehind(in Input, rhel nodes.Set) []Finding {
+	set := rhel.Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled && in.HasOldKubelet(g) })
+	if len(set) == 0 {
+		return nil
+	}
+	leftBehind := set.Where(in.isLeftBehind)
+	if len(leftBehind) > 0 {
+		set = leftBehind
+	}
+	return []Finding{{
+		Blocks:  len(leftBehind) > 0,
+		Message: fmt.Sprintf("%s %s on package-based RHEL, which no pool updates to %s.", set.Describe(""), runKubelets(set), in.Target),
+		Fix:     Fix{{Text: "run the RHEL compute upgrade playbook there, or replace the nodes with CoreOS ones."}},
 		Nodes:   set,
 	}}
 }

@@ -1,19 +1,21 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// stalledPool finds pools that the update would get stuck on. Any Degraded pool, any dead node, and a required pool that
+// StalledPool finds pools that the update would get stuck on. Any Degraded pool, any dead node, and a required pool that
 // cannot finish, halts the cluster's update after the API server has moved. Any other pool stalls in silence:
 // with the default maxUnavailable of 1, one forgotten cordon is enough. A pool gets one finding, with all its faults.
-var stalledPool = Rule{
+var StalledPool = Rule{
 	Name:    "stalled-pool",
 	Exempts: Nodes | Objects,
 	phases:  update.Requested | update.Underway,
@@ -26,6 +28,7 @@ const haltsOnDeadNode = "the update to %s cannot complete while any Linux node i
 
 // stall collects the faults of one pool.
 type stall struct {
+	// serious is set if some fault is certain to stop an update or, of the one under way, holds it now.
 	serious   bool
 	sentences []string
 	fix       Fix
@@ -38,40 +41,68 @@ func (s *stall) add(serious bool, sentence string, fix ...Step) {
 	s.fix = append(s.fix, fix...)
 }
 
+// isCatchingUp reports whether the cluster's own update is over, so that only the pools that still follow it can stall.
+func (in Input) isCatchingUp() bool { return in.Phase == update.Underway && !in.IsUnfinished() }
+
 func findStalledPools(in Input) []Finding {
 	var findings []Finding
-	// Once the cluster's own update has completed, only the pools that still follow it can stall.
-	catchingUp := in.Phase == update.Underway && !in.IsUnfinished()
 	byPool := in.nodes.ByPool()
 	for _, pool := range in.Cluster.Pools {
-		if catchingUp && (pool.Paused || !slices.ContainsFunc(byPool[pool.Name], in.HasYetToReach)) {
-			continue
-		}
-		var s stall
-		s.addSettings(in, pool)
-		s.addStuckNodes(in, pool, byPool[pool.Name].Where(isStuck))
-		if len(s.sentences) > 0 {
-			findings = append(findings, Finding{
-				Blocks:         s.serious && in.IsMinor(),
-				Message:        strings.Join(s.sentences, " Also, "),
-				Fix:            s.fix,
-				Nodes:          s.stuck,
-				Objects:        []string{pool.Name},
-				OfDegradedPool: pool.Degraded,
-			})
+		if finding, stalls := stallOf(in, pool, byPool[pool.Name]); stalls {
+			findings = append(findings, finding)
 		}
 	}
 	dead := in.nodes.Where(func(g *nodes.Group) bool { return g.Dead && g.Placement != nodes.Pooled && g.OS != nodes.Windows })
-	if len(dead) > 0 && !catchingUp {
+	if len(dead) > 0 && !in.isCatchingUp() {
 		states, fix := describeStuck(dead)
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor(),
+			Blocks:  in.IsMinor() || in.Phase == update.Underway,
 			Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target),
 			Fix:     fix,
 			Nodes:   dead,
+			Since:   in.stuckSince(dead),
 		})
 	}
 	return findings
+}
+
+func stallOf(in Input, pool nodes.Pool, members nodes.Set) (Finding, bool) {
+	mayBlock := in.IsMinor() || in.Phase == update.Underway
+	if in.isCatchingUp() {
+		if !slices.ContainsFunc(Awaited(members), func(g *nodes.Group) bool { return in.HasYetToReach(g, pool) }) {
+			return Finding{}, false
+		}
+		// Each pool is now on its own. The faults of a paused one lie ahead.
+		mayBlock = !pool.Paused
+		pool.Paused = false
+		pool.Required = false
+	}
+	var s stall
+	s.addSettings(in, pool)
+	s.addStuckNodes(in, pool, members)
+	return Finding{
+		Blocks:         s.serious && mayBlock,
+		Message:        strings.Join(s.sentences, " Also, "),
+		Fix:            s.fix,
+		Nodes:          s.stuck,
+		Objects:        []string{pool.Name},
+		Since:          cmp.Or(in.degradedSince(pool), in.stuckSince(s.stuck)),
+		OfDegradedPool: pool.Degraded,
+	}, len(s.sentences) > 0
+}
+
+func (in Input) stuckSince(set nodes.Set) time.Time {
+	if in.Phase != update.Underway {
+		return time.Time{}
+	}
+	return in.Cluster.StuckSince(set)
+}
+
+func (in Input) degradedSince(pool nodes.Pool) time.Time {
+	if in.Phase != update.Underway {
+		return time.Time{}
+	}
+	return pool.DegradedSince
 }
 
 // addSettings adds the faults of the pool itself.
@@ -113,7 +144,8 @@ func degraded(in Input, pool nodes.Pool) string {
 }
 
 // addStuckNodes weighs the pool's stuck nodes against its maxUnavailable.
-func (s *stall) addStuckNodes(in Input, pool nodes.Pool, stuck nodes.Set) {
+func (s *stall) addStuckNodes(in Input, pool nodes.Pool, members nodes.Set) {
+	stuck := members.Where(isStuck)
 	dead := stuck.Where(func(g *nodes.Group) bool { return g.Dead })
 	s.stuck = stuck
 	if pool.Paused && !pool.Required {
@@ -128,13 +160,21 @@ func (s *stall) addStuckNodes(in Input, pool nodes.Pool, stuck nodes.Set) {
 	}
 	budget, _ := pool.MaxUnavailable() // An invalid one has been reported.
 	lasting := stuck.Where(staysStuck).Count()
+	underway := in.Phase == update.Underway
+	left := Awaited(members).Where(func(g *nodes.Group) bool { return !in.HasUpdated(g) })
 	switch {
-	case pool.Required:
+	case pool.Required && (lasting > 0 || !underway): // While an update reboots nodes, a blip is no news.
 		report(true, "the update to %s cannot complete without every node of this pool.", in.Target)
-	case len(dead) > 0:
+	case len(dead) > 0 && !in.isCatchingUp():
 		report(true, haltsOnDeadNode, in.Target)
 	case lasting == 0:
 		report(false, "if that lasts, the pool will not finish its update to %s.", in.Target)
+	case underway && lasting >= budget:
+		report(len(left) > 0, "that uses up maxUnavailable (%d), so the pool can update no further node to %s.", max(budget, 1), in.Target)
+	case underway && len(left) > 0 && len(left.Where(staysStuck)) == len(left):
+		report(true, "the pool has no other node left, so it cannot finish its update to %s.", in.Target)
+	case underway:
+		report(false, "the pool goes on with its other nodes (maxUnavailable is %d), but will not say Updated.", budget)
 	case lasting >= budget:
 		report(true, "that uses up maxUnavailable (%d), so the pool would update no node to %s.", max(budget, 1), in.Target)
 	case lasting >= pool.Size:

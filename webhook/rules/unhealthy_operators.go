@@ -17,12 +17,15 @@ import (
 var unhealthyOperators = Rule{
 	Name:    "unhealthy-operators",
 	Exempts: Objects,
-	phases:  update.Requested,
+	phases:  update.Requested | update.Underway,
 	needs:   kinds{cluster.OperatorKind.Resource},
 	find:    findUnhealthyOperators,
 }
 
 func findUnhealthyOperators(in Input) []Finding {
+	if in.Phase == update.Underway && !in.IsUnfinished() { // A fault that comes later is not this update's.
+		return nil
+	}
 	unwell := in.Cluster.Operators.Unwell
 	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unwell) == 0 {
 		return []Finding{{
@@ -101,6 +104,11 @@ func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 	them := pick(count, "it", "them")
 	consequence := "the update would stop at " + them + " half-way"
 	instruction := "repair the " + pick(count, "operator", "operators") + " first. To see what is wrong:"
+	underway := in.Phase == update.Underway
+	if underway {
+		consequence = "the update cannot get past " + them
+		instruction = "repair the " + pick(count, "operator", "operators") + ", and the update goes on by itself. To see what is wrong:"
+	}
 	switch {
 	case !s.awaited:
 		consequence = "the update does not wait for " + them + ", but may need what " + pick(count, "it runs", "they run")
@@ -109,12 +117,16 @@ func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 		instruction = "give " + them + " a few minutes, then look again:"
 	}
 	quoted := chiefFault(operators[0])
-	return Finding{
-		Blocks:  s.awaited && s.lasting && in.IsMinor(),
+	finding := Finding{
+		Blocks:  s.awaited && s.lasting && (in.IsMinor() || underway),
 		Message: subject + " " + s.describe(count) + "; " + consequence + says(speaker, quoted.Reason, quoted.Message),
 		Fix:     Fix{{Text: instruction, Command: command}},
 		Objects: names,
 	}
+	if underway {
+		finding.Since = quoted.Since
+	}
+	return finding
 }
 
 func (s operatorState) describe(count int) string {

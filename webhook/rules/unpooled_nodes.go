@@ -30,7 +30,10 @@ func findUnpooledNodes(in Input) []Finding {
 	stranded := in.nodes.Where(func(g *nodes.Group) bool {
 		return g.Stranded() || (len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster))
 	})
-	for _, set := range splitByPlace(stranded, false) {
+	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
+	leftBehind := stranded.Where(func(g *nodes.Group) bool { return in.isLeftBehind(g) })
+	others := stranded.Where(func(g *nodes.Group) bool { return !in.isLeftBehind(g) })
+	for _, set := range slices.Concat(splitByPlace(leftBehind, false), splitByPlace(others, false)) {
 		var cause string
 		group := set[0]
 		switch group.Placement {
@@ -47,9 +50,13 @@ func findUnpooledNodes(in Input) []Finding {
 		default:
 			cause = agree(set, "is", "are") + " in no MachineConfigPool"
 		}
+		leaves := "would leave"
+		if in.isLeftBehind(group) {
+			leaves = "has left"
+		}
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor(),
-			Message: fmt.Sprintf("%s %s; the update to %s would leave %s behind.", set.Describe(""), cause, in.Target, agree(set, "it", "them")),
+			Blocks:  in.IsMinor() || in.isLeftBehind(group),
+			Message: fmt.Sprintf("%s %s; the update to %s %s %s behind.", set.Describe(""), cause, in.Target, leaves, agree(set, "it", "them")),
 			Fix:     joinPool(in, set),
 			Nodes:   set,
 			public:  text.Count(set.Count(), "node") + agree(set, " is", " are") + " in no MachineConfigPool.",

@@ -1,12 +1,8 @@
 package update
 
 import (
-	"slices"
-	"strings"
-
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 )
 
@@ -31,7 +27,7 @@ type Likely struct {
 // with no new write; the newest allowed patch on offer; and the next minor, offered or not.
 func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Likely {
 	var updates []Likely
-	if request := cv.Spec.DesiredUpdate; request != nil && !accepted(request, &cv.Status) {
+	if request := Pending(cv); request != nil {
 		updates = append(updates, Likely{Occasion: StoredRequest, Update: New(*request, cv, signatures)})
 	}
 	current := Current(cv)
@@ -64,37 +60,6 @@ func ToMinor(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.
 	}
 	u.Request.Version = u.Target.String()
 	return u.withinTrain()
-}
-
-// InProgress returns the update to the current release, and whether the cluster or an unpaused pool has yet to finish it.
-func InProgress(cv *configv1.ClusterVersion, layout *nodes.Layout) (Update, bool) {
-	current := Current(cv)
-	u := Update{Phase: Underway, Stored: cv, Current: current, Target: current, NamedBy: FromStatus}
-	if current.IsZero() {
-		return u, false
-	}
-	isCatchingUp := func(g *nodes.Group) bool {
-		return g.Placement == nodes.Pooled && !layout.Pool(g.Pool).Paused && u.HasYetToReach(g)
-	}
-	return u, u.IsUnfinished() || slices.ContainsFunc(layout.Nodes, isCatchingUp)
-}
-
-// HasYetToReach reports whether the update may still have to drain the nodes.
-func (u Update) HasYetToReach(g *nodes.Group) bool {
-	minor := u.Current.Minor()
-	switch {
-	case u.Phase != Underway:
-		return true
-	case g.Kubernetes == 0 || g.OS != nodes.CoreOS || !minor.OnTrain():
-		return u.IsUnfinished()
-	case g.Kubernetes < minor.Kubernetes():
-		return true
-	default:
-		// A patch keeps the kubelet's minor, so its version tells nothing. Any node may be next until the patch completes.
-		history := u.Stored.Status.History
-		i := slices.IndexFunc(history, func(entry configv1.UpdateHistory) bool { return entry.State == configv1.CompletedUpdate })
-		return i > 0 && strings.HasPrefix(history[i].Version, minor.String()+".")
-	}
 }
 
 // accepted reports whether a request asks for nothing that the cluster has not already taken up.

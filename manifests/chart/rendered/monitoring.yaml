@@ -90,13 +90,24 @@ spec:
       labels:
         openShiftUpdatePrecheck: "true"
         severity: warning
+    - alert: UpgradeGuardUpdateStuck
+      annotations:
+        description: Run upgrade-guard status for the cause and its fix.
+        runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestuck
+        summary: The update that is under way is stuck.
+      expr: max by (namespace) (upgrade_guard_update_state{state="stuck"}) == 1
+      for: 5m
+      labels:
+        severity: warning
     - alert: UpgradeGuardUpdateStalled
       annotations:
-        description: Run upgrade-guard check for the findings and their fixes.
+        description: Run upgrade-guard status for the findings and their fixes.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestalled
-        summary: The rule {{ $labels.rule }} finds something in the way of the update
-          that is under way.
-      expr: max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
+        summary: The rule {{ $labels.rule }} finds something ahead of the update that
+          is under way.
+      expr: |-
+        max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
+        unless on (namespace) upgrade_guard_update_state{state=~"stuck|paused"} == 1
       for: 30m
       labels:
         severity: warning

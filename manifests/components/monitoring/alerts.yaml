@@ -39,13 +39,24 @@ spec:
             description: They get no updates and no security fixes. Run upgrade-guard check for their names.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardunpoolednodes
 
+        - alert: UpgradeGuardUpdateStuck
+          expr: max by (namespace) (upgrade_guard_update_state{state="stuck"}) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The update that is under way is stuck.
+            description: Run upgrade-guard status for the cause and its fix.
+            runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestuck
+
         - alert: UpgradeGuardUpdateStalled
-          expr: max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
+          expr: |-
+            max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
+            unless on (namespace) upgrade_guard_update_state{state=~"stuck|paused"} == 1
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: The rule {{ $labels.rule }} finds something in the way of the update that is under way.
-            description: Run upgrade-guard check for the findings and their fixes.
+            summary: The rule {{ $labels.rule }} finds something ahead of the update that is under way.
+            description: Run upgrade-guard status for the findings and their fixes.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestalled
 
         - alert: UpgradeGuardRequestNotAccepted

@@ -57,6 +57,15 @@ type StandingVerdict struct {
 	// verdict is allow, warn or deny.
 	Verdict Verdict `json:"verdict"`
 
+	// state is set for UpdateInProgress: progressing, stuck, paused or unknown. A complete update has no entry.
+	// +optional
+	State string `json:"state,omitempty"`
+
+	// pools is set for UpdateInProgress.
+	// +listType=atomic
+	// +optional
+	Pools []PoolProgress `json:"pools,omitempty"`
+
 	// wouldDeny is true if only audit mode keeps the update from being refused.
 	// +optional
 	WouldDeny bool `json:"wouldDeny,omitempty"`
@@ -77,6 +86,21 @@ type StandingVerdict struct {
 	Skipped []SkippedRule `json:"skipped,omitempty"`
 }
 
+// PoolProgress is how far an update has got in one MachineConfigPool.
+type PoolProgress struct {
+	// name is the name of the pool.
+	Name string `json:"name"`
+
+	// updated counts the nodes that run the pool's config and the release's kubelet.
+	Updated int `json:"updated"`
+
+	// total counts the pool's nodes, less those that are joining or exempt.
+	Total int `json:"total"`
+
+	// paused is true if the pool is paused.
+	Paused bool `json:"paused"`
+}
+
 // SkippedRule is a rule that cannot block, and that lacked some or all of its data.
 type SkippedRule struct {
 	// rule is the name of the rule.
@@ -91,7 +115,7 @@ type Finding struct {
 	// rule is the name of the rule.
 	Rule string `json:"rule"`
 
-	// blocks is true if the finding refuses the update.
+	// blocks is true if the finding refuses the update or, for UpdateInProgress, holds it now.
 	Blocks bool `json:"blocks"`
 
 	// wouldBlock is true if only audit mode keeps the finding from refusing the update.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
@@ -36,6 +37,7 @@ var (
 	findingsDesc  = newDesc("standing_findings", "Findings of a standing verdict, by whether they block when enforced.", "occasion", "rule", "blocks")
 	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that a standing verdict could not check.", "occasion", "rule")
 	skippedDesc   = newDesc("standing_skipped", "1 for each rule that a standing verdict skipped.", "occasion", "rule")
+	stateDesc     = newDesc("update_state", "1 for the state of the running update, and 0 for the others.", "state")
 	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that rule is Disabled or not checked.")
 )
 
@@ -84,6 +86,13 @@ func (s *standing) collect(emit emitter) {
 	emit(modeDesc, 1, string(s.policy.Mode))
 	for _, condition := range s.conditions() {
 		emit(conditionDesc, 1, condition.Type, string(condition.Status))
+	}
+	for _, state := range progress.States {
+		value := 0
+		if state == s.progress.State {
+			value = 1
+		}
+		emit(stateDesc, value, string(state))
 	}
 	for i := range s.verdicts {
 		v := &s.verdicts[i]

@@ -11,6 +11,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -21,6 +22,8 @@ const statusFindings = 3
 type standing struct {
 	policy   *policy.Policy
 	verdicts []policy.Standing
+	// progress is how the running update stands. Unless that is complete, the last of the verdicts is on it.
+	progress progress.Status
 	failure  view.FailurePolicy
 	// whyNoFailure is set if the webhook configuration, and so the failure policy, cannot be read.
 	whyNoFailure string
@@ -41,6 +44,11 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 			WouldDeny:  v.WouldDeny(),
 			NotChecked: v.NotChecked(),
 			Skipped:    v.SkippedRules(),
+		}
+		if v.Occasion == update.UpdateInProgress {
+			verdict.Target = s.progress.To
+			verdict.State = v.State
+			verdict.Pools = s.progress.Pools
 		}
 		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
 			verdict.Findings = append(verdict.Findings, finding.Summary())

@@ -21,6 +21,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 )
 
 const (
@@ -101,6 +102,7 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 	pol, snapshot := k.View.View()
 	s := &standing{
 		policy:       pol,
+		progress:     progress.Status{State: progress.Unknown},
 		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
 		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
 	}
@@ -118,6 +120,10 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 		return k.signatures, k.signaturesErr
 	}
 	s.verdicts = pol.Standing(cv, signatures, snapshot)
+	s.progress = progress.Assess(pol, cv, snapshot, signatures, time.Now())
+	if s.progress.State != progress.Complete && !snapshot.Hosted {
+		s.verdicts = append(s.verdicts, s.progress.Standing())
+	}
 	return s
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
@@ -45,7 +46,12 @@ func Run(ctx context.Context, from source.Options, question Question) (*Result, 
 func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
 	request := question.Request
 	if request.Version == "" && request.Image == "" {
-		return c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
+		verdicts := c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
+		running := progress.Assess(c.Policy, c.Version, c.Snapshot, c.Signatures, c.Time)
+		if running.State == progress.Stuck || (running.State == progress.Progressing && !running.Pending) {
+			verdicts = append(verdicts, running.Standing())
+		}
+		return verdicts
 	}
 	u := update.New(request, c.Version, c.Signatures)
 	if minor, err := release.ParseMinor(request.Version); err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -37,5 +38,12 @@ func (p *Plan) judgeHops(c *source.Cluster) {
 func stallsOf(c *source.Cluster, pools []string, to release.Version) []policy.Finding {
 	// By then the cluster's own update has completed, so today's history says nothing of it.
 	catchUp := update.Update{Stored: &configv1.ClusterVersion{}, Current: to, Target: to, Phase: update.Underway}
-	return c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings
+	findings := c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings
+	findings = slices.DeleteFunc(findings, func(f policy.Finding) bool {
+		return f.Rule != rules.StalledPool.Name && f.Rule != rules.BlockedDrain.Name
+	})
+	for i := range findings {
+		findings[i].Effect = policy.Warns // They refuse no request.
+	}
+	return findings
 }

@@ -38,6 +38,7 @@ type updateJSON struct {
 	Occasion   update.Occasion        `json:"occasion,omitempty"`
 	NamedBy    update.Source          `json:"namedBy,omitempty"`
 	Verdict    v1alpha1.Verdict       `json:"verdict"`
+	State      string                 `json:"state,omitempty"`
 	WouldDeny  bool                   `json:"wouldDeny"`
 	Findings   []findingJSON          `json:"findings"`
 	NotChecked []string               `json:"notChecked"`
@@ -47,8 +48,9 @@ type updateJSON struct {
 
 type findingJSON struct {
 	v1alpha1.Finding
-	Nodes   []string `json:"nodes"`
-	Objects []string `json:"objects"`
+	Nodes   []string  `json:"nodes"`
+	Objects []string  `json:"objects"`
+	Since   time.Time `json:"since,omitzero"`
 }
 
 func common(c *source.Cluster, updates ...updateJSON) commonJSON {
@@ -84,6 +86,7 @@ func verdictJSON(standing policy.Standing) updateJSON {
 		Occasion:   standing.Occasion,
 		NamedBy:    standing.Update.NamedBy,
 		Verdict:    standing.Outcome().Answer(),
+		State:      standing.State,
 		WouldDeny:  standing.WouldDeny(),
 		Findings:   findingsJSON(standing.Findings),
 		NotChecked: list(standing.NotChecked()),
@@ -99,6 +102,7 @@ func findingsJSON(findings []policy.Finding) []findingJSON {
 			Finding: finding.Summary(),
 			Nodes:   allNames(finding.Nodes),
 			Objects: list(finding.Objects),
+			Since:   finding.Since,
 		})
 	}
 	return encoded

@@ -51,7 +51,9 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 	if err != nil {
 		return err
 	}
-	wanted := slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(r *kind.Resource) bool { return r == cluster.PolicyKind.Resource })
+	wanted := slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(r *kind.Resource) bool {
+		return r == cluster.PolicyKind.Resource || slices.Contains(options.Without, r)
+	})
 	listings, err := l.readAll(ctx, wanted)
 	if err != nil {
 		return err

@@ -29,6 +29,8 @@ type Cluster struct {
 	Policy     *policy.Policy
 	Snapshot   *cluster.Snapshot
 	Signatures update.Signatures
+	// Live is set unless the cluster was read from files.
+	Live bool
 	// Name is the Infrastructure's name for the cluster. It is empty if that was not read.
 	Name string
 	// Time is when the cluster was as the snapshot shows it.
@@ -50,6 +52,8 @@ type Options struct {
 	Terms  policy.Terms
 	// Also are kinds to read from a live cluster even if no rule that runs needs them.
 	Also []*kind.Resource
+	// Without are kinds not to read from a live cluster. The rules that need them then lack data.
+	Without []*kind.Resource
 }
 
 // Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
@@ -74,7 +78,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if contents.OfCluster || options.Connect == nil || (hasFiles && nothingToTry) {
 		return nil, withNotes(errors.New(noVersion+"; make a dump with: "+dump.Recipe), contents.Notes)
 	}
-	c := &Cluster{Notes: contents.Notes}
+	c := &Cluster{Live: true, Notes: contents.Notes}
 	err = c.readLive(ctx, options, contents.Policy, signatures)
 	switch {
 	case err == nil:

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
+	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+)
+
+// Ticker shows an update while status waits for it: redrawn in place on a terminal, and elsewhere as a line for each change.
+type Ticker struct {
+	out     io.Writer
+	options Options
+	// shown is what is on the terminal, or the last line less its time.
+	shown string
+	last  *Status
+}
+
+// NewTicker takes out for a terminal if the options have a width.
+func NewTicker(out io.Writer, options Options) *Ticker { return &Ticker{out: out, options: options} }
+
+// Seen shows how the update stands.
+func (t *Ticker) Seen(result *status.Result) {
+	t.last = (*Status)(result)
+	if t.options.Width > 0 {
+		t.draw("")
+	} else {
+		t.log(t.last.summary())
+	}
+}
+
+// Failed says that the cluster could not be read this time.
+func (t *Ticker) Failed(err error) {
+	line := "Cannot read the cluster, and will try again: " + policy.Sanitized(err.Error())
+	if t.options.Width > 0 {
+		t.draw(line)
+	} else {
+		t.log(line)
+	}
+}
+
+// Clear makes way for the report.
+func (t *Ticker) Clear() {
+	if t.options.Width == 0 {
+		t.write("\n")
+		return
+	}
+	rows := 0
+	for line := range strings.Lines(t.shown) {
+		rows += 1 + max(visibleWidth(strings.TrimSuffix(line, "\n"))-1, 0)/t.options.Width
+	}
+	if rows > 0 {
+		t.write(fmt.Sprintf("\x1b[%dA\x1b[J", rows)) // The cursor goes up, and all below it is erased.
+	}
+	t.shown = ""
+}
+
+func (t *Ticker) draw(remark string) {
+	p := &textPage{Options: t.options}
+	t.last.describeProgress(p)
+	if remark != "" {
+		p.paragraph(remark)
+	}
+	t.Clear()
+	t.shown = p.String()
+	t.write(t.shown)
+}
+
+func (t *Ticker) log(line string) {
+	if line != t.shown {
+		t.shown = line
+		t.write(time.Now().UTC().Format(time.RFC3339) + " " + line + "\n")
+	}
+}
+
+// write lets a failure pass. The report that follows meets the same one, and returns it.
+func (t *Ticker) write(s string) { _, _ = io.WriteString(t.out, s) }
+
+// summary is one line that changes whenever the update takes a step.
+func (s *Status) summary() string {
+	if s.Pending {
+		return fmt.Sprintf("%s: %s is not accepted yet", s.State, s.To)
+	}
+	counts := []string{fmt.Sprintf("operators %d/%d", s.Operators.Updated, s.Operators.Total)}
+	for _, pool := range s.Pools {
+		if pool.Total > 0 && !s.AwaitsConfig {
+			counts = append(counts, fmt.Sprintf("%s %d/%d", pool.Name, pool.Updated, pool.Total))
+		}
+	}
+	line := fmt.Sprintf("%s: %s", s.State, strings.Join(counts, ", "))
+	var working []string
+	for _, work := range s.Working {
+		working = append(working, work.Node+" "+string(work.Phase))
+	}
+	if len(working) > 0 {
+		line += "; " + text.List(working, len(working))
+	}
+	return text.Line(line)
+}
