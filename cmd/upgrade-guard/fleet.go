@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +17,7 @@ import (
 
 func newFleetCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "fleet [--to VERSION] [--context NAME]... [--policy FILE] [PATH]...",
+		Use:   "fleet [--to VERSION | --status] [--context NAME]... [--policy FILE] [PATH]...",
 		Short: "Check many clusters at once, changing nothing",
 		Long: `Check many clusters at once: a row for each, the worst first, and then each cause
 with the clusters that share it. It changes nothing, and needs nothing installed.
@@ -24,13 +25,20 @@ with the clusters that share it. It changes nothing, and needs nothing installed
 Each PATH is the dump of one cluster, and each --context a live one. With
 neither, it checks every cluster of the kubeconfig once.
 
-Exit status: 1 if any cluster is blocked, otherwise 2 if any could not be read or
-fully checked, and otherwise 0.`,
+A cluster that is at or past --to has arrived. One that is on its way there shows
+how its update stands, as every cluster does with --status.
+
+Exit status: 1 if any cluster is blocked or stuck, otherwise 2 if any could not be
+read or fully checked, otherwise with --status 3 if any is progressing or paused,
+and otherwise 0.`,
 		Example: `  # Which of my clusters are ready for their next minor?
   upgrade-guard fleet
 
   # Two of them, for a change ticket
   upgrade-guard fleet --to 4.19 --context east --context west -o markdown
+
+  # How are tonight's updates getting on?
+  upgrade-guard fleet --status
 
   # What would this policy do to them all? One must-gather for each
   upgrade-guard fleet --policy policy.yaml gathers/*.tar.gz`,
@@ -38,6 +46,8 @@ fully checked, and otherwise 0.`,
 	var options fleet.Options
 	flags := command.Flags()
 	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
+	flags.BoolVar(&options.Status, "status", false, "say how each cluster's running update stands")
+	command.MarkFlagsMutuallyExclusive("to", "status")
 	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check; repeatable")
 	policyFile := flags.String("policy", "", "an UpgradePolicy to try in place of each cluster's own")
 	terms := newTerms(command)
@@ -70,10 +80,32 @@ fully checked, and otherwise 0.`,
 			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.Progress(entry))
 		}
 		entries := fleet.Check(command.Context(), members, options)
+		answer := &report.Fleet{Entries: entries, Time: time.Now(), OfStatus: options.Status}
+		if options.Status {
+			return out.write(command, answer, exitCodeOfStates(entries))
+		}
 		worst := entries[0]
-		return out.write(command, &report.Fleet{Entries: entries, Time: time.Now()}, exitCodeOf(worst.Outcome()))
+		return out.write(command, answer, exitCodeOf(worst.Outcome()))
 	}
 	return command
+}
+
+// exitCodeOfStates returns the most pressing of the codes that the status command would give the clusters.
+func exitCodeOfStates(entries []fleet.Entry) exitCode {
+	var codes []exitCode
+	for _, entry := range entries {
+		if entry.Err != nil {
+			codes = append(codes, incomplete)
+		} else {
+			codes = append(codes, exitCodeOfState(entry.Status.State, false))
+		}
+	}
+	for _, code := range []exitCode{blocked, incomplete, unfinished} {
+		if slices.Contains(codes, code) {
+			return code
+		}
+	}
+	return passed
 }
 
 // fleetMembers returns at least one member, or an error.

@@ -70,7 +70,7 @@ func TestFleetGoldenOutput(t *testing.T) {
 
 func TestAFleetEntryIsTheReportOfCheck(t *testing.T) {
 	writeFleet(t)
-	for _, flags := range []string{"", "--to 4.19", "--to 4.18.9"} {
+	for _, flags := range []string{"", "--to 4.19", "--to 4.20.1"} {
 		for _, dump := range []string{"calm.yaml", "east.yaml", "audited.yaml", "thin.yaml", "partial.yaml", "hosted.yaml"} {
 			one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard check -o json -f "+dump+" "+flags)
 			many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet -o json "+dump+" "+flags)
@@ -113,6 +113,108 @@ func TestOfTwoDumpsOfOneClusterTheNewerCounts(t *testing.T) {
 	entries, code := fleetEntries(t, "older.yaml west.yaml")
 	assert.Equal(t, "older.yaml is the same cluster as west.yaml, and is left out", entries[1].Error)
 	assert.Equal(t, 1, code)
+}
+
+// writeRollout leaves dumps of a fleet that is on its way to 4.19.7 in a new working directory.
+func writeRollout(t *testing.T) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	completed := History("4.19.7", configv1.CompletedUpdate)
+	masters := Nodes("master", 3, Roles("master"), Kubelet(KubeletOf("4.19.7")))
+	workers := Nodes("worker", 3, Kubelet(KubeletOf("4.19.7")))
+	notYet := MCO("currentConfig", "rendered-old")
+	oldWorkers := Nodes("worker", 3, Kubelet(KubeletOf("4.18.20")), notYet, MCO("desiredConfig", "rendered-old"))
+	for name, c := range map[string]*Cluster{
+		"before":   New("4.18.20", Platform, Offer("4.19.7")),
+		"moving":   New("4.18.20", Platform, Partial("4.19.7")),
+		"stuck":    New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Degraded("a node failed"))),
+		"paused":   New("4.18.20", Platform, completed, masters, oldWorkers, Pool("worker", Paused)),
+		"there":    New("4.18.20", Platform, completed, masters, workers),
+		"draining": New("4.19.3", Platform, completed, Nodes("worker", 3, notYet)),
+		"patching": New("4.19.7", Platform, Partial("4.19.9")),
+		"older":    New("4.19.3", Platform, Offer("4.19.7")),
+		"past":     New("4.20.2", Platform),
+		"blind":    New("4.19.7", Platform, NoPool("master"), NoPool("worker")),
+	} {
+		Named(name + "-x7k2p")(c)
+		require.NoError(t, os.WriteFile(name+".yaml", YAML(c.List()), 0o600))
+	}
+}
+
+func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
+	writeRollout(t)
+	for _, c := range []struct {
+		dump, to, want string
+		code           int
+	}{
+		{dump: "there", to: "4.19", want: "arrived"},
+		{dump: "there", to: "4.19.7", want: "arrived"},
+		{dump: "there", to: "4.19.3", want: "arrived"},
+		{dump: "past", to: "4.19", want: "arrived"},
+		{dump: "past", to: "4.19.7", want: "arrived"},
+		{dump: "older", to: "4.19", want: "arrived"},
+		{dump: "older", to: "4.19.7", want: "with no findings"},
+		{dump: "before", to: "4.19", want: "with no findings"},
+		{dump: "patching", to: "4.19", want: "arrived"},
+		{dump: "patching", to: "4.19.7", want: "arrived"},
+		{dump: "patching", to: "4.19.9", want: "progressing"},
+		{dump: "draining", to: "4.19", want: "arrived"},
+		{dump: "draining", to: "4.19.7", want: "progressing"},
+		{dump: "moving", to: "4.18", want: "arrived"},
+		{dump: "moving", to: "4.19", want: "progressing"},
+		{dump: "moving", to: "4.19.3", want: "progressing"},
+		{dump: "paused", to: "4.19", want: "paused"},
+		{dump: "stuck", to: "4.18", want: "arrived"},
+		{dump: "stuck", to: "4.19", want: "stuck", code: 1},
+		{dump: "blind", to: "4.19", want: "unknown", code: 2},
+	} {
+		t.Run(c.dump+" to "+c.to, func(t *testing.T) {
+			line := "upgrade-guard fleet --to " + c.to + " " + c.dump + ".yaml"
+			stdout, _, code := invoke(t, New("4.18.20"), line)
+			assert.Contains(t, stdout, "Total: 1 "+c.want+".")
+			assert.Equal(t, c.code, code)
+
+			stdout, _, _ = invoke(t, New("4.18.20"), line+" -o json")
+			assert.Equal(t, c.want == "arrived", strings.Contains(stdout, `"arrived": true`))
+			assert.Regexp(t, `"verdict": "(allow|warn)"`, stdout)
+		})
+	}
+}
+
+func TestGoldenOutputOfARollout(t *testing.T) {
+	writeRollout(t)
+	const all = " past.yaml there.yaml patching.yaml before.yaml paused.yaml moving.yaml blind.yaml absent.yaml stuck.yaml"
+	for name, flags := range map[string]string{"fleet-rollout": "--to 4.19", "fleet-status": "--status"} {
+		stdout, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+flags+all)
+		assert.Equal(t, 1, code)
+		assertGolden(t, name, stdout)
+	}
+}
+
+func TestAFleetEntryIsTheReportOfStatus(t *testing.T) {
+	writeRollout(t)
+	for _, dump := range []string{"there.yaml", "moving.yaml", "paused.yaml", "stuck.yaml", "blind.yaml"} {
+		one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard status -o json -f "+dump)
+		many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet --status -o json "+dump)
+		assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
+		assert.Equal(t, oneCode, manyCode)
+	}
+}
+
+func TestAFleetExitsWithItsMostPressingState(t *testing.T) {
+	writeRollout(t)
+	for arguments, want := range map[string]int{
+		"there.yaml past.yaml":                          0,
+		"there.yaml paused.yaml":                        3,
+		"there.yaml moving.yaml":                        3,
+		"moving.yaml blind.yaml":                        2,
+		"moving.yaml absent.yaml":                       2,
+		"moving.yaml absent.yaml blind.yaml stuck.yaml": 1,
+		"there.yaml --to 4.19":                          2,
+	} {
+		_, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet --status "+arguments)
+		assert.Equal(t, want, code, arguments)
+	}
 }
 
 // writeKubeconfig leaves a kubeconfig in a new working directory, with a server and two contexts for each handler.

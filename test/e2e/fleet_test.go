@@ -56,6 +56,14 @@ calm +4.18.20 +4.19.7 +no rule objects
 	assert.Equal(t, 2, some.Code)
 	assert.Regexp(t, `ERROR +east/shop is the same cluster as east.*\nyesterday .* log in again\ncalm `, some.Stdout)
 
+	rollout := e.Admin.Run(t.Context(), fleet+" --context east --context west --to 4.18")
+	assert.Equal(t, 1, rollout.Code)
+	assert.Contains(t, rollout.Stdout, "Total: 1 blocked, 1 arrived.")
+
+	states := e.Admin.Run(t.Context(), fleet+" --status")
+	assert.Equal(t, 2, states.Code)
+	assert.Regexp(t, `calm +4.18.20 +- +6/6 +complete\n`, states.Stdout)
+
 	e.run(fleet + " --context east")
 	tried := e.file(YAML(New(current, Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.19")})).Policy))
 	e.refused(e.Admin, fleet+" --context east --policy "+tried, "[allowed-versions] blocks 1 cluster")

@@ -1,6 +1,10 @@
 package fleet
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
+)
 
 // dropRedundantFailures drops a login that failed if another to the same server worked, or has failed already.
 // A kubeconfig often keeps some that have expired.
@@ -43,8 +47,8 @@ func dedupeByClusterID(entries []Entry) []Entry {
 			if entry.isDiscovered() {
 				continue
 			}
-			entry.Result = nil
-			entry.Err = fmt.Errorf("%s is the same cluster as %s, and is left out", entry.Source, best.Source)
+			err := fmt.Errorf("%s is the same cluster as %s, and is left out", entry.Source, best.Source)
+			entry = Entry{Member: entry.Member, Err: err}
 		}
 		kept = append(kept, entry)
 	}
@@ -64,6 +68,9 @@ func (e Entry) clusterID() string {
 func (e Entry) isBetterThan(other Entry) bool {
 	if e.isDump() || other.isDump() {
 		return e.Result.Cluster.Time.After(other.Result.Cluster.Time)
+	}
+	if (e.state() == progress.Unknown) != (other.state() == progress.Unknown) {
+		return other.state() == progress.Unknown
 	}
 	return e.rulesWithoutData() < other.rulesWithoutData()
 }

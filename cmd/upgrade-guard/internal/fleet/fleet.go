@@ -14,9 +14,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 )
 
 const (
@@ -29,7 +31,9 @@ const (
 // Options apply to every cluster.
 type Options struct {
 	Question check.Question
-	Terms    policy.Terms
+	// Status asks how each running update stands, in place of the question.
+	Status bool
+	Terms  policy.Terms
 	// Policy is the one to try out, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
@@ -42,16 +46,42 @@ type Options struct {
 // Entry is the result for one member, or else why there is none.
 type Entry struct {
 	Member
+	// Result has the verdicts. Where Status is set, its only one is on the cluster's own release.
 	Result *check.Result
-	Err    error
+	// Status is set if it was asked for, or if the cluster has already taken up the target or a later release.
+	Status *status.Result
+	// Arrived is set if the cluster is at or past the target, with all its nodes.
+	Arrived bool
+	Err     error
 }
 
-// Outcome sums up the entry.
+// Outcome sums up the entry. A cluster whose update is stuck on the way to the target is as badly off as one that may not start.
 func (e Entry) Outcome() policy.Outcome {
 	if e.Err != nil {
 		return policy.Failed
 	}
-	return e.Result.Worst().Outcome()
+	switch e.state() {
+	case progress.Stuck:
+		return policy.Blocked
+	case progress.Unknown:
+		return policy.NotChecked
+	case progress.Complete:
+		return policy.Passed
+	default:
+		return e.Result.Worst().Outcome()
+	}
+}
+
+// state is that of the update which the entry is about. It is empty if that update has not begun.
+func (e Entry) state() progress.State {
+	switch {
+	case e.Arrived:
+		return progress.Complete
+	case e.Status != nil:
+		return e.Status.State
+	default:
+		return ""
+	}
 }
 
 type runner struct {
@@ -90,7 +120,15 @@ func Check(ctx context.Context, members []Member, options Options) []Entry {
 	return entries
 }
 
-func worstFirst(a, b Entry) int { return cmp.Compare(b.Outcome(), a.Outcome()) }
+// attentionOrder ranks the clusters of one outcome, from those that need least attention to those that need most.
+var attentionOrder = []progress.State{progress.Complete, "", progress.Paused, progress.Progressing, progress.Unknown, progress.Stuck}
+
+func worstFirst(a, b Entry) int {
+	return cmp.Or(
+		cmp.Compare(b.Outcome(), a.Outcome()),
+		cmp.Compare(slices.Index(attentionOrder, b.state()), slices.Index(attentionOrder, a.state())),
+	)
+}
 
 func (r runner) check(ctx context.Context, member Member) Entry {
 	if member.isDump() {
@@ -117,11 +155,53 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 func (r runner) run(ctx context.Context, member Member, from source.Options) Entry {
 	from.Policy = r.Policy
 	from.Terms = r.Terms
-	result, err := check.Run(ctx, from, r.Question)
+	ask := r.askQuestion
+	if r.Status {
+		ask = askStatus
+	}
+	entry, err := ask(ctx, from)
 	if err != nil {
 		return Entry{Member: member, Err: err}
 	}
-	result.Cluster.Snapshot = &cluster.Snapshot{Hosted: result.Cluster.Snapshot.Hosted}
-	result.Cluster.Signatures = nil
-	return Entry{Member: member, Result: result}
+	entry.Member = member
+	c := entry.Result.Cluster
+	c.Snapshot = &cluster.Snapshot{Hosted: c.Snapshot.Hosted}
+	c.Signatures = nil
+	return entry
+}
+
+func askStatus(ctx context.Context, from source.Options) (Entry, error) {
+	running, err := status.Read(ctx, from)
+	if err != nil {
+		return Entry{}, err
+	}
+	return entryOf(running), nil
+}
+
+// askQuestion judges the question, unless the cluster is at or past its target: no one means to send such a cluster back.
+func (r runner) askQuestion(ctx context.Context, from source.Options) (Entry, error) {
+	from.Also = progress.Kinds
+	result, err := check.Run(ctx, from, r.Question)
+	if err != nil {
+		return Entry{}, err
+	}
+	c := result.Cluster
+	target, hasTarget := parseGoal(r.Question.Request.Version)
+	if !hasTarget || c.Snapshot.Hosted || !target.needsNoRequest(result.Worst().Update) {
+		return Entry{Result: result}, nil
+	}
+
+	running := &status.Result{Cluster: c, Status: progress.Assess(c.Policy, c.Version, c.Snapshot, c.Signatures, c.Time)}
+	entry := entryOf(running)
+	entry.Arrived = target.isReached(&running.Status, c.Snapshot.Nodes)
+	if entry.Arrived {
+		// Any findings are about a later update, which was not asked about.
+		entry.Result.Updates[0].Verdict = policy.Verdict{Update: running.Update}
+	}
+	return entry, nil
+}
+
+func entryOf(running *status.Result) Entry {
+	result := &check.Result{Cluster: running.Cluster, Updates: []policy.Standing{running.Standing()}}
+	return Entry{Result: result, Status: running}
 }

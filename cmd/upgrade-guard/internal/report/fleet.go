@@ -16,6 +16,8 @@ import (
 type Fleet struct {
 	Entries []fleet.Entry
 	Time    time.Time
+	// OfStatus is set if the question was how the running updates stand.
+	OfStatus bool
 }
 
 // standing is how a cluster stands, in the words of its row and in those that follow a number in the totals.
@@ -35,6 +37,12 @@ var countedOutcomes = map[policy.Outcome]string{
 }
 
 func standingOf(entry fleet.Entry) standing {
+	if entry.Arrived {
+		return standing{wording: wording{short: "arrived", style: green}, counted: "arrived"}
+	}
+	if entry.Status != nil {
+		return standing{wording: states[entry.Status.State], counted: string(entry.Status.State)}
+	}
 	outcome := entry.Outcome()
 	return standing{wording: outcomes[outcome], counted: countedOutcomes[outcome]}
 }
@@ -47,6 +55,16 @@ func Progress(entry fleet.Entry) string {
 func (r *Fleet) describe(p page) {
 	p.title(fmt.Sprintf("Fleet of %s, checked at %s", text.Count(len(r.Entries), "cluster"), r.Time.UTC().Format(time.RFC3339)))
 	names := r.names()
+	if r.OfStatus {
+		r.describeStates(p, names)
+	} else {
+		r.describeVerdicts(p, names)
+	}
+	r.describeNotes(p, names)
+	r.describeSources(p, names)
+}
+
+func (r *Fleet) describeVerdicts(p page, names []string) {
 	rows := [][]string{{"CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES"}}
 	for i, entry := range r.Entries {
 		rows = append(rows, fleetRow(p, names[i], entry))
@@ -55,8 +73,6 @@ func (r *Fleet) describe(p page) {
 	p.paragraph(r.totals())
 	r.describeCauses(p, names, "What blocks", "blocks", isBlock)
 	r.describeCauses(p, names, "Warnings", "warns on", isWarning)
-	r.describeNotes(p, names)
-	r.describeSources(p, names)
 }
 
 func fleetRow(p page, name string, entry fleet.Entry) []string {
@@ -64,6 +80,13 @@ func fleetRow(p page, name string, entry fleet.Entry) []string {
 	verdict := p.paint(stands.style, stands.short)
 	if entry.Err != nil {
 		return []string{name, "-", "-", verdict, rules.Plain(entry.Err.Error())}
+	}
+	if entry.Arrived {
+		return arrivedRow(name, verdict, entry.Status)
+	}
+	if entry.Status != nil {
+		from, to := versionsOf(entry.Status)
+		return []string{name, from, to, verdict, causesOfState(entry.Status)}
 	}
 	current := cmp.Or(update.Current(entry.Result.Cluster.Version).String(), "-")
 	worst := entry.Result.Worst()
@@ -130,23 +153,35 @@ func causesInBrief(v *policy.Verdict) string {
 	}
 }
 
+type fleetJSON struct {
+	Clusters []any `json:"clusters"`
+}
+
+type fleetEntryJSON struct {
+	Source string `json:"source"`
+	*checkJSON
+	Arrived bool   `json:"arrived,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
 func (r *Fleet) json() any {
-	type entryJSON struct {
-		Source string `json:"source"`
-		*checkJSON
-		Error string `json:"error,omitempty"`
+	encode := encodeVerdicts
+	if r.OfStatus {
+		encode = encodeState
 	}
-	var entries []entryJSON
+	var encoded fleetJSON
 	for _, entry := range r.Entries {
-		encoded := entryJSON{Source: text.Line(entry.Source)}
-		if entry.Err != nil {
-			encoded.Error = text.Line(entry.Err.Error())
-		} else {
-			encoded.checkJSON = (*Check)(entry.Result).encoded()
-		}
-		entries = append(entries, encoded)
+		encoded.Clusters = append(encoded.Clusters, encode(entry))
 	}
-	return struct {
-		Clusters []entryJSON `json:"clusters"`
-	}{Clusters: entries}
+	return encoded
+}
+
+func encodeVerdicts(entry fleet.Entry) any {
+	encoded := fleetEntryJSON{Source: text.Line(entry.Source), Arrived: entry.Arrived}
+	if entry.Err != nil {
+		encoded.Error = text.Line(entry.Err.Error())
+	} else {
+		encoded.checkJSON = (*Check)(entry.Result).encoded()
+	}
+	return encoded
 }

@@ -2,9 +2,11 @@ package report
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -16,7 +18,7 @@ const freshFor = time.Hour
 // The report prints no fixes, since a pasted command would run against the current context, which may be another cluster.
 func (r *Fleet) describeSources(p page, names []string) {
 	rows := [][]string{{"CLUSTER", "AS OF", "SOURCE"}}
-	anyNeedsALook := false
+	var commands []string
 	for i, entry := range r.Entries {
 		if entry.Err != nil {
 			continue
@@ -28,15 +30,25 @@ func (r *Fleet) describeSources(p page, names []string) {
 		if isOld || (needsALook && !leadsTo(names[i], source)) {
 			rows = append(rows, []string{names[i], asOf.Format(time.RFC3339), source})
 		}
-		anyNeedsALook = anyNeedsALook || needsALook
+		if command := commandFor(entry); needsALook && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
 	}
 	if len(rows) > 1 {
 		p.heading(p.paint(bold, "Sources"))
 		p.table(rows)
 	}
-	if anyNeedsALook {
-		p.paragraph("For a cluster's fixes, run 'upgrade-guard check' with its --context, or its dump after -f.")
+	if len(commands) > 0 {
+		slices.Sort(commands)
+		p.paragraph("For a cluster's fixes, run " + strings.Join(commands, " or ") + " with its --context, or its dump after -f.")
 	}
+}
+
+func commandFor(entry fleet.Entry) string {
+	if entry.Status != nil {
+		return "'upgrade-guard status'"
+	}
+	return "'upgrade-guard check'"
 }
 
 // leadsTo reports whether a reader can tell the source from the name, as with west.yaml and west-x7k2p.
