@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -23,18 +24,42 @@ func render(d *policy.Decision, c *change) admission.Response {
 		// The code is 403, because with 422 clients show the causes in place of the message.
 		response = admission.Denied(denial(d, c))
 	}
-	var warned []policy.Finding
-	for _, finding := range d.Verdict.Findings {
-		if finding.Effect != policy.Blocks {
-			warned = append(warned, finding)
-		}
-	}
-	response.Warnings = fitWarnings(warned, notices(d))
+	response.Warnings = warningsOf(d)
 	response.AuditAnnotations = auditAnnotations(d.Summary)
 	if source := d.Verdict.Update.NamedBy; source != "" {
 		response.AuditAnnotations["named-by"] = string(source)
 	}
 	return response
+}
+
+// warningsOf puts first what blocks the update, or would. Clients print warnings before an error,
+// so those of a refusal start by pointing to it, and are kept short.
+func warningsOf(d *policy.Decision) []string {
+	var findings []policy.Finding
+	for _, effect := range []policy.Effect{policy.Audited, policy.Overridden, policy.Warns} {
+		for _, finding := range d.Verdict.Findings {
+			if finding.Effect == effect {
+				findings = append(findings, finding)
+			}
+		}
+	}
+	var lead []string
+	levels := details
+	if d.Summary.Verdict == v1alpha1.Deny && len(findings) > 0 {
+		lead = []string{refusalLead(d.Summary.BlockedBy)}
+		levels = details[len(details)-1:]
+	} else if audited := d.Summary.WouldBeBlockedBy; len(audited) > 0 {
+		lead = []string{policy.Audited.Preface() + strings.Join(audited, ", ") + "."}
+	}
+	return fitWarnings(lead, findings, notices(d), levels)
+}
+
+func refusalLead(blockers []string) string {
+	lead := "the request is refused"
+	if len(blockers) > 0 {
+		lead += " because of " + strings.Join(blockers, ", ")
+	}
+	return lead + ": see the error below. These warnings are not the cause; `upgrade-guard check` has their fixes."
 }
 
 // notices returns the warnings that belong to no rule. A denial has most of them in its message instead, since controllers drop warnings.
@@ -75,10 +100,10 @@ var details = []detail{
 }
 
 // fitWarnings returns the warnings in the fullest detail that fits. If none does, it shortens the lines.
-func fitWarnings(findings []policy.Finding, notices []string) []string {
+func fitWarnings(lead []string, findings []policy.Finding, notices []string, levels []detail) []string {
 	var warnings []string
-	for _, level := range details {
-		warnings = append(level.warnings(findings), notices...)
+	for _, level := range levels {
+		warnings = slices.Concat(lead, level.warnings(findings), notices)
 		if size(warnings) <= maxWarningBytes {
 			return warnings
 		}

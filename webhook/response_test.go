@@ -33,8 +33,10 @@ func TestDenial(t *testing.T) {
 To accept this risk for 4.19.7 only, put your reason in place of the dots:
   oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-from=4.18.20 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
 		response.Result.Message)
-	require.Len(t, response.Warnings, 1)
-	assert.Regexp(t, "^\\[paused-pool\\] pool worker is paused.* Fix: unpause the pool before going past 4.20, .*: `oc patch .*`$", response.Warnings[0])
+	require.Len(t, response.Warnings, 2)
+	assert.Regexp(t, "^the request is refused because of unpooled-nodes: see the error below", response.Warnings[0])
+	assert.Regexp(t, `^\[paused-pool\] pool worker is paused`, response.Warnings[1])
+	assert.NotContains(t, response.Warnings[1], "Fix:")
 	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request"}, response.AuditAnnotations)
 }
 
@@ -46,7 +48,8 @@ func TestTheNextOverrideKeepsWhatIsWaivedAlready(t *testing.T) {
 func TestAuditModeSaysWhatWouldHaveBeenBlocked(t *testing.T) {
 	response := stranded(auditMode).request(t, "4.19.7")
 	assert.True(t, response.Allowed)
-	assert.Regexp(t, `^\[unpooled-nodes\] the update would have been blocked, but for audit mode: 1 node`, response.Warnings[0])
+	assert.Equal(t, "the update would have been blocked, but for audit mode: unpooled-nodes.", response.Warnings[0])
+	assert.Regexp(t, `^\[unpooled-nodes\] would block: 1 node.* Fix: `, response.Warnings[1])
 	assert.Equal(t, "true", response.AuditAnnotations["would-deny"])
 }
 

@@ -3,18 +3,37 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"slices"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
 )
 
+// The values of --fail-on.
+const (
+	failOnBlock   = "block"
+	failOnWarning = "warning"
+)
+
+// checkFlags are the flags that only check has.
+type checkFlags struct {
+	question  check.Question
+	request   string
+	at        string
+	namespace string
+	failOn    string
+}
+
 func newCheckCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "check [--to VERSION | --to-image IMAGE] [--at TIME] [-f PATH]...",
+		Use:   "check [--to VERSION | --to-image IMAGE | --request FILE | -n NAMESPACE] [-f PATH]...",
 		Short: "Ask what the webhook would answer, changing nothing",
 		Long: `Ask what the webhook would answer, of a live cluster or a dump, changing nothing.
 
@@ -27,6 +46,12 @@ otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
 		Example: `  # Is this cluster ready for what comes next?
   upgrade-guard check
 
+  # Will my team's workloads hold up the next minor update?
+  upgrade-guard check -n shop
+
+  # Would the manifest in this pull request be admitted without a warning?
+  upgrade-guard check --request clusterversion.yaml --fail-on warning
+
   # The newest 4.19 on offer, judged from a must-gather
   upgrade-guard check --to 4.19 -f must-gather.tar.gz --allow-missing blocked-drain
 
@@ -36,34 +61,103 @@ otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
   # Try a policy on the live cluster before applying it
   upgrade-guard check -f policy.yaml -o json`,
 	}
-	var request configv1.Update
-	command.Flags().StringVar(&request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
-	command.Flags().StringVar(&request.Image, "to-image", "", "a release image")
-	atFlag := command.Flags().String("at", "", "the time to hold against the policy's windows, freezes and exemptions, in RFC 3339; by default, now")
-	command.MarkFlagsMutuallyExclusive("to", "to-image")
+	flags := newCheckFlags(command)
 	out := newOutput(command)
 	query := newQuery(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		named := command.Flags().Changed("to") || command.Flags().Changed("to-image")
-		if named && request.Version == "" && request.Image == "" {
-			return errors.New("the target is empty; leave out --to and --to-image to judge the usual ones")
+		if err := flags.validate(command); err != nil {
+			return err
 		}
-		if command.Flags().Changed("at") {
-			parsed, err := calendar.ParseTime(*atFlag)
-			if err != nil {
-				return fmt.Errorf("--at: %w", err)
-			}
-			if !named {
-				return errors.New("--at needs --to or --to-image: windows and freezes apply only to a named target")
-			}
-			query.terms.At = parsed
+		if err := flags.complete(command, query); err != nil {
+			return err
 		}
-		result, err := check.Run(command.Context(), query.source(command), check.Question{Request: request})
+		from := query.source(command)
+		from.Namespace = flags.namespace
+		result, err := check.Run(command.Context(), from, flags.question)
 		if err != nil {
 			return err
 		}
-		return out.write(command, (*report.Check)(result), exitCodeOf(result.Worst().Outcome()))
+		code := exitCodeOf(result.Outcome())
+		if flags.failOn == failOnWarning && result.Warns() {
+			code = blocked
+		}
+		return out.write(command, (*report.Check)(result), code)
 	}
 	return command
+}
+
+func newCheckFlags(command *cobra.Command) *checkFlags {
+	f := &checkFlags{}
+	flags := command.Flags()
+	flags.StringVar(&f.question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
+	flags.StringVar(&f.question.Request.Image, "to-image", "", "a release image")
+	flags.StringVar(&f.request, "request", "", "a `file` with a ClusterVersion manifest to judge as if it were applied, or - for standard input")
+	flags.BoolVar(&f.question.Request.Force, "force", false, "judge the request as if it had force")
+	flags.StringVar(&f.at, "at", "", "the time to hold against the policy's windows, freezes and exemptions, in RFC 3339; by default, now")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "judge only whether this namespace would stop a drain in a minor update; needs no right outside it")
+	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "what makes the exit status 1: block, or warning too")
+	command.MarkFlagsMutuallyExclusive("to", "to-image", "request", "namespace")
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{failOnBlock, failOnWarning}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+// validate refuses an empty value too: it is what an unset variable gives, and would ask another question than was meant.
+func (f *checkFlags) validate(command *cobra.Command) error {
+	given := command.Flags().Changed
+	request := f.question.Request
+	named := given("to") || given("to-image") || given("request")
+	switch {
+	case named && request.Version == "" && request.Image == "" && f.request == "":
+		return errors.New("the target is empty; leave out --to, --to-image and --request to judge the usual ones")
+	case given("namespace") && len(validation.IsDNS1123Label(f.namespace)) > 0:
+		return fmt.Errorf("--namespace: %q is not the name of a namespace", f.namespace)
+	case request.Force && !named:
+		return errors.New("--force needs --to, --to-image or --request")
+	case given("at") && !named && !given("namespace"):
+		return errors.New("--at needs --to, --to-image or --request: windows and freezes apply only to a named target")
+	case f.failOn != failOnBlock && f.failOn != failOnWarning:
+		return fmt.Errorf("--fail-on must be block or warning, not %q", f.failOn)
+	default:
+		return nil
+	}
+}
+
+// complete parses the time, and reads the manifest.
+func (f *checkFlags) complete(command *cobra.Command, query *query) error {
+	var err error
+	if command.Flags().Changed("at") {
+		if query.terms.At, err = calendar.ParseTime(f.at); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
+	if f.request == "-" && slices.Contains(query.files, "-") {
+		return errors.New("--request and -f cannot both read standard input")
+	}
+	if f.request != "" {
+		if f.question.Manifest, err = readManifest(f.request, command.InOrStdin()); err != nil {
+			return fmt.Errorf("--request: %w", err)
+		}
+	}
+	return nil
+}
+
+func readManifest(path string, stdin io.Reader) (*check.Manifest, error) {
+	name := archive.StdinName
+	content := stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }() // The file is only read.
+		name = path
+		content = file
+	}
+	manifest, err := check.ReadManifest(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return manifest, nil
 }

@@ -23,7 +23,7 @@ type connection struct {
 func newConnection(command *cobra.Command) *connection {
 	c := &connection{loading: newKubeconfigFlag(command)}
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which would have no effect.
+	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which only check has a use for.
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&c.overrides, command.Flags(), names)
 	return c

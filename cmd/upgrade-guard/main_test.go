@@ -113,7 +113,7 @@ func TestADumpOfThePlatformCoversKindsWithNoObject(t *testing.T) {
 	c := New("4.18.20", Platform)
 	c.Others = nil
 	stdout, _, _ := invoke(t, c, "upgrade-guard check --to 4.19.7 -f -")
-	assert.Contains(t, stdout, "to 4.19.7: no rule objects\n")
+	assert.Contains(t, stdout, "to 4.19.7: no faults found\n")
 }
 
 func TestTheChartFitsEightyColumns(t *testing.T) {
@@ -138,7 +138,13 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check --to= -f -":                       "the target is empty",
 		"check 4.19":                             `unexpected argument "4.19": give the target with --to`,
 		"check --to 4.19 --at tonight":           `--at: "tonight" is not a time such as`,
-		"check --at 2027-01-09T22:00:00Z":        "--at needs --to or --to-image",
+		"check --at 2027-01-09T22:00:00Z":        "--at needs --to, --to-image or --request",
+		"check --request=":                       "the target is empty",
+		"check --request - -f -":                 "cannot both read standard input",
+		"check --request -":                      "--request: standard input: holds no object whose kind is exactly ClusterVersion",
+		"check --namespace=":                     `"" is not the name of a namespace`,
+		"check --force":                          "--force needs --to",
+		"check --fail-on warnings":               "--fail-on must be block or warning",
 		"check -o yaml":                          `--output must be text, json or markdown, not "yaml"`,
 		"check --allow-missing drains":           `"drains" is not a rule's name`,
 		"collect":                                "no cluster is configured",

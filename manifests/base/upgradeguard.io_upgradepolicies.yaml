@@ -27,8 +27,8 @@ spec:
     - jsonPath: .status.updates[?(@.occasion=="NextMinor")].target
       name: Next Minor
       type: string
-    - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].status
-      name: Allowed
+    - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].reason
+      name: Verdict
       type: string
     - jsonPath: .status.conditions[?(@.type=="NextMinorAllowed")].message
       name: Why
@@ -337,7 +337,8 @@ spec:
               conditions:
                 description: |-
                   conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-                  block the next minor), FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
+                  block the next minor, at a time that the windows and freezes allow),
+                  FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
                   and Guarding (a webhook configuration sends requests to the guard).
                 items:
                   description: Condition contains details for one aspect of the current

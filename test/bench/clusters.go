@@ -13,7 +13,7 @@ const (
 	pools = 20
 
 	current = "4.18.20"
-	// admitted is a patch, which no rule objects to while all budgets are healthy.
+	// admitted is a patch, in which the rules find nothing while all budgets are healthy.
 	admitted = "4.18.22"
 	// blocked is a minor, which the half of the nodes that run oldKubelet are too old for.
 	blocked    = "4.19.7"

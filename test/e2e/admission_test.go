@@ -39,7 +39,7 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 func TestAuditWarningsReachTheAdmin(t *testing.T) {
 	e := guarded(t, "audit", stranded, NotUpgradeable("Several", "first line\n* second line"))
 	output := e.run("oc adm upgrade --to " + minor)
-	assert.Contains(t, output, "Warning: [unpooled-nodes] the update would have been blocked, but for audit mode: 2 nodes (infra-0 and infra-1)")
+	assert.Contains(t, output, "Warning: [unpooled-nodes] would block: 2 nodes (infra-0 and infra-1)")
 	assert.Contains(t, output, "(Several): first line * second line")
 	assert.Contains(t, output, "To withdraw it: `oc adm upgrade --clear`")
 	assert.Equal(t, "true", e.lastAudit()["would-deny"])

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 )
@@ -83,4 +84,46 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	asPlugin := e.Admin.Run(t.Context(), "PATH='"+plugins+"':$PATH oc upgrade-guard check")
 	assert.Equal(t, 1, asPlugin.Code, "audit mode changes no exit code")
 	assert.Contains(t, asPlugin.Stdout, "(the next minor): would be BLOCKED, but for audit mode")
+}
+
+func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
+	e := guarded(t, "enforce", Workload("shop/ledger", "min=1", On("worker-1")), Workload("blog/web", "min=1", On("worker-0", "worker-1")))
+	team, err := e.AddUser("team")
+	e.ok(err)
+	grant := func(namespace, resource string) {
+		e.run("oc create role " + resource + " --verb=list --resource=" + resource + " -n " + namespace)
+		e.run("oc create rolebinding " + resource + " --role=" + resource + " --user=team -n " + namespace)
+		e.awaitOutput("oc auth can-i list "+resource+" --as=team -n "+namespace, "yes")
+	}
+	expect := func(user localcluster.User, line string, code int, words string) {
+		t.Helper()
+		result := user.Run(t.Context(), line)
+		assert.Equal(t, code, result.Code, line)
+		assert.Contains(t, result.Output(), words, line)
+	}
+
+	grant("shop", "pods")
+	expect(team, "upgrade-guard check -n shop", 2, "you lack the right to list poddisruptionbudgets.policy in shop")
+	grant("shop", "poddisruptionbudgets")
+	const held = "[blocked-drain] disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so "
+	expect(team, "upgrade-guard check -n shop", 1, held+"the update will stop at the drain of 1 node (worker-1).")
+	expect(team, "oc get pods,poddisruptionbudgets -n shop -o yaml | upgrade-guard check -n shop -f -", 1, held)
+	expect(e.Admin, "upgrade-guard check -n shop", 1, held+"pool worker will stop")
+
+	grant("blog", "poddisruptionbudgets")
+	expect(team, "upgrade-guard check -n blog", 2, "you lack the right to list pods in blog")
+	grant("blog", "pods")
+	expect(team, "upgrade-guard check -n blog", 0, "no faults found")
+
+	e.run("oc create namespace empty")
+	grant("empty", "pods")
+	grant("empty", "poddisruptionbudgets")
+	expect(team, "upgrade-guard check -n empty", 0, "no faults found")
+	expect(e.Admin, "upgrade-guard check -n empty", 0, "no faults found")
+
+	expect(team, "upgrade-guard check -n shpo", 2, "you lack the right to list pods in shpo")
+	expect(e.Admin, "upgrade-guard check -n shpo", 2, "there is no namespace shpo")
+	e.run("oc create clusterrole lister --verb=list --resource=pods,poddisruptionbudgets && oc create clusterrolebinding lister --clusterrole=lister --user=team")
+	e.awaitOutput("oc auth can-i list pods -A --as=team", "yes")
+	expect(team, "upgrade-guard check -n shpo", 2, "namespace shpo, which may not exist")
 }

@@ -47,7 +47,7 @@ func TestAFleetOfTwoClustersAndOneThatIsDown(t *testing.T) {
 	assert.Regexp(t, `CAUSES
 stranded +4.17.9 +4.18 +BLOCKED +unpooled-nodes
 down +- +- +ERROR .*connection refused
-calm +4.18.20 +4.19.7 +no rule objects
+calm +4.18.20 +4.19.7 +no faults found
 
 `, all.Stdout)
 	assert.Contains(t, all.Stderr, "west: BLOCKED")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +63,28 @@ func TestUpdatingFromGit(t *testing.T) {
 			assert.Contains(t, e.runAs(trusted, sync(next, annotations)), "admitted under an override, on the record: reviewed")
 			e.runAs(controller, sync(next, annotations))
 		})
+	}
+}
+
+func TestCheckForeseesWhatAnApplyMeets(t *testing.T) {
+	e := guarded(t, "enforce", stranded, Policy(v1alpha1.UpgradePolicySpec{ForbidForce: true}),
+		Stored(configv1.Update{Version: current, Image: Image(current), Force: true}))
+	ruleName := regexp.MustCompile(`\[[a-z-]+\] `)
+	for desiredUpdate, want := range map[string]int{
+		`{version: 4.18.20}`:                          0,
+		`{version: 4.18.22, force: false}`:            1,
+		`{version: 4.18.22, image: ""}`:               1,
+		`{version: 4.18.22, image: "", force: false}`: 0,
+		`{version: 4.19.7, image: "", force: false}`:  1,
+	} {
+		file := e.manifest(desiredUpdate, "")
+		checked := e.Admin.Run(t.Context(), "upgrade-guard check --request "+file)
+		assert.Equal(t, want, checked.Code, checked.Output())
+		for _, apply := range applies {
+			applied := e.Admin.Run(t.Context(), apply+" --dry-run=server -f "+file)
+			assert.Equal(t, want, applied.Code, applied.Output())
+			assert.ElementsMatch(t, ruleName.FindAllString(applied.Output(), -1), ruleName.FindAllString(checked.Output(), -1), desiredUpdate)
+		}
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
@@ -50,4 +52,20 @@ func describeRead(resource *kind.Resource) string {
 		words += " in " + resource.Only.Namespace
 	}
 	return words
+}
+
+// HasNamespace reports whether a namespace exists, for a user who may list its pods. Listing them succeeds even if it does not.
+func (r *Reader) HasNamespace(ctx context.Context, name string) (bool, error) {
+	err := r.client.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})
+	switch {
+	case err == nil:
+		return true, nil
+	case apierrors.IsNotFound(err):
+		return false, nil
+	case apierrors.IsForbidden(err) && apierrors.IsForbidden(r.client.List(ctx, &corev1.PodList{}, client.Limit(1))):
+		// The user may not list all pods, so the right to list these comes from a RoleBinding within the namespace.
+		return true, nil
+	default:
+		return false, err
+	}
 }

@@ -21,6 +21,8 @@ type Objects struct {
 	kind.Listings
 	// FromDump is set for files, which can lack objects without saying so, and whose label values may be masked.
 	FromDump bool
+	// OfOneNamespace is set if only one namespace's drains are asked about. That takes no knowledge of the nodes and pools.
+	OfOneNamespace bool
 }
 
 // Exemption hides the selected nodes, or the matching objects, from some rules.
@@ -78,6 +80,9 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	layout := s.Layout
 	if layout == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(layout.Expires, now) {
 		next.Layout = nodes.NewLayout(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
+		if objects.OfOneNamespace && next.HasGap() {
+			next.Layout = nodes.Assume()
+		}
 	}
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
 		next.Operators = newOperators(objects.Listings, now)

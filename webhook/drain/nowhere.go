@@ -57,8 +57,8 @@ type wish struct {
 
 // nowhereToGo returns the obstacles that come from there being no other node. An autoscaler may add one, so none is certain.
 func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
-	if layout.Gaps[nodes.NodeKind.Resource].IsGap() {
-		return nil, nil // The other node may be one that was not read. The rule reports that gap.
+	if layout.Assumed || layout.Gaps[nodes.NodeKind.Resource].IsGap() {
+		return nil, nil // The other node may be one that was not read. The report tells of that.
 	}
 	s := scout{layout: layout, found: map[wish]nodes.Hosts{}}
 	var obstacles []Obstacle

@@ -120,7 +120,7 @@ func (s *Survey) Next(input Input, now time.Time) (next *Survey, changed bool) {
 	if len(budgets.Namespaces()) == 0 {
 		next.Gaps[PodKind.Resource] = kind.Coverage{} // With no budget, no pod can be held.
 	}
-	if _, read := listings[MachineKind.Resource]; !read && showsMachines(listings) {
+	if _, read := listings[MachineKind.Resource]; !read && ShowsMachines(listings) {
 		next.Gaps.Add(MachineKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files hold no VirtualMachineInstances")
 	}
 	// The counts differ if a namespace with obstacles has gone.
@@ -151,8 +151,8 @@ func (s *Survey) Awaited() []Obstacle {
 	return awaited
 }
 
-// showsMachines reports whether a node, a pod or a budget is one of KubeVirt's.
-func showsMachines(listings kind.Listings) bool {
+// ShowsMachines reports whether a node, a pod or a budget is one of KubeVirt's.
+func ShowsMachines(listings kind.Listings) bool {
 	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) }) ||
 		slices.ContainsFunc(PodKind.In(listings), func(p *Pod) bool { return p.controller().isMachine() }) ||
 		slices.ContainsFunc(BudgetKind.In(listings), func(b *Budget) bool { return b.product == kubeVirt })

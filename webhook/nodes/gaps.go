@@ -53,3 +53,8 @@ func (l *Layout) findMissingPools(all []Node) {
 		}
 	}
 }
+
+// HasGap reports whether the cluster may have nodes or pools that are not known.
+func (l *Layout) HasGap() bool {
+	return slices.ContainsFunc(Kinds, func(resource *kind.Resource) bool { return l.Gaps[resource].IsGap() })
+}

@@ -35,6 +35,8 @@ type Layout struct {
 	Gaps      kind.Gaps
 	// Expires is when time alone will change a node's health. It is zero if it will not.
 	Expires time.Time
+	// Assumed is set for the layout of Assume, which knows no node.
+	Assumed bool
 
 	// all are sorted by name, and inService are those of them that take pods.
 	all       []Node
@@ -69,6 +71,16 @@ func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, no
 		l.findMissingPools(all)
 	}
 	return l
+}
+
+// Assume returns the layout for a reader who cannot see the nodes and pools. It takes any node that is named
+// to be in a pool that drains it. That pool has no name.
+func Assume() *Layout {
+	gaps := kind.Gaps{}
+	for _, resource := range Kinds {
+		gaps[resource] = kind.Coverage{}
+	}
+	return &Layout{Gaps: gaps, Assumed: true}
 }
 
 // groupKey is a Group's traits in a form that can be compared.
@@ -171,6 +183,9 @@ func (l *Layout) NodesFor(rule string) Set { return l.Nodes.NotExemptFrom(rule) 
 
 // Named returns the set of just these nodes. The names must be sorted and distinct. Unknown ones are left out.
 func (l *Layout) Named(names []string) Set {
+	if l.Assumed && len(names) > 0 {
+		return Set{{Traits: Traits{Placement: Pooled}, count: len(names), names: names}}
+	}
 	var set Set
 	parts := map[*Group]*Group{}
 	for _, name := range names {

@@ -52,7 +52,7 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		d.ForbiddenWrite = p.effectOfRefusal()
 	}
 	if request.AsksForUpdate() {
-		d.Verdict = p.judgeWrite(request.update(), snapshot, nil)
+		d.Verdict = p.judgeWrite(request.Update(), snapshot, nil)
 		p.applyOverride(&d, &request, snapshot)
 	}
 	if request.Caller == Stranger {

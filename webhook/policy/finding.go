@@ -31,6 +31,14 @@ func (e Effect) Preface() string {
 	}
 }
 
+// tag is a Preface that is short enough to stand on each of many findings.
+func (e Effect) tag() string {
+	if e == Audited {
+		return "would block: "
+	}
+	return e.Preface()
+}
+
 // Finding is a rule's finding with the policy applied.
 type Finding struct {
 	rules.Finding
@@ -48,7 +56,7 @@ func (f Finding) BlocksIfEnforced() bool {
 }
 
 // Headline returns the finding, less its fix, behind the name of its rule.
-func (f Finding) Headline() string { return "[" + f.Rule + "] " + f.Effect.Preface() + f.Message }
+func (f Finding) Headline() string { return "[" + f.Rule + "] " + f.Effect.tag() + f.Message }
 
 // Paragraph returns the finding and its fix as indented lines.
 func (f Finding) Paragraph() string {
@@ -59,7 +67,7 @@ func (f Finding) Paragraph() string {
 
 // WriteParagraph adds the finding's Paragraph to a longer text.
 func (f Finding) WriteParagraph(b *strings.Builder) {
-	for _, part := range []string{"  [", f.Rule, "] ", f.Effect.Preface(), f.Message} {
+	for _, part := range []string{"  [", f.Rule, "] ", f.Effect.tag(), f.Message} {
 		b.WriteString(part)
 	}
 	indent := "\n    Fix: "

@@ -39,11 +39,16 @@ func (v *Verdict) Outcome() Outcome {
 		return WouldBlock
 	case len(v.Gaps) > 0:
 		return NotChecked
-	case len(v.Findings) > 0 || v.Held() || v.Update.WhyNeverStarts() != "":
+	case v.HasRemarks():
 		return Warned
 	default:
 		return Passed
 	}
+}
+
+// HasRemarks reports whether anything was found, or the cluster itself would not start the update.
+func (v *Verdict) HasRemarks() bool {
+	return len(v.Findings) > 0 || v.Held() || v.Update.WhyNeverStarts() != ""
 }
 
 // Answer returns what the webhook answers.

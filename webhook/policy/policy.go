@@ -112,6 +112,13 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 // Runs reports whether a rule is run, that is, not Disabled.
 func (p *Policy) Runs(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled }
 
+// only returns the policy with one rule to run, and no other.
+func (p *Policy) only(rule rules.Rule) *Policy {
+	narrowed := *p
+	narrowed.enabled = []rules.Rule{rule}
+	return &narrowed
+}
+
 // Kinds returns the kinds to read. Nothing is read for a Disabled rule.
 func (p *Policy) Kinds() []*kind.Resource { return rules.KindsOf(p.enabled) }
 

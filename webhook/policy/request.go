@@ -105,8 +105,8 @@ func (r *Request) overrideHasLapsed() bool {
 	return from != "" && strings.TrimSpace(from) != update.Current(r.Stored).String()
 }
 
-// update names the target of the write.
-func (r *Request) update() update.Update {
+// Update names the target of a write that asks for an update.
+func (r *Request) Update() update.Update {
 	u := update.New(*r.Spec.DesiredUpdate, r.Stored, r.Signatures)
 	u.At = r.Time
 	u.ChangesGraph = r.Spec.Channel != r.Stored.Spec.Channel || r.Spec.Upstream != r.Stored.Spec.Upstream

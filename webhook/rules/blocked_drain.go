@@ -109,7 +109,7 @@ func describeDoubt(o drain.Obstacle) string {
 
 func poolsOf(set nodes.Set) string {
 	names := slices.Sorted(maps.Keys(set.ByPool()))
-	if len(names) == 0 {
+	if len(names) == 0 || names[0] == "" { // The pool of an assumed node has no name.
 		return "the update"
 	}
 	return text.Named("pool", names)

@@ -7,9 +7,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// maintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
+// MaintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
 // only warns, since it may be the repair. A window or freeze that does not parse may cover any time, so it holds back minor updates.
-var maintenanceWindow = Rule{
+var MaintenanceWindow = Rule{
 	Name:    "maintenance-window",
 	phases:  update.Requested,
 	targets: allTargets,

@@ -186,7 +186,7 @@ func (r Rule) readsOnlyTheRequest() bool { return len(r.needs)+len(r.uses) == 0 
 
 func (r Rule) cannotRun(in Input) string {
 	switch {
-	case in.Target.IsZero() && r.NeedsTarget():
+	case in.Target.IsZero() && !in.AnyMinor && r.NeedsTarget():
 		return NoTarget
 	case slices.Contains(in.Cluster.MaskedFor, r.Name):
 		return "node labels that an exemption selects on are masked"

@@ -32,7 +32,7 @@ var All = []Rule{
 	notRecommended,
 	preRelease,
 	forcedUpdate,
-	maintenanceWindow,
+	MaintenanceWindow,
 }
 
 // Names returns the name of every rule.

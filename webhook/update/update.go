@@ -49,6 +49,8 @@ type Update struct {
 	ChangesGraph bool
 	// NoneAllowed is set if the target is a minor in general because the policy allows none of its releases on offer.
 	NoneAllowed bool
+	// AnyMinor is set for an update that has no target, and stands for whichever minor update comes next.
+	AnyMinor bool
 }
 
 // New names the target of a request. It asks for signatures only for a digest that the status does not know.
@@ -78,6 +80,9 @@ func Current(cv *configv1.ClusterVersion) release.Version {
 
 // IsMinor reports whether the update goes to a later minor. With no current version, any update may.
 func (u Update) IsMinor() bool {
+	if u.AnyMinor {
+		return true
+	}
 	return !u.Target.IsZero() && (u.Current.IsZero() || u.Current.Minor().Before(u.Target.Minor()))
 }
 

@@ -10,7 +10,7 @@ const (
 	ConditionGuarding             = "Guarding"
 )
 
-// Verdict is the guard's answer: allow (no rule objects), warn (admitted with warnings) or deny.
+// Verdict is the guard's answer: allow (no faults found), warn (admitted with warnings) or deny.
 type Verdict string
 
 // The verdicts.
@@ -38,7 +38,8 @@ type UpgradePolicyStatus struct {
 	Recent []Decision `json:"recent,omitempty"`
 
 	// conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-	// block the next minor), FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
+	// block the next minor, at a time that the windows and freezes allow),
+	// FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
 	// and Guarding (a webhook configuration sends requests to the guard).
 	// +listType=map
 	// +listMapKey=type

@@ -24,7 +24,9 @@ type standing struct {
 	verdicts []policy.Standing
 	// progress is how the running update stands. Unless that is complete, the last of the verdicts is on it.
 	progress progress.Status
-	failure  view.FailurePolicy
+	// whyNotNow is set while a freeze or the windows keep the next minor from being requested.
+	whyNotNow string
+	failure   view.FailurePolicy
 	// whyNoFailure is set if the webhook configuration, and so the failure policy, cannot be read.
 	whyNoFailure string
 	// whyStale is set if the ClusterVersion itself cannot be trusted. There are no verdicts then.
@@ -96,11 +98,17 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 	case policy.Hosted:
 		return metav1.ConditionUnknown, "HostedControlPlane", policy.HostedNotice
 	case policy.Passed, policy.Warned:
+		reason = "NothingBlocks"
 		message = "no rule blocks " + v.Update.Name()
+		// The condition stays True, or a fleet's compliance would come and go with each cluster's windows.
+		if s.whyNotNow != "" {
+			reason = "NotNow"
+			message = s.whyNotNow + " No other rule blocks " + v.Update.Name()
+		}
 		if skipped := v.SkippedNotice(); skipped != "" {
 			message += "; " + skipped
 		}
-		return metav1.ConditionTrue, "NothingBlocks", message
+		return metav1.ConditionTrue, reason, message
 	default:
 		reason = "NotChecked"
 		if v.StaleView != 0 {

@@ -18,6 +18,7 @@ import (
 func statusOf(c *Cluster) v1alpha1.UpgradePolicyStatus {
 	pol, snapshot := c.View()
 	s := &standing{policy: pol, failure: view.FailsClosed, verdicts: pol.Standing(c.Version, nil, snapshot)}
+	s.whyNotNow = pol.WhyNotNow(c.Version, snapshot, c.Now)
 	var stored v1alpha1.UpgradePolicy
 	s.writeTo(&stored)
 	return stored.Status
@@ -63,4 +64,16 @@ func TestStatusDoesNotGrowWithThePolicy(t *testing.T) {
 	assert.Empty(t, metav1validation.ValidateConditions(status.Conditions, nil))
 	assert.Regexp(t, `^spec.allowedVersions does not parse.*; and 4301 more$`, status.Conditions[0].Message)
 	assert.Less(t, len(JSON(status)), 32<<10)
+}
+
+func TestAFreezeShowsInTheReason(t *testing.T) {
+	freezes := []v1alpha1.Freeze{{From: "2000-01-01T00:00:00Z", Until: "2200-01-01T00:00:00Z"}}
+	frozen := statusOf(New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{Freezes: freezes}))).Conditions[1]
+	assert.Equal(t, "NotNow", frozen.Reason)
+	assert.Regexp(t, `^the policy freezes updates until 2200.* No other rule blocks 4\.19`, frozen.Message)
+
+	for _, mode := range []v1alpha1.Mode{v1alpha1.Audit, v1alpha1.Disabled} {
+		spec := v1alpha1.UpgradePolicySpec{Freezes: freezes, Rules: []v1alpha1.RuleSetting{{Name: "maintenance-window", Mode: mode}}}
+		assert.Equal(t, "NothingBlocks", statusOf(New("4.18.20", Policy(spec))).Conditions[1].Reason)
+	}
 }

@@ -124,6 +124,7 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 	if s.progress.State != progress.Complete && !snapshot.Hosted {
 		s.verdicts = append(s.verdicts, s.progress.Standing())
 	}
+	s.whyNotNow = pol.WhyNotNow(cv, snapshot, time.Now())
 	return s
 }
 

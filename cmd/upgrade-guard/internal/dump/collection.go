@@ -149,7 +149,7 @@ func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error
 	case resource == nodes.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
 		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
 	case resource == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
-		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge its target, give that with --to")
+		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge it, give it to check with --request")
 	}
 	return nil
 }

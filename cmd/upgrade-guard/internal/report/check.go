@@ -1,16 +1,21 @@
 package report
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
 // Check is the answer of the check command.
 type Check check.Result
+
+const noNewUpdate = "the manifest asks for no new update, so the webhook would not judge it"
 
 var occasions = map[update.Occasion]string{
 	update.StoredRequest:    " (requested, not yet accepted)",
@@ -28,6 +33,10 @@ func (c *Check) occasionOf(u policy.Standing) string {
 }
 
 func (c *Check) describe(p page) {
+	if c.Cluster.Namespace != "" {
+		c.describeNamespace(p)
+		return
+	}
 	var targets []release.Version
 	for _, u := range c.Updates {
 		if u.Update.Phase != update.Underway {
@@ -35,11 +44,19 @@ func (c *Check) describe(p page) {
 		}
 	}
 	describeCluster(p, c.Cluster)
-	drawChart(p, c.Cluster.Snapshot, targets, len(targets))
+	if len(c.Updates) == 0 {
+		p.heading(text.Capitalize(noNewUpdate) + ".")
+	} else {
+		drawChart(p, c.Cluster.Snapshot, targets, len(targets))
+	}
+
+	updates := byUrgency(c.Updates)
+	places := placeFindings(updates)
 	var verdicts []policy.Verdict
-	for _, u := range c.Updates {
+	for i, u := range updates {
 		verdicts = append(verdicts, u.Verdict)
-		describeVerdict(p, &u.Verdict, c.occasionOf(u))
+		here, elsewhere := places.split(i, &u.Verdict)
+		describeVerdictWith(p, &u.Verdict, headlineOf(u.Update, c.occasionOf(u)), here, elsewhere)
 		if u.Hosted {
 			break
 		}
@@ -47,9 +64,38 @@ func (c *Check) describe(p page) {
 	describeLimits(p, c.Cluster, c.Cluster.Notes, verdicts...)
 }
 
+// byUrgency puts first a running update that is stuck, and then the others from the worst outcome to the best.
+func byUrgency(updates []policy.Standing) []policy.Standing {
+	stuck := func(u policy.Standing) int {
+		if u.Occasion == update.UpdateInProgress && slices.ContainsFunc(u.Findings, isBlock) {
+			return 1
+		}
+		return 0
+	}
+	return slices.SortedStableFunc(slices.Values(updates), func(a, b policy.Standing) int {
+		return cmp.Or(cmp.Compare(stuck(b), stuck(a)), cmp.Compare(b.Outcome(), a.Outcome()))
+	})
+}
+
+func (c *Check) describeNamespace(p page) {
+	title := "Namespace " + c.Cluster.Namespace
+	if name := cmp.Or(c.Cluster.Name, c.Cluster.ID()); name != "" {
+		title += " of cluster " + name
+	}
+	p.title(title + ", as of " + c.Cluster.Time.Format(time.RFC3339))
+	headline := "Its drains in a minor update"
+	if !c.Cluster.At.IsZero() {
+		headline += c.occasionOf(c.Updates[0])
+	}
+	v := c.Updates[0].Verdict
+	describeVerdictWith(p, &v, headline, v.Findings, nil)
+	describeLimits(p, c.Cluster, c.Cluster.Notes, v)
+}
+
 type checkJSON struct {
 	commonJSON
-	Updates []updateJSON `json:"updates"`
+	Namespace string       `json:"namespace,omitempty"`
+	Updates   []updateJSON `json:"updates"`
 }
 
 func (c *Check) json() any { return c.encoded() }
@@ -59,5 +105,9 @@ func (c *Check) encoded() *checkJSON {
 	for _, u := range c.Updates {
 		updates = append(updates, verdictJSON(u))
 	}
-	return &checkJSON{commonJSON: common(c.Cluster, updates...), Updates: updates}
+	encoded := &checkJSON{commonJSON: common(c.Cluster, updates...), Namespace: c.Cluster.Namespace, Updates: list(updates)}
+	if len(updates) == 0 {
+		encoded.Notes = append(encoded.Notes, noNewUpdate)
+	}
+	return encoded
 }

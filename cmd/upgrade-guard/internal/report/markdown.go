@@ -9,6 +9,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
+const (
+	// maxMarkdownBytes is the most that GitHub takes in a comment.
+	maxMarkdownBytes = 65536
+
+	leftOut  = "more findings of this rule are left out for lack of room; the text and JSON reports have them all."
+	cutShort = "\n**This report is cut short here for lack of room. The text and JSON reports are whole.**\n"
+)
+
 var (
 	inlineMarkup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`,
 		"#", `\#`, "$", `\$`, "&", "&amp;", "<", "&lt;")
@@ -19,11 +27,34 @@ var (
 )
 
 // markdownPage is a page in GitHub's dialect of Markdown.
-type markdownPage struct{ strings.Builder }
+type markdownPage struct {
+	strings.Builder
+	// perRule is how many findings of one rule are shown under a heading, and seen counts them.
+	perRule int
+	seen    map[string]int
+	// lastBreak is the last place at which the page can be cut, and still have room to say so.
+	lastBreak int
+}
+
+// markdownOf returns a report that fits a comment. It leaves out findings of the rules that have most, and cuts the end only if that is not enough.
+func markdownOf(r Report) string {
+	var p *markdownPage
+	for _, perRule := range []int{maxMarkdownBytes, 50, 20, 5, 1} {
+		p = &markdownPage{perRule: perRule, seen: map[string]int{}}
+		r.describe(p)
+		if p.Len() <= maxMarkdownBytes {
+			return p.String()
+		}
+	}
+	return p.String()[:p.lastBreak] + cutShort
+}
 
 func (p *markdownPage) title(line string) { p.block("## " + escaped(line)) }
 
-func (p *markdownPage) heading(line string) { p.block("### " + escaped(line)) }
+func (p *markdownPage) heading(line string) {
+	clear(p.seen)
+	p.block("### " + escaped(line))
+}
 
 func (p *markdownPage) paragraph(line string) { p.block(escaped(line)) }
 
@@ -47,8 +78,15 @@ func (p *markdownPage) table(rows [][]string) {
 }
 
 func (p *markdownPage) finding(f policy.Finding) {
+	p.seen[f.Rule]++
+	if p.seen[f.Rule] == p.perRule+1 {
+		p.cause(f.Rule, leftOut, nil)
+	}
+	if p.seen[f.Rule] > p.perRule {
+		return
+	}
 	lines := f.MessageLines()
-	p.cause(f.Rule, f.Effect.Preface()+lines[0], nil)
+	p.cause(f.Rule, lines[0], nil)
 	p.bullets("  ", lines[1:])
 	label := "Fix: "
 	for _, step := range f.Fix {
@@ -62,7 +100,11 @@ func (p *markdownPage) finding(f policy.Finding) {
 
 func (p *markdownPage) cause(rule, effect string, items [][]string) {
 	p.block("- **" + rule + "**: " + escaped(effect))
-	for _, lines := range items {
+	for i, lines := range items {
+		if i == p.perRule {
+			p.bullets("  ", []string{leftOut})
+			break
+		}
 		p.bullets("  ", lines[:1])
 		p.bullets("    ", lines[1:])
 	}
@@ -93,12 +135,19 @@ func (p *markdownPage) code(indent, language string, lines ...string) {
 	for strings.Contains(content, fence) {
 		fence += "`"
 	}
-	p.block(indent+fence+language, indent+content, indent+fence)
+	p.block(indent + fence + language + "\n" + indent + content + "\n" + indent + fence)
 }
 
+// block writes lines that belong together. The page may be cut after any of them, but not within one.
 func (p *markdownPage) block(lines ...string) {
+	for _, line := range lines {
+		p.WriteString(line + "\n")
+		if p.Len()+len(cutShort) <= maxMarkdownBytes {
+			p.lastBreak = p.Len()
+		}
+	}
 	if len(lines) > 0 {
-		p.WriteString(strings.Join(lines, "\n") + "\n\n")
+		p.WriteString("\n")
 	}
 }
 

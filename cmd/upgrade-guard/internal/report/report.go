@@ -61,11 +61,15 @@ func Write(out io.Writer, r Report, options Options) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r.json())
 	}
-	var p page = &textPage{Options: options}
-	if options.Format == Markdown {
-		p = &markdownPage{}
-	}
-	r.describe(p)
-	_, err := fmt.Fprintln(out, strings.TrimRight(p.String(), "\n"))
+	_, err := fmt.Fprintln(out, strings.TrimRight(laidOut(r, options), "\n"))
 	return err
+}
+
+func laidOut(r Report, options Options) string {
+	if options.Format == Markdown {
+		return markdownOf(r)
+	}
+	p := &textPage{Options: options}
+	r.describe(p)
+	return p.String()
 }

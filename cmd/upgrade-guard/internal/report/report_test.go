@@ -67,3 +67,20 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	assert.Contains(t, page, "completing: &lt;b>\n\n  - \\# a.\n")
 	assert.Contains(t, page, `\[x\](y)`)
 }
+
+// endless is a report that no leaving out of findings makes short enough.
+type endless struct{ Report }
+
+func (endless) describe(p page) {
+	for i := range 1000 {
+		p.step(i, "Run these:", []string{strings.Repeat("a", 100), strings.Repeat("b", 100)})
+	}
+}
+
+func TestMarkdownIsCutBetweenBlocks(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, Write(&out, endless{}, Options{Format: Markdown}))
+	assert.InDelta(t, maxMarkdownBytes-200, out.Len(), 200)
+	assert.True(t, strings.HasSuffix(out.String(), cutShort))
+	assert.Zero(t, strings.Count(out.String(), "```")%2, "a fence is left open")
+}

@@ -88,7 +88,7 @@ func (p *textPage) table(rows [][]string) {
 
 func (p *textPage) finding(f policy.Finding) {
 	lines := f.MessageLines()
-	p.wrap("  ", "    ", "["+f.Rule+"] "+f.Effect.Preface()+lines[0])
+	p.wrap("  ", "    ", "["+f.Rule+"] "+lines[0])
 	p.bullets("    ", lines[1:])
 	label := "Fix: "
 	for _, step := range f.Fix {

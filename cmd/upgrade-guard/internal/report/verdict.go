@@ -23,7 +23,7 @@ type wording struct {
 
 var outcomes = map[policy.Outcome]wording{
 	policy.Hosted:     {short: "hosted"},
-	policy.Passed:     {long: "no rule objects", short: "no rule objects", style: green},
+	policy.Passed:     {long: "no faults found", short: "no faults found", style: green},
 	policy.Warned:     {long: "no rule blocks it, but there are warnings", short: "warnings", style: yellow},
 	policy.WouldBlock: {long: "would be BLOCKED, but for audit mode", short: "would be BLOCKED", style: yellow},
 	policy.NotChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", style: yellow},
@@ -41,6 +41,19 @@ func describeCluster(p page, c *source.Cluster) {
 
 // describeVerdict gives a headline, then what blocks, then what warns.
 func describeVerdict(p page, v *policy.Verdict, occasion string) {
+	describeVerdictWith(p, v, headlineOf(v.Update, occasion), v.Findings, nil)
+}
+
+func headlineOf(u update.Update, occasion string) string {
+	from := ""
+	if !u.Current.IsZero() && u.Phase != update.Underway {
+		from = " from " + u.Current.String()
+	}
+	return "Update" + from + " to " + u.Name() + occasion
+}
+
+// describeVerdictWith shows some of a verdict's findings, and only refers to those that are shown elsewhere.
+func describeVerdictWith(p page, v *policy.Verdict, headline string, here, elsewhere []policy.Finding) {
 	outcome := v.Outcome()
 	if outcome == policy.Hosted {
 		p.paragraph(policy.HostedNotice)
@@ -48,30 +61,57 @@ func describeVerdict(p page, v *policy.Verdict, occasion string) {
 	}
 	words := outcomes[outcome].long
 	if skipped := v.SkippedNames(); outcome == policy.Passed && len(skipped) > 0 {
-		words += ", but some were skipped: " + strings.Join(skipped, ", ")
+		words += ", but some rules were skipped: " + strings.Join(skipped, ", ")
 	}
-	from := ""
-	if !v.Update.Current.IsZero() && v.Update.Phase != update.Underway {
-		from = " from " + v.Update.Current.String()
-	}
-	p.heading("Update" + from + " to " + v.Update.Name() + occasion + ": " + p.paint(outcomes[outcome].style, words))
-	describeFindings(p, v.Findings)
+	p.heading(headline + ": " + p.paint(outcomes[outcome].style, words))
+	describeSections(p, here, outcome == policy.WouldBlock)
+	describeRepeats(p, elsewhere)
 	for _, notice := range v.Notices() {
 		p.paragraph(text.Capitalize(notice))
 	}
 }
 
-func describeFindings(p page, findings []policy.Finding) {
-	for _, finding := range findings {
-		if isBlock(finding) {
-			p.finding(finding)
+// section is the findings that do the same to a request.
+type section int
+
+// The sections, in the order in which they are shown.
+const (
+	blockSection section = iota
+	auditSection
+	ruleAuditSection
+	warningSection
+)
+
+func sectionOf(f policy.Finding) section {
+	switch {
+	case f.Effect == policy.Blocks:
+		return blockSection
+	case isBlock(f):
+		return auditSection
+	case f.Effect == policy.Audited:
+		return ruleAuditSection
+	default:
+		return warningSection
+	}
+}
+
+func describeFindings(p page, findings []policy.Finding) { describeSections(p, findings, false) }
+
+// describeSections says once for each section what its findings do, unless the heading has said so.
+func describeSections(p page, findings []policy.Finding, headingTellsOfAudit bool) {
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b policy.Finding) int { return cmp.Compare(sectionOf(a), sectionOf(b)) })
+	for i, finding := range sorted {
+		current := sectionOf(finding)
+		switch {
+		case i > 0 && current == sectionOf(sorted[i-1]):
+		case current == auditSection && !headingTellsOfAudit:
+			p.paragraph("Would block, but for audit mode:")
+		case current == ruleAuditSection:
+			p.paragraph("Would block, but for the rule's own audit mode:")
+		case current == warningSection && i > 0:
+			p.paragraph("Warnings:")
 		}
-	}
-	warnings := slices.DeleteFunc(slices.Clone(findings), isBlock)
-	if len(warnings) > 0 && len(warnings) < len(findings) {
-		p.paragraph("Warnings:")
-	}
-	for _, finding := range warnings {
 		p.finding(finding)
 	}
 }

@@ -26,6 +26,8 @@ import (
 type live struct {
 	host string
 	api  *apiclient.Reader
+	// namespace, if set, is the only one in which readAll reads.
+	namespace string
 }
 
 func connectTo(connect func() (*rest.Config, error)) (live, error) {
@@ -85,7 +87,7 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 	group, ctx := errgroup.WithContext(ctx)
 	for resource := range sets.New(resources...) {
 		group.Go(func() error {
-			listing, err := l.api.Read(ctx, resource)
+			listing, err := l.api.Read(ctx, l.narrowed(resource))
 			mu.Lock()
 			defer mu.Unlock()
 			listings[resource] = listing

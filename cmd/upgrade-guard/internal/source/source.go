@@ -33,6 +33,8 @@ type Cluster struct {
 	Live bool
 	// Name is the Infrastructure's name for the cluster. It is empty if that was not read.
 	Name string
+	// Namespace is set if only that namespace's drains were read. Version is then empty if it could not be read.
+	Namespace string
 	// Time is when the cluster was as the snapshot shows it.
 	Time time.Time
 	// At is the time that requests are judged for. It is zero for the present.
@@ -54,6 +56,8 @@ type Options struct {
 	Also []*kind.Resource
 	// Without are kinds not to read from a live cluster. The rules that need them then lack data.
 	Without []*kind.Resource
+	// Namespace, if set, narrows the reading to what that namespace's drains depend on. Nothing outside it has to be readable.
+	Namespace string
 }
 
 // Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
@@ -66,6 +70,9 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 		contents.Replaced = cmp.Or(contents.Replaced, contents.Policy)
 		contents.Policy = options.Policy
 		delete(contents.Objects.Listings, cluster.PolicyKind.Resource) // It no longer matters if the files lack the cluster's own.
+	}
+	if options.Namespace != "" {
+		return readNamespace(ctx, options, contents)
 	}
 	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
@@ -133,7 +140,7 @@ func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms 
 	c.Name = policy.Sanitized(c.Snapshot.Infrastructure().Name)
 	c.Time = readAt.UTC().Truncate(time.Second)
 	c.At = terms.At
-	if infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource); infrastructure.IsGap() && !objects.FromDump {
+	if infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource); infrastructure.IsGap() && !objects.FromDump && !objects.OfOneNamespace {
 		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is taken to be self-managed")
 	}
 }

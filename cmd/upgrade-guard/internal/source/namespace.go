@@ -1,0 +1,125 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+)
+
+// readNamespace reads one namespace's workloads, and as much of the cluster around them as can be read.
+func readNamespace(ctx context.Context, options Options, contents *dump.Contents) (*Cluster, error) {
+	c := &Cluster{Namespace: options.Namespace, Notes: contents.Notes}
+	objects := contents.Objects
+	readAt := time.Now()
+
+	onlyTriesPolicy := contents.Policy != nil && !contents.OfCluster
+	if len(options.Paths) == 0 || onlyTriesPolicy {
+		listings, err := c.readLiveNamespace(ctx, options, contents.Policy)
+		if err != nil {
+			return nil, err
+		}
+		objects = cluster.Objects{Listings: listings}
+		c.Live = true
+	} else {
+		if !showsNamespace(objects.Listings, c.Namespace) {
+			return nil, withNotes(fmt.Errorf("nothing of namespace %s is in %s", c.Namespace, listPaths(options.Paths)), c.Notes)
+		}
+		c.setPolicy(contents.Policy, contents.Replaced)
+		readAt = cmp.Or(contents.Time, readAt)
+	}
+
+	// The rule needs no pods where there is no budget, but only they show whether virtual machines were missed.
+	if pods := objects.Coverage(drain.PodKind.Resource); pods.IsGap() && pods.Extent != kind.Partial {
+		return nil, withNotes(errors.New(pods.Why), c.Notes)
+	}
+	keepNamespace(objects.Listings, c.Namespace)
+	objects.OfOneNamespace = true
+	c.Version = cmp.Or(cmp.Or(cluster.VersionKind.In(objects.Listings)...), &configv1.ClusterVersion{})
+	c.takeSnapshot(objects, readAt, options.Terms)
+	if c.Snapshot.Assumed {
+		c.Notes = append(c.Notes, "the nodes and pools are not known, so every node is taken to be drained, and to have another that can take its pods")
+	}
+	if objects.Coverage(cluster.PolicyKind.Resource).IsGap() {
+		c.Notes = append(c.Notes, "the cluster's policy is not known, so none of its exemptions was applied")
+	}
+	return c, nil
+}
+
+// readLiveNamespace sets the policy, and returns the listings. Tried, if not nil, replaces the cluster's policy.
+func (c *Cluster) readLiveNamespace(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy) (kind.Listings, error) {
+	l, err := connectTo(options.Connect)
+	if err != nil {
+		return nil, err
+	}
+	l.namespace = c.Namespace
+	policyCoverage, err := c.readPolicy(ctx, l, tried)
+	if err != nil {
+		return nil, err
+	}
+	listings, err := l.readAll(ctx, append(rules.KindsOf([]rules.Rule{rules.BlockedDrain}), cluster.VersionKind.Resource))
+	if err != nil {
+		return nil, err
+	}
+	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
+
+	if pods := listings.Coverage(drain.PodKind.Resource); pods.IsGap() {
+		return nil, errors.New(pods.Why)
+	}
+	if showsNamespace(listings, c.Namespace) {
+		return listings, nil
+	}
+	exists, err := l.api.HasNamespace(ctx, c.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was found in namespace %s, which may not exist: %w", c.Namespace, err)
+	}
+	if !exists {
+		return nil, fmt.Errorf("there is no namespace %s at %s", c.Namespace, l.host)
+	}
+	return listings, nil
+}
+
+// narrowed returns the part of a kind that is to be read.
+func (l live) narrowed(resource *kind.Resource) *kind.Resource {
+	if l.namespace == "" || !resource.Namespaced {
+		return resource
+	}
+	part := *resource
+	part.Only.Namespace = l.namespace
+	return &part
+}
+
+// showsNamespace reports whether the listings hold a namespace, or a workload in it.
+func showsNamespace(listings kind.Listings, name string) bool {
+	holdsSome := func(resource *kind.Resource) bool { return listings[resource].Part(name).Len() > 0 }
+	isNamed := func(item kind.Item) bool { return item.Key.Name == name }
+	return slices.ContainsFunc(drain.Kinds, holdsSome) || slices.ContainsFunc(listings[cluster.NamespaceKind.Resource].Items(), isNamed)
+}
+
+// keepNamespace drops the workloads of all other namespaces.
+func keepNamespace(listings kind.Listings, name string) {
+	workloads := kind.Listings{}
+	for _, resource := range drain.Kinds {
+		if listing, read := listings[resource]; read {
+			items := slices.DeleteFunc(listing.Items(), func(item kind.Item) bool { return item.Key.Namespace != name })
+			listings[resource] = kind.NewListing(items, listing.Coverage)
+			workloads[resource] = listings[resource]
+		}
+	}
+	// Each running virtual machine has a pod. A team that runs none needs no right to list them.
+	if !listings.Coverage(drain.PodKind.Resource).IsGap() && !drain.ShowsMachines(workloads) {
+		machines := drain.MachineKind.Resource
+		listings[machines] = kind.NewListing(listings[machines].Items(), kind.Coverage{})
+	}
+}
