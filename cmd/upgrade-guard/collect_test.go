@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
@@ -96,6 +98,21 @@ func TestACollectedFileThatLacksAPartIsRefused(t *testing.T) {
 	withoutANode := regexp.MustCompile(`.*"name":"master-0".*\n`).ReplaceAll(whole, nil)
 	output, _ := checkInput(withoutANode)
 	assert.Contains(t, output, "holds 1 of the 2 nodes that were collected")
+}
+
+// The file is as the first release with collect wrote it. It is never regenerated.
+func TestAStoredFileOfCollectOpensWhole(t *testing.T) {
+	file, err := os.ReadFile(filepath.Join(testdata, "collected-v1alpha1.json"))
+	require.NoError(t, err)
+	output, code := checkInput(file)
+	assert.Equal(t, 1, code)
+	assert.NotRegexp(t, "Not checked|Skipped|Note", output)
+	for _, rule := range []string{"kubelet-skew", "unpooled-nodes", "blocked-drain", "blocking-webhook", "removed-apis", "incompatible-addons"} {
+		assert.Contains(t, output, "["+rule+"]")
+	}
+	var status bytes.Buffer
+	assert.Equal(t, 1, run([]string{"upgrade-guard", "status", "-f", "-"}, bytes.NewReader(file), &status, &status))
+	assert.Contains(t, status.String(), "for 50m: disruption budget shop/ledger")
 }
 
 func TestExemptionsAreThoseOfTheTimeOfTheRequest(t *testing.T) {

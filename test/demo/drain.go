@@ -31,14 +31,34 @@ func (d *demo) rehearse(ctx context.Context) {
 	time.Sleep(noticePeriod)
 	fix, _ := d.refused(ctx, "oc adm upgrade --to 4.19.7")
 
-	d.say("8. Drain that node as the update would. It sticks until the printed fix is pasted.")
+	d.say("8. Drain that node as an update would. It sticks, and status says why.")
+	d.do(func() error { return d.BeginUpdateOf(ctx, node, 25*time.Minute) })
 	d.sticks(ctx, localcluster.DrainCommand(node, 4*time.Second))
+	d.exits(ctx, "upgrade-guard status", 1)
+
+	d.say("9. Paste the printed fix, and the drain goes on.")
 	d.admitted(ctx, fix)
 	d.quietly(ctx, "oc wait poddisruptionbudget shop --for=condition=DisruptionAllowed --timeout=2m")
 	d.admitted(ctx, localcluster.DrainCommand(node, localcluster.DrainAttempt))
-	d.admitted(ctx, "oc adm uncordon "+node)
+	d.do(func() error { return d.FinishUpdateOf(ctx, node) })
+	d.admitted(ctx, "upgrade-guard status --wait 1m")
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc adm upgrade --to 4.19.7")
+}
+
+// exits shows a command that must end with that exit code.
+func (d *demo) exits(ctx context.Context, line string, code int) {
+	result := d.show(ctx, line)
+	if d.err == nil && result.Code != code {
+		d.err = fmt.Errorf("%s exited %d, not %d", line, result.Code, code)
+	}
+}
+
+// do takes a step that is no command.
+func (d *demo) do(step func() error) {
+	if d.err == nil {
+		d.err = step()
+	}
 }
 
 // sticks shows a drain that a disruption budget must refuse.

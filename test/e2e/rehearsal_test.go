@@ -124,6 +124,13 @@ func TestRehearsal(t *testing.T) {
 	e.refused(e.Admin, "oc adm upgrade --to "+minor, "[blocked-drain]")
 	findings := e.checkMinor()
 
+	// To the guard, the first site's drain is now part of an update, and has taken a quarter of an hour.
+	first := sites[0]
+	e.ok(e.BeginUpdateOf(t.Context(), first.node(), 15*time.Minute))
+	e.sticks(first, overBudget)
+	e.refused(e.Admin, "upgrade-guard status", "for 15m: disruption budget "+first.name+"/web")
+	e.awaitMetric(`update_state{state="stuck"}`, 1)
+
 	// The drains mostly wait, so they all run at once, whatever -parallel says.
 	var drains sync.WaitGroup
 	for _, trial := range trials {
@@ -139,6 +146,9 @@ func TestRehearsal(t *testing.T) {
 	}
 
 	// With every fix made, and the nodes back in service, nothing stands in the update's way.
+	e.awaitMetric(`update_state{state="progressing"}`, 1)
+	e.ok(e.FinishUpdateOf(t.Context(), first.node()))
+	e.run("upgrade-guard status --wait 1m")
 	e.run("oc adm uncordon -l " + siteLabel)
 	e.awaitAdmission(minor)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
@@ -31,15 +31,12 @@ var gatesOf = map[string]string{
 	"4.18": "ack-4.18-kube-1.32-api-removals-in-4.19", "4.19": "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20",
 }
 
-// report brings the gates and the offers up to date. The next minor is on offer only in its own channel.
+// report brings the gates and the offers up to date.
 func (o operators) report() {
 	c := &Cluster{Version: o.stored(), Now: time.Now()}
-	at := update.Current(c.Version).Minor()
-	c.Version.Status.AvailableUpdates, c.Version.Status.Conditions = nil, nil
-	if Offer(at.String() + ".30")(c); c.Version.Spec.Channel == "stable-"+at.Next().String() {
-		Offer(at.Next().String()+".3", at.Next().String()+".9")(c)
-	}
-	if gate := gatesOf[at.String()]; gate != "" {
+	c.Version.Status.Conditions = nil
+	Train().Publish(c)
+	if gate := gatesOf[update.Current(c.Version).Minor().String()]; gate != "" {
 		o.run(`oc patch configmap admin-gates -n openshift-config-managed -p '{"data":{"` + gate + `":"Check your callers."}}'`)
 		if !strings.Contains(o.run("oc get configmap admin-acks -n openshift-config -o yaml"), gate) {
 			NotUpgradeable("AdminAckRequired", "Check your callers.")(c)
@@ -48,18 +45,22 @@ func (o operators) report() {
 	o.ok(o.Client.Status().Update(o.t.Context(), c.Version))
 }
 
-// advance takes one step: it begins the requested update, or completes it, or else updates the workers if they are not paused.
+// advance takes one step: it begins the requested update, or completes it, or else updates the workers.
 func (o operators) advance() {
 	c := &Cluster{Version: o.stored(), Now: time.Now()}
 	status := &c.Version.Status
-	switch version := c.Version.Spec.DesiredUpdate.Version; {
+	version := c.Version.Spec.DesiredUpdate.Version
+	switch {
 	case version != status.Desired.Version:
 		History(version, configv1.PartialUpdate)(c)
 	case status.History[0].State == configv1.PartialUpdate:
 		status.History[0].State = configv1.CompletedUpdate
+		for _, pool := range []string{"master", "worker"} {
+			o.run("oc patch machineconfigpool " + pool + ` --type=merge -p '{"spec":{"configuration":{"name":"rendered-` + version + `"}}}'`)
+		}
 		o.reboot("master", version)
-		o.setPoolStatus("worker")
-	case o.run("oc get machineconfigpool worker -o jsonpath={.spec.paused}") != "true":
+	default:
+		require.NotEqual(o.t, "true", o.run("oc get machineconfigpool worker -o jsonpath={.spec.paused}"), "the plan waits for a paused pool")
 		o.reboot("worker", version)
 	}
 	o.ok(o.Client.Status().Update(o.t.Context(), c.Version))
@@ -69,21 +70,13 @@ func (o operators) reboot(pool, version string) {
 	var listed corev1.NodeList
 	o.ok(o.Client.List(o.t.Context(), &listed, client.HasLabels{nodes.RolePrefix + pool}))
 	for _, node := range listed.Items {
+		MCO("currentConfig", "rendered-"+version)(&node)
+		MCO("desiredConfig", "rendered-"+version)(&node)
+		o.ok(o.Client.Update(o.t.Context(), &node))
 		Kubelet(KubeletOf(version))(&node)
 		o.ok(o.Client.Status().Update(o.t.Context(), &node))
 	}
 	o.kubelets[pool] = append(o.kubelets[pool], version)
-	o.setPoolStatus(pool, Updated)
-}
-
-func (o operators) setPoolStatus(name string, options ...PoolOption) {
-	pool := &mcfgv1.MachineConfigPool{}
-	o.ok(o.Client.Get(o.t.Context(), client.ObjectKey{Name: name}, pool))
-	pool.Status.Conditions = nil
-	for _, option := range options {
-		option(pool)
-	}
-	o.ok(o.Client.Status().Update(o.t.Context(), pool))
 }
 
 func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
@@ -91,37 +84,52 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 	if !e.HasOC() {
 		t.Skip("kubectl has no adm upgrade")
 	}
-	e.install("enforce", New("4.16.9", Channel("stable-4.16"), Pool("worker", Updated), AdminGates(nil, nil)))
+	e.install("enforce", New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
 	e.guard = e.startGuard()
 	o := operators{e, map[string][]string{}}
 
-	var upcoming []string
-	for _, line := range regexp.MustCompile(`(?m)^ +((?:oc|upgrade-guard) .*)$`).FindAllStringSubmatch(e.run("upgrade-guard plan --to 4.20"), -1) {
-		upcoming = append(upcoming, line[1])
-	}
-	for len(upcoming) > 0 {
-		command := upcoming[0]
-		upcoming = upcoming[1:]
+	plan := e.run("upgrade-guard plan --to 4.20 --graph " + text.Quote(Train().SaveIn(t.TempDir())))
+	for _, line := range regexp.MustCompile(`(?m)^ +((?:oc|upgrade-guard|timeout) .*)$`).FindAllStringSubmatch(plan, -1) {
+		command := line[1]
 		switch {
-		case strings.HasPrefix(command, "oc adm upgrade channel "):
-			for _, early := range upcoming {
-				if strings.Contains(early, "| grep") {
-					require.Error(t, e.Admin.Run(t.Context(), early).Err(), "it passes before its minor is on offer: %s", early)
-				}
+		case strings.HasPrefix(command, "upgrade-guard status --wait 72h"):
+			for e.Admin.Run(t.Context(), command+" --wait 0").Code == 3 {
+				o.advance()
 			}
 			e.run(command)
-			o.report()
-		case strings.HasPrefix(command, "oc wait ") && !strings.HasSuffix(command, "--timeout=10m"):
-			require.Error(t, e.Admin.Run(t.Context(), command+" --timeout=0").Err(), "it would not wait: %s", command)
-			o.advance()
-			e.run(command + " --timeout=0")
 		case strings.HasPrefix(command, "oc adm upgrade --to"):
-			e.awaitAdmission(update.Current(e.stored()).Minor().Next().String() + ".9") // The guard's view lags by a moment.
+			e.awaitAdmission(strings.TrimPrefix(command, "oc adm upgrade --to ")) // The guard's view lags by a moment.
 			e.run(command)
 		default:
 			e.run(command)
-			o.report()
 		}
+		o.report()
 	}
-	assert.Equal(t, map[string][]string{"master": {"4.17.9", "4.18.9", "4.19.9", "4.20.9"}, "worker": {"4.18.9", "4.20.9"}}, o.kubelets)
+	assert.Equal(t, map[string][]string{"master": {"4.16.9", "4.17.9", "4.18.47", "4.19.7", "4.20.2"}, "worker": {"4.18.47", "4.20.2"}}, o.kubelets)
+}
+
+func TestAWaitOutlastsTheAPIServer(t *testing.T) {
+	e := bare(t, localcluster.Options{})
+	e.ok(e.Load(t.Context(), New(current, Stored(To(minor)))))
+	o := operators{e, map[string][]string{}}
+	timeUp := e.Admin.Run(t.Context(), "upgrade-guard status --wait 1s -o json")
+	assert.Equal(t, 3, timeUp.Code)
+	assert.Regexp(t, `^\{\n`, timeUp.Stdout)
+	assert.Contains(t, timeUp.Stderr, "progressing: 4.19.7 is not accepted yet\n")
+
+	log := e.file(nil)
+	ended := make(chan localcluster.Result, 1)
+	go func() { ended <- e.Admin.Run(t.Context(), "upgrade-guard status --wait 10m >"+log) }()
+	e.awaitOutput("cat "+log, "is not accepted yet")
+	e.ok(e.WithAPIServerDown(func() error {
+		e.awaitOutput("cat "+log, "Cannot read the cluster, and will try again")
+		return nil
+	}))
+	e.awaitOutput("oc get clusterversion,machineconfigpool -o name", "worker")
+	o.advance()
+	o.advance()
+	e.awaitOutput("cat "+log, "master 3/3, worker 0/3")
+	o.advance()
+	e.ok((<-ended).Err())
+	assert.Contains(t, e.run("cat "+log), "Update from 4.18.20 to 4.19.7: complete")
 }

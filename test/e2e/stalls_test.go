@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -75,7 +74,7 @@ func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 }
 
 func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
-	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unwell("dns", "Degraded", "True", time.Hour, "restarting"))
+	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unwell("dns", "Degraded", "True", time.Minute, "restarting"))
 	awaitUnderway := func(want string) {
 		e.await(func() error {
 			updates := e.policy().Status.Updates
@@ -83,26 +82,27 @@ func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
 				return errors.New("no standing verdicts yet")
 			}
 			last := updates[len(updates)-1]
-			words := []string{last.Occasion, last.Target, string(last.Verdict)}
+			got := fmt.Sprint(last.Occasion, " ", last.Target, " ", last.State, " ", last.Pools)
 			for _, finding := range last.Findings {
-				words = append(words, finding.Rule)
+				got += fmt.Sprintf(" %s:%t", finding.Rule, finding.Blocks)
 			}
-			if got := strings.Join(words, " "); got != want {
+			if got != want {
 				return fmt.Errorf("the last verdict is %q", got)
 			}
 			return nil
 		})
 	}
-	awaitUnderway("UpdateInProgress 4.19.7 allow")
+	awaitUnderway("UpdateInProgress 4.19.7 progressing [{master 0 3 false} {worker 0 3 false}] unhealthy-operators:false")
 	e.run(`oc patch machineconfigpool master --type=merge -p '{"spec":{"paused":true}}'`)
 	e.add(ledger)
-	awaitUnderway("UpdateInProgress 4.19.7 warn stalled-pool blocked-drain")
-	e.awaitMetric(`standing_findings{blocks="false",occasion="UpdateInProgress",rule="stalled-pool"}`, 1)
+	awaitUnderway("UpdateInProgress 4.19.7 stuck [{master 0 3 true} {worker 0 3 false}] stalled-pool:true blocked-drain:false unhealthy-operators:false")
+	e.awaitMetric(`update_state{state="stuck"}`, 1)
+	assert.Regexp(t, `UPDATE .*\n.* stuck `, e.run("oc get upgradepolicy"))
 
-	// The cluster completes, while a pool of old kubelets goes on until it is paused.
+	// The cluster completes, while the workers go on until they are paused.
 	newer := Kubelet(KubeletOf(minor))
-	e.ok(e.Load(t.Context(), New(current, History(minor, "Completed"), Policy(noPolicy), Nodes(nodes.MasterPool, 3, Roles("master"), newer))))
-	awaitUnderway("UpdateInProgress 4.19.7 warn blocked-drain")
+	e.ok(e.Load(t.Context(), New(current, History(minor, "Completed"), Policy(noPolicy), Nodes(nodes.MasterPool, 3, Roles("master"), newer), Nodes("worker", 3, Waiting))))
+	awaitUnderway("UpdateInProgress 4.19.7 progressing [{master 3 3 false} {worker 0 3 false}] blocked-drain:false")
 	e.run(`oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":true}}'`)
-	awaitUnderway("NextMinor 4.20 warn paused-pool")
+	awaitUnderway("UpdateInProgress 4.19.7 paused [{master 3 3 false} {worker 0 3 true}] blocked-drain:false")
 }

@@ -169,7 +169,7 @@ func (c *Cluster) Stop() error {
 }
 
 // RestartAPIServer stops the API server and starts it again, on the same address and etcd.
-func (c *Cluster) RestartAPIServer() error { return c.withAPIServerDown(func() error { return nil }) }
+func (c *Cluster) RestartAPIServer() error { return c.WithAPIServerDown(func() error { return nil }) }
 
 // BackUpEtcd keeps a copy of etcd's data. It restarts the control plane.
 func (c *Cluster) BackUpEtcd() error { return c.copyEtcd(c.path("etcd"), c.path("etcd-backup")) }
@@ -178,7 +178,7 @@ func (c *Cluster) BackUpEtcd() error { return c.copyEtcd(c.path("etcd"), c.path(
 func (c *Cluster) RestoreEtcd() error { return c.copyEtcd(c.path("etcd-backup"), c.path("etcd")) }
 
 func (c *Cluster) copyEtcd(from, to string) error {
-	return c.withAPIServerDown(func() error {
+	return c.WithAPIServerDown(func() error {
 		etcd := c.env.ControlPlane.Etcd
 		if err := errors.Join(etcd.Stop(), os.RemoveAll(to), os.CopyFS(to, os.DirFS(from))); err != nil {
 			return err
@@ -188,7 +188,8 @@ func (c *Cluster) copyEtcd(from, to string) error {
 	})
 }
 
-func (c *Cluster) withAPIServerDown(meanwhile func() error) error {
+// WithAPIServerDown stops the API server, calls a function, and starts the server again.
+func (c *Cluster) WithAPIServerDown(meanwhile func() error) error {
 	server := c.env.ControlPlane.GetAPIServer()
 	if err := server.Stop(); err != nil {
 		return err
