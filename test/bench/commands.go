@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// exitBlocked is the exit code of check and fleet when a rule blocks.
+// exitBlocked is the exit code of check and fleet when a rule blocks, and of status when nodes were left behind.
 const exitBlocked = 1
 
-// measureLive times the guard's two ways to read a whole cluster against oc, which has to do much the same work.
+// measureLive times the guard's ways to read a whole cluster against oc, which has to do much the same work.
 func (s *subject) measureLive(ctx context.Context) error {
 	kubeconfig := "--kubeconfig=" + s.Admin.Kubeconfig
 	listing, err := costOf(ctx, s.Dir, []string{s.CLI, kubeconfig, "--cache-dir=cache", "get", "nodes,pods", "-A", "-o", "name"}, 0)
@@ -28,16 +30,33 @@ func (s *subject) measureLive(ctx context.Context) error {
 	}
 	toReady := time.Since(start).Seconds()
 	r.guard.Stop()
-	check, err := costOf(ctx, s.Dir, []string{s.Binary, "check", kubeconfig, "--to", blocked}, exitBlocked)
+	s.add("`oc get nodes,pods -A -o name`, s", listing.seconds)
+	s.add("start to ready, over `oc get`", toReady/listing.seconds)
+
+	collected := filepath.Join(s.Dir, "collected.json")
+	costs := map[string]cost{}
+	for _, c := range []struct {
+		name  string
+		words []string
+		code  int
+	}{
+		{name: "check", words: []string{s.Binary, "check", kubeconfig, "--to", blocked}, code: exitBlocked},
+		{name: "status", words: []string{s.Binary, "status", kubeconfig}, code: exitBlocked},
+		{name: "collect", words: []string{"sh", "-c", "exec " + text.Command(s.Binary, "collect", kubeconfig) + " >" + text.Quote(collected)}},
+	} {
+		own, err := costOf(ctx, s.Dir, c.words, c.code)
+		if err != nil {
+			return err
+		}
+		costs[c.name] = own
+		s.add("a live `"+c.name+"`, over `oc get`", own.seconds/listing.seconds)
+		s.add("a live `"+c.name+"`, peak MiB", own.peakMiB)
+	}
+	fromFile, err := costOf(ctx, s.Dir, []string{s.Binary, "check", "-f", collected, "--to", blocked}, exitBlocked)
 	if err != nil {
 		return err
 	}
-	s.add("`oc get nodes,pods -A -o name`, s", listing.seconds)
-	s.add("start to ready, s", toReady)
-	s.add("start to ready, over `oc get`", toReady/listing.seconds)
-	s.add("`check` on the live cluster, s", check.seconds)
-	s.add("`check` on the live cluster, peak MiB", check.peakMiB)
-	s.add("`check` on the live cluster, over `oc get`", check.seconds/listing.seconds)
+	s.add("`check` on the collected file, over the live one", fromFile.seconds/costs["check"].seconds)
 	return nil
 }
 

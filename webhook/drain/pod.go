@@ -28,7 +28,7 @@ var PodKind = kind.Declare(kind.Resource{
 		"spec":   kind.Just("nodeName", "restartPolicy").And(constraintFields),
 		"status": {"phase": nil, "conditions": kind.Just("type", "status")},
 	},
-	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
+	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true, Bulky: true},
 }, podOf)
 
 // Pod is what decides whether a pod can be evicted. The guard holds every pod of the cluster, so it is kept small.

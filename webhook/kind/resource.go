@@ -66,6 +66,8 @@ type DumpHints struct {
 	LastField []string
 	// PlatformOnly is set if a must-gather or Insights archive leaves out the objects in users' namespaces.
 	PlatformOnly bool
+	// Bulky is set if most of an object is not among its Fields, which must then include LastField. Only those are parsed.
+	Bulky bool
 	// Marker is text without which an object is of no use to any rule, and need not be decoded.
 	Marker string
 }

@@ -40,7 +40,8 @@ func (c *converter) documentToJSON(text []byte) ([]byte, error) {
 func startsWithKey(text []byte) bool {
 	for line := range bytes.Lines(text) {
 		if !isBlankOrComment(bytes.TrimLeft(line, " ")) && string(line) != "---\n" {
-			return keyOf(line) != ""
+			key, _ := cutKey(line)
+			return key != ""
 		}
 	}
 	return false

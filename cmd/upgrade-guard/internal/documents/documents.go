@@ -5,13 +5,15 @@ package documents
 import (
 	"bytes"
 	"errors"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // Interpreter turns the objects of one file into results of type R.
 // Its methods are called concurrently, and may be called more than once for an object.
 type Interpreter[R any] interface {
-	// Skip may pass over a YAML object before it is parsed, and returns the results that then stand for it.
-	Skip(object Unparsed) (results []R, skipped bool)
+	// Glance looks at a YAML object before it is parsed, which is most of the cost of reading one.
+	Glance(object Unparsed) Glance[R]
 	// Opens reports whether an object that looks like a list is to be read item by item. If not, it goes to Object.
 	Opens(list Object) bool
 	// Object returns the results for one object. An error ends the decoding, and is given the object's line.
@@ -20,6 +22,15 @@ type Interpreter[R any] interface {
 	List(list Header, items []R) []R
 	// CheckEnd is given all the results of a YAML file, which often still parses when it is cut short. It may change them.
 	CheckEnd(results []R) error
+}
+
+// Glance is how much of a YAML object to parse. The zero Glance parses all of it.
+type Glance[R any] struct {
+	// Skip passes over the object. Results then stand for it.
+	Skip    bool
+	Results []R
+	// Fields, if set, are all that is needed of it. It may come with others too.
+	Fields kind.Fields
 }
 
 // Decode returns the results for all objects in a text, in order, or else the first error.

@@ -9,14 +9,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // names gives KIND/NAME for each object. It skips the one named "unwanted", and refuses those named "bad".
 type names struct{}
 
-func (names) Skip(object Unparsed) ([]string, bool) {
+func (names) Glance(object Unparsed) Glance[string] {
 	header, known := object.Header()
-	return nil, known && header.Metadata.Name == "unwanted"
+	return Glance[string]{Skip: known && header.Metadata.Name == "unwanted"}
 }
 
 func (names) Opens(Object) bool { return true }
@@ -40,7 +43,7 @@ func TestObjectsAreFoundInOrder(t *testing.T) {
 		"YAML documents":  "---\n" + a + "\n...\n---\n" + b,
 		"a typed list":    "kind: ToyList\r\nitems:\r\n- metadata: {name: a}\r\n- metadata: {name: b}\r\n",
 		"a shared anchor": "kind: List\nitems:\n- kind: &k Toy\n  metadata: {name: a}\n- kind: *k\n  metadata: {name: b}\n",
-		"a skipped item":  "kind: ToyList\nitems:\n- " + a + "\n- metadata:\n    name: unwanted\n  spec: {{\n- " + b,
+		"a skipped item":  "kind: ToyList\nitems:\n- " + a + "\n- metadata:\n    name: unwanted\n  spec:\n    {{\n- " + b,
 	} {
 		got, err := Decode(NewText([]byte(content)), names{})
 		require.NoError(t, err, name)
@@ -81,7 +84,35 @@ func TestAnOutlineStandsOnlyForOneWholeObject(t *testing.T) {
 	assert.False(t, known)
 
 	const lookalikes = "kind: Toy\nmetadata:\n  annotations:\n    a: |\n      labels:\n        b: c\n  name: a\ntext: |\n  kind: Other\n  metadata:\n    name: b\n"
-	assert.Equal(t, "kind: Toy\nmetadata:\n  name: a\n", string(outline([]byte(lookalikes))))
+	outlined, _ := outline([]byte(lookalikes), headerFields)
+	assert.Equal(t, "kind: Toy\nmetadata:\n  name: a\n", string(outlined))
+}
+
+// FuzzOutline holds an outline to the parser, on objects with any text in them, as oc would write them.
+func FuzzOutline(f *testing.F) {
+	f.Add("images", "a\nimages:\n- b\n\n# c\n  kept: 'd", true)
+	f.Add("a: b", " leading\n\n\n", false)
+	fields := kind.Fields{"status": {"kept": nil, "part": {"kept": nil}}}
+	f.Fuzz(func(t *testing.T, key, value string, asItem bool) {
+		around := func(inner any) map[string]any {
+			return map[string]any{"a": value, "b" + key: []any{value}, "kept": value, "images": map[string]any{"kept": value}, "part": inner, "z": value}
+		}
+		var object any = map[string]any{"spec": around(nil), "status": around(around([]any{around(nil)})), "tail": value}
+		if asItem {
+			object = []any{object}
+		}
+		text, err := yaml.Marshal(object)
+		if err != nil {
+			t.Skip()
+		}
+		whole, err := yaml.YAMLToJSON(text)
+		require.NoError(t, err)
+		narrow, err := yaml.YAMLToJSON(narrowed(text, fields))
+		require.NoError(t, err)
+		for _, path := range [][]string{{"status", "kept"}, {"status", "part", "kept"}} {
+			require.Equal(t, string(Field(withoutBrackets(whole), path...)), string(Field(withoutBrackets(narrow), path...)))
+		}
+	})
 }
 
 func TestSharedAnchorsAreRefusedInALargeList(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 )
 
 // maxWholeListBytes bounds a list whose items cannot be parsed one by one. Parsing it whole takes forty times its size in memory.
@@ -41,10 +43,11 @@ func (d *decoder[R]) yamlDocuments() ([]R, error) {
 // yamlDocument parses a document whole.
 func (d *decoder[R]) yamlDocument(document span, at position) ([]R, error) {
 	text := d.data[document.start:document.end]
-	if results, skipped := d.skip(text, at); skipped {
-		return results, nil
+	glance := d.glance(text, at)
+	if glance.Skip {
+		return glance.Results, nil
 	}
-	value, err := d.converter.documentToJSON(text)
+	value, err := d.converter.documentToJSON(narrowed(text, glance.Fields))
 	if err != nil {
 		return nil, d.explain(document, err)
 	}
@@ -116,14 +119,14 @@ func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
 // yamlItem parses one item of a list, whose text is a sequence of one.
 func (d *decoder[R]) yamlItem(list, item span, at position) ([]R, error) {
 	text := d.data[item.start:item.end]
-	if results, skipped := d.skip(text, at); skipped {
-		return results, nil
+	glance := d.glance(text, at)
+	if glance.Skip {
+		return glance.Results, nil
 	}
-	array, err := d.converter.toJSON(text)
+	array, err := d.converter.toJSON(narrowed(text, glance.Fields))
 	switch {
 	case err == nil:
-		withoutBrackets := array[1 : len(array)-1]
-		return d.value(withoutBrackets, at)
+		return d.value(withoutBrackets(array), at)
 	case errors.Is(err, errAliases):
 		return nil, err
 	case list.end-list.start <= maxWholeListBytes:
@@ -136,6 +139,17 @@ func (d *decoder[R]) yamlItem(list, item span, at position) ([]R, error) {
 	}
 }
 
-func (d *decoder[R]) skip(text []byte, at position) (results []R, skipped bool) {
-	return d.interpreter.Skip(Unparsed{YAML: text, implied: at.implied, converter: &d.converter})
+func (d *decoder[R]) glance(text []byte, at position) Glance[R] {
+	return d.interpreter.Glance(Unparsed{YAML: text, implied: at.implied, converter: &d.converter})
+}
+
+// narrowed leaves out of an object as much as it safely can of what the fields do not name.
+func narrowed(text []byte, fields kind.Fields) []byte {
+	if fields == nil {
+		return text
+	}
+	if outlined, ok := outline(text, fields); ok {
+		return outlined
+	}
+	return text
 }

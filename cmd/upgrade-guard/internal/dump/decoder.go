@@ -60,27 +60,31 @@ func decode(kinds Kinds, f *file, data []byte) ([]entry, error) {
 	return entries, err
 }
 
-// Skip passes over a YAML object if its header shows that no kind wants it.
-func (d *decoder) Skip(unparsed documents.Unparsed) (entries []entry, skipped bool) {
+// Glance passes over a YAML object if its header shows that no kind wants it. Of a bulky one it asks only for what is kept.
+func (d *decoder) Glance(unparsed documents.Unparsed) documents.Glance[entry] {
+	var whole documents.Glance[entry]
 	named := d.file.place.kinds
-	if len(named) > 0 && !slices.ContainsFunc(named, isSelective) { // All of such a file is wanted, so looking first would only cost time.
-		return nil, false
+	hasPartsToSpare := func(resource *kind.Resource) bool { return isSelective(resource) || resource.Dump.Bulky }
+	if len(named) > 0 && !slices.ContainsFunc(named, hasPartsToSpare) { // Looking first would only cost time.
+		return whole
 	}
 	header, known := unparsed.Header()
 	if !known || isMistypedPolicy(header) || d.kinds.misspelledBy(header) != nil {
-		return nil, false
+		return whole
 	}
-	entries = unread()
+	entries := unread()
 	for _, resource := range d.kinds.declaredAs(header.APIVersion, header.Kind) {
 		covered, wanted := d.selects(resource, header, unparsed.YAML)
-		if wanted {
-			return nil, false
-		}
-		if covered {
+		switch {
+		case wanted && resource.Dump.Bulky:
+			return documents.Glance[entry]{Fields: resource.Fields}
+		case wanted:
+			return whole
+		case covered:
 			entries = append(entries, entry{resource: resource})
 		}
 	}
-	return entries, true
+	return documents.Glance[entry]{Skip: true, Results: entries}
 }
 
 // Opens takes for a list whatever is neither of a declared kind, nor the stump of one.

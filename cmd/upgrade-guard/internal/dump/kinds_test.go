@@ -65,7 +65,7 @@ func manifest(resource kind.Of[string], key string, lines ...string) []byte {
 }
 
 func TestDeclaredKinds(t *testing.T) {
-	const marked, unparsable, platform = "  annotations: {maxOpenShiftVersion: '4.18'}", "spec: {{", "only the platform's PodDisruptionBudgets"
+	const marked, unparsable, platform = "  annotations: {maxOpenShiftVersion: '4.18'}", "spec:\n  {{", "only the platform's PodDisruptionBudgets"
 	budget := manifest(budgets, "a/web")
 	for name, c := range map[string]struct {
 		dump   tree
