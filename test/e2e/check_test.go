@@ -18,7 +18,7 @@ import (
 
 func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 	e := guarded(t, "enforce", Platform, Addon("storage/array-csi.v1.6.0", "4.18"), Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "backup"),
-		stranded, Pool("worker", Paused), Nodes("worker", 4, Kubelet("v1.29.7")), Nodes("rhel", 1, RHEL), Nodes("spare", 1, Roles("spare")),
+		stranded, Pool("worker", Paused), Nodes("worker", 4, Waiting, Kubelet("v1.29.7")), Nodes("rhel", 1, RHEL), Nodes("spare", 1, Roles("spare")),
 		Policy(v1alpha1.UpgradePolicySpec{
 			Rules: []v1alpha1.RuleSetting{{Name: "rhel-workers", Mode: v1alpha1.Audit}}, Exemptions: []v1alpha1.Exemption{Exempt("spare", "unpooled-nodes")},
 		}))
@@ -48,10 +48,11 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 
 	var report struct{ Updates []v1alpha1.StandingVerdict }
 	e.ok(json.Unmarshal([]byte(live.Stdout), &report))
-	require.Len(t, report.Updates, 2)
+	require.Len(t, report.Updates, 3)
+	assert.Equal(t, "paused", report.Updates[2].State)
 	assert.JSONEq(t, string(JSON(report.Updates)), string(JSON(e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked").Updates)))
 
-	for _, update := range report.Updates {
+	for _, update := range report.Updates[:2] {
 		answer := e.Admin.Run(t.Context(), patching(request(update.Target), "--dry-run=server"))
 		assert.Equal(t, string(update.Verdict), e.lastAudit()["verdict"])
 		require.NotEmpty(t, update.Findings)

@@ -146,10 +146,10 @@ func TestRehearsal(t *testing.T) {
 	}
 
 	// With every fix made, and the nodes back in service, nothing stands in the update's way.
+	e.run("oc adm uncordon -l " + siteLabel + ",kubernetes.io/hostname!=" + first.node())
 	e.awaitMetric(`update_state{state="progressing"}`, 1)
 	e.ok(e.FinishUpdateOf(t.Context(), first.node()))
 	e.run("upgrade-guard status --wait 1m")
-	e.run("oc adm uncordon -l " + siteLabel)
 	e.awaitAdmission(minor)
 }
 

@@ -3,6 +3,7 @@ package policy
 import (
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
@@ -12,8 +13,9 @@ import (
 // Standing is a verdict on an update that no one is asking for at the moment.
 type Standing struct {
 	Occasion update.Occasion
-	// State is set for the update under way.
+	// State and Pools are set for the update under way.
 	State string
+	Pools []v1alpha1.PoolProgress
 	Verdict
 }
 

@@ -57,6 +57,9 @@ type Status struct {
 
 	// Verdict has the findings. Those with the effect Blocks hold the update now, and the others lie ahead.
 	policy.Verdict
+
+	// requested is set with Pending.
+	requested update.Update
 }
 
 // Count is how many of something have updated.
@@ -93,7 +96,8 @@ func (s *Status) setVersions(cv *configv1.ClusterVersion, signatures update.Sign
 	if request := update.Pending(cv); request != nil {
 		s.Pending = true
 		s.From = s.To
-		s.To = update.New(*request, cv, signatures).Name()
+		s.requested = update.New(*request, cv, signatures)
+		s.To = s.requested.Name()
 		return
 	}
 	if len(history) > 0 {
@@ -200,5 +204,10 @@ func (s *Status) Ahead() []policy.Finding { return s.Findings[len(s.Holding()):]
 
 // Standing returns the status as the standing verdict on the update under way.
 func (s *Status) Standing() policy.Standing {
-	return policy.Standing{Occasion: update.UpdateInProgress, Verdict: s.Verdict, State: string(s.State)}
+	standing := policy.Standing{Occasion: update.UpdateInProgress, Verdict: s.Verdict, State: string(s.State), Pools: s.Pools}
+	if s.Pending {
+		standing.Update = s.requested
+		standing.Update.Phase = update.Underway
+	}
+	return standing
 }

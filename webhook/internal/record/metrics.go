@@ -89,7 +89,7 @@ func (s *standing) collect(emit emitter) {
 	}
 	for _, state := range progress.States {
 		value := 0
-		if state == s.progress.State {
+		if state == s.state {
 			value = 1
 		}
 		emit(stateDesc, value, string(state))

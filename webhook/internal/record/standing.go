@@ -22,8 +22,8 @@ const statusFindings = 3
 type standing struct {
 	policy   *policy.Policy
 	verdicts []policy.Standing
-	// progress is how the running update stands. Unless that is complete, the last of the verdicts is on it.
-	progress progress.Status
+	// state is that of the running update. Unless it is complete, the last of the verdicts is on that update.
+	state progress.State
 	// whyNotNow is set while a freeze or the windows keep the next minor from being requested.
 	whyNotNow string
 	failure   view.FailurePolicy
@@ -43,14 +43,11 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 			Occasion:   string(v.Occasion),
 			Target:     v.Update.Name(),
 			Verdict:    v.Outcome().Answer(),
+			State:      v.State,
+			Pools:      v.Pools,
 			WouldDeny:  v.WouldDeny(),
 			NotChecked: v.NotChecked(),
 			Skipped:    v.SkippedRules(),
-		}
-		if v.Occasion == update.UpdateInProgress {
-			verdict.Target = s.progress.To
-			verdict.State = v.State
-			verdict.Pools = s.progress.Pools
 		}
 		for _, finding := range policy.Abridge(v.Findings, statusFindings) {
 			verdict.Findings = append(verdict.Findings, finding.Summary())

@@ -102,7 +102,7 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 	pol, snapshot := k.View.View()
 	s := &standing{
 		policy:       pol,
-		progress:     progress.Status{State: progress.Unknown},
+		state:        progress.Unknown,
 		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
 		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
 	}
@@ -120,9 +120,10 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 		return k.signatures, k.signaturesErr
 	}
 	s.verdicts = pol.Standing(cv, signatures, snapshot)
-	s.progress = progress.Assess(pol, cv, snapshot, signatures, time.Now())
-	if s.progress.State != progress.Complete && !snapshot.Hosted {
-		s.verdicts = append(s.verdicts, s.progress.Standing())
+	running := progress.Assess(pol, cv, snapshot, signatures, time.Now())
+	s.state = running.State
+	if s.state != progress.Complete && !snapshot.Hosted {
+		s.verdicts = append(s.verdicts, running.Standing())
 	}
 	s.whyNotNow = pol.WhyNotNow(cv, snapshot, time.Now())
 	return s

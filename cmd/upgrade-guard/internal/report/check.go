@@ -7,6 +7,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
@@ -56,7 +57,7 @@ func (c *Check) describe(p page) {
 	for i, u := range updates {
 		verdicts = append(verdicts, u.Verdict)
 		here, elsewhere := places.split(i, &u.Verdict)
-		describeVerdictWith(p, &u.Verdict, headlineOf(u.Update, c.occasionOf(u)), here, elsewhere)
+		describeVerdictWith(p, u, headlineOf(u.Update, c.occasionOf(u)), here, elsewhere)
 		if u.Hosted {
 			break
 		}
@@ -67,7 +68,7 @@ func (c *Check) describe(p page) {
 // byUrgency puts first a running update that is stuck, and then the others from the worst outcome to the best.
 func byUrgency(updates []policy.Standing) []policy.Standing {
 	stuck := func(u policy.Standing) int {
-		if u.Occasion == update.UpdateInProgress && slices.ContainsFunc(u.Findings, isBlock) {
+		if progress.State(u.State) == progress.Stuck {
 			return 1
 		}
 		return 0
@@ -88,7 +89,7 @@ func (c *Check) describeNamespace(p page) {
 		headline += c.occasionOf(c.Updates[0])
 	}
 	v := c.Updates[0].Verdict
-	describeVerdictWith(p, &v, headline, v.Findings, nil)
+	describeVerdictWith(p, c.Updates[0], headline, v.Findings, nil)
 	describeLimits(p, c.Cluster, c.Cluster.Notes, v)
 }
 

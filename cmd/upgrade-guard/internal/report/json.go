@@ -34,16 +34,17 @@ type commonJSON struct {
 }
 
 type updateJSON struct {
-	Target     string                 `json:"target"`
-	Occasion   update.Occasion        `json:"occasion,omitempty"`
-	NamedBy    update.Source          `json:"namedBy,omitempty"`
-	Verdict    v1alpha1.Verdict       `json:"verdict"`
-	State      string                 `json:"state,omitempty"`
-	WouldDeny  bool                   `json:"wouldDeny"`
-	Findings   []findingJSON          `json:"findings"`
-	NotChecked []string               `json:"notChecked"`
-	Skipped    []v1alpha1.SkippedRule `json:"skipped"`
-	Notices    []string               `json:"notices"`
+	Target     string                  `json:"target"`
+	Occasion   update.Occasion         `json:"occasion,omitempty"`
+	NamedBy    update.Source           `json:"namedBy,omitempty"`
+	Verdict    v1alpha1.Verdict        `json:"verdict"`
+	State      string                  `json:"state,omitempty"`
+	Pools      []v1alpha1.PoolProgress `json:"pools,omitempty"`
+	WouldDeny  bool                    `json:"wouldDeny"`
+	Findings   []findingJSON           `json:"findings"`
+	NotChecked []string                `json:"notChecked"`
+	Skipped    []v1alpha1.SkippedRule  `json:"skipped"`
+	Notices    []string                `json:"notices"`
 }
 
 type findingJSON struct {
@@ -87,6 +88,7 @@ func verdictJSON(standing policy.Standing) updateJSON {
 		NamedBy:    standing.Update.NamedBy,
 		Verdict:    standing.Outcome().Answer(),
 		State:      standing.State,
+		Pools:      standing.Pools,
 		WouldDeny:  standing.WouldDeny(),
 		Findings:   findingsJSON(standing.Findings),
 		NotChecked: list(standing.NotChecked()),

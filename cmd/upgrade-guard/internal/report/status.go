@@ -29,7 +29,7 @@ type Status status.Result
 
 var states = map[progress.State]wording{
 	progress.Complete:    {long: "complete", short: "complete", style: green},
-	progress.Paused:      {long: "paused: all that is left is in paused pools", short: "paused", style: yellow},
+	progress.Paused:      {long: "waiting for paused pools", short: "paused", style: yellow},
 	progress.Progressing: {long: "progressing", short: "progressing"},
 	progress.Unknown:     {long: "UNKNOWN", short: "UNKNOWN", style: yellow},
 	progress.Stuck:       {long: "STUCK", short: "STUCK", style: red},

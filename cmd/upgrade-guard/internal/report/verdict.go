@@ -9,6 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
@@ -41,7 +42,7 @@ func describeCluster(p page, c *source.Cluster) {
 
 // describeVerdict gives a headline, then what blocks, then what warns.
 func describeVerdict(p page, v *policy.Verdict, occasion string) {
-	describeVerdictWith(p, v, headlineOf(v.Update, occasion), v.Findings, nil)
+	describeVerdictWith(p, policy.Standing{Verdict: *v}, headlineOf(v.Update, occasion), v.Findings, nil)
 }
 
 func headlineOf(u update.Update, occasion string) string {
@@ -53,17 +54,21 @@ func headlineOf(u update.Update, occasion string) string {
 }
 
 // describeVerdictWith shows some of a verdict's findings, and only refers to those that are shown elsewhere.
-func describeVerdictWith(p page, v *policy.Verdict, headline string, here, elsewhere []policy.Finding) {
+func describeVerdictWith(p page, v policy.Standing, headline string, here, elsewhere []policy.Finding) {
 	outcome := v.Outcome()
 	if outcome == policy.Hosted {
 		p.paragraph(policy.HostedNotice)
 		return
 	}
-	words := outcomes[outcome].long
+	wording := outcomes[outcome]
+	if v.State != "" {
+		wording = states[progress.State(v.State)]
+	}
+	words := wording.long
 	if skipped := v.SkippedNames(); outcome == policy.Passed && len(skipped) > 0 {
 		words += ", but some rules were skipped: " + strings.Join(skipped, ", ")
 	}
-	p.heading(headline + ": " + p.paint(outcomes[outcome].style, words))
+	p.heading(headline + ": " + p.paint(wording.style, words))
 	describeSections(p, here, outcome == policy.WouldBlock)
 	describeRepeats(p, elsewhere)
 	for _, notice := range v.Notices() {
