@@ -74,7 +74,7 @@ func Assess(pol *policy.Policy, cv *configv1.ClusterVersion, snapshot *cluster.S
 	s.countNodes(snapshot)
 	s.AwaitsConfig = s.Pending || (u.IsUnfinished() && !s.hasReachedNodes(snapshot))
 
-	s.State = s.stateOfWork(snapshot)
+	s.State = s.stateOfWork()
 	hasLeftNodes := slices.ContainsFunc(rules.Awaited(snapshot.Nodes), u.LeavesBehind)
 	if (s.State != Complete || hasLeftNodes) && !snapshot.Hosted && !u.Current.IsZero() {
 		s.judge(pol, snapshot)
@@ -142,7 +142,7 @@ func (s *Status) hasReachedNodes(snapshot *cluster.Snapshot) bool {
 }
 
 // stateOfWork returns the state if nothing holds the update.
-func (s *Status) stateOfWork(snapshot *cluster.Snapshot) State {
+func (s *Status) stateOfWork() State {
 	hasNodesLeft := func(paused bool) bool {
 		return slices.ContainsFunc(s.Pools, func(p v1alpha1.PoolProgress) bool { return p.Updated < p.Total && p.Paused == paused })
 	}

@@ -31,7 +31,7 @@ func findUnpooledNodes(in Input) []Finding {
 		return g.Stranded() || (len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster))
 	})
 	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
-	leftBehind := stranded.Where(func(g *nodes.Group) bool { return in.isLeftBehind(g) })
+	leftBehind := stranded.Where(in.isLeftBehind)
 	others := stranded.Where(func(g *nodes.Group) bool { return !in.isLeftBehind(g) })
 	for _, set := range slices.Concat(splitByPlace(leftBehind, false), splitByPlace(others, false)) {
 		var cause string

@@ -64,7 +64,9 @@ func (m *Manifest) appliedTo(stored *configv1.ClusterVersion) (policy.Request, e
 // manifestFinder implements documents.Interpreter.
 type manifestFinder struct{}
 
-func (manifestFinder) Skip(documents.Unparsed) ([]*Manifest, bool) { return nil, false }
+func (manifestFinder) Glance(documents.Unparsed) documents.Glance[*Manifest] {
+	return documents.Glance[*Manifest]{}
+}
 
 func (manifestFinder) Opens(list documents.Object) bool { return list.Kind != cluster.VersionKind.Kind }
 
