@@ -70,7 +70,7 @@ func findUnreleased(in Input, found []Finding) []Finding {
 
 // findUndyingPods finds the pods that a drain waits for, or will, although they were deleted long ago.
 func findUndyingPods(in Input) []Finding {
-	if !in.Cluster.DrainsNodes() {
+	if !in.Cluster.DrainsNodes() || len(in.drained(in.Cluster.Nodes)) == 0 {
 		return nil
 	}
 	var findings []Finding
