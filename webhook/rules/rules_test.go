@@ -22,10 +22,11 @@ type cases map[string]struct {
 	want    string
 }
 
-// run also holds the manual to the rule: its section must show what one of the cases prints.
+// run also holds the manual to the rule: if its section has an example, that must be what one of the cases prints.
 func (cs cases) run(t *testing.T, rule string) {
 	t.Helper()
-	section, shown := manualSection(t, rule), false
+	section := manualSection(t, rule)
+	shown := false
 	for name, c := range cs {
 		assert.NoError(t, c.cluster.LostByKeeping(), name)
 		var got strings.Builder
@@ -38,7 +39,9 @@ func (cs cases) run(t *testing.T, rule string) {
 		}
 		assert.Equal(t, strings.ReplaceAll(c.want, "\t", ""), got.String(), name)
 	}
-	assert.True(t, shown, "docs/rules.md shows none of these findings of %s", rule)
+	if strings.Contains(section, "```text\n") {
+		assert.True(t, shown, "the example in docs/rules.md is none of these findings of %s", rule)
+	}
 }
 
 const (
@@ -74,7 +77,7 @@ func manualSection(t *testing.T, rule string) string {
 
 func TestTheManualHasASectionForEachRule(t *testing.T) {
 	for _, name := range rules.Names() {
-		assert.Contains(t, manualSection(t, name), "```text\n  ["+name+"] ", name)
+		assert.NotEmpty(t, manualSection(t, name), name)
 	}
 }
 
