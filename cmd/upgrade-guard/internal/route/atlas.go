@@ -81,10 +81,10 @@ func (a *atlas) updatesFrom(from Release, g *Graph) map[string][]Risk {
 		}
 		return corrected
 	}
+	// An update has the same risks in every channel, so a change of channel is no way round one that the cluster knows of.
 	for to, risks := range listed {
-		isRecommended := func(o offer) bool { return o.Version.String() == to && len(o.Risks) == 0 }
-		if slices.ContainsFunc(a.offers, isRecommended) {
-			risks = nil
+		if i := slices.IndexFunc(a.offers, func(o offer) bool { return o.Version.String() == to }); i >= 0 {
+			risks = a.offers[i].Risks
 		}
 		corrected[to] = risks
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -189,4 +190,18 @@ func TestTheSearchAgreesWithBruteForce(t *testing.T) {
 		require.Equal(t, best.versions, versions)
 	})
 	assert.Len(t, outcomes, 3)
+}
+
+func TestAnOlderGraphOfAnotherChannelHidesNoRiskThatTheClusterKnows(t *testing.T) {
+	c := New("4.19.7", Channel("stable-4.20"), Train().Publish)
+	c.Version.Status.AvailableUpdates = nil
+	c.Version.Status.ConditionalUpdates = []configv1.ConditionalUpdate{{
+		Release: configv1.Release{Version: "4.20.2", Image: Image("4.20.2")},
+		Risks:   []configv1.ConditionalUpdateRisk{{Name: "FoundToday"}},
+	}}
+	graphs := Train()
+	graphs["stable-4.21"] = graphs["stable-4.20"]
+	found, err := search(t, queryTo(20, c), graphs)
+	require.NoError(t, err)
+	assert.Equal(t, "No recommended update leads from 4.19.7 towards 4.20. FoundToday", summary(found))
 }
