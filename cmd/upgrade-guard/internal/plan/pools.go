@@ -8,6 +8,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
@@ -30,12 +31,13 @@ func (r *runbook) pause(following []string) {
 
 // catchUp has pools reach a release, and unpauses those of them that are paused.
 func (r *runbook) catchUp(pools []string, to release.Version) {
-	var unpause, firstTime []string
+	var unpaused, commands, firstTime []string
 	for _, pool := range pools {
 		if !r.paused[pool] {
 			continue
 		}
-		unpause = append(unpause, r.setPaused(pool, false))
+		unpaused = append(unpaused, pool)
+		commands = append(commands, r.setPaused(pool, false))
 		if !r.resumed[pool] {
 			r.resumed[pool] = true
 			firstTime = append(firstTime, pool)
@@ -45,8 +47,8 @@ func (r *runbook) catchUp(pools []string, to release.Version) {
 		r.hop.Stalls = append(r.hop.Stalls, stallsOf(r.cluster, firstTime, to)...)
 	}
 	switch {
-	case len(unpause) > 0:
-		r.add("Unpause "+text.Named("pool", pools)+", whose nodes then reboot, and wait:", append(unpause, r.await(waitForPools))...)
+	case len(unpaused) > 0:
+		r.add("Unpause "+text.Named("pool", unpaused)+", whose nodes then reboot, and wait:", append(commands, r.await(waitForPools))...)
 		r.settled = true
 	case len(pools) > 0 && !r.settled:
 		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+":", r.await(waitForPools))
@@ -60,11 +62,12 @@ func (r *runbook) setPaused(pool string, paused bool) (command string) {
 	} else {
 		delete(r.paused, pool)
 	}
-	return pausing(pool, paused)
+	return pauseCommand(paused, pool)
 }
 
-func pausing(pool string, paused bool) (command string) {
-	return text.Command("oc", "patch", "machineconfigpool", pool, "--type=merge", "-p", fmt.Sprintf(`{"spec":{"paused":%t}}`, paused))
+func pauseCommand(paused bool, pools ...string) string {
+	patch := fmt.Sprintf(`{"spec":{"paused":%t}}`, paused)
+	return "oc patch machineconfigpool " + text.Command(pools...) + " --type=merge -p " + text.Quote(patch)
 }
 
 func (r *runbook) pausedPools() []string { return slices.Sorted(maps.Keys(r.paused)) }
@@ -82,5 +85,5 @@ func wayOut(pools []nodes.Pool, hops []Hop) string {
 		return ""
 	}
 	return fmt.Sprintf("If the route closes, stay on the release that you have reached and unpause %s, whose nodes then reboot and catch up: `%s`",
-		text.Named("pool", paused), pausing(paused[0], false))
+		rules.Plain(text.Named("pool", paused)), pauseCommand(false, paused...))
 }

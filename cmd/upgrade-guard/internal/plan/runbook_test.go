@@ -129,3 +129,29 @@ func TestTheCommandsFitTheCluster(t *testing.T) {
 		}), name)
 	}
 }
+
+func TestTheWayOutUnpausesEveryPool(t *testing.T) {
+	c := New("4.16.9", Pool("gpu"), Nodes("gpu", 1, Roles("gpu")))
+	p, err := planFor(c, release.Minor{X: 4, Y: 18})
+	require.NoError(t, err)
+	assert.Contains(t, p.WayOut, `oc patch machineconfigpool gpu worker --type=merge -p '{"spec":{"paused":false}}'`)
+}
+
+func TestTheWayOutIsPrintable(t *testing.T) {
+	c := New("4.16.9", Pool("gpu"), Nodes("gpu", 1, Roles("gpu")))
+	for _, pool := range c.Pools {
+		if pool.Name == "gpu" {
+			pool.Name = "gpu\x1b[2J"
+		}
+	}
+	p, err := planFor(c, release.Minor{X: 4, Y: 18})
+	require.NoError(t, err)
+	assert.Contains(t, p.WayOut, "unpause pools gpu [2J and worker")
+	assert.NotContains(t, p.WayOut, "\x1b")
+}
+
+func TestAStepNamesOnlyThePoolsThatItUnpauses(t *testing.T) {
+	c := New("4.17.9", Pool("gpu", Paused), Nodes("gpu", 1, Roles("gpu")))
+	steps := byHop(t, c, 18, nil, func(hop *plan.Hop) []string { return []string{hop.Steps[len(hop.Steps)-1].Text} })
+	assert.Equal(t, "Unpause pool gpu, whose nodes then reboot, and wait:", steps)
+}
