@@ -82,11 +82,7 @@ func (o *Obstacle) locate(layout *nodes.Layout) bool {
 	names := slices.Sorted(maps.Keys(o.doubtOn))
 	held := where(names, func(name string) bool { return o.doubtOn[name] != ShouldBeReleased })
 	heldForGood := where(names, func(name string) bool { return o.doubtOn[name] == NoDoubt })
-	o.Nodes = layout.Named(held).Where(mayBeDrained)
+	o.Nodes = layout.Named(held).Where((*nodes.Group).MayBeDrained)
 	o.Certain = layout.Named(heldForGood).Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled })
 	return len(o.Nodes) > 0 || o.Cause == PodsUnread
-}
-
-func mayBeDrained(g *nodes.Group) bool {
-	return g.Placement == nodes.Pooled || g.Placement == nodes.Undetermined
 }

@@ -60,6 +60,9 @@ func (g *Group) Stranded() bool {
 	return g.Placement == Unselected || g.Placement == Contested || g.Placement == BadSelector
 }
 
+// MayBeDrained reports whether the nodes are in a pool, or may be. An update drains no others.
+func (g *Group) MayBeDrained() bool { return g.Placement == Pooled || g.Placement == Undetermined }
+
 // Set is a set of nodes, held as groups so that working with it costs the same at any size.
 type Set []*Group
 

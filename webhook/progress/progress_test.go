@@ -117,6 +117,7 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		"a pod takes its time":          {rolling(time.Hour, dying("worker-0", 9*minute)), "progressing"},
 		"a pod will not die":            {rolling(minute, dying("worker-0", 10*minute)), "stuck blocked-drain"},
 		"the same on the next node":     {rolling(minute, dying("last-0", time.Hour)), "progressing (blocked-drain)"},
+		"the same on a Windows node":    {rolling(minute, Nodes("win", 1, Windows, old), dying("win-0", time.Hour)), "progressing"},
 		"a cordon uses up the pool":     {rolling(minute, Nodes("spare", 1, Cordoned)), "stuck stalled-pool"},
 		"a cordon leaves room":          {rolling(minute, Nodes("spare", 1, Cordoned), Pool("worker", MaxUnavailable("3"))), "progressing (stalled-pool)"},
 		"a cordon is all that is left":  {New("4.19.7", Nodes("last", 1, old, Waiting, Cordoned), Pool("worker", MaxUnavailable("3"))), "stuck stalled-pool"},

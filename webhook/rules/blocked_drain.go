@@ -44,7 +44,7 @@ func unjudgedNamespaces(in Input) string {
 func (in Input) drained(set nodes.Set) nodes.Set {
 	return set.NotExemptFrom(in.rule).Where(func(g *nodes.Group) bool {
 		pool := in.Cluster.Pool(g.Pool)
-		return in.HasYetToReach(g, pool) && (!pool.Paused || in.Phase == update.Underway)
+		return g.MayBeDrained() && in.HasYetToReach(g, pool) && (!pool.Paused || in.Phase == update.Underway)
 	})
 }
 
