@@ -159,6 +159,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"plan":                                   `required flag(s) "to" not set`,
 		"plan --to 4.20 --graph absent":          "--graph: stat absent: no such file or directory",
 		"plan --to 4.20 --graph ftp://localhost": "has to be an https or http URL",
+		"status cluster.json":                    `unexpected argument "cluster.json": give each path with its own -f`,
 		"status --wait=-1s":                      "--wait must not be negative",
 		"plan --to next":                         `--to: "next" is not a minor version such as 4.19`,
 		"serve --mode audit":                     `--mode must be Enforce or Audit, not "audit"`,

@@ -16,7 +16,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// query is the flags by which check and plan are told which cluster to read.
+// query is the flags by which check, plan and status are told which cluster to read.
 type query struct {
 	*connection
 	files []string
@@ -30,13 +30,20 @@ func newQuery(command *cobra.Command) *query {
 	q.connection = newConnection(command)
 
 	command.ValidArgsFunction = cobra.NoFileCompletions
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return fmt.Errorf("unexpected argument %q: give the target with --to, and each path with its own -f", args[0])
-		}
-		return nil
-	}
+	command.Args = refuseArguments
 	return q
+}
+
+// refuseArguments tells which flags a stray argument may have been meant for.
+func refuseArguments(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case command.Flags().Lookup("to") == nil:
+		return fmt.Errorf("unexpected argument %q: give each path with its own -f", args[0])
+	default:
+		return fmt.Errorf("unexpected argument %q: give the target with --to, and each path with its own -f", args[0])
+	}
 }
 
 func (q *query) source(command *cobra.Command) source.Options {
