@@ -39,8 +39,8 @@ func connectTo(connect func() (*rest.Config, error)) (live, error) {
 	return live{host: config.Host, api: api}, err
 }
 
-// readLive reads the live cluster. Tried, if not nil, replaces its policy, and given is added to its signatures.
-func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy, given []corev1.ConfigMap) error {
+// readLive reads the live cluster. Any triedPolicy replaces its policy, and givenSignatures are added to its own.
+func (c *Cluster) readLive(ctx context.Context, options Options) error {
 	l, err := connectTo(options.Connect)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 	if err != nil {
 		return err
 	}
-	policyCoverage, err := c.readPolicy(ctx, l, tried)
+	policyCoverage, err := c.readPolicy(ctx, l, c.triedPolicy)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *Cluster) readLive(ctx context.Context, options Options, tried *v1alpha1
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
 	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now(), options.Terms)
-	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, given) })
+	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, c.givenSignatures) })
 	return nil
 }
 

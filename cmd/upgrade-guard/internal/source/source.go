@@ -41,6 +41,10 @@ type Cluster struct {
 	At time.Time
 	// Notes tells what the reader should know about the data.
 	Notes []string
+
+	// triedPolicy and givenSignatures are what the user's files added to a live cluster.
+	triedPolicy     *v1alpha1.UpgradePolicy
+	givenSignatures []corev1.ConfigMap
 }
 
 // Options say where to read a cluster.
@@ -58,6 +62,9 @@ type Options struct {
 	Without []*kind.Resource
 	// Namespace, if set, narrows the reading to what that namespace's drains depend on. Nothing outside it has to be readable.
 	Namespace string
+
+	// signatures are added to those in the files.
+	signatures []corev1.ConfigMap
 }
 
 // Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
@@ -74,7 +81,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Namespace != "" {
 		return readNamespace(ctx, options, contents)
 	}
-	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
+	signatures := slices.Concat(options.signatures, cluster.SignatureKind.In(contents.Objects.Listings))
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
 		return fromDump(contents, versions[0], options.Terms), nil
 	}
@@ -85,8 +92,8 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	if contents.OfCluster || options.Connect == nil || (hasFiles && nothingToTry) {
 		return nil, withNotes(errors.New(noVersion+"; make a dump with: "+dump.Recipe), contents.Notes)
 	}
-	c := &Cluster{Live: true, Notes: contents.Notes}
-	err = c.readLive(ctx, options, contents.Policy, signatures)
+	c := &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures}
+	err = c.readLive(ctx, options)
 	switch {
 	case err == nil:
 		return c, nil
@@ -95,6 +102,15 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	default:
 		return nil, err
 	}
+}
+
+// OptionsToReread returns the options by which a live cluster was read, with what the files held in place of their paths.
+// Standard input and pipes can be read only once.
+func (c *Cluster) OptionsToReread(options Options) Options {
+	options.Paths = nil
+	options.Policy = c.triedPolicy
+	options.signatures = c.givenSignatures
+	return options
 }
 
 // ReadPolicy reads a file that holds a policy to try out.

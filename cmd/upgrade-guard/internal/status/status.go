@@ -56,9 +56,10 @@ type Observer interface {
 // Wait goes on from a first result while the update is progressing, and ctx lasts. It returns the last whole result.
 // An update restarts the API servers, so no failure to read ends it.
 func Wait(ctx context.Context, from source.Options, first *Result, observer Observer) *Result {
-	from.Paths = slices.DeleteFunc(slices.Clone(from.Paths), func(path string) bool { return path == "-" }) // It can be read only once.
+	from = first.Cluster.OptionsToReread(from)
 	last := first
-	for observer.Seen(last); last.State == progress.Progressing; {
+	observer.Seen(last)
+	for last.State == progress.Progressing {
 		select {
 		case <-ctx.Done():
 			return readAgain(context.WithoutCancel(ctx), from, last)
