@@ -2,7 +2,6 @@
 package progress
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -63,7 +62,10 @@ type Status struct {
 }
 
 // Count is how many of something have updated.
-type Count struct{ Updated, Total int }
+type Count struct {
+	Updated int
+	Total   int
+}
 
 // Assess tells how a cluster's update stands at now.
 func Assess(pol *policy.Policy, cv *configv1.ClusterVersion, snapshot *cluster.Snapshot, signatures update.Signatures, now time.Time) Status {
@@ -75,8 +77,10 @@ func Assess(pol *policy.Policy, cv *configv1.ClusterVersion, snapshot *cluster.S
 	s.AwaitsConfig = s.Pending || (u.IsUnfinished() && !s.hasReachedNodes(snapshot))
 
 	s.State = s.stateOfWork()
-	hasLeftNodes := slices.ContainsFunc(rules.Awaited(snapshot.Nodes), u.LeavesBehind)
-	if (s.State != Complete || hasLeftNodes) && !snapshot.Hosted && !u.Current.IsZero() {
+	// No pool counts a node that is in none, so the work can seem complete although such a node was left behind.
+	hasWorkLeft := s.State != Complete || slices.ContainsFunc(rules.Awaited(snapshot.Nodes), u.LeavesBehind)
+	canBeJudged := !snapshot.Hosted && !u.Current.IsZero()
+	if hasWorkLeft && canBeJudged {
 		s.judge(pol, snapshot)
 	}
 	if s.Has(policy.Blocks) {
@@ -135,7 +139,8 @@ func (s *Status) countNodes(snapshot *cluster.Snapshot) {
 	}
 }
 
-// hasReachedNodes goes by the machine-config operator's being the last to update.
+// hasReachedNodes reports whether the pools have been given the release's config.
+// The machine-config operator does that, and it is the last operator to update.
 func (s *Status) hasReachedNodes(snapshot *cluster.Snapshot) bool {
 	othersAreDone := s.Operators.Total > 0 && s.Operators.Updated >= s.Operators.Total-1
 	return othersAreDone || slices.ContainsFunc(snapshot.Pools, func(pool nodes.Pool) bool { return pool.RollingOut && !pool.Paused })
@@ -158,7 +163,7 @@ func (s *Status) stateOfWork() State {
 
 func (s *Status) whyUnknown(snapshot *cluster.Snapshot) string {
 	coverage := snapshot.Coverage(nodes.Kinds...)
-	// What some of the nodes show to be left, or stuck, is so whatever the others show.
+	// If the nodes that were read show work left, or a stall, then those that are missing cannot change that.
 	isShownByPart := coverage.Extent == kind.Partial && (s.State == Stuck || s.State == Progressing)
 	switch {
 	case snapshot.Hosted:
@@ -184,7 +189,7 @@ func (s *Status) judge(pol *policy.Policy, snapshot *cluster.Snapshot) {
 		}
 		s.Findings = slices.Insert(s.Findings, 0, policy.Finding{Finding: refusal, Effect: effect})
 	}
-	slices.SortStableFunc(s.Findings, func(a, b policy.Finding) int { return cmp.Compare(b.Effect, a.Effect) })
+	s.Findings = slices.Concat(s.Holding(), s.Ahead()) // What holds the update comes first.
 }
 
 // holdNothing keeps the promise that some finding holds the update exactly when the state is Stuck.
@@ -200,7 +205,9 @@ func (s *Status) Holding() []policy.Finding {
 }
 
 // Ahead returns the other findings.
-func (s *Status) Ahead() []policy.Finding { return s.Findings[len(s.Holding()):] }
+func (s *Status) Ahead() []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f policy.Finding) bool { return f.Effect == policy.Blocks })
+}
 
 // Standing returns the status as the standing verdict on the update under way.
 func (s *Status) Standing() policy.Standing {

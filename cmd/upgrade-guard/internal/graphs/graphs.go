@@ -16,8 +16,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
 )
 
-// maxGraphBytes is some fifty times the size of a real graph.
-const maxGraphBytes = 16 << 20
+const (
+	// maxGraphBytes is some fifty times the size of a real graph.
+	maxGraphBytes = 16 << 20
+	// maxReads bounds how many graphs are read at once.
+	maxReads = 16
+)
 
 // Source has the graphs of one architecture. Its String is what to give --graph to name it again.
 type Source interface {
@@ -39,7 +43,7 @@ func Read(ctx context.Context, from Source, architecture string, wanted []route.
 	graphs := make([]*route.Graph, len(wanted))
 	errs := make([]error, len(wanted))
 	var group errgroup.Group
-	group.SetLimit(16)
+	group.SetLimit(maxReads)
 	for i, w := range wanted {
 		group.Go(func() error {
 			graphs[i], errs[i] = read(ctx, from, w.Channel, architecture)
@@ -48,7 +52,8 @@ func Read(ctx context.Context, from Source, architecture string, wanted []route.
 	}
 	_ = group.Wait() // The errors are kept apart, so that the same one is reported each time.
 	for i, err := range errs {
-		if err != nil && (wanted[i].Required || !errors.Is(err, fs.ErrNotExist)) {
+		isHarmless := errors.Is(err, fs.ErrNotExist) && !wanted[i].Required
+		if err != nil && !isHarmless {
 			return nil, err
 		}
 	}

@@ -24,7 +24,8 @@ func (p *Plan) judgeHops(c *source.Cluster) {
 		if !hop.Version.IsZero() {
 			u = update.New(configv1.Update{Version: hop.Version.String(), Image: hop.Image}, c.Version, c.Signatures)
 		}
-		u.ChangesGraph = i > 0 || hop.Channel != c.Version.Spec.Channel // Today's offers say nothing of it.
+		// Today's offers say nothing of a later hop, nor of one in another channel.
+		u.ChangesGraph = i > 0 || hop.Channel != c.Version.Spec.Channel
 		if hop.From.Minor() != u.Current.Minor() {
 			u.Current = hop.From
 			u.Phase = update.Ahead

@@ -20,7 +20,8 @@ func (r *runbook) acknowledge(firstHop bool) {
 		return
 	}
 	gates, known := r.cluster.Snapshot.OpenGates(from)
-	if key := removalGates[from.String()]; key != "" && len(gates) == 0 && (!firstHop || !known) {
+	trustsToday := firstHop && known
+	if key := removalGates[from.String()]; key != "" && len(gates) == 0 && !trustsToday {
 		gates = []cluster.AdminGate{{Key: key}}
 	}
 	if len(gates) == 0 {

@@ -109,7 +109,8 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	}
 
 	p.addHops(&query, found.Hops, minors)
-	p.schedule(c.Snapshot, !c.Policy.CanBlock(rules.PausedPool))
+	policyAllowsPauses := !c.Policy.CanBlock(rules.PausedPool)
+	p.schedule(c.Snapshot, policyAllowsPauses)
 	p.judgeHops(c)
 	p.addSteps(c, &query)
 	return p, nil
@@ -133,15 +134,16 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 	}
 }
 
-// architectureOf returns that of the cluster's release, or else the one that its nodes suggest, or else the commonest.
+// architectureOf returns that of the cluster's release, or else the one that its nodes suggest, or else amd64.
 func architectureOf(c *source.Cluster) string {
 	var ofNodes string
 	for _, group := range c.Snapshot.Nodes {
-		switch {
-		case group.OS == nodes.Windows || group.Architecture == "":
-		case ofNodes == "" || ofNodes == group.Architecture:
+		if group.OS == nodes.Windows || group.Architecture == "" {
+			continue
+		}
+		if ofNodes == "" || ofNodes == group.Architecture {
 			ofNodes = group.Architecture
-		default:
+		} else {
 			ofNodes = release.Multi
 		}
 	}
@@ -156,6 +158,7 @@ func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.M
 		at = to
 	}
 	for _, hop := range known {
+		// A hop that only names a channel has no version, and leads to the next minor.
 		add(hop, cmp.Or(hop.Version, minors[0].InGeneral()))
 	}
 	for _, minor := range minors {

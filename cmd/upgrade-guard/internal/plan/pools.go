@@ -12,8 +12,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// pause leaves alone the pools that have to follow right after the hop, since pausing those would save no reboot.
-// It pauses none unless all nodes are known.
+// pause adds the steps that hold pools back during the hop. It leaves alone those that have to follow right after it,
+// since pausing them would save no reboot, and it pauses none unless all nodes are known.
 func (r *runbook) pause(following []string) {
 	pools := slices.DeleteFunc(slices.Clone(r.hop.MayPause), func(pool string) bool { return r.paused[pool] || slices.Contains(following, pool) })
 	if len(pools) == 0 || r.Coverage.Extent != kind.Whole {
@@ -48,10 +48,10 @@ func (r *runbook) catchUp(pools []string, to release.Version) {
 	}
 	switch {
 	case len(unpaused) > 0:
-		r.add("Unpause "+text.Named("pool", unpaused)+", whose nodes then reboot, and wait:", append(commands, r.await(waitForPools))...)
+		r.add("Unpause "+text.Named("pool", unpaused)+", whose nodes then reboot, and wait:", append(commands, r.await(updateTimeout))...)
 		r.settled = true
 	case len(pools) > 0 && !r.settled:
-		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+":", r.await(waitForPools))
+		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+":", r.await(updateTimeout))
 		r.settled = true
 	}
 }

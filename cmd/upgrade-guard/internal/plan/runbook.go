@@ -10,8 +10,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-// waitForPools is more than the slowest real updates have taken. The wait ends at once if the update is stuck.
-const waitForPools = "72h"
+// updateTimeout is more than the slowest real updates have taken. The wait ends at once if the update is stuck.
+const updateTimeout = "72h"
 
 // imagePlaceholder stands for the image of a release that the admin has to choose.
 const imagePlaceholder = "IMAGE"
@@ -27,6 +27,7 @@ type runbook struct {
 	*Plan
 	cluster *source.Cluster
 	query   *route.Query
+	// hop is the one whose steps are being written, and channel is the one that the cluster is in by then.
 	hop     *Hop
 	channel string
 	// paused has the pools that are paused at this point, and resumed those that a step has unpaused.
@@ -37,7 +38,14 @@ type runbook struct {
 }
 
 func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
-	r := runbook{Plan: p, cluster: c, query: query, channel: query.Channel, paused: map[string]bool{}, resumed: map[string]bool{}}
+	r := runbook{
+		Plan:    p,
+		cluster: c,
+		query:   query,
+		channel: query.Channel,
+		paused:  map[string]bool{},
+		resumed: map[string]bool{},
+	}
 	for _, pool := range c.Snapshot.Pools {
 		if pool.Paused && pool.Size > 0 && !pool.Required {
 			r.paused[pool.Name] = true
@@ -49,7 +57,8 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 	}
 	p.WayOut = wayOut(c.Snapshot.Pools, p.Hops)
 
-	// Without a graph the later hops are only a forecast. Their steps were written to follow the pools, and are now taken back.
+	// Without a graph, a hop whose release is not known is only a forecast. Its steps were worked out above only to
+	// learn which pools are paused by then, and what will stall them. The admin's one task there is to plan again.
 	for i := range p.Hops {
 		r.hop = &p.Hops[i]
 		if p.Basis == Offers && r.hop.Version.IsZero() {
@@ -179,7 +188,7 @@ func (r *runbook) update() {
 	if len(r.hop.Risks) > 0 {
 		request += " --allow-not-recommended"
 	}
-	r.add("Back up etcd. Then update, which cannot be undone, and wait:", request, r.await(waitForPools))
+	r.add("Back up etcd. Then update, which cannot be undone, and wait:", request, r.await(updateTimeout))
 	r.settled = true
 }
 

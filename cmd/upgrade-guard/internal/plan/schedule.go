@@ -34,8 +34,9 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 	p.Assumed = judged.Where(func(g *nodes.Group) bool { return g.Kubernetes == 0 })
 
 	movedByPool := judged.Where(func(g *nodes.Group) bool { return g.OS == nodes.CoreOS }).ByPool()
+	poolsWereRead := snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial
 	for _, pool := range snapshot.Pools {
-		if pool.Size > 0 && snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial {
+		if pool.Size > 0 && poolsWereRead {
 			p.schedulePool(pool, p.catchUpsOf(movedByPool[pool.Name]), pausable && !pool.Required)
 		}
 	}
@@ -48,8 +49,8 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 
 func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Stranded() }
 
-// catchUpsOf returns the hops that would leave some of the nodes behind, if they catch up only before each of those.
-// A later update reaches at least as far as an earlier one, so no schedule needs fewer.
+// catchUpsOf returns the indexes of the hops before which the nodes must catch up with the cluster, to stay within the skew limit.
+// Each catch-up comes as late as it can. That brings the newest kubelet, so no schedule needs fewer.
 func (p *Plan) catchUpsOf(set nodes.Set) []int {
 	if len(set) == 0 {
 		return nil
@@ -83,9 +84,11 @@ func (p *Plan) schedulePool(pool nodes.Pool, catchUps []int, pausable bool) {
 			hop.MayPause = append(hop.MayPause, pool.Name)
 		}
 	}
+	pausedWhereItMay := p.turns(catchUps, false, pausable)
+	neverPaused := p.turns(catchUps, false, false)
 	p.Reboots.Planned += pool.Size * rounds(planned)
-	p.Reboots.Fewest += pool.Size * rounds(p.turns(catchUps, false, pausable))
-	p.Reboots.AtEveryHop += pool.Size * rounds(p.turns(catchUps, false, false))
+	p.Reboots.Fewest += pool.Size * rounds(pausedWhereItMay)
+	p.Reboots.AtEveryHop += pool.Size * rounds(neverPaused)
 }
 
 // turns returns what a pool does at each hop. One that is paused already stays so until it has to catch up.
@@ -93,7 +96,8 @@ func (p *Plan) turns(catchUps []int, paused, mayPause bool) []turn {
 	turns := make([]turn, len(p.Hops))
 	heldBack := paused || mayPause
 	for i := range turns {
-		if slices.Contains(catchUps, i) && (heldBack || i == 0) {
+		mayBeBehind := heldBack || i == 0 // A pool that followed the hop before has already caught up.
+		if mayBeBehind && slices.Contains(catchUps, i) {
 			turns[i].catchesUpFirst = true
 			heldBack = mayPause
 		}

@@ -25,14 +25,14 @@ func newAtlas(q *Query, graphs []*Graph) (*atlas, error) {
 		switch {
 		case !holds && g.Channel == q.Channel:
 			return nil, fmt.Errorf("%s lacks the cluster's release, %s: it is older than the release, or the cluster is in the wrong channel", g.Origin, current)
-		case holds && differ(own, q.From):
+		case holds && haveDifferentDigests(own, q.From):
 			return nil, fmt.Errorf("%s is for another architecture: it gives %s the digest %s, and the cluster runs %s",
 				g.Origin, current, text.Clip(own.Digest(), maxShownBytes), text.Clip(q.From.Digest(), maxShownBytes))
 		}
 	}
 	for _, g := range graphs {
 		for version, r := range g.releases {
-			if known, found := a.releases[version]; found && differ(known, r) {
+			if known, found := a.releases[version]; found && haveDifferentDigests(known, r) {
 				return nil, fmt.Errorf("%s and %s are for different architectures: they give one release two digests", origins[version], g.Origin)
 			}
 			a.releases[version] = r
@@ -50,7 +50,8 @@ func newAtlas(q *Query, graphs []*Graph) (*atlas, error) {
 	return a, nil
 }
 
-func differ(a, b Release) bool {
+// haveDifferentDigests is false if either digest is not known.
+func haveDifferentDigests(a, b Release) bool {
 	return a.Digest() != "" && b.Digest() != "" && a.Digest() != b.Digest()
 }
 

@@ -21,7 +21,7 @@ type channel struct {
 	minor  release.Minor
 }
 
-// parseChannel fails for a channel that spans all minors, such as OKD's.
+// parseChannel reports false for a channel that spans all minors, such as OKD's.
 func parseChannel(name string) (channel, bool) {
 	match := channelOfMinor.FindStringSubmatch(name)
 	if match == nil {
@@ -48,7 +48,8 @@ func (q *Query) family() string {
 
 // mayUse reports whether the cluster may be moved to a channel. An odd minor has no eus channel, hence the goal's stable one.
 func (q *Query) mayUse(c channel) bool {
-	return c.family == q.family() || (q.family() == eus && c == channel{family: stable, minor: q.Goal})
+	stableOfGoal := channel{family: stable, minor: q.Goal}
+	return c.family == q.family() || (q.family() == eus && c == stableOfGoal)
 }
 
 // compareChannels puts the cluster's own family first, and then the nearest minor.
@@ -83,16 +84,21 @@ func (q *Query) Wanted() []Wanted {
 	}
 	// The first channel past the goal holds the updates into the goal too.
 	from := q.From.Version.Minor()
-	for minor, pastGoal := from, false; !pastGoal; minor = minor.Next() {
-		if family != eus || hasExtendedSupport(minor) {
-			pastGoal = q.Goal.Before(minor)
-			add(channel{family: family, minor: minor}.String(), minor != from && !pastGoal)
+	for minor := from; ; minor = minor.Next() {
+		if family == eus && !hasExtendedSupport(minor) {
+			continue
+		}
+		pastGoal := q.Goal.Before(minor)
+		add(channel{family: family, minor: minor}.String(), minor != from && !pastGoal)
+		if pastGoal {
+			break
 		}
 	}
-	if family != eus {
-		add(channel{family: family, minor: q.Goal}.String(), true) // The train passes 4.23 by.
-	} else {
+	if family == eus {
 		add(channel{family: stable, minor: q.Goal}.String(), !hasExtendedSupport(q.Goal))
+	} else {
+		// The minor after 4.22 is 5.0, so the loop misses the channel of a goal of 4.23.
+		add(channel{family: family, minor: q.Goal}.String(), true)
 	}
 	if q.Channel != "" {
 		add(q.Channel, true)

@@ -13,8 +13,11 @@ import (
 // A release joins a later minor's channel only once a way leads from it into that minor, so the offers' channels are the guide.
 func (q *Query) FirstHop() Route {
 	later := q.laterChannels(q.From.Version, q.channels)
-	if len(later) > 0 && !slices.ContainsFunc(later, func(c channel) bool { return c.String() == q.Channel }) {
-		return Route{Hops: []Hop{{Channel: slices.MinFunc(later, q.compareChannels).String()}}}
+	isInLaterChannel := slices.ContainsFunc(later, func(c channel) bool { return c.String() == q.Channel })
+	if len(later) > 0 && !isInLaterChannel {
+		// The hop's release is known only once the cluster has fetched that channel's offers.
+		nearest := slices.MinFunc(later, q.compareChannels)
+		return Route{Hops: []Hop{{Channel: nearest.String()}}}
 	}
 
 	onward := slices.DeleteFunc(slices.Clone(q.offers), func(o offer) bool { return !q.isOnward(o) })
@@ -42,7 +45,7 @@ func (q *Query) laterChannels(version release.Version, names []string) []channel
 	return later
 }
 
-// reach returns how far towards the goal an offer's channels show a way. A channel that spans all minors shows no end.
+// reach returns how far towards the goal an offer's channels show a way. A channel that spans all minors is taken to reach the goal.
 func (q *Query) reach(o offer) release.Minor {
 	if q.family() == "" {
 		return q.Goal
@@ -67,8 +70,14 @@ func (q *Query) isOnward(o offer) bool {
 
 // compareOffers puts first one that may be taken, then a minor update, the furthest reach, the fewest risks and the newest release.
 func (q *Query) compareOffers(a, b offer) int {
+	needsAcceptance := func(o offer) int {
+		if q.countUnaccepted(o.Risks) > 0 {
+			return 1
+		}
+		return 0
+	}
 	return cmp.Or(
-		cmp.Compare(min(q.countUnaccepted(a.Risks), 1), min(q.countUnaccepted(b.Risks), 1)),
+		cmp.Compare(needsAcceptance(a), needsAcceptance(b)),
 		b.Version.Minor().StepsFrom(a.Version.Minor()),
 		q.reach(b).StepsFrom(q.reach(a)),
 		cmp.Compare(len(a.Risks), len(b.Risks)),

@@ -82,12 +82,14 @@ type offer struct {
 // NewQuery returns the query for a cluster, with every release allowed and no risk accepted.
 func NewQuery(cv *configv1.ClusterVersion, goal release.Minor) Query {
 	retrieved := cluster.FindCondition(cv.Status.Conditions, configv1.RetrievedUpdates)
+	// VersionNotFound is an answer too: the channel lacks the cluster's release.
+	connected := retrieved != nil && (retrieved.Status == configv1.ConditionTrue || retrieved.Reason == "VersionNotFound")
 	q := Query{
 		From:      Release{Version: update.Current(cv), Image: cv.Status.Desired.Image},
 		Channel:   cv.Spec.Channel,
 		Goal:      goal,
 		Allows:    func(release.Version) bool { return true },
-		Connected: retrieved != nil && (retrieved.Status == configv1.ConditionTrue || retrieved.Reason == "VersionNotFound"),
+		Connected: connected,
 		channels:  cv.Status.Desired.Channels,
 	}
 	for _, recommended := range cv.Status.AvailableUpdates {
@@ -127,7 +129,10 @@ func (q *Query) DoubtsChannel(channel string) bool {
 
 // leadsOn reports whether an update is one that a route to the goal may have: forwards, by a minor at most, and not past the goal.
 func (q *Query) leadsOn(from, to release.Version) bool {
-	return !to.Before(from) && to != from && to.Minor().StepsFrom(from.Minor()) <= 1 && !q.Goal.Before(to.Minor())
+	goesForwards := to != from && !to.Before(from)
+	skipsAMinor := to.Minor().StepsFrom(from.Minor()) > 1
+	passesGoal := q.Goal.Before(to.Minor())
+	return goesForwards && !skipsAMinor && !passesGoal
 }
 
 func (q *Query) countUnaccepted(risks []Risk) int {

@@ -41,6 +41,7 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 		closure.Conditional = a.hopsOf(best, ways)
 		closure.ToAccept = q.risksToAccept(closure.Conditional)
 	}
+	// The policy is to blame if the search does better without it.
 	unlimited, arrivesUnlimited := a.bestArrival(a.explore(func(release.Version) bool { return true }))
 	if arrivesUnlimited && (unlimited.risks == 0 || !arrives) {
 		closure.Why += " The policy's allowedVersions bars the rest of the way."
@@ -56,8 +57,9 @@ func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]w
 	}
 	ways := map[release.Version]way{a.From.Version: {to: a.From}}
 	queue := []way{{to: a.From}}
-	for ; len(queue) > 0; queue = queue[1:] {
+	for len(queue) > 0 {
 		here := queue[0]
+		queue = queue[1:]
 		isOutdone := compareWays(ways[here.to.Version], here) < 0
 		if isOutdone || here.to.Version.Minor() == a.Goal {
 			continue
@@ -66,13 +68,19 @@ func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]w
 			if !allowed[hop.Version] {
 				continue
 			}
-			onward := way{to: hop.Release, risks: here.risks + a.countUnaccepted(hop.Risks), hops: here.hops + 1, before: here.to.Version}
+			onward := way{
+				to:     hop.Release,
+				risks:  here.risks + a.countUnaccepted(hop.Risks),
+				hops:   here.hops + 1,
+				before: here.to.Version,
+			}
 			known, found := ways[hop.Version]
 			switch {
 			case !found || compareWays(onward, known) < 0:
 				ways[hop.Version] = onward
 				queue = append(queue, onward)
 			case compareWays(onward, known) == 0 && release.Compare(onward.before, known.before) > 0:
+				// Of two ways that are as good, the one through the newer release wins. What follows it stays as it is.
 				ways[hop.Version] = onward
 			}
 		}
@@ -80,6 +88,7 @@ func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]w
 	return ways
 }
 
+// bestArrival returns the best way into the goal, and of equals the one to the newest release.
 func (a *atlas) bestArrival(ways map[release.Version]way) (best way, arrives bool) {
 	for version, w := range ways {
 		if version.Minor() != a.Goal {
@@ -116,14 +125,18 @@ func (a *atlas) bestHop(from Hop, to Release) Hop {
 			choices = append(choices, hop)
 		}
 	}
-	changes := func(hop Hop) int {
+	changesOfChannel := func(hop Hop) int {
 		if hop.Channel == from.Channel {
 			return 0
 		}
 		return 1
 	}
 	return slices.MinFunc(choices, func(x, y Hop) int {
-		return cmp.Or(a.countUnaccepted(x.Risks)-a.countUnaccepted(y.Risks), len(x.Risks)-len(y.Risks), changes(x)-changes(y))
+		return cmp.Or(
+			cmp.Compare(a.countUnaccepted(x.Risks), a.countUnaccepted(y.Risks)),
+			cmp.Compare(len(x.Risks), len(y.Risks)),
+			cmp.Compare(changesOfChannel(x), changesOfChannel(y)),
+		)
 	})
 }
 

@@ -24,10 +24,10 @@ const (
 )
 
 var (
-	// needless are the kinds that only requests are judged by.
-	needless = []*kind.Resource{cluster.AddonKind.Resource, cluster.APIUseKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource}
-	// bulky are those that are too large to read every few seconds for hours.
-	bulky = slices.Concat(drain.Kinds, cluster.WebhookKinds)
+	// kindsOnlyForRequests tell nothing of an update under way.
+	kindsOnlyForRequests = []*kind.Resource{cluster.AddonKind.Resource, cluster.APIUseKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource}
+	// bulkyKinds are too large to read every few seconds for hours.
+	bulkyKinds = slices.Concat(drain.Kinds, cluster.WebhookKinds)
 )
 
 // Result is the answer for one cluster.
@@ -39,7 +39,7 @@ type Result struct {
 // Read reads a cluster, and assesses its update.
 func Read(ctx context.Context, from source.Options) (*Result, error) {
 	from.Also = progress.Kinds
-	from.Without = slices.Concat(from.Without, needless)
+	from.Without = slices.Concat(from.Without, kindsOnlyForRequests)
 	c, err := source.Read(ctx, from)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ type Observer interface {
 	Failed(error)
 }
 
-// Wait goes on from a first result while the update is progressing, and ctx lasts. It returns the last whole result.
+// Wait goes on from a first result while the update is progressing, and ctx lasts. It returns the last result that it could read.
 // An update restarts the API servers, so no failure to read ends it.
 func Wait(ctx context.Context, from source.Options, first *Result, observer Observer) *Result {
 	from = first.Cluster.OptionsToReread(from)
@@ -81,7 +81,7 @@ func poll(ctx context.Context, from source.Options) (*Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	light := from
-	light.Without = bulky
+	light.Without = bulkyKinds
 	result, err := Read(ctx, light)
 	if err == nil && (result.State != progress.Progressing || result.hasLongDrain()) {
 		result, err = Read(ctx, from)
@@ -96,7 +96,8 @@ func (r *Result) hasLongDrain() bool {
 	return slices.ContainsFunc(r.Working, func(w nodes.Work) bool { return w.HasDrainedFor(longDrain, r.Cluster.Time) })
 }
 
-// readAgain gives the report at the end of the time its workloads, if the cluster answers soon.
+// readAgain reads every kind once more when the time is up, since the last poll may have left the bulky ones out.
+// If the cluster does not answer soon, the last result stands.
 func readAgain(ctx context.Context, from source.Options, last *Result) *Result {
 	ctx, cancel := context.WithTimeout(ctx, 2*pollInterval)
 	defer cancel()
