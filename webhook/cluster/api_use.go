@@ -55,10 +55,10 @@ func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {
 			}
 		}
 	}
-	unnamed := len(callers) == 0 && api.Status.RequestCount > 0
+	hasUnnamedCallers := len(callers) == 0 && api.Status.RequestCount > 0
 	maps.DeleteFunc(callers, func(name string, _ bool) bool { return slices.Contains(platformCallers, name) })
 	removedIn := release.ParseKubelet(api.Status.RemovedInRelease)
-	if removedIn == 0 || (len(callers) == 0 && !unnamed) {
+	if removedIn == 0 || (len(callers) == 0 && !hasUnnamedCallers) {
 		return nil
 	}
 	return &APIUse{Name: api.Name, RemovedIn: removedIn, Callers: slices.Sorted(maps.Keys(callers))}

@@ -73,11 +73,14 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 	part := listing.Part(service.Namespace)
 	backend := BackendDead
 	for _, e := range EndpointKind.InPart(part) {
-		switch {
-		case e.service != service.Name:
-		case e.ready:
+		if e.service != service.Name {
+			continue
+		}
+		if e.ready {
 			return BackendUp, kind.Coverage{}
-		case e.since.IsZero() && e.terminating, !clock.HasPassed(e.since.Add(restartPeriod)):
+		}
+		isBeingReplaced := e.since.IsZero() && e.terminating
+		if isBeingReplaced || !clock.HasPassed(e.since.Add(restartPeriod)) {
 			backend = BackendRestarting
 		}
 	}

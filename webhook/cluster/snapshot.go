@@ -48,10 +48,10 @@ type Snapshot struct {
 	// exemptions are those that have not expired, and exemptionsExpire is when the first of them will.
 	exemptions       []Exemption
 	exemptionsExpire time.Time
-	// drains is set unless the cluster updates its nodes without draining them.
-	drains    bool
-	anonymous bool
-	memo      *memo
+	// drainsNodes is set unless the cluster updates its nodes without draining them.
+	drainsNodes bool
+	anonymous   bool
+	memo        *memo
 }
 
 // NewSnapshot builds the snapshot of the objects as they stand at now.
@@ -87,13 +87,13 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
 		next.Operators = newOperators(objects.Listings, now)
 	}
-	next.drains = !next.hasSingleControlPlaneNode() // Such a cluster drains no node, not even an added worker.
-	sameWebhooks := next.Operators == s.Operators && next.drains == s.drains && objects.SameAs(s.Listings, WebhookKinds...)
+	next.drainsNodes = !next.hasSingleControlPlaneNode() // Such a cluster drains no node, not even an added worker.
+	sameWebhooks := next.Operators == s.Operators && next.drainsNodes == s.drainsNodes && objects.SameAs(s.Listings, WebhookKinds...)
 	if !sameWebhooks || calendar.HasExpired(s.Webhooks.expires, now) {
-		next.Webhooks = newWebhooks(objects, next.Operators, next.drains, now)
+		next.Webhooks = newWebhooks(objects, next.Operators, next.drainsNodes, now)
 	}
 	var obstaclesChanged bool
-	if next.drains {
+	if next.drainsNodes {
 		next.Drains, obstaclesChanged = s.Drains.Next(next.drainInput(), now)
 	} else {
 		next.Drains = drain.NoDrains()
@@ -176,7 +176,7 @@ func matches(pattern, name string) bool {
 }
 
 // DrainsNodes reports whether the cluster drains a node before it updates it.
-func (s *Snapshot) DrainsNodes() bool { return s.drains }
+func (s *Snapshot) DrainsNodes() bool { return s.drainsNodes }
 
 // Infrastructure returns the cluster's, or the zero value if it was not read.
 func (s *Snapshot) Infrastructure() Infrastructure {

@@ -100,7 +100,9 @@ func (s *webhookSurvey) dependents(hook Webhook, writes []*Write) []Dependent {
 			if len(d.Namespaces) == 0 {
 				continue
 			}
-			d.Certain = reach == InPlatform || (isOptOut(hook.namespaces) && slices.ContainsFunc(d.Namespaces, s.operators.isPlatform))
+			// A drain may meet no pod of a few chosen namespaces, but it does meet the platform's.
+			selectsBroadly := isOptOut(hook.namespaces) && slices.ContainsFunc(d.Namespaces, s.operators.isPlatform)
+			d.Certain = reach == InPlatform || selectsBroadly
 		}
 		dependents = append(dependents, d)
 	}

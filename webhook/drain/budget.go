@@ -150,6 +150,7 @@ func (b *Budget) mayHoldPods() bool {
 
 // holds reports whether the budget, being at zero, refuses to evict a running pod.
 func (b *Budget) holds(pod *Pod) bool {
+	// A pod that is not ready may go if the budget says so, or if the budget has enough healthy pods without it.
 	hasEnoughWithout := b.desired > 0 && b.Healthy >= b.desired
 	return pod.ready || (!b.evictsUnhealthy && !hasEnoughWithout)
 }
@@ -161,20 +162,11 @@ func (b *Budget) capacity(pods []*Pod) int {
 	case b.product == controlPlaneGuard: // A cordoned node has no guard pod, and gets one back afterwards.
 		return b.desired + 1
 	case b.countsPods():
-		return max(live, b.expected-(len(pods)-live))
+		gone := len(pods) - live // The controller counts these too, although they will never be healthy.
+		return max(live, b.expected-gone)
 	default:
 		return max(live, b.expected)
 	}
-}
-
-func count[T any](items []T, test func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if test(item) {
-			n++
-		}
-	}
-	return n
 }
 
 // causeAt tells why a budget is at zero, if its workload should have that many pods.

@@ -11,7 +11,7 @@ import (
 )
 
 // Any tenant can create budgets and pods, in any number and of a megabyte each. These limits bound the time and the
-// memory that one namespace can take. Past one of the first four it is not judged, and the others are judged as ever.
+// memory that one namespace can take. A namespace that is past one of the first four is not judged, which costs no other its verdict.
 const (
 	maxBudgets = 1000
 	// maxSelectorTerms bounds the keys and values in one budget's selector.

@@ -104,13 +104,3 @@ func (m matches) overlaps() []*overlap {
 	}
 	return sorted
 }
-
-func where[T any](items []T, test func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if test(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}

@@ -59,15 +59,17 @@ func newNamespace(in contents, now time.Time) *namespace {
 	return n
 }
 
+// add keeps an obstacle, unless it is known to hold no pod.
 func (n *namespace) add(o Obstacle) {
-	switch {
-	case len(o.doubtOn) == 0 && o.Cause != PodsUnread:
-	case o.Doubt == ShouldBeReleased:
+	if len(o.doubtOn) == 0 && o.Cause != PodsUnread {
+		return
+	}
+	if o.Doubt == ShouldBeReleased {
 		o.Cause = NotYetReleased
 		n.awaited = append(n.awaited, o)
-	default:
-		n.obstacles = append(n.obstacles, o)
+		return
 	}
+	n.obstacles = append(n.obstacles, o)
 }
 
 func (n *namespace) addMachine(machine *Machine) {
@@ -81,7 +83,7 @@ func (n *namespace) addMachine(machine *Machine) {
 	n.add(o)
 }
 
-// addBudgets adds nothing if the namespace is past a limit, and returns which.
+// addBudgets adds the obstacles that budgets make. If the namespace is past a limit it adds none, and the error names the limit.
 func (n *namespace) addBudgets() error {
 	if n.budgets.Len() > maxBudgets {
 		return errTooManyBudgets
@@ -110,15 +112,19 @@ func (n *namespace) addBudgets() error {
 	for _, b := range budgets {
 		pods := m.podsOf[b]
 		n.noteMissingPods(b, pods)
-		found := len(n.obstacles)
+		obstaclesBefore := len(n.obstacles)
 		switch {
-		case !b.mayHoldPods():
+		case !b.mayHoldPods(): // It can still be a crowd.
 		case b.Database != "":
 			n.addPrimary(b, pods, standbys[b.Database])
 		default:
 			n.addBudgetAtZero(b, pods, m)
 		}
-		if c, isCrowd := crowdOf(b, pods); isCrowd && len(n.obstacles) == found && !b.product.releases() {
+		isObstacle := len(n.obstacles) > obstaclesBefore
+		if isObstacle || b.product.releases() {
+			continue
+		}
+		if c, isCrowd := crowdOf(b, pods); isCrowd {
 			n.crowds = append(n.crowds, c)
 		}
 	}

@@ -40,17 +40,17 @@ func crowdOf(b *Budget, pods []*Pod) (crowd, bool) {
 	return c, true
 }
 
-// scout looks for other nodes for the pods and virtual machines of one namespace.
-type scout struct {
+// hostSearch looks for other nodes for the pods and virtual machines of one namespace.
+type hostSearch struct {
 	layout *nodes.Layout
-	found  map[wish]nodes.Hosts
+	found  map[hostQuery]nodes.Hosts
 	tries  int
 	// pastLimit is set once some question could not be answered.
 	pastLimit error
 }
 
-// wish is all that is asked of a node.
-type wish struct {
+// hostQuery is all that is asked of a node.
+type hostQuery struct {
 	constraints constraints
 	labels      kind.PackedLabels
 }
@@ -60,12 +60,12 @@ func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
 	if layout.Assumed || layout.Gaps[nodes.NodeKind.Resource].IsGap() {
 		return nil, nil // The other node may be one that was not read. The report tells of that.
 	}
-	s := scout{layout: layout, found: map[wish]nodes.Hosts{}}
+	s := hostSearch{layout: layout, found: map[hostQuery]nodes.Hosts{}}
 	var obstacles []Obstacle
 	for _, c := range n.crowds {
 		o := Obstacle{Cause: NowhereToGo, Budgets: []*Budget{c.budget}, Workload: c.workload}
 		for _, node := range slices.Sorted(maps.Keys(c.podsOn)) {
-			isPinned := func(pod *Pod) bool { return s.findsOnly(node, pod.template.Value().constraints, nil) }
+			isPinned := func(pod *Pod) bool { return s.hasNoOtherHost(node, pod.template.Value().constraints, nil) }
 			if count(c.podsOn[node], isPinned) > c.slack {
 				o.hold(node, Unproven, c.budget.product)
 			}
@@ -73,7 +73,7 @@ func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
 		obstacles = append(obstacles, o)
 	}
 	for _, machine := range n.migrating {
-		if s.findsOnly(machine.node, machine.constraints, machine.labelsOfTarget(layout.LabelsOf(machine.node))) {
+		if s.hasNoOtherHost(machine.node, machine.constraints, machine.labelsOfTarget(layout.LabelsOf(machine.node))) {
 			o := Obstacle{Cause: NowhereToGo, Machine: machine}
 			o.hold(machine.node, Unproven, nil)
 			obstacles = append(obstacles, o)
@@ -82,9 +82,9 @@ func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
 	return obstacles, s.pastLimit
 }
 
-// findsOnly reports whether it is known that no node but this one meets the constraints and has the labels.
-func (s *scout) findsOnly(node string, c constraints, required labels.Set) bool {
-	key := wish{constraints: c, labels: kind.PackLabels(required)}
+// hasNoOtherHost reports whether it is known that no node but this one meets the constraints and has the labels.
+func (s *hostSearch) hasNoOtherHost(node string, c constraints, required labels.Set) bool {
+	key := hostQuery{constraints: c, labels: kind.PackLabels(required)}
 	hosts, asked := s.found[key]
 	if !asked {
 		if s.tries > maxNodeTries {

@@ -59,12 +59,13 @@ type Obstacle struct {
 
 // hold notes a pod that the obstacle keeps on a node.
 func (o *Obstacle) hold(node string, doubt Doubt, product *Product) {
-	if o.doubtOn == nil || doubt < o.Doubt {
+	isFirst := o.doubtOn == nil
+	if isFirst {
+		o.doubtOn = map[string]Doubt{}
+	}
+	if isFirst || doubt < o.Doubt {
 		o.Doubt = doubt
 		o.Product = product
-	}
-	if o.doubtOn == nil {
-		o.doubtOn = map[string]Doubt{}
 	}
 	if before, found := o.doubtOn[node]; !found || doubt < before {
 		o.doubtOn[node] = doubt

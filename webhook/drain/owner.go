@@ -44,7 +44,7 @@ func controllerOf(pod *corev1.Pod) Owner {
 // IsCustom reports whether the owner is a custom resource. The groups of Kubernetes' own workloads have no domain.
 func (o Owner) IsCustom() bool { return strings.Contains(o.Group, ".") }
 
-// HasScale reports whether the owner is known to have a number of replicas, which a budget can count by.
-func (o Owner) HasScale() bool {
+// hasScale reports whether the owner is known to have a number of replicas, which a budget can count by.
+func (o Owner) hasScale() bool {
 	return !o.IsCustom() && slices.Contains([]string{"Deployment", "DeploymentConfig", "ReplicaSet", "StatefulSet", "ReplicationController"}, o.Kind)
 }

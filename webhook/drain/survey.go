@@ -1,4 +1,4 @@
-// Package drain finds what would stop the drain of a node: disruption budgets and virtual machines.
+// Package drain finds what would stop the drain of a node: disruption budgets, virtual machines and pods that will not die.
 package drain
 
 import (
@@ -42,14 +42,14 @@ type Unjudged struct {
 type surveyed struct {
 	*namespace
 	located []Obstacle
-	// unscouted is set if a limit kept the search for other nodes from finishing.
-	unscouted error
+	// searchPastLimit is set if a limit kept the search for other nodes from finishing.
+	searchPastLimit error
 }
 
 // locate finds the obstacles that stand on a node that a pool drains.
 func (n *surveyed) locate(layout *nodes.Layout) {
 	var pinned []Obstacle
-	pinned, n.unscouted = n.nowhereToGo(layout)
+	pinned, n.searchPastLimit = n.nowhereToGo(layout)
 	n.located = nil
 	for _, o := range slices.Concat(n.obstacles, pinned) {
 		if o.locate(layout) {
@@ -130,7 +130,7 @@ func (s *Survey) Next(input Input, now time.Time) (next *Survey, changed bool) {
 func (s *Survey) add(name string, n surveyed) {
 	s.namespaces[name] = n
 	s.Obstacles = append(s.Obstacles, n.located...)
-	if why := cmp.Or(n.pastLimit, n.unscouted); why != nil {
+	if why := cmp.Or(n.pastLimit, n.searchPastLimit); why != nil {
 		s.Unjudged = append(s.Unjudged, Unjudged{Namespace: name, Why: why})
 	}
 	if n.lacksWebhooksOf != nil {

@@ -32,7 +32,7 @@ func workloadOf(pods []*Pod, capacity int) Workload {
 			w.Ownerless++
 			continue
 		}
-		if !controller.HasScale() {
+		if !controller.hasScale() {
 			w.Unscalable = true
 		}
 		if len(w.Controllers) < maxControllers && !slices.Contains(w.Controllers, controller) {

@@ -86,7 +86,7 @@ func (n Node) isDead(clock *calendar.Clock) bool {
 	return n.kubeletDown && n.health(clock) != Available && clock.HasPassed(n.kubeletDownSince.Add(blipPeriod))
 }
 
-// isJustCordoned takes a cordon that gives no time for an old one.
+// isJustCordoned counts a cordon of unknown age as an old one.
 func (n Node) isJustCordoned(clock *calendar.Clock) bool {
 	return n.cordoned && !clock.HasPassed(n.cordonedSince.Add(blipPeriod))
 }
@@ -97,7 +97,7 @@ func (n Node) isExcusedAsLeaving(clock *calendar.Clock) bool {
 	return n.leaving && !clock.HasLasted(n.leavingSince, excusePeriod)
 }
 
-// isNotReadyFor takes a condition that gives no time for an old one.
+// isNotReadyFor counts a condition of unknown age as an old one.
 func (n Node) isNotReadyFor(period time.Duration, clock *calendar.Clock) bool {
 	return n.notReady && clock.HasPassed(n.notReadySince.Add(period))
 }

@@ -130,7 +130,13 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 		group.add(node.name)
 		l.groupOf[node.name] = group
 		if node.phase != notWorking {
-			l.Working = append(l.Working, Work{Node: node.name, Pool: at.pool, Phase: node.phase, Failed: node.activity == failing, Since: node.cordonedSince})
+			l.Working = append(l.Working, Work{
+				Node:   node.name,
+				Pool:   at.pool,
+				Phase:  node.phase,
+				Failed: node.activity == failing,
+				Since:  node.cordonedSince,
+			})
 		}
 		if node.isInService(group.Health) {
 			l.inService = append(l.inService, &all[i])

@@ -19,7 +19,7 @@ func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
 		return Selector{}, err
 	}
 	requirements, _ := parsed.Requirements()
-	return Selector{requirements}, nil
+	return Selector{requirements: requirements}, nil
 }
 
 // selects reports whether the labels are selected, and whether that can be known when values are masked.

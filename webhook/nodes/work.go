@@ -39,7 +39,7 @@ func (w Work) HasDrainedFor(period time.Duration, now time.Time) bool {
 	switch {
 	case w.Phase != Draining:
 		return false
-	case w.Since.IsZero():
+	case w.Since.IsZero(): // The only sign of its age is then the failure, which comes after drainTimeout.
 		return w.Failed && period <= drainTimeout
 	default:
 		return now.Sub(w.Since) >= period
@@ -51,10 +51,11 @@ func phaseOf(node *corev1.Node, n *Node) Phase {
 	desired := node.Annotations[mcoPrefix+"desiredDrain"]
 	done := desired == node.Annotations[mcoPrefix+"lastAppliedDrain"]
 	drain := strings.HasPrefix(desired, "drain-")
+	isBeingUpdated := n.activity == updating || n.activity == failing
 	switch {
 	case drain && !done:
 		return Draining
-	case n.activity != updating && n.activity != failing, n.config == "":
+	case !isBeingUpdated || n.config == "":
 		return notWorking
 	case n.kubeletDown:
 		return Rebooting

@@ -60,7 +60,7 @@ func findObstacles(in Input) []Finding {
 	var findings []Finding
 	for _, obstacle := range in.Cluster.Drains.Obstacles {
 		if in.Phase == update.Underway {
-			if finding, holds := heldDrains(in, obstacle); holds {
+			if finding, holds := findHeldDrains(in, obstacle); holds {
 				findings = append(findings, finding)
 				continue
 			}

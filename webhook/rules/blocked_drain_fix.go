@@ -18,7 +18,8 @@ func clearObstacle(o drain.Obstacle) Fix {
 		return freeMachine(o)
 	}
 	b := o.Budgets[0]
-	ownedByProduct := o.Product != nil && !slices.ContainsFunc(o.Budgets, func(other *drain.Budget) bool { return other.Operator != b.Operator })
+	haveOneOwner := !slices.ContainsFunc(o.Budgets, func(other *drain.Budget) bool { return other.Operator != b.Operator })
+	ownedByProduct := o.Product != nil && haveOneOwner
 	switch {
 	case o.Cause == drain.NowhereToGo:
 		return makeRoom(o)
@@ -150,12 +151,11 @@ func addReplicas(b *drain.Budget, w drain.Workload) (Step, bool) {
 func freeMachine(o drain.Obstacle) Fix {
 	m := o.Machine
 	describe := onObject("describe", "virtualmachineinstance", m.Namespace, m.Name)
-	switch o.Cause {
-	case drain.NowhereToGo:
+	if o.Cause == drain.NowhereToGo {
 		return Fix{{Text: "add a node that suits it, or have its owner shut it down before the update. To see what it asks for:", Command: describe}}
-	case drain.NotYetReleased:
+	}
+	if o.Cause == drain.NotYetReleased {
 		return Fix{{Text: o.Product.Advice + ":", Command: describe}}
-	default:
 	}
 	fix := Fix{{
 		Text:    "its owner can remove what keeps it from migrating. The condition LiveMigratable tells:",

@@ -17,8 +17,8 @@ const (
 	releasePeriod = time.Hour
 )
 
-// heldDrains returns the finding of an obstacle that holds some drain under way, if it does.
-func heldDrains(in Input, o drain.Obstacle) (Finding, bool) {
+// findHeldDrains returns the finding of an obstacle that holds some drain under way, if it does.
+func findHeldDrains(in Input, o drain.Obstacle) (Finding, bool) {
 	var names []string
 	for _, work := range in.Cluster.Working {
 		doubt, holds := o.DoubtOn(work.Node)
@@ -37,7 +37,7 @@ func heldDrains(in Input, o drain.Obstacle) (Finding, bool) {
 	objects := objectsOf(o)
 	return Finding{
 		Blocks:  true,
-		Message: fmt.Sprintf("%s, so %s has stopped at the drain of %s.", describeObstacle(o, objects), aPoolOf(held), held.Describe("")),
+		Message: fmt.Sprintf("%s, so %s has stopped at the drain of %s.", describeObstacle(o, objects), eachPoolOf(held), held.Describe("")),
 		Fix:     clearObstacle(o),
 		Nodes:   held,
 		Objects: objects,
@@ -45,14 +45,15 @@ func heldDrains(in Input, o drain.Obstacle) (Finding, bool) {
 	}, true
 }
 
-func aPoolOf(set nodes.Set) string {
+// eachPoolOf names the nodes' pools in words that take a singular verb.
+func eachPoolOf(set nodes.Set) string {
 	if len(set.ByPool()) > 1 {
 		return "each of " + poolsOf(set)
 	}
 	return poolsOf(set)
 }
 
-// findUnreleased finds what a product should have freed, and has not. Found are the findings so far.
+// findUnreleased finds what a product should have freed, and has not. It leaves out objects that already have a finding.
 func findUnreleased(in Input, found []Finding) []Finding {
 	isOverdue := func(work nodes.Work) bool { return work.HasDrainedFor(releasePeriod, in.At) }
 	if !slices.ContainsFunc(in.Cluster.Working, isOverdue) {
@@ -60,7 +61,7 @@ func findUnreleased(in Input, found []Finding) []Finding {
 	}
 	var findings []Finding
 	for _, o := range in.Cluster.Drains.Awaited() {
-		finding, holds := heldDrains(in, o)
+		finding, holds := findHeldDrains(in, o)
 		if holds && !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Objects, finding.Objects) }) {
 			findings = append(findings, finding)
 		}
@@ -76,10 +77,10 @@ func findUndyingPods(in Input) []Finding {
 	var findings []Finding
 	for _, pod := range drain.UndyingPods(in.Cluster.Listings, in.At) {
 		node := in.drained(in.Cluster.Named([]string{pod.Node}))
-		draining := slices.ContainsFunc(in.Cluster.Working, func(w nodes.Work) bool { return w.Node == pod.Node && w.Phase == nodes.Draining })
 		if len(node) == 0 {
 			continue
 		}
+		draining := slices.ContainsFunc(in.Cluster.Working, func(w nodes.Work) bool { return w.Node == pod.Node && w.Phase == nodes.Draining })
 		cause := "It has no finalizer, so its kubelet cannot stop it, or cannot unmount its volumes."
 		instruction := "see what keeps the kubelet from stopping it:"
 		if len(pod.Finalizers) > 0 {

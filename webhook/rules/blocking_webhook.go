@@ -31,7 +31,8 @@ func findBlockingWebhooks(in Input) []Finding {
 		for _, dependent := range hook.Dependents {
 			needs = append(needs, describeDependent(dependent))
 		}
-		first := hook.Dependents[0] // Only the last can be uncertain.
+		// Only the writes of a drain can be uncertain, and those come last. So if any are certain, the first are.
+		first := hook.Dependents[0]
 		findings = append(findings, Finding{
 			Blocks: hook.Backend == cluster.BackendDead && first.Certain && in.IsMinor(),
 			Message: fmt.Sprintf("webhook %s of %s %s must answer before %s. %s",

@@ -23,7 +23,9 @@ func findIncompatibleAddons(in Input) []Finding {
 	var findings []Finding
 	for _, addon := range cluster.AddonKind.In(in.Cluster.Listings) {
 		switch {
-		case addon == nil, supports(addon, in.Target.Minor()), addon.Fault != "" && in.IsPatch():
+		case addon == nil || supports(addon, in.Target.Minor()):
+			continue
+		case addon.Fault != "" && in.IsPatch(): // A limit that cannot be read holds back only minor updates.
 			continue
 		case in.Phase == update.Ahead && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
 			continue

@@ -8,9 +8,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/update"
 )
 
-// RHELWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
+// rhelWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
 // and still says Updated. From 4.19 they are not supported at all.
-var RHELWorkers = Rule{
+var rhelWorkers = Rule{
 	Name:    "rhel-workers",
 	Exempts: Nodes,
 	phases:  update.Requested | update.Underway | update.Ahead,

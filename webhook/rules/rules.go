@@ -23,7 +23,7 @@ var All = []Rule{
 	UnpooledNodes,
 	StalledPool,
 	PausedPool,
-	RHELWorkers,
+	rhelWorkers,
 	BlockedDrain,
 	unhealthyOperators,
 	blockingWebhook,

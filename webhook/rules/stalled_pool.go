@@ -158,28 +158,28 @@ func (s *stall) addStuckNodes(in Input, pool nodes.Pool, members nodes.Set) {
 	report := func(serious bool, consequence string, a ...any) {
 		s.add(serious, "in pool "+pool.Name+", "+states+"; "+fmt.Sprintf(consequence, a...), fix...)
 	}
-	budget, _ := pool.MaxUnavailable() // An invalid one has been reported.
+	maxUnavailable, _ := pool.MaxUnavailable() // An invalid one has been reported by addSettings.
 	lasting := stuck.Where(staysStuck).Count()
 	underway := in.Phase == update.Underway
 	left := Awaited(members).Where(func(g *nodes.Group) bool { return !in.HasUpdated(g) })
 	switch {
-	case pool.Required && (lasting > 0 || !underway): // While an update reboots nodes, a blip is no news.
+	case pool.Required && (lasting > 0 || !underway): // While an update reboots nodes, one that is briefly down is normal.
 		report(true, "the update to %s cannot complete without every node of this pool.", in.Target)
 	case len(dead) > 0 && !in.isCatchingUp():
 		report(true, haltsOnDeadNode, in.Target)
 	case lasting == 0:
 		report(false, "if that lasts, the pool will not finish its update to %s.", in.Target)
-	case underway && lasting >= budget:
-		report(len(left) > 0, "that uses up maxUnavailable (%d), so the pool can update no further node to %s.", max(budget, 1), in.Target)
+	case underway && lasting >= maxUnavailable:
+		report(len(left) > 0, "that uses up maxUnavailable (%d), so the pool can update no further node to %s.", max(maxUnavailable, 1), in.Target)
 	case underway && len(left) > 0 && len(left.Where(staysStuck)) == len(left):
 		report(true, "the pool has no other node left, so it cannot finish its update to %s.", in.Target)
 	case underway:
-		report(false, "the pool goes on with its other nodes (maxUnavailable is %d), but will not say Updated.", budget)
-	case lasting >= budget:
-		report(true, "that uses up maxUnavailable (%d), so the pool would update no node to %s.", max(budget, 1), in.Target)
+		report(false, "the pool goes on with its other nodes (maxUnavailable is %d), but will not say Updated.", maxUnavailable)
+	case lasting >= maxUnavailable:
+		report(true, "that uses up maxUnavailable (%d), so the pool would update no node to %s.", max(maxUnavailable, 1), in.Target)
 	case lasting >= pool.Size:
 		report(true, "the pool has no other node, so it would update none to %s.", in.Target)
 	default:
-		report(false, "the pool can start on %s (maxUnavailable is %d) but would never finish.", in.Target, budget)
+		report(false, "the pool can start on %s (maxUnavailable is %d) but would never finish.", in.Target, maxUnavailable)
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // notAwaitedIfExemptFrom are the rules whose exemption says that a node is not expected to update.
-// They are spelt out, since the rules themselves depend on this list.
+// The names are spelt out, since referring to the rules, which use this list, would be an initialization cycle.
 var notAwaitedIfExemptFrom = []string{"kubelet-skew", "unpooled-nodes", "stalled-pool", "rhel-workers"}
 
 // Awaited returns those of the nodes that an update is not complete without: all but the exempt, and those that are joining a pool.

@@ -91,7 +91,8 @@ func patchUpdate(in Input, version, image string) string {
 		Mode         configv1.UpdateMode                  `json:"mode,omitempty"`
 	}{Version: version, Image: image, Mode: in.Request.Mode}
 	if in.Request.Force || stored.Force {
-		request.Force = new(!stored.Force && !in.ForbidForce) // Only a force that cannot have been inherited is repeated.
+		// A force that may have been inherited from the stored request is turned off, and so is one that the policy forbids.
+		request.Force = new(!stored.Force && !in.ForbidForce)
 	}
 	if in.Request.Architecture != stored.Architecture {
 		request.Architecture = &in.Request.Architecture

@@ -28,7 +28,8 @@ var firstToPreferMaster = release.Minor{X: 4, Y: 14}
 func findUnpooledNodes(in Input) []Finding {
 	var findings []Finding
 	stranded := in.nodes.Where(func(g *nodes.Group) bool {
-		return g.Stranded() || (len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster))
+		isContestedMaster := len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster)
+		return g.Stranded() || isContestedMaster
 	})
 	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
 	leftBehind := stranded.Where(in.isLeftBehind)
@@ -95,7 +96,7 @@ func splitByPlace(set nodes.Set, byOS bool) []nodes.Set {
 // joinPool says how to give a pool to stranded nodes that are all in the same place.
 func joinPool(in Input, set nodes.Set) Fix {
 	group := set[0]
-	remedy := set[0].Remedy
+	remedy := group.Remedy
 	them := agree(set, "it", "them")
 	var instruction string
 	switch {

@@ -28,21 +28,23 @@ func findWrongArchitecture(in Input) []Finding {
 	if len(foreign) == 0 {
 		return nil
 	}
-	var kinds []string
+	var clauses []string
 	for _, set := range foreign.Split(func(a, b *nodes.Group) bool { return a.Architecture == b.Architecture }) {
-		kinds = append(kinds, set.Describe("")+agree(set, " is ", " are ")+set[0].Architecture)
+		clauses = append(clauses, set.Describe("")+agree(set, " is ", " are ")+set[0].Architecture)
 	}
 	consequence := "The update would start, and halt half-way when the platform's pods fail there."
 	if slices.ContainsFunc(foreign, func(g *nodes.Group) bool { return g.ControlPlane }) {
 		consequence = "The control plane could not even unpack it."
 	}
 	wanted := "multi"
-	if len(kinds) == 1 && foreign.Count() == in.nodes.Where(func(g *nodes.Group) bool { return g.OS != nodes.Windows }).Count() {
+	linux := in.nodes.Where(func(g *nodes.Group) bool { return g.OS != nodes.Windows })
+	allHaveOneArchitecture := len(clauses) == 1 && foreign.Count() == linux.Count()
+	if allHaveOneArchitecture {
 		wanted = foreign[0].Architecture
 	}
 	return []Finding{{
 		Blocks:  true,
-		Message: fmt.Sprintf("the image is for %s, but %s. %s", in.Architecture, strings.Join(kinds, " and "), consequence),
+		Message: fmt.Sprintf("the image is for %s, but %s. %s", in.Architecture, strings.Join(clauses, " and "), consequence),
 		Fix:     Fix{{Text: "ask for the release's " + wanted + " image."}},
 		Nodes:   foreign,
 	}}

@@ -69,7 +69,7 @@ func isObjection(reason string, objecting []cluster.Operator) bool {
 func (u Update) hasCleared(reason string, s *cluster.Snapshot) bool {
 	minor := u.Current.Minor()
 	open, known := s.OpenGates(minor)
-	completed := u.IsCompleted()
+	completed := u.isCompleted()
 	switch {
 	case reason == reasonGate:
 		return known && len(open) == 0

@@ -46,7 +46,8 @@ func ToMinor(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.
 	filtered := allowed != nil && allowed.Contains(minor.InGeneral())
 	var offered, barred []string
 	for _, update := range cv.Status.AvailableUpdates {
-		if version, _ := release.Parse(update.Version); !filtered || allowed.Contains(version) {
+		version, _ := release.Parse(update.Version) // One that does not parse is passed over by release.Newest.
+		if !filtered || allowed.Contains(version) {
 			offered = append(offered, update.Version)
 		} else {
 			barred = append(barred, update.Version)
@@ -60,10 +61,4 @@ func ToMinor(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.
 	}
 	u.Request.Version = u.Target.String()
 	return u.withinTrain()
-}
-
-// accepted reports whether a request asks for nothing that the cluster has not already taken up.
-func accepted(request *configv1.Update, status *configv1.ClusterVersionStatus) bool {
-	return (request.Version == "" || request.Version == status.Desired.Version) &&
-		(request.Image == "" || isLoaded(request.Image, status))
 }

@@ -204,12 +204,13 @@ func architectureOfImage(reference string, status *configv1.ClusterVersionStatus
 			stated.Insert(each.TaggedArchitecture())
 		}
 	}
-	switch architectures := stated.Delete("").UnsortedList(); len(architectures) {
+	architectures := stated.Delete("").UnsortedList()
+	switch len(architectures) {
 	case 0:
 		return image.TaggedArchitecture()
 	case 1:
 		return architectures[0]
-	default:
+	default: // The signatures disagree.
 		return ""
 	}
 }

@@ -23,14 +23,20 @@ func Pending(cv *configv1.ClusterVersion) *configv1.Update {
 	}
 	architecture := ArchitectureOf(cv)
 	movesToMulti := request.Architecture == configv1.ClusterVersionArchitectureMulti && architecture != "" && architecture != release.Multi
-	if accepted(request, &cv.Status) && !movesToMulti {
+	if isAccepted(request, &cv.Status) && !movesToMulti {
 		return nil
 	}
 	return request
 }
 
-// IsCompleted reports whether the history says that the cluster has completed its current release. Its pools may not have.
-func (u Update) IsCompleted() bool { return len(u.Stored.Status.History) > 0 && !u.IsUnfinished() }
+// isAccepted reports whether a request asks for nothing that the cluster has not already taken up.
+func isAccepted(request *configv1.Update, status *configv1.ClusterVersionStatus) bool {
+	return (request.Version == "" || request.Version == status.Desired.Version) &&
+		(request.Image == "" || isLoaded(request.Image, status))
+}
+
+// isCompleted reports whether the history says that the cluster has completed its current release. Its pools may not have.
+func (u Update) isCompleted() bool { return len(u.Stored.Status.History) > 0 && !u.IsUnfinished() }
 
 // HasOldKubelet reports whether the nodes are known to run the kubelet of an earlier minor than the current release's.
 func (u Update) HasOldKubelet(g *nodes.Group) bool {
@@ -44,7 +50,7 @@ func (u Update) HasUpdated(g *nodes.Group) bool { return !g.OffTarget && !u.HasO
 // LeavesBehind reports whether the update has completed, and nothing will now update the nodes' old kubelet.
 func (u Update) LeavesBehind(g *nodes.Group) bool {
 	hasNothingToDo := g.Stranded() || (g.Placement == nodes.Pooled && !g.OffTarget && !g.Joining)
-	return u.IsCompleted() && u.HasOldKubelet(g) && hasNothingToDo
+	return u.isCompleted() && u.HasOldKubelet(g) && hasNothingToDo
 }
 
 // HasYetToReach reports whether the update may still have to drain the nodes, which are of that pool.
@@ -52,7 +58,7 @@ func (u Update) HasYetToReach(g *nodes.Group, pool nodes.Pool) bool {
 	switch {
 	case u.Phase != Underway, g.OffTarget:
 		return true
-	case u.IsCompleted():
+	case u.isCompleted():
 		return false
 	case u.HasOldKubelet(g):
 		return true

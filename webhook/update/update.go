@@ -107,7 +107,8 @@ func (u Update) Condition(which configv1.ClusterStatusConditionType, status conf
 
 // StartsNothing reports whether the request asks for just the release that the cluster has already taken up.
 func (u Update) StartsNothing() bool {
-	return accepted(&u.Request, &u.Stored.Status) && (u.Request.Architecture == "" || u.Request.Architecture == u.StoredRequest().Architecture)
+	keepsArchitecture := u.Request.Architecture == "" || u.Request.Architecture == u.StoredRequest().Architecture
+	return keepsArchitecture && isAccepted(&u.Request, &u.Stored.Status)
 }
 
 // StoredRequest returns the request that this one replaces. It is empty if there is none.
@@ -152,6 +153,7 @@ func (u Update) GoesBack() bool {
 	case u.Target == u.Current || u.IsUnfinished():
 		return false
 	default:
+		// The target is older if the cluster ran it first. The history has its newest entry first.
 		for _, entry := range slices.Backward(history) {
 			if entry.Version == u.Target.String() || entry.Version == u.Current.String() {
 				return entry.Version == u.Target.String()
