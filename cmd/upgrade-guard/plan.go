@@ -69,7 +69,7 @@ otherwise 0, even if the first steps have to clear a blocker.`,
 	return command
 }
 
-// outcomeOf lets a blocker pass, since the steps say how to clear it.
+// outcomeOf sums a plan up. A blocker does not make it fail, since the steps say how to clear it.
 func outcomeOf(p *plan.Plan) policy.Outcome {
 	switch {
 	case p.Closure != nil:

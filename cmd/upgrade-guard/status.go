@@ -59,7 +59,9 @@ if it is progressing, or waits only for paused pools.`,
 
 func exitCodeOfState(state progress.State, allowPaused bool) exitCode {
 	switch {
-	case state == progress.Complete, state == progress.Paused && allowPaused:
+	case state == progress.Complete:
+		return passed
+	case state == progress.Paused && allowPaused:
 		return passed
 	case state == progress.Stuck:
 		return blocked

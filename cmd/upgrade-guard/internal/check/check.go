@@ -78,7 +78,8 @@ func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
 	if request.Version == "" && request.Image == "" {
 		verdicts := c.Policy.Standing(c.Version, c.Signatures, c.Snapshot)
 		running := progress.Assess(c.Policy, c.Version, c.Snapshot, c.Signatures, c.Time)
-		if running.State != progress.Complete && running.State != progress.Unknown { // The other verdicts already tell what is missing.
+		// An unknown state is left out, since the other verdicts already tell which data is missing.
+		if running.State != progress.Complete && running.State != progress.Unknown {
 			verdicts = append(verdicts, running.Standing())
 		}
 		return verdicts

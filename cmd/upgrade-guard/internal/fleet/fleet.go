@@ -121,6 +121,7 @@ func Check(ctx context.Context, members []Member, options Options) []Entry {
 }
 
 // attentionOrder ranks the clusters of one outcome, from those that need least attention to those that need most.
+// The empty state is that of a cluster whose update has not begun.
 var attentionOrder = []progress.State{progress.Complete, "", progress.Paused, progress.Progressing, progress.Unknown, progress.Stuck}
 
 func worstFirst(a, b Entry) int {

@@ -149,8 +149,9 @@ func shorten(name string, width int) string {
 }
 
 type row struct {
-	name, remark string
-	nodes        nodes.Set
+	name   string
+	remark string
+	nodes  nodes.Set
 }
 
 func rowsOf(snapshot *cluster.Snapshot) []row {
@@ -198,7 +199,8 @@ func columnsFor(set nodes.Set, targets []release.Version) []column {
 		columns = append(columns, column{first: k, last: k})
 	}
 	for i := 0; len(columns) > maxColumns && i+1 < len(columns); {
-		a, b := columns[i], columns[i+1]
+		a := columns[i]
+		b := columns[i+1]
 		toldApart := slices.ContainsFunc(targets, func(t release.Version) bool { return a.within(t) != b.within(t) })
 		if a.first == 0 || toldApart {
 			i++

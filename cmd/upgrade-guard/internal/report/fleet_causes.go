@@ -92,8 +92,10 @@ func distinctFindings(result *check.Result) []policy.Finding {
 
 // sharedLines collects lines in order, each with the clusters that it is true of.
 type sharedLines struct {
-	lines, clusters []string
-	clustersOf      map[string][]string
+	lines []string
+	// clusters are those that any line is true of.
+	clusters   []string
+	clustersOf map[string][]string
 }
 
 func (s *sharedLines) add(line, cluster string) {

@@ -125,9 +125,11 @@ func (r *Plan) remarks(p page, i int) []string {
 }
 
 func (r *Plan) describeReboots(p page) {
+	if r.Coverage.Extent != kind.Whole {
+		return // A count of only some nodes would mislead.
+	}
 	reboots := r.Reboots
 	switch {
-	case r.Coverage.Extent != kind.Whole:
 	case reboots.Fewest < reboots.Planned:
 		p.paragraph(fmt.Sprintf("Node reboots: %d. No step pauses a pool, since the way on is not known. With --graph, pausing could save %d.",
 			reboots.Planned, reboots.Planned-reboots.Fewest))
@@ -189,5 +191,3 @@ func describeNewGaps(p page, shown, gaps []policy.Gap) {
 		}
 	}
 }
-
-func commas(names []string) string { return text.Line(strings.Join(names, ", ")) }

@@ -101,6 +101,8 @@ func (r *Plan) encodeClosure() *closedJSON {
 	closed := &closedJSON{Why: rules.Plain(r.Closure.Why), Conditional: []releaseJSON{}}
 	for _, hop := range r.Closure.Conditional {
 		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
+	}
+	if len(r.Closure.Conditional) > 0 {
 		closed.Command = r.commandAcceptingRisks()
 	}
 	return closed

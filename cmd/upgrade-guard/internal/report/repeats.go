@@ -31,16 +31,18 @@ type places map[problem]int
 // placeFindings puts each problem under the first update that it blocks, or else the first that has it.
 func placeFindings(updates []policy.Standing) places {
 	placed := places{}
-	for _, counts := range []func(policy.Finding) bool{isBlock, isWarning} {
+	place := func(wanted func(policy.Finding) bool) {
 		for i, u := range updates {
 			for _, f := range u.Findings {
 				key := problemOf(f, &u.Verdict)
-				if _, found := placed[key]; !found && counts(f) {
+				if _, found := placed[key]; !found && wanted(f) {
 					placed[key] = i
 				}
 			}
 		}
 	}
+	place(isBlock)
+	place(isWarning)
 	return placed
 }
 
@@ -72,4 +74,32 @@ func describeRepeats(p page, findings []policy.Finding) {
 	if len(names) > 0 {
 		p.paragraph("Shown under another update, and true of this one too: " + strings.Join(slices.Compact(names), ", ") + ".")
 	}
+}
+
+// notYetShown returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
+func notYetShown(shown, findings []policy.Finding) []policy.Finding {
+	shownEffects := map[subject][]policy.Effect{}
+	for _, f := range shown {
+		key := subjectOf(f)
+		if !slices.Contains(shownEffects[key], f.Effect) {
+			shownEffects[key] = append(shownEffects[key], f.Effect)
+		}
+	}
+	var fresh []policy.Finding
+	for _, f := range findings {
+		effects, known := shownEffects[subjectOf(f)]
+		// A warning adds nothing to an earlier finding on the same subject, whatever that one's effect.
+		isRepeat := known && (f.Effect == policy.Warns || slices.Contains(effects, f.Effect))
+		if !isRepeat {
+			fresh = append(fresh, f)
+		}
+	}
+	return fresh
+}
+
+// subject is what a finding is about, in a form that can be a map's key.
+type subject struct{ rule, objects string }
+
+func subjectOf(f policy.Finding) subject {
+	return subject{rule: f.Rule, objects: fmt.Sprintf("%q", f.Objects)}
 }

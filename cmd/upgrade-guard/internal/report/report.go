@@ -1,4 +1,4 @@
-// Package report shows the answers of check, plan and fleet as text, Markdown or JSON.
+// Package report shows the answers of check, plan, status and fleet as text, Markdown or JSON.
 package report
 
 import (

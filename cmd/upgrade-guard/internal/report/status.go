@@ -95,9 +95,11 @@ func (s *Status) ageOf(since time.Time) string {
 	return duration.HumanDuration(max(s.Cluster.Time.Sub(since), 0))
 }
 
-// bars has none for a request that is pending, unless the update before it is still going on.
+// bars returns a bar for the operators and one for each pool.
+// A request that is not accepted has made no progress to show, unless the update before it is still going on.
 func (s *Status) bars() []string {
-	if s.State == progress.Unknown || (s.Pending && len(s.Working) == 0 && !s.Update.IsUnfinished()) {
+	isIdle := s.Pending && len(s.Working) == 0 && !s.Update.IsUnfinished()
+	if s.State == progress.Unknown || isIdle {
 		return nil
 	}
 	var lines []string
@@ -120,7 +122,7 @@ func (s *Status) bars() []string {
 		case s.AwaitsConfig:
 			remark = "not begun"
 		}
-		if s.AwaitsConfig { // In a patch, every node still has what its pool asks for.
+		if s.AwaitsConfig { // Until then a pool counts the nodes that have the config of the release before.
 			count.Updated = 0
 		}
 		add("pool "+pool.Name, count, remark)

@@ -20,7 +20,7 @@ type Ticker struct {
 	last  *Status
 }
 
-// NewTicker takes out for a terminal if the options have a width.
+// NewTicker returns a ticker that writes to out. If the options have a width, out is taken to be a terminal.
 func NewTicker(out io.Writer, options Options) *Ticker { return &Ticker{out: out, options: options} }
 
 // Seen shows how the update stands.
@@ -51,6 +51,7 @@ func (t *Ticker) Clear() {
 	}
 	rows := 0
 	for line := range strings.Lines(t.shown) {
+		// A line that is wider than the terminal takes several rows.
 		rows += 1 + max(visibleWidth(strings.TrimSuffix(line, "\n"))-1, 0)/t.options.Width
 	}
 	if rows > 0 {

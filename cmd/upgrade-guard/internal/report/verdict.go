@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -109,7 +108,7 @@ func describeSections(p page, findings []policy.Finding, headingTellsOfAudit boo
 	for i, finding := range sorted {
 		current := sectionOf(finding)
 		switch {
-		case i > 0 && current == sectionOf(sorted[i-1]):
+		case i > 0 && current == sectionOf(sorted[i-1]): // The section has already been introduced.
 		case current == auditSection && !headingTellsOfAudit:
 			p.paragraph("Would block, but for audit mode:")
 		case current == ruleAuditSection:
@@ -144,34 +143,9 @@ func describeLimits(p page, c *source.Cluster, notes []string, verdicts ...polic
 
 func asSentence(note string) string { return strings.TrimSuffix(rules.Plain(note), ".") + "." }
 
-// notYetShown returns the findings that tell of something that those already shown do not: another rule, other objects, or a block.
-func notYetShown(shown, findings []policy.Finding) []policy.Finding {
-	shownEffects := map[subject][]policy.Effect{}
-	for _, f := range shown {
-		key := subjectOf(f)
-		if !slices.Contains(shownEffects[key], f.Effect) {
-			shownEffects[key] = append(shownEffects[key], f.Effect)
-		}
-	}
-	var fresh []policy.Finding
-	for _, f := range findings {
-		effects, known := shownEffects[subjectOf(f)]
-		// A warning adds nothing to an earlier finding on the same subject, whatever that one's effect.
-		isRepeat := known && (f.Effect == policy.Warns || slices.Contains(effects, f.Effect))
-		if !isRepeat {
-			fresh = append(fresh, f)
-		}
-	}
-	return fresh
-}
-
-// subject is what a finding is about, in a form that can be a map's key.
-type subject struct{ rule, objects string }
-
-func subjectOf(f policy.Finding) subject {
-	return subject{rule: f.Rule, objects: fmt.Sprintf("%q", f.Objects)}
-}
-
 func isWarning(f policy.Finding) bool { return !isBlock(f) }
 
 func isBlock(f policy.Finding) bool { return f.BlocksIfEnforced() }
+
+// commas returns the names as one printable line.
+func commas(names []string) string { return text.Line(strings.Join(names, ", ")) }

@@ -9,10 +9,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/text"
 )
 
-const (
-	// maxErrorBytes leaves room, within 1,000 bytes, for what a command puts before an error.
-	maxErrorBytes = 900
-)
+// maxErrorBytes leaves room, within 1,000 bytes, for what a command puts before an error.
+const maxErrorBytes = 900
 
 // listPaths names the first few paths.
 func listPaths(paths []string) string {

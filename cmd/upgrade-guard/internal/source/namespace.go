@@ -46,7 +46,10 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 	}
 	keepNamespace(objects.Listings, c.Namespace)
 	objects.OfOneNamespace = true
-	c.Version = cmp.Or(cmp.Or(cluster.VersionKind.In(objects.Listings)...), &configv1.ClusterVersion{})
+	c.Version = &configv1.ClusterVersion{}
+	if versions := cluster.VersionKind.In(objects.Listings); len(versions) > 0 {
+		c.Version = versions[0]
+	}
 	c.takeSnapshot(objects, readAt, options.Terms)
 	if c.Snapshot.Assumed {
 		c.Notes = append(c.Notes, "the nodes and pools are not known, so every node is taken to be drained, and to have another that can take its pods")

@@ -156,7 +156,8 @@ func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms 
 	c.Name = policy.Sanitized(c.Snapshot.Infrastructure().Name)
 	c.Time = readAt.UTC().Truncate(time.Second)
 	c.At = terms.At
-	if infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource); infrastructure.IsGap() && !objects.FromDump && !objects.OfOneNamespace {
+	infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource)
+	if infrastructure.IsGap() && !objects.FromDump && !objects.OfOneNamespace {
 		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is taken to be self-managed")
 	}
 }
