@@ -59,5 +59,7 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&options.MetricsSecure, "metrics-secure", true, "serve metrics over HTTPS, and only to callers that may get /metrics")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one replica at a time write the standing verdicts")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM")
+	flags.BoolVar(&options.ShortIntervals, "short-intervals", false, "for tests: check the view of the cluster every few seconds")
+	flags.Lookup("short-intervals").Hidden = true
 	return command
 }

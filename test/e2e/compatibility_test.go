@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
@@ -53,6 +52,7 @@ func assertKeeps(t *testing.T, before, now any, path string) {
 }
 
 func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
+	t.Parallel()
 	for _, folder := range []string{firstRelease, secondRelease} {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			var stored v1alpha1.UpgradePolicy
@@ -60,11 +60,10 @@ func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
 			decodeWhole(t, folder+"policy.yaml", &stored)
 			decodeWhole(t, folder+"override.yaml", &overridden)
 
-			e := bare(t, localcluster.Options{})
 			virtual := Nodes("virtual", 1, Roles(), Label("type", "virtual-kubelet"), Kubelet("v1.19.10"))
 			objects := New(current, offers, stranded, virtual, Policy(stored.Spec))
 			objects.Version.Annotations = overridden.Annotations
-			e.install("enforce", objects)
+			e := enforcing(t, objects)
 			restored := e.policy()
 			restored.Status = *stored.Status.DeepCopy()
 			e.ok(e.Client.Status().Update(t.Context(), restored))
@@ -84,7 +83,7 @@ func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
 func TestReleasedJSONKeepsItsFields(t *testing.T) {
 	// The dump holds no budgets or webhooks, which that release did not read.
 	const flags = " -o json --allow-missing blocked-drain,blocking-webhook -f test/e2e/" + firstRelease + "dump.yaml"
-	e := bare(t, localcluster.Options{})
+	e := offline(t)
 	for _, command := range []struct {
 		arguments string
 		file      string

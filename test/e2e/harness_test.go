@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
@@ -25,43 +26,33 @@ import (
 // Unless a test says otherwise, its cluster is on current and is offered patch and minor.
 const current, patch, minor = "4.18.20", "4.18.22", "4.19.7"
 
+// shortIntervals is the flag for a guard whose test would otherwise wait for minutes.
+const shortIntervals = "--short-intervals"
+
 var (
 	offers   = Offer(patch, minor)
 	stranded = Nodes("infra", 2, Roles("infra"))
 	noPolicy = v1alpha1.UpgradePolicySpec{}
 )
 
-// env is one test's own cluster.
+// env is the cluster that one test has to itself.
 type env struct {
 	*localcluster.Cluster
 	t     *testing.T
 	guard *localcluster.Guard
 }
 
-// bare starts a cluster with nothing in it.
-func bare(t *testing.T, options localcluster.Options) *env {
-	t.Helper()
-	t.Parallel()
-	c, err := localcluster.Start(t.Context(), options)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Stop()) })
-	return &env{Cluster: c, t: t}
-}
-
-// guarded starts a cluster with a profile, the objects and one replica of the guard.
-func guarded(t *testing.T, profile string, options ...Option) *env {
-	t.Helper()
-	e := bare(t, localcluster.Options{})
-	e.install(profile, New(current, append(options, offers)...))
-	e.guard = e.startGuard()
-	return e
-}
-
-// install returns once the API server calls the webhook. With no guard yet, that shows only as a failed call.
+// install returns once the API server calls the webhook.
 func (e *env) install(profile string, objects *Cluster) {
 	e.t.Helper()
 	e.ok(e.Install(e.t.Context(), profile))
 	e.ok(e.Load(e.t.Context(), objects))
+	e.awaitWebhook()
+}
+
+// awaitWebhook waits for a new API server's first call of the webhook. With no guard yet, that shows only as a failed call.
+func (e *env) awaitWebhook() {
+	e.t.Helper()
 	e.await(func() error {
 		_ = e.dryRun(minor)
 		if !strings.Contains(e.run("oc get --raw /metrics"), `name="clusterversion.upgradeguard.io"`) {
@@ -96,9 +87,16 @@ func (e *env) ok(err error) {
 	require.NoError(e.t, err)
 }
 
+// await pauses after each failed check, since one that runs oc would otherwise take a whole CPU from what it waits for.
 func (e *env) await(check func() error) {
 	e.t.Helper()
-	e.ok(localcluster.Await(e.t.Context(), check))
+	e.ok(localcluster.Await(e.t.Context(), func() error {
+		err := check()
+		if err != nil {
+			time.Sleep(100 * time.Millisecond)
+		}
+		return err
+	}))
 }
 
 // run runs a command that must succeed as the admin, and returns all that it printed.

@@ -53,7 +53,7 @@ func (e *env) objects(line string) map[string]*unstructured.Unstructured {
 }
 
 func TestTheChartIsTheKustomizeInstall(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := offline(t).withHelm()
 	e.run("helm lint --strict" + chart)
 	for values, kustomization := range map[string]string{
 		"":                              "{resources: [../../manifests/audit]}",
@@ -68,7 +68,7 @@ func TestTheChartIsTheKustomizeInstall(t *testing.T) {
 }
 
 func TestTheChartRefusesValuesThatCannotWork(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := offline(t).withHelm()
 	for values, words := range map[string]string{
 		"--set image=":          "set image to one that the cluster can pull",
 		"--set 'image=a b'":     "image",

@@ -125,19 +125,18 @@ func TestTheFailClosedWebhookWaitsForThePods(t *testing.T) {
 }
 
 func TestDeployDoesNotGuessAProfileThatItCannotRead(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := enforcing(t, New(current))
 	assert.NotContains(t, e.refused(e.updater("junior"), "make -s deploy IMG=guard", "Forbidden"), "Deploying")
 }
 
 func TestEnforceIsNotDeployedWhereItWouldBlockRepairs(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := offline(t)
 	oldOC := e.file([]byte(`echo '{"gitVersion": "v1.27.16+03a907c"}'`))
 	e.refused(e.Admin, "make -s deploy IMG=guard PROFILE=enforce OC='bash '"+oldOC, "the enforce profile needs OpenShift 4.15 or later")
 }
 
 func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.ok(e.Install(t.Context(), "enforce"))
+	e := enforcing(t, New(current))
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: localcluster.Name, Name: "guard"}, Spec: e.pod()}
 	e.ok(e.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
 	pod.Spec.SecurityContext = nil
@@ -158,7 +157,7 @@ func kustomizing(kustomization string) string {
 }
 
 func TestTheMonitoringComponentJoinsAProfileAndTheWebhookSyncsLast(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := offline(t)
 	rendered := e.run(kustomizing("{resources: [../../manifests/enforce], components: [../../manifests/components/monitoring]}"))
 	assert.Contains(t, rendered, "\nkind: ServiceMonitor\n")
 	assert.Contains(t, rendered, "\nkind: PrometheusRule\n")

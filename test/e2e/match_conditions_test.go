@@ -41,8 +41,7 @@ func entryFor(request policy.Request, mayOverride bool) string {
 
 // With no guard running, a call to the main entry shows as a refusal, and one to the repair entry in the audit log.
 func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current))
+	e := enforcing(t, New(current))
 	users := map[bool]client.Client{false: e.clientOf(e.updater("junior")), true: e.clientOf(e.updater("senior", "upgrade-guard-override"))}
 	updates := []*configv1.Update{
 		nil, {Force: true}, {Version: patch}, {Version: patch, Force: true}, {Version: patch, Mode: configv1.UpdateModePreflight},
@@ -65,8 +64,7 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 }
 
 func TestTheMatchConditionsOrderAnyVersionsAsTheGoDoes(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current))
+	e := enforcing(t, New(current))
 	users := map[bool]client.Client{true: e.clientOf(e.updater("senior", "upgrade-guard-override"))}
 	var updates []*configv1.Update
 	for _, version := range []string{

@@ -23,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
@@ -38,8 +37,7 @@ const (
 
 // The steps share one cluster, and each leaves nothing behind that blocks.
 func TestDrainsOnAMovingCluster(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers, Policy(noPolicy), primaryIn("data-0"), replicaIn("data-0"), webIn("team-0")))
+	e := enforcing(t, New(current, offers, Policy(noPolicy), primaryIn("data-0"), replicaIn("data-0"), webIn("team-0")))
 	var calls atomic.Int64
 	kubeconfig := e.through(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Query().Get("continue") == "" { // Further pages depend on the number of objects.

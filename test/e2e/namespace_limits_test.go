@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
@@ -46,8 +45,7 @@ func TestANamespacePastALimitIsNamedAndHidesNoBlocker(t *testing.T) {
 			past:      budgetsOf("many-pairs/more", 10, metav1.LabelSelectorOpNotIn, 2),
 		},
 	}
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers, Policy(noPolicy)))
+	e := enforcing(t, New(current, offers, Policy(noPolicy)))
 	for _, limit := range limits {
 		e.ok(e.Seed(t.Context(), objectsOf(limit.within...)...))
 	}

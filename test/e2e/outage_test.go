@@ -96,11 +96,10 @@ func (e *env) blindUntilRightsReturn() {
 }
 
 func TestStartingWithoutRights(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers, stranded))
+	e := enforcing(t, New(current, offers, stranded))
 	e.run("oc delete clusterrolebinding upgrade-guard-read")
 	e.awaitOutput("oc auth can-i list nodes --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no\n")
-	e.guard = e.launchGuard()
+	e.guard = e.launchGuard(shortIntervals)
 	e.await(func() error {
 		_, err := e.guard.Get(t.Context(), "http://"+e.guard.Health+"/healthz", "")
 		return err
@@ -112,7 +111,8 @@ func TestStartingWithoutRights(t *testing.T) {
 }
 
 func TestWithRightsRevoked(t *testing.T) {
-	e := guarded(t, "enforce", stranded)
+	e := enforcing(t, New(current, offers, stranded))
+	e.guard = e.startGuard(shortIntervals)
 	e.run("oc delete clusterrolebinding upgrade-guard-read upgrade-guard-write")
 	e.blindUntilRightsReturn()
 }

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
@@ -19,8 +18,7 @@ import (
 
 // A policy in a file has no API server to check it, so policy.Validate has to agree with the schema.
 func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.ok(e.Install(t.Context(), "enforce"))
+	e := enforcing(t, New(current))
 	const selector = "nodeSelector: {matchLabels: {a: b}}"
 	valid := map[string]bool{
 		"metadata: {name: second}":                                                                                   false,

@@ -22,7 +22,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 )
 
@@ -39,11 +38,7 @@ func longLived(c *Cluster) {
 
 // The test does not run beside others, since its loads take all the CPU that there is.
 func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
-	c, err := localcluster.Start(t.Context(), localcluster.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, c.Stop()) })
-	e := &env{Cluster: c, t: t}
-	e.install("enforce", New(current, offers, stranded, longLived, Signed("4.18.23")))
+	e := borrow(t, New(current, offers, stranded, longLived, Signed("4.18.23")))
 	e.guard = e.startGuard()
 	genuine := e.stored()
 	require.Greater(t, len(JSON(Review(genuine, Requesting(To(minor))))), 750_000)

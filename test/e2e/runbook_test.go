@@ -80,11 +80,10 @@ func (o operators) reboot(pool, version string) {
 }
 
 func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := enforcing(t, New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
 	if !e.HasOC() {
 		t.Skip("kubectl has no adm upgrade")
 	}
-	e.install("enforce", New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
 	e.guard = e.startGuard()
 	o := operators{e, map[string][]string{}}
 

@@ -12,13 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 )
 
 func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
-	e := bare(t, localcluster.Options{})
 	// Between them, these faults bring out every series.
-	e.install("enforce", New(current, stranded, ledger, Stored(To(Mirrored("unknown"))), Policy(noPolicy)))
+	e := enforcing(t, New(current, stranded, ledger, Stored(To(Mirrored("unknown"))), Policy(noPolicy)))
 	e.setPolicy(`{"rules":[{"name":"blocked-drain","mode":"Audit"}]}`)
 	e.run("oc delete clusterrolebinding upgrade-guard-read-pods")
 	e.run("oc apply -f manifests/components/monitoring/reader.yaml")

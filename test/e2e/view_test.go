@@ -54,8 +54,7 @@ func (e *env) awaitDenialBy(guard *localcluster.Guard, words string) {
 
 // Package view holds these cases to 90 seconds, on a clock of its own.
 func TestWatchesThatFailWhileListsWork(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers))
+	e := enforcing(t, New(current, offers))
 	var guards []*localcluster.Guard
 	for _, answer := range []http.HandlerFunc{
 		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
@@ -66,7 +65,7 @@ func TestWatchesThatFailWhileListsWork(t *testing.T) {
 			<-r.Context().Done()
 		},
 	} {
-		guards = append(guards, e.startGuard(e.through(func(w http.ResponseWriter, r *http.Request) bool {
+		guards = append(guards, e.startGuard(shortIntervals, e.through(func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Query().Has("watch") {
 				answer(w, r)
 			}
@@ -80,7 +79,8 @@ func TestWatchesThatFailWhileListsWork(t *testing.T) {
 }
 
 func TestRestoringEtcdUnderARunningGuard(t *testing.T) {
-	e := guarded(t, "enforce", Nodes("stuck", 1, Roles("master"), Cordoned))
+	e := enforcing(t, New(current, offers, Nodes("stuck", 1, Roles("master"), Cordoned)))
+	e.guard = e.startGuard(shortIntervals)
 	e.ok(e.BackUpEtcd())
 	e.run("oc adm uncordon stuck-0 && for i in 1 2 3; do oc annotate nodes --all --overwrite round=$i; done")
 	e.awaitAdmission(minor)
@@ -89,8 +89,7 @@ func TestRestoringEtcdUnderARunningGuard(t *testing.T) {
 }
 
 func TestAnExpiredPageCostsNoNodes(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("enforce", New(current, offers, Nodes("worker", 597), Nodes("zlast", 1, Roles())))
+	e := enforcing(t, New(current, offers, Nodes("worker", 597), Nodes("zlast", 1, Roles())))
 	var expire atomic.Bool
 	kubeconfig := e.through(func(w http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Query().Get("continue") == "" || !expire.Swap(false) {

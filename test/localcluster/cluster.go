@@ -63,6 +63,9 @@ type Cluster struct {
 	ca      []byte
 	// stopWorkloads is set by RunWorkloads.
 	stopWorkloads func() error
+	// marked is what etcd held at Mark.
+	marked    map[string][]byte
+	restarted bool
 }
 
 // Start starts a cluster with no objects and no guard.
@@ -99,6 +102,18 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.AdminAcksKind.Only.Namespace}}),
 	)
+}
+
+// Offline returns a cluster that does not run, for commands that need none. Only its Project and its Admin's shell work.
+func Offline(dir string) (*Cluster, error) {
+	project, err := prepare()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Project: project, Dir: dir}
+	// An empty kubeconfig keeps the commands away from the developer's own clusters.
+	c.Admin = User{Kubeconfig: c.path("admin.kubeconfig"), cluster: c}
+	return c, os.WriteFile(c.Admin.Kubeconfig, nil, 0o600)
 }
 
 func (c *Cluster) startControlPlane() error {
@@ -190,6 +205,7 @@ func (c *Cluster) copyEtcd(from, to string) error {
 
 // WithAPIServerDown stops the API server, calls a function, and starts the server again.
 func (c *Cluster) WithAPIServerDown(meanwhile func() error) error {
+	c.restarted = true
 	server := c.env.ControlPlane.GetAPIServer()
 	if err := server.Stop(); err != nil {
 		return err

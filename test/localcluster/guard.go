@@ -87,7 +87,7 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 	command := exec.CommandContext(context.WithoutCancel(ctx), c.Binary, arguments...)
 	command.Stdout = log
 	command.Stderr = log
-	command.Env = os.Environ()
+	command.Env = append(os.Environ(), "GOGC=") // The guard collects garbage as in its pod, whatever is set for the tools.
 	for _, variable := range pod.Containers[0].Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}

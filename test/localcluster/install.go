@@ -46,7 +46,8 @@ func (c *Cluster) Install(ctx context.Context, profile string) error {
 	if err := os.WriteFile(file, []byte(strings.Join(documents, "\n---\n")), 0o600); err != nil {
 		return err
 	}
-	if err := c.Admin.Run(ctx, text.Command("oc", "apply", "-f", file)).Err(); err != nil {
+	// To validate, oc would fetch and parse the schema of every API group. The tests of make deploy have it do that.
+	if err := c.Admin.Run(ctx, text.Command("oc", "apply", "--validate=false", "-f", file)).Err(); err != nil {
 		return err
 	}
 	return Await(ctx, func() error { return c.Client.List(ctx, &v1alpha1.UpgradePolicyList{}) })

@@ -1,12 +1,7 @@
 package localcluster
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
 	"path"
 
 	"golang.org/x/sync/errgroup"
@@ -18,28 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
-
-// One transaction has to stay within etcd's default limits of 128 operations and 1.5 MiB.
-const (
-	maxTransactionPuts  = 128
-	maxTransactionBytes = 1 << 20
-)
-
-// transaction is the body of a request to etcd's JSON gateway.
-type transaction struct {
-	Operations []operation `json:"success"`
-
-	bytes int
-}
-
-type operation struct {
-	Put keyValue `json:"requestPut"`
-}
-
-type keyValue struct {
-	Key   []byte `json:"key"`
-	Value []byte `json:"value"`
-}
 
 // Seed is [Cluster.Add] for objects by the thousand. It writes nodes, pods and disruption budgets straight to etcd,
 // so nothing validates them, and each replaces any object of its name. They need their apiVersion and kind.
@@ -103,7 +76,7 @@ func (c *Cluster) seedFolder(ctx context.Context, folder string, objects []clien
 		if err != nil {
 			return err
 		}
-		if len(batch.Operations) == maxTransactionPuts || batch.bytes+len(value) > maxTransactionBytes {
+		if len(batch.Operations) == maxTransactionOperations || batch.bytes+len(value) > maxTransactionBytes {
 			flush()
 		}
 		key := path.Join(folder, stored.GetNamespace(), stored.GetName())
@@ -126,26 +99,4 @@ func (c *Cluster) managedFieldsOf(ctx context.Context, object client.Object) ([]
 		return nil, err
 	}
 	return sample.GetManagedFields(), c.Client.Delete(ctx, sample, client.GracePeriodSeconds(0))
-}
-
-func (c *Cluster) commit(ctx context.Context, batch transaction) error {
-	body, err := json.Marshal(batch)
-	if err != nil {
-		return err
-	}
-	url := c.env.ControlPlane.Etcd.URL.JoinPath("v3/kv/txn").String()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("etcd answered %s: %s", response.Status, reply)
-	}
-	return err
 }

@@ -47,6 +47,8 @@ type Options struct {
 	Namespace string
 	// ShutdownDelay is how long to go on serving once asked to stop, while the Service stops sending requests here.
 	ShutdownDelay time.Duration
+	// ShortIntervals is for tests. It would load a real API server with lists.
+	ShortIntervals bool
 }
 
 // Run serves until stop ends. It starts, and keeps running, even if the API server cannot be reached.
@@ -63,7 +65,11 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	v := view.New(reader, options.Mode)
+	intervals := view.DefaultIntervals()
+	if options.ShortIntervals {
+		intervals = view.ShortIntervals()
+	}
+	v := view.New(reader, options.Mode, intervals)
 	recorder := record.NewRecorder(v, c)
 	keeper := &record.StatusKeeper{View: v, Client: c, Leading: func() bool { return true }}
 	record.RegisterMetrics(keeper, serving.Expiry)

@@ -116,7 +116,7 @@ func (w statusWriter) Update(ctx context.Context, object client.Object, _ ...cli
 // startRecorder returns a running recorder, and a function that stops it.
 func (s *apiServer) startRecorder(t *testing.T) (r *Recorder, stop func()) {
 	t.Helper()
-	r = NewRecorder(view.New(nil, v1alpha1.Enforce), s)
+	r = NewRecorder(view.New(nil, v1alpha1.Enforce, view.DefaultIntervals()), s)
 	r.log = funcr.New(func(_, line string) { s.locked(func() { s.log = append(s.log, line) }) }, funcr.Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup

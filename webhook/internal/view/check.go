@@ -37,7 +37,7 @@ func (f *feed) checkUntilWrong(ctx context.Context) error {
 
 // compareWithList waits until it is time, and compares the store with the resourceVersions in a fresh list.
 func (f *feed) compareWithList(ctx context.Context) error {
-	if !sleep(ctx, checkInterval-watchLag) {
+	if !sleep(ctx, f.intervals.compare-watchLag) {
 		return ctx.Err()
 	}
 	started := time.Now()

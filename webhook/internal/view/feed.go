@@ -48,7 +48,8 @@ type Source interface {
 // feed keeps the store of one kind current.
 type feed struct {
 	store
-	source Source
+	source    Source
+	intervals Intervals
 	// onWentBack is called when a list shows that etcd has been restored to an earlier state.
 	onWentBack func()
 	// wentBack is signalled when another kind's list has shown that.
@@ -58,14 +59,20 @@ type feed struct {
 	loggedAt time.Time
 }
 
-func newFeed(resource *kind.Resource, source Source, onChange, onWentBack func()) *feed {
-	interval := checkInterval
-	if resource.Refresh == kind.Poll {
-		interval = pollInterval
+func newFeed(resource *kind.Resource, source Source, intervals Intervals, onChange, onWentBack func()) *feed {
+	var trustFor time.Duration
+	switch resource.Refresh {
+	case kind.Poll:
+		trustFor = pollInterval + staleMargin
+	case kind.WatchOnly:
+		trustFor = checkInterval + staleMargin // The API server's bookmarks set this pace.
+	default:
+		trustFor = intervals.trust
 	}
 	return &feed{
-		store:      store{resource: resource, trustFor: interval + staleMargin, onChange: onChange},
+		store:      store{resource: resource, trustFor: trustFor, onChange: onChange},
 		source:     source,
+		intervals:  intervals,
 		onWentBack: onWentBack,
 		wentBack:   make(chan struct{}, 1),
 	}
@@ -85,13 +92,13 @@ func (f *feed) run(ctx context.Context) {
 	afterFailedWatch := backoff(4, 25*time.Second)
 	for ctx.Err() == nil {
 		if err := f.list(ctx); err != nil {
-			sleep(ctx, pauseAfter(err, afterFailedList))
+			sleep(ctx, f.pauseAfter(err, afterFailedList))
 		} else if f.resource.Refresh == kind.Poll {
 			sleep(ctx, wait.Jitter(pollInterval/2, 1)) // The jitter keeps the replicas from asking at once.
 		} else {
 			err := f.follow(ctx)
 			f.logError(ctx, err)
-			sleep(ctx, pauseAfter(err, afterFailedWatch))
+			sleep(ctx, f.pauseAfter(err, afterFailedWatch))
 		}
 	}
 }
@@ -101,10 +108,10 @@ func backoff(factor float64, longest time.Duration) wait.DelayFunc {
 	return steps.DelayWithReset(clock.RealClock{}, time.Minute)
 }
 
-func pauseAfter(err error, otherwise wait.DelayFunc) time.Duration {
+func (f *feed) pauseAfter(err error, otherwise wait.DelayFunc) time.Duration {
 	switch {
 	case apierrors.IsForbidden(err):
-		return forbiddenPause
+		return f.intervals.forbidden
 	case apierrors.IsNotFound(err):
 		return noAPIPause
 	default:

@@ -10,7 +10,8 @@ import (
 
 // feeds has a feed for every kind, and runs those that are wanted. One that is not running has read nothing, and is stale.
 type feeds struct {
-	source Source
+	source    Source
+	intervals Intervals
 	// changes is signalled when the listing of some kind may have changed.
 	changes chan struct{}
 
@@ -18,8 +19,13 @@ type feeds struct {
 	byKind map[*kind.Resource]*feed
 }
 
-func newFeeds(source Source) *feeds {
-	all := &feeds{source: source, changes: make(chan struct{}, 1), byKind: map[*kind.Resource]*feed{}}
+func newFeeds(source Source, intervals Intervals) *feeds {
+	all := &feeds{
+		source:    source,
+		intervals: intervals,
+		changes:   make(chan struct{}, 1),
+		byKind:    map[*kind.Resource]*feed{},
+	}
 	for _, resource := range Kinds() {
 		all.byKind[resource] = all.newFeed(resource)
 	}
@@ -27,7 +33,7 @@ func newFeeds(source Source) *feeds {
 }
 
 func (all *feeds) newFeed(resource *kind.Resource) *feed {
-	return newFeed(resource, all.source, func() { signal(all.changes) }, all.wentBack)
+	return newFeed(resource, all.source, all.intervals, func() { signal(all.changes) }, all.wentBack)
 }
 
 func (all *feeds) of(resource *kind.Resource) *feed {

@@ -62,15 +62,20 @@ type built struct {
 }
 
 // New returns a view that is empty until it is started.
-func New(source Source, fallbackMode v1alpha1.Mode) *View {
-	v := &View{feeds: newFeeds(source), fallbackMode: fallbackMode, judged: rules.Kinds(), policy: policy.Unread(fallbackMode)}
+func New(source Source, fallbackMode v1alpha1.Mode, intervals Intervals) *View {
+	v := &View{
+		feeds:        newFeeds(source, intervals),
+		fallbackMode: fallbackMode,
+		judged:       rules.Kinds(),
+		policy:       policy.Unread(fallbackMode),
+	}
 	v.latest.Store(&built{})
 	return v
 }
 
 // Start reads the cluster until ctx ends.
 func (v *View) Start(ctx context.Context) error {
-	giveUp := time.AfterFunc(readyAfter, func() { v.ready.Store(true) })
+	giveUp := time.AfterFunc(v.feeds.intervals.ready, func() { v.ready.Store(true) })
 	defer giveUp.Stop()
 	for {
 		v.feeds.runOnly(ctx, v.wanted())

@@ -141,7 +141,7 @@ func start(t *testing.T, c *Cluster, prepare func(*server)) rig {
 	}
 	s.put(c.Objects()...)
 	prepare(s)
-	v := view.New(s, v1alpha1.Enforce)
+	v := view.New(s, v1alpha1.Enforce, view.DefaultIntervals())
 	go func() { _ = v.Start(t.Context()) }()
 	time.Sleep(time.Second)
 	return rig{s, v}
