@@ -7,6 +7,8 @@ OC     ?= $(firstword $(shell type -P oc kubectl || true) $(wildcard .tools/bin/
 ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# make lint runs all of vet's checks, through golangci-lint.
+GO_TEST   = go test -vet=off
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
   manifests/enforce/two-entries.yaml manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
@@ -19,7 +21,7 @@ render = $(OC) kustomize manifests/$(1) | sed 's|image: upgrade-guard:dev$$|imag
 
 SHELL       = bash
 .SHELLFLAGS = -euo pipefail -c
-.PHONY: help build demo sandbox test test-race test-old-cluster test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
+.PHONY: help build build-race demo sandbox test test-race test-old-cluster test-alerts test-image fuzz bench lint generate image deploy undeploy dist tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -40,16 +42,18 @@ sandbox: tools ## Leave such a cluster up to try things on
 
 # The end-to-end tests mostly wait, and the go command cannot tell when the files that they use have changed.
 test: tools ## Run the unit and end-to-end tests
-	go test $$(go list ./... | grep -v /test/e2e)
-	go test -count=1 -parallel=4 -timeout=40m ./test/e2e
+	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
+	$(GO_TEST) -count=1 -parallel=4 -timeout=40m ./test/e2e
 
-test-race: tools ## Hold concurrent callers during node churn against a guard built with the race detector
-	go build -race -o bin/upgrade-guard-race ./cmd/upgrade-guard
-	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-race go test -count=1 -run 'Churn|Retries' ./test/e2e
+build-race:
+	CGO_ENABLED=1 go build -race -o bin/upgrade-guard-race ./cmd/upgrade-guard
+
+test-race: tools build-race ## Hold concurrent callers during node churn against a guard built with the race detector
+	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-race $(GO_TEST) -count=1 -run 'Churn|Retries' ./test/e2e
 
 test-old-cluster: tools ## Run the tests of installing, the policy's schema, the match conditions and outages on Kubernetes 1.29
 	@test/tools.sh old-cluster
-	CONTROL_PLANE=$(CURDIR)/.tools/old-cluster/bin go test -count=1 -parallel=4 -timeout=40m -run '$(OLD_CLUSTER_TESTS)' ./test/e2e
+	CONTROL_PLANE=$(CURDIR)/.tools/old-cluster/bin $(GO_TEST) -count=1 -parallel=4 -timeout=40m -run '$(OLD_CLUSTER_TESTS)' ./test/e2e
 
 test-alerts: ## Test the alerts with promtool
 	@test/tools.sh promtool
@@ -70,7 +74,6 @@ bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a t
 lint: ## Check types, style, go.mod and generated files
 	@test/tools.sh golangci-lint
 	go build ./...
-	go vet ./...
 	.tools/bin/golangci-lint run
 	go mod tidy -diff
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \

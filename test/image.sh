@@ -19,7 +19,8 @@ mkdir "$root/tmp"
 for program in /bin/sh /bin/chmod; do
   cp --dereference --parents "$program" $(ldd "$program" | grep -o '/[^ ]*') "$root"
 done
-buildah config --env PATH=/usr/local/go/bin:/bin --env GOMODCACHE=/modules --env GOCACHE=/cache --env GOPROXY=off "$builder"
+buildah config --env PATH=/usr/local/go/bin:/bin --env GOMODCACHE=/modules --env GOCACHE=/cache --env GOPROXY=off \
+  --env GOFLAGS="$(go env GOFLAGS)" "$builder" # With the same flags, the build finds its packages in this machine's cache.
 buildah commit --quiet "$builder" localhost/builder >/dev/null
 go mod download
 
