@@ -88,7 +88,7 @@ func TestAnEmptyConstraintThatWasStoredOpensAndIsNotValid(t *testing.T) {
 func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Policy(noPolicy))
 	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
-	assert.Regexp(t, `cluster +Enforce +True +4.19.7 +False +enforcing blocks 4.19.7: unpooled-nodes`, e.run("oc get upgradepolicy"))
+	assert.Regexp(t, `cluster +Enforce +True +4.19.7 +Blocked +enforcing blocks 4.19.7: unpooled-nodes`, e.run("oc get upgradepolicy"))
 
 	e.setPolicy(`{"mode":"Audit"}`)
 	e.awaitAdmission(minor)
@@ -130,7 +130,7 @@ func TestStandingVerdictsFollowTheCluster(t *testing.T) {
 		assert.Contains(t, update.Findings[0].Message, "worker-0")
 		got = append(got, update.Occasion+" "+update.Target+" "+string(update.Verdict))
 	}
-	assert.Equal(t, []string{"StoredRequest 4.19.7 deny", "NewestPatch 4.18.22 warn", "NextMinor 4.19.7 deny"}, got)
+	assert.Equal(t, []string{"StoredRequest 4.19.7 deny", "NewestPatch 4.18.22 warn", "NextMinor 4.19.7 deny", "UpdateInProgress 4.19.7 warn"}, got)
 
 	// Nothing but the clock changes after this write.
 	expires := time.Now().Add(15 * time.Second).UTC().Format(time.RFC3339)
