@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -82,11 +83,11 @@ func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
 				return errors.New("no standing verdicts yet")
 			}
 			last := updates[len(updates)-1]
-			got := fmt.Sprint(last.Occasion, " ", last.Target, " ", last.State, " ", last.Pools)
+			words := []string{fmt.Sprint(last.Occasion, " ", last.Target, " ", last.State, " ", last.Pools)}
 			for _, finding := range last.Findings {
-				got += fmt.Sprintf(" %s:%t", finding.Rule, finding.Blocks)
+				words = append(words, fmt.Sprintf("%s:%t", finding.Rule, finding.Blocks))
 			}
-			if got != want {
+			if got := strings.Join(words, " "); got != want {
 				return fmt.Errorf("the last verdict is %q", got)
 			}
 			return nil
