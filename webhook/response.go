@@ -35,7 +35,7 @@ func render(d *policy.Decision, c *change) admission.Response {
 // warningsOf puts first what blocks the update, or would. Clients print warnings before an error,
 // so those of a refusal start by pointing to it, and are kept short.
 func warningsOf(d *policy.Decision) []string {
-	var findings []policy.Finding
+	findings := make([]policy.Finding, 0, len(d.Verdict.Findings))
 	for _, effect := range []policy.Effect{policy.Audited, policy.Overridden, policy.Warns} {
 		for _, finding := range d.Verdict.Findings {
 			if finding.Effect == effect {
@@ -102,8 +102,12 @@ var details = []detail{
 // fitWarnings returns the warnings in the fullest detail that fits. If none does, it shortens the lines.
 func fitWarnings(lead []string, findings []policy.Finding, notices []string, levels []detail) []string {
 	var warnings []string
-	for _, level := range levels {
-		warnings = slices.Concat(lead, level.warnings(findings), notices)
+	for i, level := range levels {
+		shown := policy.Abridge(findings, level.findingsPerRule)
+		if i < len(levels)-1 && sizeOfMessages(shown) > maxWarningBytes { // It cannot fit, so it is not worth writing.
+			continue
+		}
+		warnings = slices.Concat(lead, level.warnings(shown), notices)
 		if size(warnings) <= maxWarningBytes {
 			return warnings
 		}
@@ -117,8 +121,8 @@ func fitWarnings(lead []string, findings []policy.Finding, notices []string, lev
 }
 
 func (d detail) warnings(findings []policy.Finding) []string {
-	var warnings []string
-	for _, finding := range policy.Abridge(findings, d.findingsPerRule) {
+	warnings := make([]string, 0, len(findings))
+	for _, finding := range findings {
 		warning := finding.Headline()
 		if d.withFixes && len(finding.Fix) > 0 {
 			warning += " Fix: " + finding.Fix.OneLine()
@@ -126,6 +130,14 @@ func (d detail) warnings(findings []policy.Finding) []string {
 		warnings = append(warnings, warning)
 	}
 	return warnings
+}
+
+func sizeOfMessages(findings []policy.Finding) int {
+	total := 0
+	for i := range findings {
+		total += len(findings[i].Message)
+	}
+	return total
 }
 
 func size(lines []string) int {

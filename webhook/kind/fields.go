@@ -68,6 +68,7 @@ func (f Fields) keep(value any) any {
 func (r *Resource) Kept() Of[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {
+		object.SetManagedFields(nil) // They are never kept, and would take most of the time.
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return nil, err

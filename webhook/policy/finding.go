@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -91,37 +92,48 @@ func (f Finding) Summary() v1alpha1.Finding {
 }
 
 // Abridge keeps the first limit findings of each rule and effect, and puts one in place of the rest.
+// The findings of one rule stand together, as they do in a verdict.
 func Abridge(findings []Finding, limit int) []Finding {
-	type class struct {
-		rule   string
-		effect Effect
-	}
-	total := map[class]int{}
-	seen := map[class]int{}
-	most := 0
-	for _, f := range findings {
-		k := class{rule: f.Rule, effect: f.Effect}
-		total[k]++
-		most = max(most, total[k])
-	}
-	if most <= limit {
+	if len(findings) <= limit {
 		return findings
 	}
 	var kept []Finding
-	for _, f := range findings {
-		k := class{rule: f.Rule, effect: f.Effect}
-		seen[k]++
+	for len(findings) > 0 {
+		end := 1
+		for end < len(findings) && findings[end].Rule == findings[0].Rule {
+			end++
+		}
+		kept = appendAbridged(kept, findings[:end], limit)
+		findings = findings[end:]
+	}
+	return kept
+}
+
+func appendAbridged(kept, ofOneRule []Finding, limit int) []Finding {
+	var total, seen [Overridden + 1]int // They count by effect.
+	for i := range ofOneRule {
+		total[ofOneRule[i].Effect]++
+	}
+	kept = slices.Grow(kept, min(len(ofOneRule), limit+1))
+	for i := range ofOneRule {
+		f := &ofOneRule[i]
+		seen[f.Effect]++
 		switch {
-		case seen[k] <= limit || total[k] == limit+1:
-			kept = append(kept, f)
-		case seen[k] == limit+1:
-			command := "upgrade-guard check"
-			if f.underway {
-				command = "upgrade-guard status -o json"
-			}
-			more := text.Count(total[k]-limit, "more finding") + " of this rule; `" + command + "` lists them all."
-			kept = append(kept, Finding{Finding: rules.Finding{Rule: f.Rule, Message: more}, Effect: f.Effect, auditedByRule: f.auditedByRule})
+		case seen[f.Effect] <= limit || total[f.Effect] == limit+1:
+			kept = append(kept, *f)
+		case seen[f.Effect] == limit+1:
+			kept = append(kept, f.standIn(total[f.Effect]-limit))
 		}
 	}
 	return kept
+}
+
+// standIn returns a finding that only counts this one and others like it.
+func (f Finding) standIn(count int) Finding {
+	command := "upgrade-guard check"
+	if f.underway {
+		command = "upgrade-guard status -o json"
+	}
+	f.Finding = rules.Finding{Rule: f.Rule, Message: text.Count(count, "more finding") + " of this rule; `" + command + "` lists them all."}
+	return f
 }

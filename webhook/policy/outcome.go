@@ -31,7 +31,7 @@ func (v *Verdict) Outcome() Outcome {
 		return Warned
 	case v.Update.Phase == update.Underway && len(v.Gaps) > 0:
 		return NotChecked
-	case slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == Blocks }):
+	case v.hasFinding(Blocks):
 		return Blocked
 	case v.StaleView == Blocks:
 		return WaitsForView

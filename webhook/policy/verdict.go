@@ -100,7 +100,17 @@ func rulesOf(gaps []Gap) []string {
 
 // Has reports whether anything in the verdict has that effect.
 func (v *Verdict) Has(effect Effect) bool {
-	return v.StaleView == effect || slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Effect == effect })
+	return v.StaleView == effect || v.hasFinding(effect)
+}
+
+// hasFinding is asked many times for each request, so it copies no finding.
+func (v *Verdict) hasFinding(effect Effect) bool {
+	for i := range v.Findings {
+		if v.Findings[i].Effect == effect {
+			return true
+		}
+	}
+	return false
 }
 
 // Rules returns the names of the rules with a finding of one of the effects, or of any effect if none is given.
@@ -128,12 +138,13 @@ func (v *Verdict) Blockers() []string {
 // blocksForDegradedPool reports whether a finding of a Degraded pool can stand in for a block of that effect.
 // One that only the global audit mode holds back can do so too, unless the other block would refuse the update.
 func (v *Verdict) blocksForDegradedPool(other Effect) bool {
-	return slices.ContainsFunc(v.Findings, func(f Finding) bool {
-		if other == Blocks {
-			return f.OfDegradedPool && f.Effect == Blocks
+	for i := range v.Findings {
+		f := &v.Findings[i]
+		if f.OfDegradedPool && (f.Effect == Blocks || (other != Blocks && f.BlocksIfEnforced())) {
+			return true
 		}
-		return f.OfDegradedPool && f.BlocksIfEnforced()
-	})
+	}
+	return false
 }
 
 // WouldDeny reports whether only audit mode keeps the update from being refused.

@@ -87,6 +87,8 @@ func distinctFindings(result *check.Result) []policy.Finding {
 	for _, update := range result.Updates {
 		findings = append(findings, notYetShown(findings, update.Findings)...)
 	}
+	order := rules.Names()
+	slices.SortStableFunc(findings, func(a, b policy.Finding) int { return slices.Index(order, a.Rule) - slices.Index(order, b.Rule) })
 	return findings
 }
 
