@@ -7,7 +7,7 @@ OC     ?= $(firstword $(shell type -P oc kubectl || true) $(wildcard .tools/bin/
 ENGINE ?= $(firstword $(shell type -P podman buildah docker || true) podman)
 
 BUILD     = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
-# make lint runs all of vet's checks, through golangci-lint.
+# make lint runs go vet.
 GO_TEST   = go test -vet=off
 PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwin-arm64 windows-amd64
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
@@ -74,6 +74,7 @@ bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a t
 lint: ## Check types, style, go.mod and generated files
 	@test/tools.sh golangci-lint
 	go build ./...
+	go vet ./...
 	.tools/bin/golangci-lint run
 	go mod tidy -diff
 	@before=$$(cat $(GENERATED) | cksum); $(MAKE) -s generate; \

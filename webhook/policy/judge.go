@@ -122,7 +122,7 @@ func (p *Policy) IsStale(snapshot *cluster.Snapshot) bool {
 	})
 }
 
-// stricter relies on the order of the effects, from Blocks to Overridden. Zero is no effect.
+// stricter compares two effects of a block, which run from Blocks to Overridden. Neither is Warns, and the first may be zero.
 func stricter(a, b Effect) Effect {
 	if a == 0 {
 		return b

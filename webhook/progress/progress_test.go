@@ -65,6 +65,9 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		return Unwell("etcd", configv1.OperatorDegraded, configv1.ConditionTrue, age, "")
 	}
 	refused := Reports("ReleaseAccepted", configv1.ConditionFalse, "RetrievePayload", "unable to verify")
+	refusedFor := func(version string) Option {
+		return Reports("ReleaseAccepted", configv1.ConditionFalse, "RetrievePayload", `Retrieving payload failed version="`+version+`" image="x"`)
+	}
 	justNow := func(c *Cluster) { c.Version.Status.Conditions[0].LastTransitionTime = metav1.NewTime(c.Now) }
 	setting := func(s v1alpha1.RuleSetting) Option {
 		return Policy(v1alpha1.UpgradePolicySpec{Rules: []v1alpha1.RuleSetting{s}})
@@ -84,11 +87,13 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		"hosted":                 {New("4.19.7", Topology(configv1.ExternalTopologyMode)), "unknown"},
 		"stripped annotations":   {New("4.19.7", Nodes("master", 3, Roles("master"), Joining), Nodes("worker", 3, Joining)), "unknown"},
 
-		"just requested": {New("4.18.20", Stored(To("4.19.7"))), "progressing"},
-		"just refused":   {New("4.18.20", Stored(To("4.19.7")), refused, justNow), "progressing (refused-request)"},
-		"refused":        {New("4.18.20", Stored(To("4.19.7")), refused), "stuck refused-request"},
-		"invalid":        {New("4.18.20", Stored(To("4.19.77")), Reports("Invalid", configv1.ConditionTrue, "", "")), "stuck refused-request"},
-		"withdrawn":      {New("4.18.20", refused), "complete"},
+		"just requested":  {New("4.18.20", Stored(To("4.19.7"))), "progressing"},
+		"just refused":    {New("4.18.20", Stored(To("4.19.7")), refused, justNow), "progressing (refused-request)"},
+		"refused":         {New("4.18.20", Stored(To("4.19.7")), refused), "stuck refused-request"},
+		"refused by name": {New("4.18.20", Stored(To("4.19.7")), refusedFor("4.19.7")), "stuck refused-request"},
+		"corrected since": {New("4.18.20", Stored(To("4.19.8")), refusedFor("4.19.7")), "progressing"},
+		"invalid":         {New("4.18.20", Stored(To("4.19.77")), Reports("Invalid", configv1.ConditionTrue, "", "")), "stuck refused-request"},
+		"withdrawn":       {New("4.18.20", refused), "complete"},
 
 		"an operator blinks":         {partial(degraded(29 * minute)), "progressing (unhealthy-operators)"},
 		"an operator is Degraded":    {partial(degraded(30 * minute)), "stuck unhealthy-operators"},

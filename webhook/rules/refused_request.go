@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -25,7 +26,8 @@ func RefusedRequest(u update.Update, target string) (Finding, bool) {
 		name = "Invalid=True"
 		condition = invalid
 	}
-	if condition == nil || update.Pending(u.Stored) == nil {
+	request := update.Pending(u.Stored)
+	if condition == nil || request == nil || isOfAnotherRequest(condition.Message, request) {
 		return Finding{}, false
 	}
 	since := condition.LastTransitionTime.UTC()
@@ -42,4 +44,10 @@ func RefusedRequest(u update.Update, target string) (Finding, bool) {
 	}
 	finding.sanitize()
 	return finding, true
+}
+
+// isOfAnotherRequest reports whether a refusal names a release, and not the requested one. It outlasts a request that has been corrected.
+func isOfAnotherRequest(message string, request *configv1.Update) bool {
+	names := func(key, value string) bool { return value != "" && strings.Contains(message, key+`="`+value+`"`) }
+	return strings.Contains(message, ` image="`) && !names("version", request.Version) && !names("image", request.Image)
 }

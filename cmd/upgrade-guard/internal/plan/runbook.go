@@ -150,7 +150,7 @@ func (r *runbook) awaitOffer(firstHop bool) {
 		versions = ".status.conditionalUpdates[*].release.version"
 	}
 	// Unlike this loop, oc wait gives up at once on a list that is null.
-	loop := fmt.Sprintf(`until oc get clusterversion version -o jsonpath="{%s}" | grep -wFo %s; do sleep 10; done`, versions, r.hop.To)
+	loop := fmt.Sprintf(`until oc get clusterversion version -o jsonpath="{%s}" | tr " " "\n" | grep -xF %s; do sleep 10; done`, versions, r.hop.To)
 	wait := "timeout 10m sh -c '" + loop + "'" // A version has no character that is special to a shell.
 	if r.hop.Channel == r.channel {
 		r.add("Wait for the offer:", wait)

@@ -92,8 +92,11 @@ func poll(ctx context.Context, from source.Options) (*Result, error) {
 	return result, err
 }
 
+// hasLongDrain takes a drain of unknown age for a long one.
 func (r *Result) hasLongDrain() bool {
-	return slices.ContainsFunc(r.Working, func(w nodes.Work) bool { return w.HasDrainedFor(longDrain, r.Cluster.Time) })
+	return slices.ContainsFunc(r.Working, func(w nodes.Work) bool {
+		return w.HasDrainedFor(longDrain, r.Cluster.Time) || (w.Phase == nodes.Draining && w.Since.IsZero())
+	})
 }
 
 // readAgain reads every kind once more when the time is up, since the last poll may have left the bulky ones out.
