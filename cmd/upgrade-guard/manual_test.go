@@ -77,6 +77,9 @@ func anchorsIn(page string) []string {
 
 func TestTheReferenceListsEveryFlagOfServe(t *testing.T) {
 	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden {
+			return
+		}
 		row := "| `--" + flag.Name + "` | "
 		if flag.DefValue != "" {
 			row += "`" + flag.DefValue + "` |"

@@ -19,11 +19,25 @@ type Graph struct {
 	// Origin is the file or the address that it came from.
 	Origin string
 
-	// releases are by their version.
-	releases map[string]Release
-	// updates has the risks of the update from one version to another. A recommended one has none.
-	updates map[string]map[string][]Risk
+	// nodes are in the order of the answer, and nodeOf finds them by their version.
+	nodes  []node
+	nodeOf map[string]int
 }
+
+// node is a release, and the updates out of it.
+type node struct {
+	Release
+	edges []edge
+}
+
+// edge is an update. A recommended one has no risks.
+type edge struct {
+	to    *Release
+	risks []Risk
+}
+
+// ends are the indexes of the nodes that an edge leads from and to.
+type ends struct{ from, to int }
 
 // answer is what an update service sends. It does not name its channel.
 type answer struct {
@@ -47,7 +61,7 @@ type conditionalEdges struct {
 
 // Parse reads an update service's answer for a channel.
 func Parse(channel, origin string, data []byte) (*Graph, error) {
-	g := &Graph{Channel: channel, Origin: origin, releases: map[string]Release{}, updates: map[string]map[string][]Risk{}}
+	g := &Graph{Channel: channel, Origin: origin, nodeOf: map[string]int{}}
 	if err := g.read(data); err != nil {
 		return nil, fmt.Errorf("%s is not a valid update graph: %w", origin, err)
 	}
@@ -62,45 +76,67 @@ func (g *Graph) read(data []byte) error {
 	if a.Nodes == nil || a.Edges == nil {
 		return errors.New(`it lacks "nodes" or "edges"`)
 	}
-	for i, node := range a.Nodes {
-		if err := g.addRelease(node.Version, node.Payload); err != nil {
+	for i, listed := range a.Nodes {
+		if err := g.addRelease(listed.Version, listed.Payload); err != nil {
 			return fmt.Errorf("node %d: %w", i, err)
 		}
 	}
-	for i, edge := range a.Edges {
-		if len(edge) != 2 {
+	conditional := map[ends][]Risk{}
+	for i, group := range a.ConditionalEdges {
+		if err := g.addRisks(group, conditional); err != nil {
+			return fmt.Errorf("entry %d of conditionalEdges: %w", i, err)
+		}
+	}
+	for between, risks := range conditional {
+		g.addEdge(between, risks)
+	}
+	for i, pair := range a.Edges {
+		if len(pair) != 2 {
 			return fmt.Errorf("edge %d is not a pair of indexes", i)
 		}
-		if min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= len(a.Nodes) {
-			return fmt.Errorf("edge %d, %v, is out of range: there are %s", i, edge, text.Count(len(a.Nodes), "node"))
+		if min(pair[0], pair[1]) < 0 || max(pair[0], pair[1]) >= len(a.Nodes) {
+			return fmt.Errorf("edge %d, %v, is out of range: there are %s", i, pair, text.Count(len(a.Nodes), "node"))
 		}
-		g.updates[a.Nodes[edge[0]].Version][a.Nodes[edge[1]].Version] = nil
-	}
-	// These come last, since an update that is in both lists is conditional.
-	for i, group := range a.ConditionalEdges {
-		if err := g.addConditional(group); err != nil {
-			return fmt.Errorf("entry %d of conditionalEdges: %w", i, err)
+		between := ends{from: pair[0], to: pair[1]}
+		if conditional[between] == nil { // An update that is in both lists is conditional.
+			g.addEdge(between, nil)
 		}
 	}
 	return nil
 }
 
+func (g *Graph) addEdge(between ends, risks []Risk) {
+	from := &g.nodes[between.from]
+	from.edges = append(from.edges, edge{to: &g.nodes[between.to].Release, risks: risks})
+}
+
+// find returns the node of a version, if the channel holds it.
+func (g *Graph) find(version string) (node, bool) {
+	i, found := g.nodeOf[version]
+	if !found {
+		return node{}, false
+	}
+	return g.nodes[i], true
+}
+
 func (g *Graph) addRelease(name, image string) error {
 	version, err := release.Parse(name)
+	_, repeated := g.nodeOf[name]
 	switch {
 	case err != nil:
 		return fmt.Errorf("%q is not a version", text.Clip(name, maxShownBytes))
 	case image == "" || strings.HasPrefix(image, "-"):
 		return fmt.Errorf("the payload of %s is not an image", name)
-	case g.updates[name] != nil:
+	case repeated:
 		return fmt.Errorf("%s is listed twice", name)
 	}
-	g.releases[name] = Release{Version: version, Image: image}
-	g.updates[name] = map[string][]Risk{}
+	g.nodeOf[name] = len(g.nodes)
+	g.nodes = append(g.nodes, node{Release: Release{Version: version, Image: image}})
 	return nil
 }
 
-func (g *Graph) addConditional(group conditionalEdges) error {
+// addRisks adds a group's risks to those of each of its edges.
+func (g *Graph) addRisks(group conditionalEdges, conditional map[ends][]Risk) error {
 	var risks []Risk
 	for _, risk := range group.Risks {
 		if risk.Name == "" {
@@ -111,16 +147,19 @@ func (g *Graph) addConditional(group conditionalEdges) error {
 	if len(risks) == 0 {
 		return errors.New("it has no risks")
 	}
-	for _, edge := range group.Edges {
-		if g.updates[edge.From] == nil || g.updates[edge.To] == nil {
+	for _, named := range group.Edges {
+		from, hasFrom := g.nodeOf[named.From]
+		to, hasTo := g.nodeOf[named.To]
+		if !hasFrom || !hasTo {
 			return fmt.Errorf("the edge from %q to %q is out of range: one of them is not among the nodes",
-				text.Clip(edge.From, maxShownBytes), text.Clip(edge.To, maxShownBytes))
+				text.Clip(named.From, maxShownBytes), text.Clip(named.To, maxShownBytes))
 		}
+		between := ends{from: from, to: to}
 		all := risks
-		for _, earlier := range g.updates[edge.From][edge.To] {
+		for _, earlier := range conditional[between] {
 			all = withRisk(all, earlier)
 		}
-		g.updates[edge.From][edge.To] = all
+		conditional[between] = all
 	}
 	return nil
 }

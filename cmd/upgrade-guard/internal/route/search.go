@@ -51,10 +51,6 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 
 // explore finds the best way to every release that can be reached. A release is visited again whenever a better way to it turns up.
 func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]way {
-	allowed := map[release.Version]bool{}
-	for _, r := range a.releases {
-		allowed[r.Version] = allows(r.Version)
-	}
 	ways := map[release.Version]way{a.From.Version: {to: a.From}}
 	queue := []way{{to: a.From}}
 	for len(queue) > 0 {
@@ -65,7 +61,8 @@ func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]w
 			continue
 		}
 		for hop := range a.hopsFrom(here.to) {
-			if !allowed[hop.Version] {
+			known, found := ways[hop.Version]
+			if !found && !allows(hop.Version) {
 				continue
 			}
 			onward := way{
@@ -74,7 +71,6 @@ func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]w
 				hops:   here.hops + 1,
 				before: here.to.Version,
 			}
-			known, found := ways[hop.Version]
 			switch {
 			case !found || compareWays(onward, known) < 0:
 				ways[hop.Version] = onward
