@@ -51,6 +51,7 @@ echo '{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, co
 chmod -R a+rX "$work/given"
 [[ $("${run[@]}" --version) == "upgrade-guard version 1.2.3-test" ]] || fail "the version is not stamped in"
 
+touch "$work/log" # The loop below may read it before the background job has opened it.
 "${run[@]}" serve --kubeconfig=/given/kubeconfig --cert-dir=/given --leader-elect --webhook-bind-address=127.0.0.1:0 \
   --metrics-bind-address=127.0.0.1:0 --health-probe-bind-address=127.0.0.1:0 >"$work/log" 2>&1 &
 guard=$!
