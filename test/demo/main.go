@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -77,9 +79,12 @@ Press Ctrl-C to stop it.
 var (
 	offers        = fixture.Offer("4.18.22", "4.19.7", "4.20.2")
 	unpooledNodes = fixture.Nodes("infra", 2, fixture.Roles("infra"))
-	pausedPool    = fixture.Pool("worker", fixture.Paused)
+	pausedPool    = fixture.Pool("worker", fixture.Paused, withNewConfig)
 	oldWorkers    = fixture.Nodes("worker", 6, fixture.Kubelet("v1.29.7"))
 )
+
+// withNewConfig gives a pool a config that its nodes do not have yet, as every update does to a paused pool.
+func withNewConfig(pool *mcfgv1.MachineConfigPool) { pool.Spec.Configuration.Name = "rendered-b" }
 
 func troubled(options ...fixture.Option) *fixture.Cluster {
 	return fixture.New("4.18.20", append(options, offers, unpooledNodes, pausedPool, oldWorkers)...)
