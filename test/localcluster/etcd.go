@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 )
 
@@ -73,14 +72,9 @@ func (c *Cluster) callEtcd(ctx context.Context, path string, message any) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	reply, err := send(http.DefaultClient, request)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("calling etcd: %w", err)
 	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("etcd answered %s: %s", response.Status, reply)
-	}
-	return reply, err
+	return reply, nil
 }

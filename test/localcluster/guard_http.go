@@ -24,7 +24,7 @@ func (g *Guard) Get(ctx context.Context, url, token string) (string, error) {
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	body, err := g.do(request)
+	body, err := send(g.HTTP, request)
 	return string(body), err
 }
 
@@ -34,7 +34,7 @@ func (g *Guard) Post(ctx context.Context, body []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.do(request)
+	return send(g.HTTP, request)
 }
 
 // Ask is Post with the reply decoded.
@@ -48,8 +48,9 @@ func (g *Guard) Ask(ctx context.Context, body []byte) (*admissionv1.AdmissionRes
 	return review.Response, err
 }
 
-func (g *Guard) do(request *http.Request) ([]byte, error) {
-	response, err := g.HTTP.Do(request)
+// send returns the body of the reply to a request. Any status but 200 is an error.
+func send(client *http.Client, request *http.Request) ([]byte, error) {
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
