@@ -103,21 +103,21 @@ var products = []*Product{
 		fate:   neverReleased,
 		Advice: "give the component a second replica in the LokiStack's spec.template, or choose a size above 1x.demo",
 	},
-	// knative/operator, issue 1701
+	// knative/operator, report #1701 in that project's tracker
 	{
 		Name:   "Knative",
 		owners: []string{"*.operator.knative.dev"},
 		fate:   neverReleased,
 		Advice: "raise high-availability.replicas, or lower the budget under podDisruptionBudgets, in the Knative resource",
 	},
-	// tektoncd/pipeline, issue 3654
+	// tektoncd/pipeline, report #3654 in that project's tracker
 	{
 		Name:   "Tekton's operator",
 		owners: []string{"*.operator.tekton.dev"},
 		fate:   neverReleased,
 		Advice: "give the component a second replica in the TektonConfig",
 	},
-	// canonical/bundle-kubeflow, issue 1339
+	// canonical/bundle-kubeflow, report #1339 in that project's tracker
 	{
 		Name:   "Istio",
 		owners: []string{"*.install.istio.io", "*.sailoperator.io", "*.maistra.io"},
