@@ -27,7 +27,11 @@ linters:
       default-signifies-exhaustive: true
     staticcheck:
       dot-import-whitelist: [github.com/upgrade-guard/upgrade-guard/test/fixture]
+  # Exclude by path or text, never by a comment in the file. Checkouts share the linter's cache, and to find
+  # such a comment it opens the file in the checkout that filled the cache, which may be gone.
   exclusions:
+    generated: disable
+    paths: [zz_generated]
     presets: [std-error-handling]
     rules:
       # Fixtures read as a sentence in test tables.
@@ -39,6 +43,9 @@ issues:
   max-same-issues: 0
 formatters:
   enable: [gofmt, goimports]
+  exclusions:
+    generated: disable
+    paths: [zz_generated]
   settings:
     goimports:
       local-prefixes: [github.com/upgrade-guard/upgrade-guard]
