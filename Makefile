@@ -40,7 +40,7 @@ demo: tools ## Show the guard at work on a local API server
 sandbox: tools ## Leave such a cluster up to try things on
 	@go build -o bin/demo ./test/demo && exec bin/demo -sandbox
 
-# The end-to-end tests mostly wait, and the go command cannot tell when the files that they use have changed.
+# The end-to-end tests often wait, and the go command cannot tell when the files that they use have changed.
 test: tools ## Run the unit and end-to-end tests
 	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
 	$(GO_TEST) -count=1 -parallel=4 -timeout=40m ./test/e2e

@@ -63,7 +63,7 @@ func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
 			virtual := Nodes("virtual", 1, Roles(), Label("type", "virtual-kubelet"), Kubelet("v1.19.10"))
 			objects := New(current, offers, stranded, virtual, Policy(stored.Spec))
 			objects.Version.Annotations = overridden.Annotations
-			e := enforcing(t, objects)
+			e := installed(t, "enforce", objects)
 			restored := e.policy()
 			restored.Status = *stored.Status.DeepCopy()
 			e.ok(e.Client.Status().Update(t.Context(), restored))

@@ -30,7 +30,7 @@ func TestTheFixesForPoolsLetTheUpdateThroughWhenPasted(t *testing.T) {
 
 // The fixes that mend a fault have tests of their own. These only show it, or need an operator to take effect.
 func TestTheOtherPrintedCommandsRunWhenPasted(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := bare(t)
 	if !e.HasOC() {
 		t.Skip("kubectl has no adm upgrade")
 	}

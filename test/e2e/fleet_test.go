@@ -14,15 +14,13 @@ import (
 )
 
 func TestAFleetOfTwoClustersAndOneThatIsDown(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	other, err := localcluster.Start(t.Context(), localcluster.Options{})
-	e.ok(err)
-	t.Cleanup(func() { assert.NoError(t, other.Stop()) })
+	e := bare(t)
+	other := borrow(t, localcluster.NoProfile)
 	e.ok(e.Load(t.Context(), New(current, Named("calm"), offers)))
 	e.ok(other.Load(t.Context(), New("4.17.9", Named("stranded"), stranded)))
 
 	config := clientcmdapi.NewConfig()
-	for name, c := range map[string]*localcluster.Cluster{"east": e.Cluster, "west": other} {
+	for name, c := range map[string]*localcluster.Cluster{"east": e.Cluster, "west": other.Cluster} {
 		own, err := clientcmd.LoadFromFile(c.Admin.Kubeconfig)
 		e.ok(err)
 		context := own.Contexts[own.CurrentContext]

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
@@ -92,7 +91,7 @@ func TestTheGuardsOwnManifestsDoNotDrift(t *testing.T) {
 	t.Parallel()
 	for name, apply := range applies {
 		t.Run(name, func(t *testing.T) {
-			e := bare(t, localcluster.Options{})
+			e := bare(t)
 			e.run(apply + " -k manifests/enforce && oc wait crd/upgradepolicies.upgradeguard.io --for=condition=Established")
 			e.ok(e.Load(t.Context(), New(current)))
 			e.awaitOutput(apply+" -f manifests/samples/upgradepolicy.yaml", "upgradepolicy.upgradeguard.io/cluster ")

@@ -2,7 +2,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,8 +12,11 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -40,26 +42,6 @@ type env struct {
 	*localcluster.Cluster
 	t     *testing.T
 	guard *localcluster.Guard
-}
-
-// install returns once the API server calls the webhook.
-func (e *env) install(profile string, objects *Cluster) {
-	e.t.Helper()
-	e.ok(e.Install(e.t.Context(), profile))
-	e.ok(e.Load(e.t.Context(), objects))
-	e.awaitWebhook()
-}
-
-// awaitWebhook waits for a new API server's first call of the webhook. With no guard yet, that shows only as a failed call.
-func (e *env) awaitWebhook() {
-	e.t.Helper()
-	e.await(func() error {
-		_ = e.dryRun(minor)
-		if !strings.Contains(e.run("oc get --raw /metrics"), `name="clusterversion.upgradeguard.io"`) {
-			return errors.New("the webhook has not been called")
-		}
-		return nil
-	})
 }
 
 func (e *env) startGuard(flags ...string) *localcluster.Guard {
@@ -211,12 +193,35 @@ func (e *env) updater(name string, roles ...string) localcluster.User {
 	e.t.Helper()
 	user, err := e.AddUser(name)
 	e.ok(err)
-	e.run("oc create clusterrole " + name + " --verb=get,list,patch,update --resource=clusterversions.config.openshift.io")
+	e.ok(e.Client.Create(e.t.Context(), &rbacv1.ClusterRole{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Rules: []rbacv1.PolicyRule{{
+			Verbs:     []string{"get", "list", "patch", "update"},
+			APIGroups: []string{configv1.GroupName},
+			Resources: []string{"clusterversions"},
+		}},
+	}))
 	for _, role := range append(roles, name) {
-		e.run("oc create clusterrolebinding " + name + "-" + role + " --clusterrole=" + role + " --user=" + name)
+		e.ok(e.Client.Create(e.t.Context(), &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: name + "-" + role},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}},
+		}))
 	}
-	e.awaitOutput("oc auth can-i patch clusterversions --as="+name, "yes")
+	// The API server follows the bindings in order, so all have taken effect once the last has.
+	asUser := e.clientOf(user)
+	e.await(func() error { return asUser.List(e.t.Context(), &configv1.ClusterVersionList{}) })
 	return user
+}
+
+func (e *env) clientOf(user localcluster.User) client.Client {
+	e.t.Helper()
+	config, err := clientcmd.BuildConfigFromFlags("", user.Kubeconfig)
+	e.ok(err)
+	config.QPS = -1
+	c, err := client.New(config, client.Options{Scheme: e.Client.Scheme()})
+	e.ok(err)
+	return c
 }
 
 // file writes a file, and returns its path as a shell word.

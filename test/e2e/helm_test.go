@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
@@ -129,7 +128,7 @@ func TestHelmInstallsUpgradesChangesProfileAndUninstalls(t *testing.T) {
 }
 
 func TestHelmKeepsTheInstalledProfile(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := bare(t).withHelm()
 	e.run("helm install guard" + chart)
 	for _, profile := range []string{"enforce", "audit"} {
 		e.run("helm upgrade guard" + chart + " --set profile=" + profile)
@@ -162,7 +161,7 @@ var (
 )
 
 func TestHelmManagesAPolicyAndNeverReplacesIt(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := bare(t).withHelm()
 	// The release is in another namespace here, so the chart creates the guard's.
 	const upgrade = "helm upgrade guard" + chart
 	e.refused(e.Admin, "helm install guard"+chart+withMode+"Enforce", "policy.create needs the UpgradePolicy CRD")
@@ -199,7 +198,7 @@ func TestHelmManagesAPolicyAndNeverReplacesIt(t *testing.T) {
 }
 
 func TestHelmManagesThePolicyThatAHookMade(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := bare(t).withHelm()
 	const upgrade = "helm upgrade guard" + chart + " --no-hooks" + withMode
 	earlier := t.TempDir()
 	e.run("cp -R manifests/chart/. " + earlier + " && cp test/e2e/" + secondRelease + "templates/* " + earlier + "/templates")
@@ -220,7 +219,7 @@ func TestHelmManagesThePolicyThatAHookMade(t *testing.T) {
 }
 
 func TestHelmManagesAPolicyThatWasMadeByHand(t *testing.T) {
-	e := bare(t, localcluster.Options{}).withHelm()
+	e := bare(t).withHelm()
 	e.run("oc apply -f manifests/base/upgradeguard.io_upgradepolicies.yaml")
 	e.awaitOutput("oc apply -f "+e.file(YAML(New(current, Policy(enforcingSpec)).Policy)), "created")
 	requireKept := e.withRecord()

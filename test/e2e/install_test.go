@@ -38,7 +38,7 @@ func (e *env) pod() corev1.PodSpec {
 // withWorkloads starts a cluster in which the guard's Deployment gets pods.
 func withWorkloads(t *testing.T, options ...Option) *env {
 	t.Helper()
-	e := bare(t, localcluster.Options{})
+	e := bare(t)
 	err := e.RunWorkloads(t.Context())
 	if errors.Is(err, localcluster.ErrNoControllers) {
 		t.Skip(err)
@@ -125,7 +125,7 @@ func TestTheFailClosedWebhookWaitsForThePods(t *testing.T) {
 }
 
 func TestDeployDoesNotGuessAProfileThatItCannotRead(t *testing.T) {
-	e := enforcing(t, New(current))
+	e := installed(t, "enforce", New(current))
 	assert.NotContains(t, e.refused(e.updater("junior"), "make -s deploy IMG=guard", "Forbidden"), "Deploying")
 }
 
@@ -136,7 +136,7 @@ func TestEnforceIsNotDeployedWhereItWouldBlockRepairs(t *testing.T) {
 }
 
 func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {
-	e := enforcing(t, New(current))
+	e := installed(t, "enforce", New(current))
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: localcluster.Name, Name: "guard"}, Spec: e.pod()}
 	e.ok(e.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
 	pod.Spec.SecurityContext = nil
@@ -171,6 +171,6 @@ func TestTheOlderAPIServerIsTheOneThatRuns(t *testing.T) {
 	if os.Getenv("CONTROL_PLANE") == "" {
 		t.Skip("only for make test-old-cluster")
 	}
-	e := bare(t, localcluster.Options{})
+	e := bare(t)
 	assert.Contains(t, e.run("oc get --raw /version"), strings.TrimSpace(e.run(`"$CONTROL_PLANE"/kube-apiserver --version | cut -d' ' -f2`)))
 }

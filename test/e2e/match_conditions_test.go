@@ -8,24 +8,12 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
 )
-
-func (e *env) clientOf(user localcluster.User) client.Client {
-	e.t.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", user.Kubeconfig)
-	e.ok(err)
-	config.QPS = -1
-	c, err := client.New(config, client.Options{Scheme: e.Client.Scheme()})
-	e.ok(err)
-	return c
-}
 
 // entryFor is the webhook entry that the Go code expects the API server to call.
 func entryFor(request policy.Request, mayOverride bool) string {
@@ -41,7 +29,7 @@ func entryFor(request policy.Request, mayOverride bool) string {
 
 // With no guard running, a call to the main entry shows as a refusal, and one to the repair entry in the audit log.
 func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
-	e := enforcing(t, New(current))
+	e := installed(t, "enforce", New(current))
 	users := map[bool]client.Client{false: e.clientOf(e.updater("junior")), true: e.clientOf(e.updater("senior", "upgrade-guard-override"))}
 	updates := []*configv1.Update{
 		nil, {Force: true}, {Version: patch}, {Version: patch, Force: true}, {Version: patch, Mode: configv1.UpdateModePreflight},
@@ -64,7 +52,7 @@ func TestTheMatchConditionsAgreeWithTheGoThatTheyMirror(t *testing.T) {
 }
 
 func TestTheMatchConditionsOrderAnyVersionsAsTheGoDoes(t *testing.T) {
-	e := enforcing(t, New(current))
+	e := installed(t, "enforce", New(current))
 	users := map[bool]client.Client{true: e.clientOf(e.updater("senior", "upgrade-guard-override"))}
 	var updates []*configv1.Update
 	for _, version := range []string{

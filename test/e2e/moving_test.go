@@ -37,7 +37,7 @@ const (
 
 // The steps share one cluster, and each leaves nothing behind that blocks.
 func TestDrainsOnAMovingCluster(t *testing.T) {
-	e := enforcing(t, New(current, offers, Policy(noPolicy), primaryIn("data-0"), replicaIn("data-0"), webIn("team-0")))
+	e := installed(t, "enforce", New(current, offers, Policy(noPolicy), primaryIn("data-0"), replicaIn("data-0"), webIn("team-0")))
 	var calls atomic.Int64
 	kubeconfig := e.through(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Query().Get("continue") == "" { // Further pages depend on the number of objects.

@@ -45,7 +45,7 @@ func TestANamespacePastALimitIsNamedAndHidesNoBlocker(t *testing.T) {
 			past:      budgetsOf("many-pairs/more", 10, metav1.LabelSelectorOpNotIn, 2),
 		},
 	}
-	e := enforcing(t, New(current, offers, Policy(noPolicy)))
+	e := installed(t, "enforce", New(current, offers, Policy(noPolicy)))
 	for _, limit := range limits {
 		e.ok(e.Seed(t.Context(), objectsOf(limit.within...)...))
 	}

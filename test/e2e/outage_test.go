@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
@@ -96,7 +97,7 @@ func (e *env) blindUntilRightsReturn() {
 }
 
 func TestStartingWithoutRights(t *testing.T) {
-	e := enforcing(t, New(current, offers, stranded))
+	e := installed(t, "enforce", New(current, offers, stranded))
 	e.run("oc delete clusterrolebinding upgrade-guard-read")
 	e.awaitOutput("oc auth can-i list nodes --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no\n")
 	e.guard = e.launchGuard(shortIntervals)
@@ -111,15 +112,20 @@ func TestStartingWithoutRights(t *testing.T) {
 }
 
 func TestWithRightsRevoked(t *testing.T) {
-	e := enforcing(t, New(current, offers, stranded))
+	e := installed(t, "enforce", New(current, offers, stranded))
 	e.guard = e.startGuard(shortIntervals)
 	e.run("oc delete clusterrolebinding upgrade-guard-read upgrade-guard-write")
 	e.blindUntilRightsReturn()
 }
 
 func TestWithNoPoolAPI(t *testing.T) {
-	e := bare(t, localcluster.Options{NoPoolAPI: true})
-	e.install("enforce", New(current, offers, NoPool("master"), NoPool("worker"), Policy(noPolicy)))
+	t.Parallel()
+	c, err := localcluster.Start(t.Context(), localcluster.Options{NoPoolAPI: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Stop()) })
+	e := &env{Cluster: c, t: t}
+	e.ok(e.Install(t.Context(), "enforce"))
+	e.ok(e.Load(t.Context(), New(current, offers, NoPool("master"), NoPool("worker"), Policy(noPolicy))))
 	e.guard = e.startGuard()
 	const why = "the cluster has no API for machineconfigpools.machineconfiguration.openshift.io."
 	const notice = "not checked (unpooled-nodes, stalled-pool, blocked-drain): " + why

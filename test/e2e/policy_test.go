@@ -18,7 +18,7 @@ import (
 
 // A policy in a file has no API server to check it, so policy.Validate has to agree with the schema.
 func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
-	e := enforcing(t, New(current))
+	e := installed(t, "enforce", New(current))
 	const selector = "nodeSelector: {matchLabels: {a: b}}"
 	valid := map[string]bool{
 		"metadata: {name: second}":                                                                                   false,

@@ -38,7 +38,8 @@ func longLived(c *Cluster) {
 
 // The test does not run beside others, since its loads take all the CPU that there is.
 func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
-	e := borrow(t, New(current, offers, stranded, longLived, Signed("4.18.23")))
+	e := borrow(t, "enforce")
+	e.ok(e.Load(t.Context(), New(current, offers, stranded, longLived, Signed("4.18.23"))))
 	e.guard = e.startGuard()
 	genuine := e.stored()
 	require.Greater(t, len(JSON(Review(genuine, Requesting(To(minor))))), 750_000)

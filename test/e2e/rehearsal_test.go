@@ -95,7 +95,8 @@ type drainFinding struct {
 
 // TestRehearsal holds the guard's verdicts and fixes to what the real controllers, scheduler and oc adm drain do.
 func TestRehearsal(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	t.Parallel()
+	e := borrow(t, "enforce")
 	err := e.RunWorkloads(t.Context())
 	if errors.Is(err, localcluster.ErrNoControllers) {
 		t.Skip(err)
@@ -116,7 +117,7 @@ func TestRehearsal(t *testing.T) {
 			trials, sites, options = append(trials, trial{r, s, choice}), append(sites, s), append(options, s.nodes)
 		}
 	}
-	e.install("enforce", New(current, options...))
+	e.ok(e.Load(t.Context(), New(current, options...)))
 	e.guard = e.startGuard()
 	e.build(sites)
 

@@ -80,7 +80,7 @@ func (o operators) reboot(pool, version string) {
 }
 
 func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
-	e := enforcing(t, New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
+	e := installed(t, "enforce", New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
 	if !e.HasOC() {
 		t.Skip("kubectl has no adm upgrade")
 	}
@@ -108,7 +108,7 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 }
 
 func TestAWaitOutlastsTheAPIServer(t *testing.T) {
-	e := bare(t, localcluster.Options{})
+	e := bare(t)
 	e.ok(e.Load(t.Context(), New(current, Stored(To(minor)))))
 	o := operators{e, map[string][]string{}}
 	timeUp := e.Admin.Run(t.Context(), "upgrade-guard status --wait 1s -o json")

@@ -10,12 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 )
 
 func TestThePipelineRolesLetCheckSeeWhatAnAdminSees(t *testing.T) {
-	e := bare(t, localcluster.Options{})
-	e.install("audit", New(current, offers, stranded, Policy(noPolicy), Signed(minor),
+	e := installed(t, "audit", New(current, offers, stranded, Policy(noPolicy), Signed(minor),
 		Workload("shop/db", "min=1", On("worker-1")), Injector(false), Namespace("openshift-dns", nil)))
 	pipeline, err := e.AddUser("pipeline")
 	e.ok(err)
@@ -80,7 +78,8 @@ func TestTheACMPolicyAsksForConditionsThatTheGuardKeeps(t *testing.T) {
 			return nil
 		})
 	}
-	e.install("audit", New(current, offers, Policy(noPolicy)))
+	e.ok(e.Install(t.Context(), "audit"))
+	e.ok(e.Load(t.Context(), New(current, offers, Policy(noPolicy))))
 	e.guard = e.startGuard()
 	awaitViolations("[]")
 

@@ -16,7 +16,7 @@ import (
 
 func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	// Between them, these faults bring out every series.
-	e := enforcing(t, New(current, stranded, ledger, Stored(To(Mirrored("unknown"))), Policy(noPolicy)))
+	e := installed(t, "enforce", New(current, stranded, ledger, Stored(To(Mirrored("unknown"))), Policy(noPolicy)))
 	e.setPolicy(`{"rules":[{"name":"blocked-drain","mode":"Audit"}]}`)
 	e.run("oc delete clusterrolebinding upgrade-guard-read-pods")
 	e.run("oc apply -f manifests/components/monitoring/reader.yaml")

@@ -54,7 +54,7 @@ func (e *env) awaitDenialBy(guard *localcluster.Guard, words string) {
 
 // Package view holds these cases to 90 seconds, on a clock of its own.
 func TestWatchesThatFailWhileListsWork(t *testing.T) {
-	e := enforcing(t, New(current, offers))
+	e := installed(t, "enforce", New(current, offers))
 	var guards []*localcluster.Guard
 	for _, answer := range []http.HandlerFunc{
 		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
@@ -79,7 +79,7 @@ func TestWatchesThatFailWhileListsWork(t *testing.T) {
 }
 
 func TestRestoringEtcdUnderARunningGuard(t *testing.T) {
-	e := enforcing(t, New(current, offers, Nodes("stuck", 1, Roles("master"), Cordoned)))
+	e := installed(t, "enforce", New(current, offers, Nodes("stuck", 1, Roles("master"), Cordoned)))
 	e.guard = e.startGuard(shortIntervals)
 	e.ok(e.BackUpEtcd())
 	e.run("oc adm uncordon stuck-0 && for i in 1 2 3; do oc annotate nodes --all --overwrite round=$i; done")
@@ -89,7 +89,7 @@ func TestRestoringEtcdUnderARunningGuard(t *testing.T) {
 }
 
 func TestAnExpiredPageCostsNoNodes(t *testing.T) {
-	e := enforcing(t, New(current, offers, Nodes("worker", 597), Nodes("zlast", 1, Roles())))
+	e := installed(t, "enforce", New(current, offers, Nodes("worker", 597), Nodes("zlast", 1, Roles())))
 	var expire atomic.Bool
 	kubeconfig := e.through(func(w http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Query().Get("continue") == "" || !expire.Swap(false) {

@@ -63,15 +63,15 @@ type Cluster struct {
 	ca      []byte
 	// stopWorkloads is set by RunWorkloads.
 	stopWorkloads func() error
-	// marked is what etcd held at Mark.
-	marked    map[string][]byte
-	restarted bool
+	// Reset goes back to the first key pair, and to what etcd held when the cluster was new, with each profile.
+	firstKeyPair KeyPair
+	whenNew      map[string]contents
 }
 
 // Start starts a cluster with no objects and no guard.
 func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 	logf.SetLogger(logr.Discard())
-	c := &Cluster{options: options}
+	c := &Cluster{options: options, whenNew: map[string]contents{}}
 	if c.Project, err = prepare(); err != nil {
 		return nil, err
 	}
@@ -92,16 +92,21 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 	if c.Admin, err = c.AddUser("admin", "system:masters"); err != nil {
 		return nil, err
 	}
-	pair, err := NewKeyPair()
-	if err != nil {
+	if c.firstKeyPair, err = NewKeyPair(); err != nil {
 		return nil, err
 	}
-	c.ca = pair.Certificate
 	return c, errors.Join(
-		pair.WriteTo(c.CertDir()),
+		c.useKeyPair(c.firstKeyPair),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.SignatureNamespace}}),
 		c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.AdminAcksKind.Only.Namespace}}),
+		c.save(ctx, NoProfile),
 	)
+}
+
+// useKeyPair gives the pair to the guards, and makes Install trust it.
+func (c *Cluster) useKeyPair(pair KeyPair) error {
+	c.ca = pair.Certificate
+	return pair.WriteTo(c.CertDir())
 }
 
 // Offline returns a cluster that does not run, for commands that need none. Only its Project and its Admin's shell work.
@@ -165,17 +170,25 @@ func (c *Cluster) startControlPlane() error {
 	return err
 }
 
-// Stop ends every process that the cluster started, and removes its files.
-func (c *Cluster) Stop() error {
+// Vacate ends the guards and the workloads, and leaves the control plane running.
+func (c *Cluster) Vacate() error {
 	for _, guard := range c.guards {
 		guard.Kill()
 	}
+	c.guards = nil
+	if c.stopWorkloads == nil {
+		return nil
+	}
+	err := c.stopWorkloads()
+	c.stopWorkloads = nil
+	return err
+}
+
+// Stop ends every process that the cluster started, and removes its files.
+func (c *Cluster) Stop() error {
+	err := c.Vacate()
 	if c.service != nil {
 		c.service.close()
-	}
-	var err error
-	if c.stopWorkloads != nil {
-		err = c.stopWorkloads()
 	}
 	if c.env != nil {
 		err = errors.Join(err, c.env.Stop())
@@ -205,7 +218,6 @@ func (c *Cluster) copyEtcd(from, to string) error {
 
 // WithAPIServerDown stops the API server, calls a function, and starts the server again.
 func (c *Cluster) WithAPIServerDown(meanwhile func() error) error {
-	c.restarted = true
 	server := c.env.ControlPlane.GetAPIServer()
 	if err := server.Stop(); err != nil {
 		return err

@@ -42,8 +42,8 @@ func (c *Cluster) commit(ctx context.Context, batch transaction) error {
 	return err
 }
 
-// readEtcd returns all that the API server has stored, by key.
-func (c *Cluster) readEtcd(ctx context.Context) (map[string][]byte, error) {
+// readEtcd returns all that the API server has stored.
+func (c *Cluster) readEtcd(ctx context.Context) (contents, error) {
 	// The range ends before its second key, and "0" is the character after "/".
 	reply, err := c.callEtcd(ctx, "v3/kv/range", keyRange{From: []byte("/registry/"), To: []byte("/registry0")})
 	if err != nil {
@@ -55,7 +55,7 @@ func (c *Cluster) readEtcd(ctx context.Context) (map[string][]byte, error) {
 	if err := json.Unmarshal(reply, &found); err != nil {
 		return nil, err
 	}
-	values := map[string][]byte{}
+	values := contents{}
 	for _, entry := range found.Entries {
 		values[string(entry.Key)] = entry.Value
 	}

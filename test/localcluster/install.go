@@ -16,7 +16,8 @@ import (
 // Name is that of the guard's namespace, service account, Deployment and webhook configuration.
 const Name = "upgrade-guard"
 
-// Install applies a shipped profile. The one change is that the webhook's Service becomes a URL on loopback.
+// Install applies a shipped profile, and returns once the API server calls the webhook.
+// The one change is that the webhook's Service becomes a URL on loopback.
 func (c *Cluster) Install(ctx context.Context, profile string) error {
 	rendered := c.Admin.Run(ctx, "oc kustomize manifests/"+profile)
 	if err := rendered.Err(); err != nil {
@@ -50,7 +51,10 @@ func (c *Cluster) Install(ctx context.Context, profile string) error {
 	if err := c.Admin.Run(ctx, text.Command("oc", "apply", "--validate=false", "-f", file)).Err(); err != nil {
 		return err
 	}
-	return Await(ctx, func() error { return c.Client.List(ctx, &v1alpha1.UpgradePolicyList{}) })
+	if err := Await(ctx, func() error { return c.Client.List(ctx, &v1alpha1.UpgradePolicyList{}) }); err != nil {
+		return err
+	}
+	return c.awaitWebhookConfigurations(ctx)
 }
 
 // Trust does the service CA's work: it makes the API server trust exactly these certificates.

@@ -4,20 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 	"strings"
 )
 
-// ErrSpent is what Reset returns for a cluster that cannot be made as good as new.
-var ErrSpent = errors.New("the cluster cannot be reset")
+// NoProfile stands for a cluster in which the guard is not installed.
+const NoProfile = ""
 
-// configuringFolders hold what changes the API server itself. It follows such a change late, and does not say when it has.
-var configuringFolders = []string{
-	"/registry/apiextensions.k8s.io/",
-	"/registry/mutatingwebhookconfigurations/",
-	"/registry/validatingwebhookconfigurations/",
-}
+// crdFolder is where etcd holds the CRDs, by name.
+const crdFolder = "/registry/apiextensions.k8s.io/customresourcedefinitions/"
 
 // ownFolders hold what the API server keeps up to date by itself.
 var ownFolders = []string{
@@ -28,50 +24,85 @@ var ownFolders = []string{
 	"/registry/prioritylevelconfigurations/",
 }
 
-// Mark remembers the cluster's objects, for Reset.
-func (c *Cluster) Mark(ctx context.Context) (err error) {
-	c.marked, err = c.readEtcd(ctx)
-	return err
+// contents is what etcd holds, by key.
+type contents map[string][]byte
+
+// Reset makes the cluster as good as a new one with this profile installed, which costs far less than starting one.
+// It ends the guards and the workloads, and empties the audit log. The API server's metrics go on.
+func (c *Cluster) Reset(ctx context.Context, profile string) error {
+	err := errors.Join(
+		c.Vacate(),
+		c.useKeyPair(c.firstKeyPair),
+		os.Truncate(c.path("audit.log"), 0),
+	)
+	if err != nil {
+		return err
+	}
+	if saved, found := c.whenNew[profile]; found {
+		return c.restore(ctx, saved)
+	}
+	if err := c.restore(ctx, c.whenNew[NoProfile]); err != nil {
+		return err
+	}
+	if err := c.Install(ctx, profile); err != nil {
+		return err
+	}
+	return c.save(ctx, profile)
 }
 
-// Reset ends the guards, and puts every object back as it was at Mark. That costs far less than a new cluster.
-// It writes straight to etcd, so that no finalizer or webhook has a say. The audit log and the API server's metrics go on.
-func (c *Cluster) Reset(ctx context.Context) error {
-	if c.marked == nil || c.restarted || c.stopWorkloads != nil {
-		return ErrSpent
-	}
-	for _, guard := range c.guards {
-		guard.Kill()
-	}
-	c.guards = nil
+func (c *Cluster) save(ctx context.Context, profile string) error {
 	stored, err := c.readEtcd(ctx)
 	if err != nil {
 		return err
 	}
-	var undo []operation
-	for _, key := range differingKeys(c.marked, stored) {
-		value, wasThere := c.marked[key]
-		switch {
-		case isIn(key, ownFolders):
-			continue
-		case isIn(key, configuringFolders):
-			return fmt.Errorf("%w: %s has changed", ErrSpent, key)
-		case wasThere:
-			undo = append(undo, operation{Put: keyValue{Key: []byte(key), Value: value}})
-		default:
-			undo = append(undo, operation{Delete: keyValue{Key: []byte(key)}})
-		}
-	}
-	// The API server expects each change to have a resourceVersion of its own, and so a transaction of its own.
-	for _, step := range undo {
-		if err := c.commit(ctx, transaction{Operations: []operation{step}}); err != nil {
-			return err
-		}
-	}
+	c.whenNew[profile] = stored
 	return nil
 }
 
-func differingKeys(before, after map[string][]byte) []string {
+// restore writes straight to etcd, so that no finalizer or webhook has a say. It returns once the API server has followed.
+func (c *Cluster) restore(ctx context.Context, saved contents) error {
+	stored, err := c.readEtcd(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range differingKeys(saved, stored) {
+		if crd, isCRD := strings.CutPrefix(key, crdFolder); isCRD {
+			err = c.restoreCRD(ctx, crd, saved[key])
+		} else {
+			err = c.write(ctx, key, saved[key])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.awaitWebhookConfigurations(ctx)
+}
+
+// restoreCRD removes a CRD, and puts the saved one in its place if there is one.
+// It takes two steps because the API server shows when a CRD has come or gone, but not when it has changed.
+func (c *Cluster) restoreCRD(ctx context.Context, name string, saved []byte) error {
+	for _, value := range [][]byte{nil, saved} {
+		if err := c.write(ctx, crdFolder+name, value); err != nil {
+			return err
+		}
+		if err := c.awaitServed(ctx, name, value != nil); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(c.path("cache")) // This is where oc and helm remember what is served.
+}
+
+// write stores a value, or deletes the key if the value is nil.
+// Each write is a transaction, because the API server expects each change to have a resourceVersion of its own.
+func (c *Cluster) write(ctx context.Context, key string, value []byte) error {
+	step := operation{Put: keyValue{Key: []byte(key), Value: value}}
+	if value == nil {
+		step = operation{Delete: keyValue{Key: []byte(key)}}
+	}
+	return c.commit(ctx, transaction{Operations: []operation{step}})
+}
+
+func differingKeys(before, after contents) []string {
 	var keys []string
 	for key, value := range before {
 		if !bytes.Equal(value, after[key]) {
@@ -83,9 +114,9 @@ func differingKeys(before, after map[string][]byte) []string {
 			keys = append(keys, key)
 		}
 	}
-	return keys
+	return slices.DeleteFunc(keys, isTheAPIServersOwn)
 }
 
-func isIn(key string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(key, folder) })
+func isTheAPIServersOwn(key string) bool {
+	return slices.ContainsFunc(ownFolders, func(folder string) bool { return strings.HasPrefix(key, folder) })
 }

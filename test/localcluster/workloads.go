@@ -22,8 +22,8 @@ const DrainAttempt = 90 * time.Second
 var ErrNoControllers = errors.New("kube-controller-manager and kube-scheduler were not found beside kube-apiserver")
 
 // RunWorkloads starts the real kube-controller-manager and kube-scheduler, and a stand-in for the kubelets of all nodes.
-// From then until Stop, workloads get pods, pods get nodes and turn Ready, and budgets get a status. No container runs.
-// It does not wait for any of that. If a program ends early, Stop returns its log.
+// From then until Vacate, workloads get pods, pods get nodes and turn Ready, and budgets get a status. No container runs.
+// It does not wait for any of that. If a program ends early, Vacate returns its log.
 func (c *Cluster) RunWorkloads(ctx context.Context) error {
 	if c.stopWorkloads != nil {
 		return nil
