@@ -21,7 +21,11 @@ func judged(t *testing.T, options ...Option) *policy.Verdict {
 	t.Helper()
 	verdict := New("4.18.20", options...).Judge(To("4.19.7"))
 	for _, finding := range verdict.Findings {
-		for _, line := range slices.Concat(finding.MessageLines(), finding.Fix.Lines(), finding.Objects, []string{finding.Message}) {
+		lines := slices.Concat(finding.MessageLines(), finding.Objects, []string{finding.Message})
+		for _, step := range finding.Fix {
+			lines = append(lines, step.Text, step.Command)
+		}
+		for _, line := range lines {
 			require.Equal(t, text.Line(line), line)
 			require.NotContains(t, line, "[downgrade]")
 		}

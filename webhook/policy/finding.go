@@ -71,11 +71,9 @@ func (f Finding) WriteParagraph(b *strings.Builder) {
 	for _, part := range []string{"  [", f.Rule, "] ", f.Effect.tag(), f.Message} {
 		b.WriteString(part)
 	}
-	indent := "\n    Fix: "
-	for _, line := range f.Fix.Lines() {
-		b.WriteString(indent)
-		b.WriteString(line)
-		indent = "\n    "
+	if len(f.Fix) > 0 {
+		b.WriteString("\n    Fix: ")
+		f.Fix.WriteLines(b, "    ")
 	}
 	b.WriteString("\n")
 }
@@ -87,14 +85,14 @@ func (f Finding) Summary() v1alpha1.Finding {
 		Blocks:     f.Effect == Blocks,
 		WouldBlock: f.Effect == Audited,
 		Message:    f.Message,
-		Fix:        strings.Join(f.Fix.Lines(), "\n"),
+		Fix:        f.Fix.String(),
 	}
 }
 
 // Abridge keeps the first limit findings of each rule and effect, and puts one in place of the rest.
 // The findings of one rule stand together, as they do in a verdict.
 func Abridge(findings []Finding, limit int) []Finding {
-	if len(findings) <= limit {
+	if !hasRuleWithMore(findings, limit) {
 		return findings
 	}
 	var kept []Finding
@@ -107,6 +105,16 @@ func Abridge(findings []Finding, limit int) []Finding {
 		findings = findings[end:]
 	}
 	return kept
+}
+
+// hasRuleWithMore reports whether some rule has more than limit findings.
+func hasRuleWithMore(findings []Finding, limit int) bool {
+	for i := limit; i < len(findings); i++ {
+		if findings[i].Rule == findings[i-limit].Rule {
+			return true
+		}
+	}
+	return false
 }
 
 func appendAbridged(kept, ofOneRule []Finding, limit int) []Finding {

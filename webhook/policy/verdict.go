@@ -115,24 +115,21 @@ func (v *Verdict) hasFinding(effect Effect) bool {
 
 // Rules returns the names of the rules with a finding of one of the effects, or of any effect if none is given.
 func (v *Verdict) Rules(effects ...Effect) []string {
-	var names []string
-	for _, finding := range v.Findings {
-		if len(effects) == 0 || slices.Contains(effects, finding.Effect) {
-			names = append(names, finding.Rule)
-		}
-	}
-	return slices.Compact(names)
+	return v.rulesWith(func(f *Finding) bool { return len(effects) == 0 || slices.Contains(effects, f.Effect) })
 }
 
 // Blockers returns the names of the rules that refuse the update, or would if the global mode were Enforce.
-func (v *Verdict) Blockers() []string {
+func (v *Verdict) Blockers() []string { return v.rulesWith((*Finding).BlocksIfEnforced) }
+
+// rulesWith returns the names of the rules that have such a finding.
+func (v *Verdict) rulesWith(such func(*Finding) bool) []string {
 	var names []string
-	for _, finding := range v.Findings {
-		if finding.BlocksIfEnforced() {
-			names = append(names, finding.Rule)
+	for i := range v.Findings {
+		if f := &v.Findings[i]; such(f) && !slices.Contains(names, f.Rule) {
+			names = append(names, f.Rule)
 		}
 	}
-	return slices.Compact(names)
+	return names
 }
 
 // blocksForDegradedPool reports whether a finding of a Degraded pool can stand in for a block of that effect.

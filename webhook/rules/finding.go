@@ -59,16 +59,27 @@ type Fix []Step
 // Step is an instruction, and the command for it if there is one.
 type Step struct{ Text, Command string }
 
-// Lines returns the fix with each command indented on a line of its own, ready to paste.
-func (f Fix) Lines() []string {
-	var lines []string
-	for _, step := range f {
-		lines = append(lines, step.Text)
+// String returns the fix with each command indented on a line of its own, ready to paste.
+func (f Fix) String() string {
+	var b strings.Builder
+	f.WriteLines(&b, "")
+	return b.String()
+}
+
+// WriteLines adds the fix's String to a longer text, with an indent before each line but the first.
+func (f Fix) WriteLines(b *strings.Builder, indent string) {
+	newLine := "\n" + indent
+	for i, step := range f {
+		if i > 0 {
+			b.WriteString(newLine)
+		}
+		b.WriteString(step.Text)
 		if step.Command != "" {
-			lines = append(lines, "  "+step.Command)
+			b.WriteString(newLine)
+			b.WriteString("  ")
+			b.WriteString(step.Command)
 		}
 	}
-	return lines
 }
 
 // OneLine returns the fix for places that cannot hold a line break.

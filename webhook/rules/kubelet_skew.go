@@ -30,13 +30,14 @@ func findKubeletSkew(in Input) []Finding {
 	if in.Phase == update.Underway {
 		return findPinnedKubelets(in)
 	}
-	var findings []Finding
 	oldest := in.Target.Minor().OldestKubelet()
 	newest := in.Target.Minor().Kubernetes()
 
 	behind := in.nodes.Where(func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
 	stuck := in.Cluster.Nodes.Where(staysStuck).ByPool()
-	for _, set := range splitByPlace(behind, true) {
+	places := splitByPlace(behind, true)
+	findings := make([]Finding, 0, len(places))
+	for _, set := range places {
 		findings = append(findings, Finding{
 			Blocks:  in.IsMinor(),
 			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, oldest),

@@ -22,11 +22,12 @@ var PausedPool = Rule{
 }
 
 func findPausedPools(in Input) []Finding {
-	var findings []Finding
+	paused := slices.DeleteFunc(slices.Clone(in.Cluster.Pools), func(pool nodes.Pool) bool { return !pool.Paused || pool.Required })
+	findings := make([]Finding, 0, len(paused))
 	byPool := in.nodes.ByPool()
-	for _, pool := range in.Cluster.Pools {
+	for _, pool := range paused {
 		set := byPool[pool.Name]
-		if !pool.Paused || pool.Required || len(set) == 0 {
+		if len(set) == 0 {
 			continue
 		}
 		limit := "With no readable kubelet version, how long it may stay paused is not known."

@@ -33,7 +33,7 @@ func (cs cases) run(t *testing.T, rule string) {
 		for _, finding := range c.cluster.Judge(c.request).Findings {
 			if finding.Rule == rule {
 				got.WriteString(map[policy.Effect]string{policy.Blocks: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
-				got.WriteString(finding.Message + "\nfix: " + strings.Join(finding.Fix.Lines(), "\n"))
+				got.WriteString(finding.Message + "\nfix: " + finding.Fix.String())
 				shown = shown || strings.Contains(section, "```text\n"+finding.Paragraph()+"```")
 			}
 		}
