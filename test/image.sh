@@ -10,6 +10,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 storage=(--root "$work/root" --runroot "$work/run" --storage-driver vfs)
 export BUILDAH_ISOLATION=chroot
+unset MAKEFLAGS # The flags of a make that runs this script are not meant for the one below.
 buildah() { command buildah "${storage[@]}" "$@"; }
 fail() { echo "error: $*" >&2; exit 1; }
 

@@ -69,6 +69,7 @@ func (u User) Run(ctx context.Context, line string) Result {
 	command.Env = append(os.Environ(),
 		"KUBECONFIG="+u.Kubeconfig,
 		"KUBECACHEDIR="+c.path("cache"),
+		"MAKEFLAGS=", // The flags of a make that runs the tests are not meant for one that a test runs.
 		"PATH="+filepath.Dir(c.CLI)+string(os.PathListSeparator)+os.Getenv("PATH"),
 	)
 	if err := command.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
