@@ -30,6 +30,7 @@ build: ## Build bin/upgrade-guard, and the names under which oc and kubectl find
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/upgrade-guard ./cmd/upgrade-guard
 	ln -sf upgrade-guard bin/kubectl-upgrade_guard
 	ln -sf upgrade-guard bin/kubectl_complete-upgrade_guard
+	ln -sf upgrade-guard bin/oc_complete-upgrade_guard
 
 tools:
 	@test/tools.sh cluster

@@ -54,7 +54,7 @@ func run(ctx context.Context, sandbox bool) (err error) {
 		return d.err
 	}
 
-	d.load(ctx, troubled(fixture.Policy(v1alpha1.UpgradePolicySpec{})))
+	d.load(ctx, troubled(fixture.Channel("stable-4.19"), fixture.Policy(v1alpha1.UpgradePolicySpec{})))
 	if d.err != nil {
 		return d.err
 	}

@@ -85,6 +85,10 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	asPlugin := e.Admin.Run(t.Context(), "PATH='"+plugins+"':$PATH oc upgrade-guard check")
 	assert.Equal(t, 1, asPlugin.Code, "audit mode changes no exit code")
 	assert.Contains(t, asPlugin.Stdout, "(the next minor): would be BLOCKED, but for audit mode")
+
+	host := filepath.Base(e.CLI)
+	e.run("ln -s '" + e.Binary + "' '" + plugins + "/" + host + "_complete-upgrade_guard'")
+	assert.Contains(t, e.run("PATH='"+plugins+"':$PATH oc __complete upgrade-guard che"), "check\t")
 }
 
 func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
