@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -217,4 +218,10 @@ func (r *replica) timeBystander(ctx context.Context, budget *policyv1.PodDisrupt
 		return nil
 	})
 	return time.Since(start), err
+}
+
+func (s *subject) setReady(ctx context.Context, key client.ObjectKey, ready corev1.ConditionStatus) error {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready)
+	return s.Client.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, patch))
 }

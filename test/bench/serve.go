@@ -185,7 +185,7 @@ type counters struct{ cpuSeconds, builds, writes float64 }
 
 func (r *replica) counters(ctx context.Context) (counters, error) {
 	cpuSeconds, err1 := r.guard.Metric(ctx, "process_cpu_seconds_total")
-	builds, err2 := r.guard.Metric(ctx, "upgrade_guard_snapshot_builds_total")
+	builds, err2 := r.guard.Metric(ctx, snapshotBuilds)
 	writes, err3 := r.guard.Metric(ctx, "upgrade_guard_status_writes_total")
 	return counters{cpuSeconds: cpuSeconds, builds: builds, writes: writes}, errors.Join(err1, err2, err3)
 }

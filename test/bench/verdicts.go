@@ -11,15 +11,14 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
 // quietTurns is how often each review is sent while nothing changes.
 const quietTurns = 2000
+
+const snapshotBuilds = "upgrade_guard_snapshot_builds_total"
 
 // timedReview is a request, and how long each reply to it took.
 type timedReview struct {
@@ -78,7 +77,16 @@ func (r *replica) verdicts(ctx context.Context) error {
 
 // verdictsWhilePodsChange times the reviews while pods turn unready, one after another, and then ready again.
 func (r *replica) verdictsWhilePodsChange(ctx context.Context) error {
-	pods := r.changing
+	pods := make([]corev1.Pod, len(r.changing))
+	for i, key := range r.changing {
+		if err := r.Client.Get(ctx, key, &pods[i]); err != nil {
+			return err
+		}
+	}
+	buildsBefore, err := r.guard.Metric(ctx, snapshotBuilds)
+	if err != nil {
+		return err
+	}
 	var (
 		kubelets errgroup.Group
 		took     time.Duration
@@ -88,9 +96,9 @@ func (r *replica) verdictsWhilePodsChange(ctx context.Context) error {
 		defer finished.Store(true)
 		took, err = stream(2*len(pods), func(i int) error {
 			if i < len(pods) {
-				return r.setReady(ctx, pods[i], corev1.ConditionFalse)
+				return r.Rewrite(ctx, unready(&pods[i]))
 			}
-			return r.setReady(ctx, pods[i-len(pods)], corev1.ConditionTrue)
+			return r.Rewrite(ctx, &pods[i-len(pods)])
 		})
 		return err
 	})
@@ -98,7 +106,12 @@ func (r *replica) verdictsWhilePodsChange(ctx context.Context) error {
 	if err := errors.Join(err, kubelets.Wait()); err != nil {
 		return err
 	}
+	buildsAfter, err := r.guard.Metric(ctx, snapshotBuilds)
+	if err != nil {
+		return err
+	}
 	r.add("pods changed a second", float64(2*len(pods))/took.Seconds())
+	r.add("snapshots built a second meanwhile", (buildsAfter-buildsBefore)/took.Seconds())
 	for _, percent := range []int{50, 99} {
 		when := fmt.Sprintf(" meanwhile, %dth percentile", percent)
 		baselineMicros := percentile(baseline.micros, percent)
@@ -110,8 +123,12 @@ func (r *replica) verdictsWhilePodsChange(ctx context.Context) error {
 	return nil
 }
 
-func (s *subject) setReady(ctx context.Context, key client.ObjectKey, ready corev1.ConditionStatus) error {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready)
-	return s.Client.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, patch))
+func unready(pod *corev1.Pod) *corev1.Pod {
+	changed := pod.DeepCopy()
+	for i, condition := range changed.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			changed.Status.Conditions[i].Status = corev1.ConditionFalse
+		}
+	}
+	return changed
 }

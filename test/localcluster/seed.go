@@ -38,6 +38,23 @@ func (c *Cluster) Seed(ctx context.Context, objects ...client.Object) error {
 	return c.Add(ctx, others...)
 }
 
+// Rewrite stores a changed pod straight in etcd. Watchers see it as any other change, and it costs the API server far less.
+func (c *Cluster) Rewrite(ctx context.Context, pod *corev1.Pod) error {
+	stored := pod.DeepCopy()
+	stored.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
+	stored.ResourceVersion = ""
+	value, err := c.encode(stored)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, path.Join(etcdFolder(pod), pod.Namespace, pod.Name), value)
+}
+
+// encode returns an object as the API server stores it.
+func (c *Cluster) encode(object client.Object) ([]byte, error) {
+	return runtime.Encode(protobuf.NewSerializer(c.Client.Scheme(), c.Client.Scheme()), object)
+}
+
 // etcdFolder returns where the API server stores such an object, or nothing if Seed leaves it to the API server.
 func etcdFolder(object client.Object) string {
 	switch object.(type) {
@@ -57,7 +74,6 @@ func (c *Cluster) seedFolder(ctx context.Context, folder string, objects []clien
 	if err != nil {
 		return err
 	}
-	encoder := protobuf.NewSerializer(c.Client.Scheme(), c.Client.Scheme())
 	var writers errgroup.Group
 	writers.SetLimit(4)
 	var batch transaction
@@ -72,7 +88,7 @@ func (c *Cluster) seedFolder(ctx context.Context, folder string, objects []clien
 		stored.SetGeneration(1)
 		stored.SetCreationTimestamp(metav1.Now())
 		stored.SetManagedFields(managedFields)
-		value, err := runtime.Encode(encoder, stored)
+		value, err := c.encode(stored)
 		if err != nil {
 			return err
 		}
