@@ -41,7 +41,7 @@ type replica struct {
 	stored *configv1.ClusterVersion
 }
 
-// startReplica returns once the guard is ready.
+// startReplica returns once the guard is ready and has read every pod. On a busy machine it can turn ready first.
 func (s *subject) startReplica(ctx context.Context) (*replica, error) {
 	stored, err := s.ClusterVersion(ctx)
 	if err != nil {
@@ -51,7 +51,14 @@ func (s *subject) startReplica(ctx context.Context) (*replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &replica{subject: s, guard: guard, stored: stored}, nil
+	err = localcluster.Await(ctx, func() error {
+		stale, err := guard.Metric(ctx, "upgrade_guard_view_stale")
+		if err == nil && stale != 0 {
+			return errors.New("the view is stale")
+		}
+		return err
+	})
+	return &replica{subject: s, guard: guard, stored: stored}, err
 }
 
 // measureServe starts the guard on healthy budgets, and puts it under each kind of load in turn.
