@@ -106,9 +106,14 @@ func TestAStoredFileOfCollectOpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	output, code := checkInput(file)
 	assert.Equal(t, 1, code)
-	assert.NotRegexp(t, "Not checked|Skipped|Note", output)
-	for _, rule := range []string{"kubelet-skew", "unpooled-nodes", "blocked-drain", "blocking-webhook", "removed-apis", "incompatible-addons"} {
+	assert.NotContains(t, output, "Note")
+	found := []string{"kubelet-skew", "unpooled-nodes", "blocked-drain", "blocking-webhook", "removed-apis", "incompatible-addons"}
+	for _, rule := range found {
 		assert.Contains(t, output, "["+rule+"]")
+	}
+	// These rules read every kind that the file has. Only a rule on a later kind may lack data.
+	for _, rule := range append(found, "unhealthy-operators", "not-upgradeable", "allowed-versions") {
+		assert.NotRegexp(t, `(Not checked|Skipped) \([^)]*`+rule, output)
 	}
 	var status bytes.Buffer
 	assert.Equal(t, 1, run([]string{"upgrade-guard", "status", "-f", "-"}, bytes.NewReader(file), &status, &status))
