@@ -63,9 +63,10 @@ test-alerts: ## Test the alerts with promtool
 test-image: ## Build the Dockerfile with buildah on local stand-ins, and run the result (needs root)
 	test/image.sh
 
+# By default a fuzzer spends up to a minute shrinking each new input, which with large ones leaves no time to fuzz.
 fuzz: ## Run each fuzzer for FUZZTIME
 	grep -r --include='*_test.go' -oE '^func Fuzz\w+' cmd webhook | while IFS=': ' read -r file _ name; do \
-	  go test -run='^$$' -fuzz="^$$name$$" -fuzztime=$(FUZZTIME) "./$$(dirname $$file)"; done
+	  go test -run='^$$' -fuzz="^$$name$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=20x "./$$(dirname $$file)"; done
 
 bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a tenth of that (Linux; BENCH_FLAGS=-h lists the parts)
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
