@@ -64,7 +64,8 @@ otherwise 0, even if the first steps have to clear a blocker.`,
 		if err != nil {
 			return err
 		}
-		return out.write(command, &report.Plan{Cluster: c, Plan: p}, exitCodeOf(outcomeOf(p)))
+		answer := &report.Plan{Cluster: c, Plan: p, SourceFlags: query.flagsToRepeat()}
+		return out.write(command, answer, exitCodeOf(outcomeOf(p)))
 	}
 	return command
 }

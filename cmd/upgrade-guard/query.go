@@ -55,6 +55,24 @@ func (q *query) source(command *cobra.Command) source.Options {
 	}
 }
 
+// flagsToRepeat returns the flags with which a printed command reads the same cluster on the same terms.
+// It leaves out the flags of a login, since reports go into tickets.
+func (q *query) flagsToRepeat() []string {
+	var words []string
+	add := func(flag, value string) {
+		if value != "" {
+			words = append(words, flag, value)
+		}
+	}
+	add("--kubeconfig", q.loading.ExplicitPath)
+	add("--context", q.overrides.CurrentContext)
+	for _, file := range q.files {
+		add("-f", file)
+	}
+	add("--allow-missing", strings.Join(q.terms.AllowMissing, ","))
+	return words
+}
+
 // newTerms adds the flag --allow-missing.
 func newTerms(command *cobra.Command) *policy.Terms {
 	terms := &policy.Terms{}

@@ -31,6 +31,8 @@ var caveats = map[plan.Basis]string{
 type Plan struct {
 	Cluster *source.Cluster
 	*plan.Plan
+	// SourceFlags are the flags that chose the cluster.
+	SourceFlags []string
 }
 
 var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{

@@ -36,6 +36,7 @@ func (r *Plan) describeClosure(p page) {
 // commandAcceptingRisks returns the plan command that opens the conditional route.
 func (r *Plan) commandAcceptingRisks() string {
 	words := []string{"upgrade-guard", "plan", "--to", r.Goal.String()}
+	words = append(words, r.SourceFlags...)
 	if r.Graphs != nil {
 		words = append(words, "--graph", r.Graphs.String())
 	}
