@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,8 +27,9 @@ var ocMessage = regexp.MustCompile(`^(Warning: |[Ee]rror: |Error from server|No 
 func IsTableOrDescription(start []byte) bool { return tableOrDescription.Match(start) }
 
 // AsUTF8 decodes text by its byte-order mark, such as the UTF-16 that PowerShell writes.
+// Text without one is read as UTF-8, in which a byte of a legacy code page becomes the replacement character.
 func AsUTF8(content io.Reader) io.Reader {
-	return transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
 // Text is the content of a file, without what editors and terminals have added.
@@ -73,9 +73,6 @@ func normalize(data []byte) []byte {
 	data = replace(data, "\r\r\n", "\n")
 	data = replace(data, "\r\n", "\n")
 	data = replace(data, "\r", "\n")
-	if !utf8.Valid(data) { // An editor may have saved a message in a legacy code page.
-		data = bytes.ToValidUTF8(data, []byte("?"))
-	}
 	return bytes.TrimRight(data, "\x1a") // The copy command of Windows ends a file with Ctrl-Z.
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -213,6 +214,18 @@ func TestAListCutAnywhereIsNeverTakenForWhole(t *testing.T) {
 			got, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(whole[:size])})
 			require.True(t, err != nil || len(versions(got)) == 0, "%s", whole[:size])
 		}
+	}
+}
+
+func TestALegacyCodePageSpoilsOnlyItsOwnCharacters(t *testing.T) {
+	for name, saved := range map[string][]byte{"all.yaml": YAML(sample().List()), "all.json": JSON(sample().List())} {
+		legacy, err := charmap.Windows1252.NewEncoder().Bytes(saved)
+		require.NoError(t, err)
+
+		got, err := tree{name: legacy}.read(t)
+		require.NoError(t, err)
+		assertHolds(t, got, nodes.NodeKind.Resource, sample().Nodes)
+		assert.Equal(t, "gr\ufffd\ufffder \ufffd als", versions(got)[0].Status.Conditions[0].Message)
 	}
 }
 
