@@ -29,7 +29,7 @@ type Resource struct {
 	Refresh Refresh
 	// Optional is set if a cluster may well have none, so that a dump without any has no gap.
 	Optional bool
-	// Vital is set if the guard is no guard without the kind. If it may not read one, it refuses minor updates.
+	// Vital is set for the kinds that the main rules rest on. A guard that may not read one refuses minor updates.
 	Vital bool
 	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
 	Sensitive bool

@@ -36,8 +36,12 @@ func OverrideIn(annotations map[string]string) Override {
 // except that removing only the release that it is from would revive a lapsed override.
 func (o Override) WrittenOver(old Override) bool {
 	written := func(now, before string) bool { return now != "" && now != before }
-	return written(o.target, old.target) || written(o.rules, old.rules) || written(o.reason, old.reason) ||
-		(o.from != old.from && (o.from != "" || o.target != ""))
+	removesOnlyFrom := o.from == "" && old.from != "" && o.target != ""
+	return written(o.target, old.target) ||
+		written(o.rules, old.rules) ||
+		written(o.reason, old.reason) ||
+		written(o.from, old.from) ||
+		removesOnlyFrom
 }
 
 // Target returns the version or image that the override is for, fit to be shown and recorded.
@@ -55,12 +59,7 @@ func (o Override) CoversAll() bool { return strings.TrimSpace(o.rules) == AllRul
 // Waives returns the rules that the override waives in a request, and what is wrong with it, if anything.
 // An override that is absent waives nothing and has no fault.
 func (o Override) Waives(request configv1.Update) (waived []string, fault string) {
-	var missing []string
-	for _, part := range [][2]string{{v1alpha1.OverrideAnnotation, o.target}, {v1alpha1.OverrideRulesAnnotation, o.rules}, {v1alpha1.OverrideReasonAnnotation, o.reason}} {
-		if strings.TrimSpace(part[1]) == "" {
-			missing = append(missing, part[0])
-		}
-	}
+	missing := o.missingAnnotations()
 	switch {
 	case o == Override{}:
 		return nil, ""
@@ -75,7 +74,8 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 	}
 	var unknown []string
 	for name := range strings.SplitSeq(o.rules, ",") {
-		if name = strings.TrimSpace(name); slices.Contains(rules.Names(), name) {
+		name = strings.TrimSpace(name)
+		if slices.Contains(rules.Names(), name) {
 			waived = append(waived, name)
 		} else if name != "" {
 			unknown = append(unknown, name)
@@ -85,4 +85,18 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 		fault = fmt.Sprintf("%q in %s is not a rule's name", Sanitized(strings.Join(unknown, ",")), v1alpha1.OverrideRulesAnnotation)
 	}
 	return waived, fault
+}
+
+// missingAnnotations returns the keys of the required annotations that are absent or blank.
+func (o Override) missingAnnotations() []string {
+	var missing []string
+	require := func(key, value string) {
+		if strings.TrimSpace(value) == "" {
+			missing = append(missing, key)
+		}
+	}
+	require(v1alpha1.OverrideAnnotation, o.target)
+	require(v1alpha1.OverrideRulesAnnotation, o.rules)
+	require(v1alpha1.OverrideReasonAnnotation, o.reason)
+	return missing
 }

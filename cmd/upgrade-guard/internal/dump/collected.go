@@ -105,7 +105,7 @@ func (c *collection) takeInventory(f *file, entries []entry) error {
 	for _, e := range entries {
 		found[e.resource]++
 	}
-	for _, resource := range c.kinds.All {
+	for _, resource := range c.kinds {
 		i := slices.IndexFunc(listed.Kinds, func(s stock) bool { return s.Kind == stockName(resource) })
 		if i < 0 { // An earlier release did not read this kind.
 			continue

@@ -206,7 +206,7 @@ func (d *decoder) isStump(header documents.Header) bool {
 	if header.Metadata.Name != "" || header.APIVersion == "" {
 		return false
 	}
-	return slices.ContainsFunc(d.kinds.All, func(resource *kind.Resource) bool {
+	return slices.ContainsFunc(d.kinds, func(resource *kind.Resource) bool {
 		return !isFewAmongMany(resource) && strings.HasPrefix(resource.Kind, header.Kind)
 	})
 }

@@ -31,7 +31,7 @@ type Contents struct {
 
 // Read reads the kinds from files, folders and archives; "-" is standard input.
 func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, error) {
-	inFiles := Kinds{All: append(slices.Clone(kinds.All), inventoryKind.Resource)}
+	inFiles := append(slices.Clone(kinds), inventoryKind.Resource)
 	r := &reader{kinds: inFiles, collection: newCollection(inFiles)}
 	unread, err := archive.Walk(paths, options, r)
 	// A file that is still being decoded came before the one that ended the walk, so its error goes first.
@@ -45,7 +45,7 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 		return nil, err
 	}
 	objects := cluster.Objects{Listings: kind.Listings{}, FromDump: !r.isOneCollection()}
-	for _, resource := range kinds.All {
+	for _, resource := range kinds {
 		listing := r.listing(resource)
 		absent := resource.Optional && listing.Extent == kind.Missing && r.of(resource).unsupplied.Extent == kind.Whole
 		if resource != cluster.PolicyKind.Resource && !absent {

@@ -11,9 +11,7 @@ import (
 )
 
 // Kinds are the kinds to read.
-type Kinds struct {
-	All []*kind.Resource
-}
+type Kinds []*kind.Resource
 
 // isFewAmongMany reports whether a kind is a few objects in one namespace, as some ConfigMaps are.
 // Most objects of its type are then about other things.
@@ -26,7 +24,7 @@ func isSelective(resource *kind.Resource) bool {
 
 func (k Kinds) where(keep func(*kind.Resource) bool) []*kind.Resource {
 	var kinds []*kind.Resource
-	for _, resource := range k.All {
+	for _, resource := range k {
 		if keep(resource) {
 			kinds = append(kinds, resource)
 		}
@@ -48,7 +46,7 @@ func (k Kinds) declaredAs(apiVersion, name string) []*kind.Resource {
 // misspelledBy returns the kind that an object names in the wrong case or with stray characters, or nil.
 func (k Kinds) misspelledBy(header documents.Header) *kind.Resource {
 	name := strings.Trim(norm.NFKC.String(header.Kind), " .")
-	for _, resource := range k.All {
+	for _, resource := range k {
 		isNearMiss := header.Kind != resource.Kind && strings.EqualFold(name, resource.Kind)
 		if isNearMiss && header.APIVersion != "" && slices.Contains(k.declaredAs(header.APIVersion, resource.Kind), resource) {
 			return resource

@@ -46,11 +46,11 @@ var (
 		kind.Resource{Only: kind.Selection{Labels: "!olm.copiedFrom"}, Dump: kind.DumpHints{Marker: "maxOpenShiftVersion"}})
 	machines = declare("kubevirt.io", "virtualmachineinstances", "VirtualMachineInstance", kind.Resource{Optional: true})
 
-	testKinds = Kinds{All: []*kind.Resource{
+	testKinds = Kinds{
 		cluster.VersionKind.Resource, cluster.SignatureKind.Resource, cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource,
 		cluster.OperatorKind.Resource, cluster.ValidatingWebhookKind.Resource, nodes.NodeKind.Resource, nodes.PoolKind.Resource,
 		acks.Resource, gates.Resource, pods.Resource, budgets.Resource, addons.Resource, machines.Resource,
-	}}
+	}
 )
 
 func versions(c *Contents) []*configv1.ClusterVersion {

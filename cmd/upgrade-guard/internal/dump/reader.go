@@ -165,8 +165,7 @@ func (r *reader) collectOldest() {
 	r.pendingBytes -= d.size
 	<-d.done
 	switch {
-	case r.err != nil:
-	// An earlier file has already failed the command.
+	case r.err != nil: // An earlier file has already failed the command.
 	case d.err != nil:
 		r.err = r.fault(d.file, d.err)
 	default:

@@ -22,7 +22,7 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 		return nil, err
 	}
 
-	resources := allKinds().All
+	resources := allKinds()
 	collected := make([]dump.Collected, len(resources))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, resource := range resources {

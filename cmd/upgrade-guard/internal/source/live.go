@@ -35,7 +35,7 @@ func connectTo(connect func() (*rest.Config, error)) (live, error) {
 	if err != nil {
 		return live{}, err
 	}
-	api, err := apiclient.NewReader(config, allKinds().All)
+	api, err := apiclient.NewReader(config, allKinds())
 	return live{host: config.Host, api: api}, err
 }
 

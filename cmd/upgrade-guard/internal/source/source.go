@@ -127,8 +127,7 @@ func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, 
 
 // allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
 func allKinds() dump.Kinds {
-	all := slices.Concat([]*kind.Resource{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds())
-	return dump.Kinds{All: all}
+	return append(dump.Kinds{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds()...)
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms policy.Terms) *Cluster {
