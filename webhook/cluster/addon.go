@@ -73,16 +73,26 @@ func newestSupported(properties string) (*release.Minor, error) {
 		if property.Type != "olm.maxOpenShiftVersion" {
 			continue
 		}
-		value := strings.Trim(string(property.Value), `" `)
-		version, err := semver.NewVersion(value)
-		switch {
-		case newest != nil:
+		if newest != nil {
 			return nil, errors.New("it has two")
-		case err != nil || version.Patch() != 0 || version.Prerelease() != "":
-			return nil, fmt.Errorf("%q is not a minor version", value)
-		default:
-			newest = &release.Minor{X: int(version.Major()), Y: int(version.Minor())}
 		}
+		value := strings.Trim(string(property.Value), `" `)
+		minor, isMinor := parseLimit(value)
+		if !isMinor {
+			return nil, fmt.Errorf("%q is not a minor version", value)
+		}
+		newest = &minor
 	}
 	return newest, nil
+}
+
+// parseLimit reads a minor in any spelling that OLM takes, such as 4.19 or v4.19.0.
+func parseLimit(value string) (release.Minor, bool) {
+	version, err := semver.NewVersion(value)
+	if err != nil || version.Patch() != 0 || version.Prerelease() != "" {
+		return release.Minor{}, false
+	}
+	// ParseMinor refuses a number that is too large for a Minor.
+	minor, err := release.ParseMinor(fmt.Sprintf("%d.%d", version.Major(), version.Minor()))
+	return minor, err == nil
 }

@@ -34,7 +34,10 @@ func judged(t *testing.T, options ...Option) *policy.Verdict {
 }
 
 func FuzzAddonProperties(f *testing.F) {
-	for _, limit := range []string{`"4.18"`, `4.20`, `"v4.19.0"`, `"4.19.1"`, `"[downgrade]\n"`, `null`, `4.19},{"type":"olm.maxOpenShiftVersion","value":4.19`, `{`} {
+	for _, limit := range []string{
+		`"4.18"`, `4.20`, `"v4.19.0"`, `"4.19.1"`, `"[downgrade]\n"`, `null`, `4.19},{"type":"olm.maxOpenShiftVersion","value":4.19`, `{`,
+		`10000000000000000000`, `"4.10000000000000000000"`, // These overflow an int.
+	} {
 		f.Add(limit, uint8(4), uint8(20))
 	}
 	f.Fuzz(func(t *testing.T, limit string, x, y uint8) {
