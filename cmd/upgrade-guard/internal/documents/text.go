@@ -27,9 +27,9 @@ var ocMessage = regexp.MustCompile(`^(Warning: |[Ee]rror: |Error from server|No 
 func IsTableOrDescription(start []byte) bool { return tableOrDescription.Match(start) }
 
 // AsUTF8 decodes text by its byte-order mark, such as the UTF-16 that PowerShell writes.
-// Text without one is read as UTF-8, in which a byte of a legacy code page becomes the replacement character.
+// Any other text is read as UTF-8, in which a byte of a legacy code page becomes the replacement character.
 func AsUTF8(content io.Reader) io.Reader {
-	return transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	return transform.NewReader(content, transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()))
 }
 
 // Text is the content of a file, without what editors and terminals have added.

@@ -222,10 +222,12 @@ func TestALegacyCodePageSpoilsOnlyItsOwnCharacters(t *testing.T) {
 		legacy, err := charmap.Windows1252.NewEncoder().Bytes(saved)
 		require.NoError(t, err)
 
-		got, err := tree{name: legacy}.read(t)
-		require.NoError(t, err)
-		assertHolds(t, got, nodes.NodeKind.Resource, sample().Nodes)
-		assert.Equal(t, "gr\ufffd\ufffder \ufffd als", versions(got)[0].Status.Conditions[0].Message)
+		for _, byteOrderMark := range []string{"", "\ufeff"} {
+			got, err := tree{name: append([]byte(byteOrderMark), legacy...)}.read(t)
+			require.NoError(t, err)
+			assertHolds(t, got, nodes.NodeKind.Resource, sample().Nodes)
+			assert.Equal(t, "gr\ufffd\ufffder \ufffd als", versions(got)[0].Status.Conditions[0].Message)
+		}
 	}
 }
 
