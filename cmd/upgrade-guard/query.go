@@ -56,7 +56,7 @@ func (q *query) source(command *cobra.Command) source.Options {
 }
 
 // flagsToRepeat returns the flags with which a printed command reads the same cluster on the same terms.
-// It leaves out the flags of a login, since reports go into tickets.
+// It never repeats a credential such as --token, since reports go into tickets.
 func (q *query) flagsToRepeat() []string {
 	var words []string
 	add := func(flag, value string) {

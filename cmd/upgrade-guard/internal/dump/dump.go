@@ -32,7 +32,7 @@ type Contents struct {
 // Read reads the kinds from files, folders and archives; "-" is standard input.
 func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, error) {
 	inFiles := append(slices.Clone(kinds), inventoryKind.Resource)
-	r := &reader{kinds: inFiles, collection: newCollection(inFiles)}
+	r := &reader{collection: newCollection(inFiles)}
 	unread, err := archive.Walk(paths, options, r)
 	// A file that is still being decoded came before the one that ended the walk, so its error goes first.
 	if err := cmp.Or(r.finish(), err); err != nil {

@@ -28,8 +28,7 @@ const (
 // reader tells which files matter, has them decoded, and collects the results in the files' order.
 type reader struct {
 	*collection
-	kinds Kinds
-	head  []byte
+	head []byte
 
 	pending      []*decoding
 	pendingBytes int
