@@ -20,25 +20,13 @@ import (
 // make test-race runs this against a guard built with the race detector.
 func TestConcurrentCallersDuringChurn(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Nodes("worker", 50), Policy(noPolicy))
-	var everyone errgroup.Group
 	churning, stop := context.WithCancel(t.Context())
-	// Every change makes a new snapshot, and none changes what the verdicts must say.
-	everyone.Go(func() error {
-		defer stop()
-		for _, node := range New(current, Nodes("master", 0), Nodes("worker", 0), Nodes("passing", 100, Updating, Cordoned)).Nodes {
-			if err := e.Client.Create(t.Context(), node); err != nil {
-				return err
-			}
-			if err := e.Client.Delete(t.Context(), node); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	defer stop()
+	var callers errgroup.Group
 	for caller := range 32 {
 		target := fmt.Sprintf("4.%d.%d", 18+caller%2, 30+caller)
 		review := JSON(Review(e.stored(), Requesting(To(target))))
-		everyone.Go(func() error {
+		callers.Go(func() error {
 			for more := true; more; time.Sleep(20 * time.Millisecond) {
 				more = churning.Err() == nil
 				response, err := e.guard.Ask(t.Context(), review)
@@ -54,8 +42,28 @@ func TestConcurrentCallersDuringChurn(t *testing.T) {
 			return nil
 		})
 	}
-	e.ok(everyone.Wait())
-	assert.Greater(t, e.metric("snapshot_builds_total"), 10.0)
+
+	// Changes that come close together share a snapshot, so no fixed number of them is enough on every machine.
+	enough := e.metric("snapshot_builds_total") + 30
+	e.await(func() error {
+		e.addAndRemoveNodes()
+		if builds := e.metric("snapshot_builds_total"); builds < enough {
+			return fmt.Errorf("the guard has built %v of %v snapshots", builds, enough)
+		}
+		return nil
+	})
+	stop()
+	e.ok(callers.Wait())
+}
+
+// addAndRemoveNodes makes changes that need a new snapshot, but alter no verdict.
+func (e *env) addAndRemoveNodes() {
+	e.t.Helper()
+	passing := New(current, Nodes("master", 0), Nodes("worker", 0), Nodes("passing", 25, Updating, Cordoned))
+	for _, node := range passing.Nodes {
+		e.ok(e.Client.Create(e.t.Context(), node))
+		e.ok(e.Client.Delete(e.t.Context(), node))
+	}
 }
 
 func TestHeartbeatsRebuildNothingAndWriteNothing(t *testing.T) {
