@@ -23,7 +23,7 @@ func TestTheFixesForPoolsLetTheUpdateThroughWhenPasted(t *testing.T) {
 	for _, fix := range fixes {
 		e.run(fix)
 	}
-	e.awaitAdmission(minor)
+	e.awaitAnswer(answer.isClean)
 	assert.NotContains(t, e.run("oc adm upgrade --to "+minor), "Warning")
 	assert.Equal(t, minor, e.stored().Spec.DesiredUpdate.Version)
 }

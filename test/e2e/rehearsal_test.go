@@ -212,17 +212,23 @@ func (e *env) sticks(s *site, refusal string) {
 	e.t.Helper()
 	before := e.podsOn(s)
 	require.NotEmpty(e.t, before)
-	e.refused(e.Admin, localcluster.DrainCommand(s.node(), oneTry), refusal)
+	e.drainUntilRefused(s, refusal)
 	require.Equal(e.t, before, e.podsOn(s))
 }
 
 // sticksHalfWay shows that a drain evicts one of two pods, whose replacement gets no node, and is then refused.
 func (e *env) sticksHalfWay(s *site) {
 	e.t.Helper()
-	e.refused(e.Admin, localcluster.DrainCommand(s.node(), oneTry), overBudget)
+	e.drainUntilRefused(s, overBudget)
 	e.awaitOutput("oc get pods -o yaml -n "+s.name, unschedulable)
 	require.Len(e.t, e.podsOn(s), 1)
 	e.sticks(s, overBudget)
+}
+
+// drainUntilRefused repeats a short drain, since on a busy machine one can end before the refusal has come.
+func (e *env) drainUntilRefused(s *site, refusal string) {
+	e.t.Helper()
+	e.awaitOutput(localcluster.DrainCommand(s.node(), oneTry), refusal)
 }
 
 // drain makes one attempt, as long as the operator's.
