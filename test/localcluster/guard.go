@@ -66,8 +66,10 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 		logFile: c.path(fmt.Sprintf("guard-%d.log", len(c.guards))),
 		exited:  make(chan struct{}),
 	}
-	if err := freeAddresses(ctx, &g.Webhook, &g.Health, &g.Metrics); err != nil {
-		return nil, err
+	for _, address := range []*string{&g.Webhook, &g.Health, &g.Metrics} {
+		if *address, err = freeAddress(ctx); err != nil {
+			return nil, err
+		}
 	}
 	log, err := os.Create(g.logFile)
 	if err != nil {
@@ -125,18 +127,6 @@ func (c *Cluster) serviceAccountKubeconfig(ctx context.Context, account string) 
 	}
 	file := c.path(fmt.Sprintf("guard-%d.kubeconfig", len(c.guards)))
 	return file, clientcmd.WriteToFile(*config, file)
-}
-
-func freeAddresses(ctx context.Context, addresses ...*string) error {
-	for _, address := range addresses {
-		listener, err := listen(ctx)
-		if err != nil {
-			return err
-		}
-		defer listener.Close() // Each port stays taken until all are chosen, so that they differ.
-		*address = listener.Addr().String()
-	}
-	return nil
 }
 
 // AwaitReady waits for /readyz, and adds the replica to the Service.

@@ -18,12 +18,8 @@ type service struct {
 	turn      int
 }
 
-func listen(ctx context.Context) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, "0"))
-}
-
 func newService(ctx context.Context) (*service, error) {
-	listener, err := listen(ctx)
+	listener, err := listen(ctx, anyPort)
 	if err != nil {
 		return nil, err
 	}
