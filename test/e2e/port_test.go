@@ -41,6 +41,7 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 	e := borrow(t, "enforce")
 	e.ok(e.Load(t.Context(), New(current, offers, stranded, longLived, Signed("4.18.23"))))
 	e.guard = e.startGuard()
+	e.guard.HTTP.Transport.(*http.Transport).DialContext = fromAnotherHost().DialContext
 	genuine := e.stored()
 	require.Greater(t, len(JSON(Review(genuine, Requesting(To(minor))))), 750_000)
 
@@ -95,9 +96,18 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 	}
 }
 
+// fromAnotherHost gives the load an address of its own, as a pod has. When the guard must close a connection,
+// it picks one of the busiest host, and that must not be the API server's. Only Linux has a second loopback address.
+func fromAnotherHost() *net.Dialer {
+	if runtime.GOOS != "linux" {
+		return &net.Dialer{}
+	}
+	return &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}
+}
+
 // stall returns a call that sends all of a body but its last byte, and waits for the guard to give up.
 func (e *env) stall(body []byte) func(context.Context) {
-	dialer := &tls.Dialer{Config: e.guard.HTTP.Transport.(*http.Transport).TLSClientConfig}
+	dialer := &tls.Dialer{NetDialer: fromAnotherHost(), Config: e.guard.HTTP.Transport.(*http.Transport).TLSClientConfig}
 	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: guard\r\nContent-Length: %d\r\n\r\n%s", webhook.Path, len(body), body[:len(body)-1])
 	return func(ctx context.Context) {
 		if conn, err := dialer.DialContext(ctx, "tcp", e.guard.Webhook); err == nil {
@@ -107,7 +117,7 @@ func (e *env) stall(body []byte) func(context.Context) {
 }
 
 func (e *env) idle(ctx context.Context) {
-	if conn, err := new(net.Dialer).DialContext(ctx, "tcp", e.guard.Webhook); err == nil {
+	if conn, err := fromAnotherHost().DialContext(ctx, "tcp", e.guard.Webhook); err == nil {
 		hold(ctx, conn, func() { <-ctx.Done() })
 	}
 }
