@@ -228,7 +228,14 @@ func (e *env) sticksHalfWay(s *site) {
 // drainUntilRefused repeats a short drain, since on a busy machine one can end before the refusal has come.
 func (e *env) drainUntilRefused(s *site, refusal string) {
 	e.t.Helper()
-	e.awaitOutput(localcluster.DrainCommand(s.node(), oneTry), refusal)
+	e.await(func() error {
+		result := e.Admin.Run(e.t.Context(), localcluster.DrainCommand(s.node(), oneTry))
+		require.NotZero(e.t, result.Code, "the drain finished: %s", result.Output())
+		if !strings.Contains(result.Output(), refusal) {
+			return fmt.Errorf("the drain was not refused with %q:\n%s", refusal, result.Output())
+		}
+		return nil
+	})
 }
 
 // drain makes one attempt, as long as the operator's.
