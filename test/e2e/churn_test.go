@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,40 +18,35 @@ import (
 // make test-race runs this against a guard built with the race detector.
 func TestConcurrentCallersDuringChurn(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Nodes("worker", 50), Policy(noPolicy))
-	churning, stop := context.WithCancel(t.Context())
-	defer stop()
-	var callers errgroup.Group
+	var questions []func() error
 	for caller := range 32 {
 		target := fmt.Sprintf("4.%d.%d", 18+caller%2, 30+caller)
 		review := JSON(Review(e.stored(), Requesting(To(target))))
-		callers.Go(func() error {
-			for more := true; more; time.Sleep(20 * time.Millisecond) {
-				more = churning.Err() == nil
-				response, err := e.guard.Ask(t.Context(), review)
-				if err != nil {
-					return err
-				}
-				said := response.Result.Message + strings.Join(response.Warnings, "")
-				if response.Allowed != (caller%2 == 0) || response.AuditAnnotations["rules"] != "unpooled-nodes" ||
-					!strings.Contains(said, "2 nodes (infra-0 and infra-1) are in no MachineConfigPool; the update to "+target) {
-					return fmt.Errorf("wrong verdict on %s: %+v", target, response)
-				}
+		questions = append(questions, func() error {
+			response, err := e.guard.Ask(t.Context(), review)
+			if err != nil {
+				return err
+			}
+			said := response.Result.Message + strings.Join(response.Warnings, "")
+			if response.Allowed != (caller%2 == 0) || response.AuditAnnotations["rules"] != "unpooled-nodes" ||
+				!strings.Contains(said, "2 nodes (infra-0 and infra-1) are in no MachineConfigPool; the update to "+target) {
+				return fmt.Errorf("wrong verdict on %s: %+v", target, response)
 			}
 			return nil
 		})
 	}
 
-	// Changes that come close together share a snapshot, so no fixed number of them is enough on every machine.
-	enough := e.metric("snapshot_builds_total") + 30
-	e.await(func() error {
-		e.addAndRemoveNodes()
-		if builds := e.metric("snapshot_builds_total"); builds < enough {
-			return fmt.Errorf("the guard has built %v of %v snapshots", builds, enough)
-		}
-		return nil
+	e.keepAsking(questions, 20*time.Millisecond, func() {
+		// Changes that come close together share a snapshot, so no fixed number of them is enough on every machine.
+		enough := e.metric("snapshot_builds_total") + 30
+		e.await(func() error {
+			e.addAndRemoveNodes()
+			if builds := e.metric("snapshot_builds_total"); builds < enough {
+				return fmt.Errorf("the guard has built %v of %v snapshots", builds, enough)
+			}
+			return nil
+		})
 	})
-	stop()
-	e.ok(callers.Wait())
 }
 
 // addAndRemoveNodes makes changes that need a new snapshot, but alter no verdict.

@@ -28,12 +28,18 @@ func (e *env) underRequests(disrupt func()) {
 		}
 		return nil
 	}
+	e.keepAsking(slices.Repeat([]func() error{ask}, 4), 50*time.Millisecond, disrupt)
+}
+
+// keepAsking gives each question a caller, who repeats it during a disruption and once more after it. None may fail.
+func (e *env) keepAsking(questions []func() error, pause time.Duration, disrupt func()) {
+	e.t.Helper()
 	running, stop := context.WithCancel(e.t.Context())
 	defer stop()
 	var callers errgroup.Group
-	for range 4 {
+	for _, ask := range questions {
 		callers.Go(func() (err error) {
-			for ; err == nil && running.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			for ; err == nil && running.Err() == nil; time.Sleep(pause) {
 				err = ask()
 			}
 			return errors.Join(err, ask())
