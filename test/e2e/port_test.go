@@ -96,8 +96,9 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 	}
 }
 
-// fromAnotherHost gives the load an address of its own, as a pod has. When the guard must close a connection,
-// it picks one of the busiest host, and that must not be the API server's. Only Linux has a second loopback address.
+// fromAnotherHost gives the load an address of its own, as a pod has. At its limit of connections the guard closes
+// one from the host that has the most, which would otherwise include the API server's.
+// Only Linux has a second loopback address by default.
 func fromAnotherHost() *net.Dialer {
 	if runtime.GOOS != "linux" {
 		return &net.Dialer{}
