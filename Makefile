@@ -71,7 +71,7 @@ fuzz: ## Run each fuzzer for FUZZTIME
 bench: tools ## Measure speed and memory at 5,000 nodes and 50,000 pods, and a tenth of that (Linux; BENCH_FLAGS=-h lists the parts)
 	$(BUILD) -o bin/upgrade-guard-release ./cmd/upgrade-guard
 	UPGRADE_GUARD=$(CURDIR)/bin/upgrade-guard-release go run ./test/bench $(BENCH_FLAGS)
-	go test -run '^$$' -bench Route -count 3 ./cmd/upgrade-guard/internal/route
+	go test -run '^$$' -bench Route -count 3 ./cmd/upgrade-guard/internal/plan/route
 
 lint: ## Check types, style, go.mod and generated files
 	@test/tools.sh golangci-lint

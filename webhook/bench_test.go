@@ -7,8 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 // BenchmarkReview is for profiling the handler without a network. It has the findings that make bench has.

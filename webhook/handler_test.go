@@ -12,8 +12,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 func TestWhichChangesAreJudged(t *testing.T) {

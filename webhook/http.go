@@ -15,7 +15,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/limit"
+	"github.com/upgrade-guard/upgrade-guard/webhook/server/limit"
 )
 
 // maxUIDBytes bounds the request's UID, which the response has to repeat.

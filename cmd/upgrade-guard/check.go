@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
-	"github.com/upgrade-guard/upgrade-guard/webhook/calendar"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
 )
 
 // The values of --fail-on.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // version is set at link time.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 var formats = []string{string(report.Text), string(report.JSON), string(report.Markdown)}

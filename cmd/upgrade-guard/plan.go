@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
 func newPlanCommand() *cobra.Command {

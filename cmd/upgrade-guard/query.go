@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // query is the flags by which check, plan and status are told which cluster to read.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
 
 func newStatusCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // exitBlocked is the exit code of check and fleet when a rule blocks, and of status when nodes were left behind.

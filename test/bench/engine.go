@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 // growth lets one thing grow alone. The rules have a finding for all of it.

@@ -13,7 +13,7 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {

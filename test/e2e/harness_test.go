@@ -22,7 +22,7 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // Unless a test says otherwise, its cluster is on current and is offered patch and minor.

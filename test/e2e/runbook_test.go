@@ -14,9 +14,9 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // operators plays the cluster-version and machine-config operators.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
 var ledger = Workload("shop/ledger", "min=1", On("worker-1"))

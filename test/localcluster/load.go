@@ -16,7 +16,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 )
 
 // concurrentWrites is enough to keep the API server busy.

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
 var roles = []string{"master", "worker", "arbiter", "infra", "gpu"}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 // These are open, closed or broken whenever the tests run, but for one minute in four years.

@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
 // Read reads a kind once, for a user. The listing's coverage tells of any failure.

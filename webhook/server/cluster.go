@@ -10,8 +10,8 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 )
 
 // currentView has this name so that embedding it does not hide its method View.

@@ -23,9 +23,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/limit"
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/record"
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/server/limit"
+	"github.com/upgrade-guard/upgrade-guard/webhook/server/record"
 )
 
 const (

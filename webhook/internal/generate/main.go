@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 const crdFile = "manifests/base/upgradeguard.io_upgradepolicies.yaml"

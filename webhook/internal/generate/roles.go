@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/internal/view"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 const guard = "upgrade-guard"

@@ -12,10 +12,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // Question is what to judge. If it is empty, that is the updates that are likely to come, or the drains of the source's namespace.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/documents"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/documents"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 // Manifest is a ClusterVersion as Git holds it.

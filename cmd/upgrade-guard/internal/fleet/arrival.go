@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // goal is where the fleet is to go: one release, or any release of a minor.

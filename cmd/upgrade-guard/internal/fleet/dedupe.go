@@ -3,7 +3,7 @@ package fleet
 import (
 	"fmt"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
 
 // dropRedundantFailures drops a login that failed if another to the same server worked, or has failed already.

@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
 
 const (

@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/upgrade-guard/upgrade-guard/webhook/cluster"
+import "github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 
 // removalGates are the admin gates that every cluster meets on leaving a minor. A cluster shows only those of its current one.
 var removalGates = map[string]string{

@@ -8,15 +8,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/graphs"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // maxMinors is over ten years of releases.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // updateTimeout is more than the slowest real updates have taken. The wait ends at once if the update is stuck.

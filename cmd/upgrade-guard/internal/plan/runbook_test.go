@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
 // byHop returns what describe says of each hop of the route to 4.y, with bars between. Source may be nil.

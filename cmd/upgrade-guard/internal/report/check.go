@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // Check is the answer of the check command.

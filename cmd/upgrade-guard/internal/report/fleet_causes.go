@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // findingsPerRule is how many of one cluster's findings of one rule are spelt out.

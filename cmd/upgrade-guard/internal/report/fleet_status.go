@@ -6,11 +6,11 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // describeStates is the table and the findings of fleet --status.

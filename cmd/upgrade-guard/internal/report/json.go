@@ -6,10 +6,10 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // The JSON is a promise: fields may be added, never changed. Lists are never null.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // atEveryHop is what holds for all the steps, and so is said once.

@@ -3,10 +3,10 @@ package report
 import (
 	"strconv"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // These bound what a graph can put in a report. Real updates have a few risks, each of a few sentences.

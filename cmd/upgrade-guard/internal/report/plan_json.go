@@ -2,10 +2,10 @@ package report
 
 import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/route"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 type planJSON struct {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 // problem is what several updates' findings have in common when they tell of the same thing.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 // Format is a value of --output.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 func written(t *testing.T, c *fixture.Cluster, options Options) string {

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // These keep a status to about one screen. The JSON has everything.

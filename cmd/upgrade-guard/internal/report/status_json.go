@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 type statusJSON struct {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
 func TestAFindingIsShownAgainOnlyIfItSaysMore(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
 )
 
 // Collect writes all that any command could read of a live cluster, whatever its policy disables.

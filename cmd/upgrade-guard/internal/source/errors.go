@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
-	"github.com/upgrade-guard/upgrade-guard/webhook/text"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // maxErrorBytes leaves room, within 1,000 bytes, for what a command puts before an error.

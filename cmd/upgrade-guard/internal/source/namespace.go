@@ -10,12 +10,12 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/drain"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 // readNamespace reads one namespace's workloads, and as much of the cluster around them as can be read.

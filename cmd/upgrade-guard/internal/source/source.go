@@ -13,14 +13,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/archive"
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/dump"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/cluster"
-	"github.com/upgrade-guard/upgrade-guard/webhook/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // Cluster is a cluster, ready to be judged.

@@ -1,0 +1,124 @@
+package route
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+)
+
+const (
+	stable = "stable"
+	eus    = "eus"
+)
+
+var channelOfMinor = regexp.MustCompile(`^(stable|fast|candidate|eus)-(\d+\.\d+)$`)
+
+// channel is one such as stable-4.18. It holds that minor and the one before it, and an extended-support minor's holds more.
+type channel struct {
+	family string
+	minor  release.Minor
+}
+
+// parseChannel reports false for a channel that spans all minors, such as OKD's.
+func parseChannel(name string) (channel, bool) {
+	match := channelOfMinor.FindStringSubmatch(name)
+	if match == nil {
+		return channel{}, false
+	}
+	minor, err := release.ParseMinor(match[2])
+	return channel{family: match[1], minor: minor}, err == nil
+}
+
+func (c channel) String() string { return c.family + "-" + c.minor.String() }
+
+func hasExtendedSupport(minor release.Minor) bool {
+	return (minor.X == 4 && minor.Y%2 == 0) || (minor.X == 5 && minor.Y%3 == 2)
+}
+
+// family returns the kind of channel that the cluster keeps to. It is empty if its channel spans all minors.
+func (q *Query) family() string {
+	if q.Channel == "" {
+		return stable
+	}
+	own, _ := parseChannel(q.Channel)
+	return own.family
+}
+
+// mayUse reports whether the cluster may be moved to a channel. An odd minor has no eus channel, hence the goal's stable one.
+func (q *Query) mayUse(c channel) bool {
+	stableOfGoal := channel{family: stable, minor: q.Goal}
+	return c.family == q.family() || (q.family() == eus && c == stableOfGoal)
+}
+
+// compareChannels puts the cluster's own family first, and then the nearest minor.
+func (q *Query) compareChannels(a, b channel) int {
+	foreign := func(c channel) int {
+		if c.family == q.family() {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(foreign(a)-foreign(b), a.minor.StepsFrom(b.minor))
+}
+
+// Wanted is a channel whose graph a search can use.
+type Wanted struct {
+	Channel string
+	// Required is set if the search could miss the route without it.
+	Required bool
+}
+
+// Wanted returns the channels to search, in the order in which a hop prefers them.
+func (q *Query) Wanted() []Wanted {
+	family := q.family()
+	if family == "" {
+		return []Wanted{{Channel: q.Channel, Required: true}}
+	}
+	var wanted []Wanted
+	add := func(name string, required bool) {
+		if !slices.ContainsFunc(wanted, func(w Wanted) bool { return w.Channel == name }) {
+			wanted = append(wanted, Wanted{Channel: name, Required: required || name == q.Channel})
+		}
+	}
+	// The first channel past the goal holds the updates into the goal too.
+	from := q.From.Version.Minor()
+	for minor := from; ; minor = minor.Next() {
+		if family == eus && !hasExtendedSupport(minor) {
+			continue
+		}
+		pastGoal := q.Goal.Before(minor)
+		add(channel{family: family, minor: minor}.String(), minor != from && !pastGoal)
+		if pastGoal {
+			break
+		}
+	}
+	if family == eus {
+		add(channel{family: stable, minor: q.Goal}.String(), !hasExtendedSupport(q.Goal))
+	} else {
+		// The minor after 4.22 is 5.0, so the loop misses the channel of a goal of 4.23.
+		add(channel{family: family, minor: q.Goal}.String(), true)
+	}
+	if q.Channel != "" {
+		add(q.Channel, true)
+	}
+	return wanted
+}
+
+// LikelyChannel returns the channel in which an update to a minor is usually found.
+func (q *Query) LikelyChannel(minor release.Minor) string {
+	family := q.family()
+	if family == "" {
+		return q.Channel
+	}
+	if family != eus {
+		return channel{family: family, minor: minor}.String()
+	}
+	for extended := minor; !q.Goal.Before(extended); extended = extended.Next() {
+		if hasExtendedSupport(extended) {
+			return channel{family: eus, minor: extended}.String()
+		}
+	}
+	return channel{family: stable, minor: minor}.String()
+}

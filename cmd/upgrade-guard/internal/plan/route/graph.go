@@ -1,0 +1,165 @@
+package route
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+)
+
+// maxShownBytes bounds a value from a graph in an error.
+const maxShownBytes = 100
+
+// Graph is the releases of one channel, and the updates between them.
+type Graph struct {
+	Channel string
+	// Origin is the file or the address that it came from.
+	Origin string
+
+	// nodes are in the order of the answer, and nodeOf finds them by their version.
+	nodes  []node
+	nodeOf map[string]int
+}
+
+// node is a release, and the updates out of it.
+type node struct {
+	Release
+	edges []edge
+}
+
+// edge is an update. A recommended one has no risks.
+type edge struct {
+	to    *Release
+	risks []Risk
+}
+
+// ends are the indexes of the nodes that an edge leads from and to.
+type ends struct{ from, to int }
+
+// answer is what an update service sends. It does not name its channel.
+type answer struct {
+	Nodes []struct {
+		Version string `json:"version"`
+		Payload string `json:"payload"`
+	} `json:"nodes"`
+	// Edges are pairs of indexes into Nodes.
+	Edges            [][]int            `json:"edges"`
+	ConditionalEdges []conditionalEdges `json:"conditionalEdges"`
+}
+
+// conditionalEdges are updates that have the same risks.
+type conditionalEdges struct {
+	Edges []struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	} `json:"edges"`
+	Risks []Risk `json:"risks"`
+}
+
+// Parse reads an update service's answer for a channel.
+func Parse(channel, origin string, data []byte) (*Graph, error) {
+	g := &Graph{Channel: channel, Origin: origin, nodeOf: map[string]int{}}
+	if err := g.read(data); err != nil {
+		return nil, fmt.Errorf("%s is not a valid update graph: %w", origin, err)
+	}
+	return g, nil
+}
+
+func (g *Graph) read(data []byte) error {
+	var a answer
+	if err := json.Unmarshal(data, &a); err != nil {
+		return err
+	}
+	if a.Nodes == nil || a.Edges == nil {
+		return errors.New(`it lacks "nodes" or "edges"`)
+	}
+	for i, listed := range a.Nodes {
+		if err := g.addRelease(listed.Version, listed.Payload); err != nil {
+			return fmt.Errorf("node %d: %w", i, err)
+		}
+	}
+	conditional := map[ends][]Risk{}
+	for i, group := range a.ConditionalEdges {
+		if err := g.addRisks(group, conditional); err != nil {
+			return fmt.Errorf("entry %d of conditionalEdges: %w", i, err)
+		}
+	}
+	for between, risks := range conditional {
+		g.addEdge(between, risks)
+	}
+	for i, pair := range a.Edges {
+		if len(pair) != 2 {
+			return fmt.Errorf("edge %d is not a pair of indexes", i)
+		}
+		if min(pair[0], pair[1]) < 0 || max(pair[0], pair[1]) >= len(a.Nodes) {
+			return fmt.Errorf("edge %d, %v, is out of range: there are %s", i, pair, text.Count(len(a.Nodes), "node"))
+		}
+		between := ends{from: pair[0], to: pair[1]}
+		if conditional[between] == nil { // An update that is in both lists is conditional.
+			g.addEdge(between, nil)
+		}
+	}
+	return nil
+}
+
+func (g *Graph) addEdge(between ends, risks []Risk) {
+	from := &g.nodes[between.from]
+	from.edges = append(from.edges, edge{to: &g.nodes[between.to].Release, risks: risks})
+}
+
+// find returns the node of a version, if the channel holds it.
+func (g *Graph) find(version string) (node, bool) {
+	i, found := g.nodeOf[version]
+	if !found {
+		return node{}, false
+	}
+	return g.nodes[i], true
+}
+
+func (g *Graph) addRelease(name, image string) error {
+	version, err := release.Parse(name)
+	_, repeated := g.nodeOf[name]
+	switch {
+	case err != nil:
+		return fmt.Errorf("%q is not a version", text.Clip(name, maxShownBytes))
+	case image == "" || strings.HasPrefix(image, "-"):
+		return fmt.Errorf("the payload of %s is not an image", name)
+	case repeated:
+		return fmt.Errorf("%s is listed twice", name)
+	}
+	g.nodeOf[name] = len(g.nodes)
+	g.nodes = append(g.nodes, node{Release: Release{Version: version, Image: image}})
+	return nil
+}
+
+// addRisks adds a group's risks to those of each of its edges.
+func (g *Graph) addRisks(group conditionalEdges, conditional map[ends][]Risk) error {
+	var risks []Risk
+	for _, risk := range group.Risks {
+		if risk.Name == "" {
+			return errors.New("a risk has no name")
+		}
+		risks = withRisk(risks, risk)
+	}
+	if len(risks) == 0 {
+		return errors.New("it has no risks")
+	}
+	for _, named := range group.Edges {
+		from, hasFrom := g.nodeOf[named.From]
+		to, hasTo := g.nodeOf[named.To]
+		if !hasFrom || !hasTo {
+			return fmt.Errorf("the edge from %q to %q is out of range: one of them is not among the nodes",
+				text.Clip(named.From, maxShownBytes), text.Clip(named.To, maxShownBytes))
+		}
+		between := ends{from: from, to: to}
+		all := risks
+		for _, earlier := range conditional[between] {
+			all = withRisk(all, earlier)
+		}
+		conditional[between] = all
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package route_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+)
+
+func TestAFaultyGraphIsAnError(t *testing.T) {
+	const nodes = `{"nodes":[{"version":"4.16.9","payload":"a"},{"version":"4.17.9","payload":"b"}],`
+	for data, want := range map[string]string{
+		`<html>`:                    "invalid character '<'",
+		`{"kind":"missing_params"}`: `it lacks "nodes" or "edges"`,
+		nodes:                       "unexpected end of JSON input",
+		nodes + `"edges":[[0,2]]}`:  "edge 0, [0 2], is out of range: there are 2 nodes",
+		nodes + `"edges":[[-1,1]]}`: "is out of range",
+		nodes + `"edges":[[0]]}`:    "edge 0 is not a pair of indexes",
+		nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.9"}]}]}`:                        "it has no risks",
+		nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.1"}],"risks":[{"name":"A"}]}]}`: `to "4.17.1" is out of range`,
+		`{"edges":[],"nodes":[{"version":"$(reboot)","payload":"a"}]}`:                                                `node 0: "$(reboot)" is not a version`,
+		`{"edges":[],"nodes":[{"version":"4.16.9","payload":"--force"}]}`:                                             "the payload of 4.16.9 is not an image",
+	} {
+		_, err := route.Parse("stable-4.17", "here.json", []byte(data))
+		require.ErrorContains(t, err, "here.json is not a valid update graph: ")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnUpdateInBothListsIsConditional(t *testing.T) {
+	graphs := Graphs{"stable-4.17": {"4.16.9>4.17.9?A", "4.16.9>4.17.9", "4.16.9>4.17.9?B"}}
+	found, err := search(t, queryTo(17, New("4.16.9", Channel("stable-4.17"))), graphs)
+	require.NoError(t, err)
+	assert.Equal(t, "No recommended update leads from 4.16.9 towards 4.17. B A", summary(found))
+}
+
+func TestAGraphOfAnotherClusterIsAnError(t *testing.T) {
+	_, err := search(t, queryTo(18, New("4.16.77", Channel("stable-4.16"))), Train())
+	require.ErrorContains(t, err, "stable-4.16.json lacks the cluster's release, 4.16.77")
+
+	onArm := New("4.16.9", Channel("stable-4.16"))
+	onArm.Version.Status.Desired.Image = Image("4.16.9-aarch64")
+	_, err = search(t, queryTo(18, onArm), Train())
+	require.ErrorContains(t, err, "stable-4.16.json is for another architecture")
+
+	own, err := route.Parse("stable-4.17", "own.json", Graph("4.16.9>4.17.9"))
+	require.NoError(t, err)
+	foreign := strings.ReplaceAll(string(Graph("4.17.9>4.18.1")), Digest("4.17.9"), Digest("arm"))
+	later, err := route.Parse("stable-4.18", "later.json", []byte(foreign))
+	require.NoError(t, err)
+	_, err = queryTo(18, New("4.16.9", Channel("stable-4.17"))).Search([]*route.Graph{own, later})
+	require.ErrorContains(t, err, "own.json and later.json are for different architectures")
+}
+
+func FuzzGraph(f *testing.F) {
+	f.Add(Graph("4.16.9>4.17.9", "4.17.9>4.16.9", "4.17.9>4.18.1?Risk", "4.17.9>4.17.9+a", "4.17.9+a>4.17.9"))
+	query := queryTo(18, New("4.16.9", Channel("stable-4.18")))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		graph, err := route.Parse("stable-4.18", "fuzz", data)
+		if err != nil {
+			return
+		}
+		found, err := query.Search([]*route.Graph{graph})
+		require.True(t, err != nil || found.Closure != nil || found.Hops[len(found.Hops)-1].Version.Minor() == query.Goal)
+	})
+}

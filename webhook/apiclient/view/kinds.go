@@ -1,0 +1,75 @@
+package view
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+)
+
+// The kinds that only the server reads. No verdict depends on them.
+var (
+	// OwnWebhookKind is the guard's own webhook configuration.
+	OwnWebhookKind = kind.Declare(kind.Resource{
+		GVR:  admissionregistrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
+		Kind: "ValidatingWebhookConfiguration",
+		Only: kind.Selection{Name: "upgrade-guard"},
+	}, failurePolicyOf)
+
+	TLSProfileKind = kind.Declare(kind.Resource{
+		GVR:  configv1.GroupVersion.WithResource("apiservers"),
+		Kind: "APIServer",
+		Only: kind.Selection{Name: "cluster"},
+	}, func(server *configv1.APIServer) *configv1.TLSSecurityProfile { return server.Spec.TLSSecurityProfile })
+
+	// WholePolicyKind is the policy as it is stored, which writing its status starts from.
+	WholePolicyKind = kind.Declare(kind.Resource{
+		GVR:  cluster.PolicyKind.GVR,
+		Kind: cluster.PolicyKind.Kind,
+		Only: cluster.PolicyKind.Only,
+	}, func(stored *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy { return stored })
+
+	serverKinds = []*kind.Resource{
+		cluster.VersionKind.Resource,
+		OwnWebhookKind.Resource,
+		TLSProfileKind.Resource,
+		WholePolicyKind.Resource,
+	}
+)
+
+// Kinds returns every kind that a view may read.
+func Kinds() []*kind.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
+
+// FailurePolicy is what the webhook configuration has the API server do while the guard is down.
+type FailurePolicy int
+
+// The failure policies.
+const (
+	// NotConfigured means that no entry sends updates of the ClusterVersion to the guard.
+	NotConfigured FailurePolicy = iota
+	FailsOpen
+	FailsClosed
+	// BlocksRepairs is FailsClosed with no match conditions, which API servers before OpenShift 4.15 drop in silence.
+	BlocksRepairs
+)
+
+func failurePolicyOf(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) FailurePolicy {
+	worst := NotConfigured
+	for _, hook := range configuration.Webhooks {
+		switch {
+		case !slices.ContainsFunc(hook.Rules, cluster.CoversUpdateOfVersion):
+		case hook.FailurePolicy != nil && *hook.FailurePolicy == admissionregistrationv1.Ignore:
+			worst = max(worst, FailsOpen)
+		case len(hook.MatchConditions) > 0:
+			worst = max(worst, FailsClosed)
+		default:
+			worst = BlocksRepairs
+		}
+	}
+	return worst
+}

@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	apiserverv1 "github.com/openshift/api/apiserver/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+)
+
+// APIUseKind is the calls to the APIs that Kubernetes may remove. One that stays, or that nothing calls, trims to nil.
+var APIUseKind = kind.Declare(kind.Resource{
+	GVR:       apiserverv1.GroupVersion.WithResource("apirequestcounts"),
+	Kind:      "APIRequestCount",
+	Refresh:   kind.Poll,
+	OnlyNames: removableAPI.MatchString,
+	Fields: kind.Fields{"status": {
+		"removedInRelease": nil,
+		"requestCount":     nil,
+		"currentHour":      callerFields,
+		"last24h":          callerFields,
+	}},
+	Dump: kind.DumpHints{Marker: "removedInRelease"},
+}, apiUseOf)
+
+var callerFields = kind.Fields{"byNode": {"byUser": kind.Just("username")}}
+
+// removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
+var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)
+
+// platformCallers call every API that is served, and need none of them.
+var platformCallers = []string{
+	"system:kube-controller-manager", "system:cluster-policy-controller",
+	"system:serviceaccount:kube-system:generic-garbage-collector", "system:serviceaccount:kube-system:namespace-controller",
+}
+
+// APIUse is an API that is due to be removed, and that was called in the last day.
+type APIUse struct {
+	// Name is RESOURCE.VERSION.GROUP.
+	Name      string
+	RemovedIn release.Kubernetes
+	// Callers are sorted user names. They are empty if the cluster counts calls and names no caller.
+	Callers []string
+}
+
+func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {
+	callers := map[string]bool{}
+	for _, hour := range append(slices.Clip(api.Status.Last24h), api.Status.CurrentHour) {
+		for _, node := range hour.ByNode {
+			for _, user := range node.ByUser {
+				callers[user.UserName] = true
+			}
+		}
+	}
+	hasUnnamedCallers := len(callers) == 0 && api.Status.RequestCount > 0
+	maps.DeleteFunc(callers, func(name string, _ bool) bool { return slices.Contains(platformCallers, name) })
+	removedIn := release.ParseKubelet(api.Status.RemovedInRelease)
+	if removedIn == 0 || (len(callers) == 0 && !hasUnnamedCallers) {
+		return nil
+	}
+	return &APIUse{Name: api.Name, RemovedIn: removedIn, Callers: slices.Sorted(maps.Keys(callers))}
+}

@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+)
+
+// Release signatures are kept in the ConfigMaps of this namespace that have this label.
+const (
+	SignatureNamespace = "openshift-config-managed"
+	SignatureLabel     = "release.openshift.io/verification-signatures"
+)
+
+// The kinds that several rules share. The others are declared beside their trimmed types.
+var (
+	VersionKind = kind.Declare(kind.Resource{
+		GVR:   configv1.GroupVersion.WithResource("clusterversions"),
+		Kind:  "ClusterVersion",
+		Vital: true,
+		Only:  kind.Selection{Name: "version"},
+		Fields: kind.Fields{
+			"metadata": {"uid": nil, "annotations": kind.Just(overrideAnnotations...)},
+			"spec":     kind.Just("clusterID", "channel", "desiredUpdate", "overrides"),
+			"status":   nil,
+		},
+		Dump: kind.DumpHints{
+			ShortName:        "cv",
+			Insights:         "version",
+			IdentifyingField: []string{"spec", "clusterID"},
+			LastField:        []string{"status", "versionHash"},
+		},
+	}, versionOf)
+
+	PolicyKind = kind.Declare(kind.Resource{
+		GVR:      v1alpha1.GroupVersion.WithResource("upgradepolicies"),
+		Kind:     "UpgradePolicy",
+		Only:     kind.Selection{Name: v1alpha1.PolicyName},
+		Optional: true,
+		Vital:    true,
+		Fields: kind.Fields{
+			"metadata": kind.Just("uid", "generation"),
+			"spec":     nil,
+			"status":   kind.Just("mode"),
+		},
+	}, policyOf)
+
+	InfrastructureKind = kind.Declare(kind.Resource{
+		GVR:  configv1.GroupVersion.WithResource("infrastructures"),
+		Kind: "Infrastructure",
+		Fields: kind.Fields{
+			"metadata": kind.Just("uid"),
+			"status":   kind.Just("infrastructureName", "controlPlaneTopology"),
+		},
+		Dump: kind.DumpHints{Insights: "infrastructure", IdentifyingField: []string{"status", "infrastructureName"}},
+	}, infrastructureOf)
+
+	// SignatureKind is never watched: it is read when a request needs it.
+	SignatureKind = kind.Declare(kind.Resource{
+		GVR:        corev1.SchemeGroupVersion.WithResource("configmaps"),
+		Kind:       "ConfigMap",
+		Namespaced: true,
+		Only:       kind.Selection{Namespace: SignatureNamespace, Labels: SignatureLabel},
+		Fields:     kind.Fields{"metadata": {"labels": kind.Just(SignatureLabel)}, "binaryData": nil},
+	}, func(signatures *corev1.ConfigMap) corev1.ConfigMap {
+		return corev1.ConfigMap{BinaryData: signatures.BinaryData}
+	})
+)
+
+var overrideAnnotations = []string{
+	v1alpha1.OverrideAnnotation,
+	v1alpha1.OverrideFromAnnotation,
+	v1alpha1.OverrideRulesAnnotation,
+	v1alpha1.OverrideReasonAnnotation,
+}
+
+func versionOf(cv *configv1.ClusterVersion) *configv1.ClusterVersion {
+	override := map[string]string{}
+	for _, key := range overrideAnnotations {
+		if value, found := cv.Annotations[key]; found {
+			override[key] = value
+		}
+	}
+	return &configv1.ClusterVersion{
+		ObjectMeta: metav1.ObjectMeta{Name: cv.Name, UID: cv.UID, Annotations: override},
+		Spec: configv1.ClusterVersionSpec{
+			ClusterID:     cv.Spec.ClusterID,
+			Channel:       cv.Spec.Channel,
+			DesiredUpdate: cv.Spec.DesiredUpdate,
+			Overrides:     cv.Spec.Overrides,
+		},
+		Status: cv.Status,
+	}
+}
+
+// policyOf leaves out the record in the status, which names users.
+func policyOf(p *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy {
+	return &v1alpha1.UpgradePolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: p.Name, UID: p.UID, Generation: p.Generation},
+		Spec:       p.Spec,
+		Status:     v1alpha1.UpgradePolicyStatus{Mode: p.Status.Mode},
+	}
+}
+
+// Infrastructure is the cluster's name, and where its control plane runs.
+type Infrastructure struct {
+	Name     string
+	Topology configv1.TopologyMode
+}
+
+func infrastructureOf(infrastructure *configv1.Infrastructure) Infrastructure {
+	if infrastructure.Name != "cluster" {
+		return Infrastructure{}
+	}
+	return Infrastructure{Name: infrastructure.Status.InfrastructureName, Topology: infrastructure.Status.ControlPlaneTopology}
+}

@@ -1,0 +1,121 @@
+package cluster_test
+
+import (
+	"cmp"
+	"maps"
+	"testing"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
+
+	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+)
+
+func TestLikeNodesShareAGroup(t *testing.T) {
+	_, snapshot := New("4.18.20", Nodes("worker", 5000)).View()
+	assert.Len(t, snapshot.Nodes, 2)
+	assert.Equal(t, 5000, snapshot.Pool("worker").Size)
+	assert.Equal(t, "5000 nodes here (worker-0, worker-1, worker-10 and 4997 more)", snapshot.Nodes.InPool("worker").Describe("here"))
+	assert.Equal(t, "5000 nodes here", snapshot.Anonymous().Nodes.InPool("worker").Describe("here"))
+}
+
+func TestSnapshotKnowsWhenTimeOutdatesIt(t *testing.T) {
+	expiring := func(c *Cluster) {
+		exemption := Exempt("infra", "kubelet-skew")
+		exemption.Expires = new(metav1.NewTime(c.Now.Add(time.Hour)))
+		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{exemption}})(c)
+	}
+	for lasts, option := range map[time.Duration]Option{
+		7 * time.Minute:  Nodes("worker", 1, NotReady(3*time.Minute)),
+		57 * time.Minute: Nodes("worker", 1, Updating, NotReady(3*time.Minute)),
+		time.Hour:        expiring,
+	} {
+		c := New("4.18.20", option)
+		_, snapshot := c.View()
+		assert.False(t, snapshot.Outdated(c.Now.Add(lasts-time.Second)), lasts)
+		assert.True(t, snapshot.Outdated(c.Now.Add(lasts)), lasts)
+	}
+	_, healthy := New("4.18.20").View()
+	assert.False(t, healthy.Outdated(time.Now().AddDate(10, 0, 0)))
+}
+
+func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
+	counting := func(nodes int32) Option {
+		return Pool("worker", func(pool *mcfgv1.MachineConfigPool) { pool.Status.MachineCount = nodes })
+	}
+	runsInfra := []NodeOption{Roles("worker", "infra"), MCO("currentConfig", "rendered-infra-0a1b"), MCO("desiredConfig", "rendered-infra-0a1b")}
+	for name, c := range map[string]struct {
+		cluster      *Cluster
+		nodes, pools string
+	}{
+		"whole":                          {New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...)), "", ""},
+		"Windows nodes make up for none": {New("4.18.20", counting(5), Nodes("win", 2, Windows)), "pool worker counts 5 nodes, of which the files hold 3", ""},
+		"a custom pool is left out":      {New("4.18.20", Nodes("infra", 1, runsInfra...)), "", "node infra-0 runs the config of pool infra, which the files lack"},
+		"a node leaves a deleted pool":   {New("4.18.20", Nodes("infra", 1, append(runsInfra, Updating)...)), "", ""},
+		"no node's pool can be told":     {New("4.18.20", counting(3), Pool("bad", Selects(In("zone")))), "", ""},
+	} {
+		objects := c.cluster.Trimmed()
+		objects.FromDump = true
+		snapshot := cluster.NewSnapshot(objects, nil, c.cluster.Now)
+		assert.Equal(t, c.nodes, snapshot.Coverage(nodes.NodeKind.Resource).Why, name)
+		assert.Equal(t, c.pools, snapshot.Coverage(nodes.PoolKind.Resource).Why, name)
+	}
+}
+
+// Whatever is taken over from an earlier snapshot, the verdict is the one that a new snapshot gives.
+func TestTheNextSnapshotSaysWhatANewOneWould(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := random.Cluster(t)
+		pol, snapshot := c.View()
+		request := c.Update(random.Request(t, c))
+		stores := map[*kind.Resource]*kind.Store{}
+		for range 4 {
+			other := random.Cluster(t)
+			switch rapid.IntRange(0, 3).Draw(t, "change") {
+			case 0:
+				c.Nodes = other.Nodes
+			case 1:
+				c.Others = other.Others
+			case 2:
+				c.Others = c.Others[:len(c.Others)/2]
+			case 3:
+				c.Now = c.Now.Add(time.Duration(rapid.IntRange(1, 90).Draw(t, "minutes")) * time.Minute)
+			}
+			objects := c.Trimmed()
+			for resource, listing := range objects.Listings {
+				stores[resource] = cmp.Or(stores[resource], &kind.Store{})
+				stores[resource].Replace(listing.Items())
+				objects.Listings[resource] = stores[resource].Listing(kind.Coverage{})
+			}
+			snapshot = snapshot.Next(objects, c.Now)
+			require.Equal(t, pol.Judge(request, pol.Snapshot(objects, c.Now), nil), pol.Judge(request, snapshot, nil))
+		}
+	})
+}
+
+func TestAChangeToAPodRedoesOnlyItsNamespace(t *testing.T) {
+	c := New("4.18.20", Workload("bank/ledger", "min=1", On("worker-0")), Workload("shop/ledger", "min=1", On("worker-1")))
+	objects := c.Trimmed()
+	var pods kind.Store
+	pods.Replace(objects.Listings[drain.PodKind.Resource].Items())
+	objects.Listings[drain.PodKind.Resource] = pods.Listing(kind.Coverage{})
+	before := cluster.NewSnapshot(objects, nil, c.Now)
+
+	pods.Delete(objects.Listings[drain.PodKind.Resource].Items()[1].Key)
+	objects.Listings = maps.Clone(objects.Listings)
+	objects.Listings[drain.PodKind.Resource] = pods.Listing(kind.Coverage{})
+	after := before.Next(objects, c.Now)
+	require.Len(t, after.Drains.Obstacles, 1)
+	assert.Same(t, before.Layout, after.Layout)
+	assert.Same(t, before.Drains.Obstacles[0].Nodes[0], after.Drains.Obstacles[0].Nodes[0])
+}
