@@ -27,7 +27,7 @@ func denial(d *policy.Decision, c *change) string {
 	verdict := &d.Verdict
 	target := verdict.Update
 	if !verdict.Has(policy.Blocks) {
-		return "the override annotations cannot be set or changed: " + d.WhyNoRight + "."
+		return "the override annotations cannot be set or changed: " + d.WhyNotPermitted + "."
 	}
 	findings := policy.Abridge(verdict.Findings, maxFindingsShown)
 	var b strings.Builder
@@ -51,7 +51,7 @@ func denial(d *policy.Decision, c *change) string {
 		b.WriteString("\n" + text.Capitalize(notice) + "\n")
 	}
 	if d.ForbiddenWrite != 0 {
-		b.WriteString("\nThe override in this request does not count: " + d.WhyNoRight + ".\n")
+		b.WriteString("\nThe override in this request does not count: " + d.WhyNotPermitted + ".\n")
 	} else if d.OverrideFault != "" {
 		b.WriteString("\nThe override on the ClusterVersion " + d.OverrideFault + ".\n")
 	}

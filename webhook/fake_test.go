@@ -69,7 +69,7 @@ func (g *guard) RecordOverride(_ string, override policy.Override, _ time.Time) 
 	g.overrides = append(g.overrides, override)
 }
 
-func (g *guard) CountStranger() { g.strangers++ }
+func (g *guard) CountUnverifiedCaller() { g.strangers++ }
 
 func (g *guard) serve(body []byte) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()

@@ -50,8 +50,8 @@ type Recorder interface {
 	Record(decision v1alpha1.Decision, dryRun bool)
 	// RecordOverride records that a user has set or changed the override on the cluster's own ClusterVersion.
 	RecordOverride(user string, override policy.Override, at time.Time)
-	// CountStranger counts a review that lacks the ClusterVersion's UID.
-	CountStranger()
+	// CountUnverifiedCaller counts a review that lacks the ClusterVersion's UID.
+	CountUnverifiedCaller()
 }
 
 // Handler judges changes to the ClusterVersion.
@@ -104,7 +104,7 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 	decision := pol.Decide(request, snapshot)
 	h.record(ctx, &request, &decision, change.isDryRun())
 	if decision.Abstains {
-		return abstain(decision.WhyNoRight)
+		return abstain(decision.WhyNotPermitted)
 	}
 	return respond(render(&decision, change))
 }
@@ -112,8 +112,8 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 // record keeps the setting of an override, and the decision on an update.
 // Any pod can send a review, so one that may not be the API server's is only counted.
 func (h *Handler) record(ctx context.Context, request *policy.Request, decision *policy.Decision, dryRun bool) {
-	if request.Caller != policy.Verified {
-		h.Recorder.CountStranger()
+	if request.Caller != policy.VerifiedCaller {
+		h.Recorder.CountUnverifiedCaller()
 		return
 	}
 	summary := decision.Summary
@@ -124,7 +124,7 @@ func (h *Handler) record(ctx context.Context, request *policy.Request, decision 
 			"user", summary.User,
 			"overrideReason", override.Reason(),
 			"dryRun", dryRun,
-			"why", decision.WhyNoRight,
+			"why", decision.WhyNotPermitted,
 		)
 		return
 	}
@@ -153,11 +153,11 @@ func (h *Handler) request(ctx context.Context, c *change) policy.Request {
 func (h *Handler) caller(uid types.UID) policy.Caller {
 	switch {
 	case h.Cluster.IsWatched(uid):
-		return policy.Verified
+		return policy.VerifiedCaller
 	case !h.Cluster.KnowsUID():
-		return policy.Unverified
+		return policy.UnverifiableCaller
 	default:
-		return policy.Stranger
+		return policy.UnverifiedCaller
 	}
 }
 

@@ -72,7 +72,7 @@ func notices(d *policy.Decision) []string {
 		return lines
 	}
 	if d.ForbiddenWrite != 0 {
-		lines = append(lines, "writing the override would have been blocked, but for audit mode: "+d.WhyNoRight+".")
+		lines = append(lines, "writing the override would have been blocked, but for audit mode: "+d.WhyNotPermitted+".")
 	} else if d.OverrideFault != "" && d.Summary.WouldDeny {
 		lines = append(lines, "the override on the ClusterVersion "+d.OverrideFault+".")
 	}

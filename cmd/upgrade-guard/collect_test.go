@@ -51,7 +51,7 @@ func TestACollectedFileGivesTheVerdictOfTheCluster(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
 		output, _ := checkInput(collected(t, c), "-o", "json")
-		var report struct{ Updates []v1alpha1.StandingVerdict }
+		var report struct{ Updates []v1alpha1.AssessedUpdate }
 		require.NoError(t, json.Unmarshal([]byte(output), &report), output)
 
 		verdict := c.Judge(To("4.19.7"))
@@ -71,7 +71,7 @@ func TestInACollectedFileAnEmptyKindIsNotAnUnreadOne(t *testing.T) {
 	assert.NotContains(t, output, "kipped")
 
 	for resource, rule := range map[*kind.Resource]string{
-		drain.PodKind.Resource: "blocked-drain", drain.MachineKind.Resource: "blocked-drain", cluster.PolicyKind.Resource: "maintenance-window",
+		drain.PodKind.Resource: "blocked-drain", drain.VMKind.Resource: "blocked-drain", cluster.PolicyKind.Resource: "maintenance-window",
 	} {
 		output, code = checkInput(collected(t, c, resource))
 		assert.Equal(t, 2, code, output)

@@ -68,7 +68,7 @@ and otherwise 0.`,
 		if err != nil {
 			return err
 		}
-		options.Terms = *terms
+		options.PolicyOptions = *terms
 		options.Files = fileOptions(command)
 		if flags.Changed("policy") {
 			options.Policy, err = source.ReadPolicy(*policyFile, options.Files)

@@ -73,7 +73,7 @@ otherwise 0, even if the first steps have to clear a blocker.`,
 // outcomeOf sums a plan up. A blocker does not make it fail, since the steps say how to clear it.
 func outcomeOf(p *plan.Plan) policy.Outcome {
 	switch {
-	case p.Closure != nil:
+	case p.NoRoute != nil:
 		return policy.Blocked
 	case !p.IsComplete():
 		return policy.NotChecked

@@ -20,7 +20,7 @@ import (
 type query struct {
 	*connection
 	files []string
-	terms *policy.Terms
+	terms *policy.Options
 }
 
 func newQuery(command *cobra.Command) *query {
@@ -48,10 +48,10 @@ func refuseArguments(command *cobra.Command, args []string) error {
 
 func (q *query) source(command *cobra.Command) source.Options {
 	return source.Options{
-		Paths:   q.files,
-		Files:   fileOptions(command),
-		Connect: q.connect,
-		Terms:   *q.terms,
+		Paths:         q.files,
+		Files:         fileOptions(command),
+		Connect:       q.connect,
+		PolicyOptions: *q.terms,
 	}
 }
 
@@ -74,8 +74,8 @@ func (q *query) flagsToRepeat() []string {
 }
 
 // newTerms adds the flag --allow-missing.
-func newTerms(command *cobra.Command) *policy.Terms {
-	terms := &policy.Terms{}
+func newTerms(command *cobra.Command) *policy.Options {
+	terms := &policy.Options{}
 	usage := "`rules` to skip if they lack data, with commas between them, rather than exit 2"
 	command.Flags().Func("allow-missing", usage, func(value string) error {
 		for name := range strings.SplitSeq(value, ",") {

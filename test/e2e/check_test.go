@@ -46,7 +46,7 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f - -f "+others)))
 	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
 
-	var report struct{ Updates []v1alpha1.StandingVerdict }
+	var report struct{ Updates []v1alpha1.AssessedUpdate }
 	e.ok(json.Unmarshal([]byte(live.Stdout), &report))
 	require.Len(t, report.Updates, 3)
 	assert.Equal(t, "paused", report.Updates[2].State)

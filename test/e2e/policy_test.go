@@ -128,7 +128,7 @@ func TestStandingVerdictsFollowTheCluster(t *testing.T) {
 	for _, update := range e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked").Updates {
 		require.Len(t, update.Findings, 1)
 		assert.Contains(t, update.Findings[0].Message, "worker-0")
-		got = append(got, update.Occasion+" "+update.Target+" "+string(update.Verdict))
+		got = append(got, update.Type+" "+update.Target+" "+string(update.Verdict))
 	}
 	assert.Equal(t, []string{"StoredRequest 4.19.7 deny", "NewestPatch 4.18.22 warn", "NextMinor 4.19.7 deny", "UpdateInProgress 4.19.7 warn"}, got)
 

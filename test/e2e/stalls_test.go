@@ -83,7 +83,7 @@ func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
 				return errors.New("no standing verdicts yet")
 			}
 			last := updates[len(updates)-1]
-			words := []string{fmt.Sprint(last.Occasion, " ", last.Target, " ", last.State, " ", last.Pools)}
+			words := []string{fmt.Sprint(last.Type, " ", last.Target, " ", last.State, " ", last.Pools)}
 			for _, finding := range last.Findings {
 				words = append(words, fmt.Sprintf("%s:%t", finding.Rule, finding.Blocks))
 			}

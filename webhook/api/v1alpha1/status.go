@@ -30,7 +30,7 @@ type UpgradePolicyStatus struct {
 	// on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
 	// +listType=atomic
 	// +optional
-	Updates []StandingVerdict `json:"updates,omitempty"`
+	Updates []AssessedUpdate `json:"updates,omitempty"`
 
 	// recent holds the last 20 decisions, newest first.
 	// +listType=atomic
@@ -47,10 +47,10 @@ type UpgradePolicyStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// StandingVerdict is what the guard would answer if an update were requested now.
-type StandingVerdict struct {
+// AssessedUpdate is what the guard would answer if an update were requested now.
+type AssessedUpdate struct {
 	// occasion is StoredRequest, NewestPatch, NextMinor or UpdateInProgress.
-	Occasion string `json:"occasion"`
+	Type string `json:"occasion"`
 
 	// target is a version, a bare minor if none of its releases is on offer, or an image that could not be named.
 	Target string `json:"target"`

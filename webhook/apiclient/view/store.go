@@ -65,7 +65,7 @@ func (s *store) whyUntrusted() kind.Coverage {
 	default:
 		why = "upgrade-guard has not read " + name + " yet"
 	}
-	if forbidden && !s.resource.Vital { // An admin may withhold the right for good, so no update waits for it.
+	if forbidden && !s.resource.Required { // An admin may withhold the right for good, so no update waits for it.
 		return kind.Coverage{Extent: kind.Missing, Why: why}
 	}
 	if s.listed {

@@ -207,7 +207,7 @@ func (v *View) Coverage(resource *kind.Resource) kind.Coverage {
 }
 
 // LastKnown returns the one object of a kind that is declared with a name, however stale, or else the zero value.
-func LastKnown[T any](v *View, of kind.Of[T]) T {
+func LastKnown[T any](v *View, of kind.Typed[T]) T {
 	var value T
 	if values := of.InListing(v.feeds.of(of.Resource).lastKnown()); len(values) > 0 {
 		value = values[0]

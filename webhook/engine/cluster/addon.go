@@ -28,7 +28,7 @@ var AddonKind = kind.Declare(kind.Resource{
 	Namespaced: true,
 	Only:       kind.Selection{Labels: "!olm.copiedFrom"},
 	Refresh:    kind.Poll,
-	Fields:     kind.Fields{"metadata": {"annotations": kind.Just(addonProperties, addonHome)}},
+	Fields:     kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonHome)}},
 	Dump:       kind.DumpHints{ShortName: "csv"},
 }, addonOf)
 

@@ -26,7 +26,7 @@ var APIUseKind = kind.Declare(kind.Resource{
 	Dump: kind.DumpHints{Marker: "removedInRelease"},
 }, apiUseOf)
 
-var callerFields = kind.Fields{"byNode": {"byUser": kind.Just("username")}}
+var callerFields = kind.Fields{"byNode": {"byUser": kind.FieldSet("username")}}
 
 // removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
 var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)

@@ -24,10 +24,10 @@ var EndpointKind = kind.Declare(kind.Resource{
 	Refresh:    kind.WatchOnly,
 	Fields: kind.Fields{
 		"metadata": {
-			"labels":      kind.Just(discoveryv1.LabelServiceName),
-			"annotations": kind.Just(corev1.EndpointsLastChangeTriggerTime),
+			"labels":      kind.FieldSet(discoveryv1.LabelServiceName),
+			"annotations": kind.FieldSet(corev1.EndpointsLastChangeTriggerTime),
 		},
-		"endpoints": kind.Just("conditions"),
+		"endpoints": kind.FieldSet("conditions"),
 	},
 	Dump: kind.DumpHints{PlatformOnly: true},
 }, endpointsOf)
@@ -61,17 +61,17 @@ type Backend int
 
 // The states of a backend.
 const (
-	BackendUnknown    Backend = iota // it is called by URL, or its endpoints could not be read
-	BackendUp                        // it has a ready endpoint
-	BackendRestarting                // it has none, but only just
-	BackendDead                      // it has had none for ten minutes, or for an unknown time with no sign of a restart
+	BackendUnknown     Backend = iota // it is called by URL, or its endpoints could not be read
+	BackendUp                         // it has a ready endpoint
+	BackendRestarting                 // it has none, but only just
+	BackendUnavailable                // it has had none for ten minutes, or for an unknown time with no sign of a restart
 )
 
 // backendOf returns the state of a Service, and the gap that keeps it unknown, if any.
 func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Clock) (Backend, kind.Coverage) {
 	listing := objects.Listings[EndpointKind.Resource]
 	part := listing.Part(service.Namespace)
-	backend := BackendDead
+	backend := BackendUnavailable
 	for _, e := range EndpointKind.InPart(part) {
 		if e.service != service.Name {
 			continue
@@ -88,7 +88,7 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 	if objects.FromDump && part == nil && len(listing.Namespaces()) == 1 { // The dump was taken without -A.
 		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files hold the EndpointSlices of one namespace only"})
 	}
-	if coverage.IsGap() {
+	if coverage.IsIncomplete() {
 		return BackendUnknown, coverage
 	}
 	return backend, kind.Coverage{}

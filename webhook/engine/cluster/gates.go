@@ -19,13 +19,13 @@ var (
 	AdminAcksKind  = declareConfigMap("openshift-config", "admin-acks")
 )
 
-func declareConfigMap(namespace, name string) kind.Of[map[string]string] {
+func declareConfigMap(namespace, name string) kind.Typed[map[string]string] {
 	return kind.Declare(kind.Resource{
 		GVR:        corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Kind:       "ConfigMap",
 		Namespaced: true,
 		Only:       kind.Selection{Namespace: namespace, Name: name},
-		Fields:     kind.Just("data"),
+		Fields:     kind.FieldSet("data"),
 	}, func(configMap *corev1.ConfigMap) map[string]string { return configMap.Data })
 }
 
@@ -38,8 +38,8 @@ func (g AdminGate) Acknowledgement() string {
 	return "oc patch configmap admin-acks -n openshift-config --type=merge -p " + text.Quote(string(patch))
 }
 
-// OpenGates returns the gates out of a minor that are not known to be acknowledged, and whether the gates could be read.
-func (s *Snapshot) OpenGates(from release.Minor) (open []AdminGate, known bool) {
+// PendingGates returns the gates out of a minor that are not known to be acknowledged, and whether the gates could be read.
+func (s *Snapshot) PendingGates(from release.Minor) (open []AdminGate, known bool) {
 	gates := AdminGatesKind.In(s.Listings)
 	acks := AdminAcksKind.In(s.Listings)
 	if len(gates) == 0 {

@@ -18,13 +18,13 @@ const (
 // The kinds that several rules share. The others are declared beside their trimmed types.
 var (
 	VersionKind = kind.Declare(kind.Resource{
-		GVR:   configv1.GroupVersion.WithResource("clusterversions"),
-		Kind:  "ClusterVersion",
-		Vital: true,
-		Only:  kind.Selection{Name: "version"},
+		GVR:      configv1.GroupVersion.WithResource("clusterversions"),
+		Kind:     "ClusterVersion",
+		Required: true,
+		Only:     kind.Selection{Name: "version"},
 		Fields: kind.Fields{
-			"metadata": {"uid": nil, "annotations": kind.Just(overrideAnnotations...)},
-			"spec":     kind.Just("clusterID", "channel", "desiredUpdate", "overrides"),
+			"metadata": {"uid": nil, "annotations": kind.FieldSet(overrideAnnotations...)},
+			"spec":     kind.FieldSet("clusterID", "channel", "desiredUpdate", "overrides"),
 			"status":   nil,
 		},
 		Dump: kind.DumpHints{
@@ -40,11 +40,11 @@ var (
 		Kind:     "UpgradePolicy",
 		Only:     kind.Selection{Name: v1alpha1.PolicyName},
 		Optional: true,
-		Vital:    true,
+		Required: true,
 		Fields: kind.Fields{
-			"metadata": kind.Just("uid", "generation"),
+			"metadata": kind.FieldSet("uid", "generation"),
 			"spec":     nil,
-			"status":   kind.Just("mode"),
+			"status":   kind.FieldSet("mode"),
 		},
 	}, policyOf)
 
@@ -52,8 +52,8 @@ var (
 		GVR:  configv1.GroupVersion.WithResource("infrastructures"),
 		Kind: "Infrastructure",
 		Fields: kind.Fields{
-			"metadata": kind.Just("uid"),
-			"status":   kind.Just("infrastructureName", "controlPlaneTopology"),
+			"metadata": kind.FieldSet("uid"),
+			"status":   kind.FieldSet("infrastructureName", "controlPlaneTopology"),
 		},
 		Dump: kind.DumpHints{Insights: "infrastructure", IdentifyingField: []string{"status", "infrastructureName"}},
 	}, infrastructureOf)
@@ -64,7 +64,7 @@ var (
 		Kind:       "ConfigMap",
 		Namespaced: true,
 		Only:       kind.Selection{Namespace: SignatureNamespace, Labels: SignatureLabel},
-		Fields:     kind.Fields{"metadata": {"labels": kind.Just(SignatureLabel)}, "binaryData": nil},
+		Fields:     kind.Fields{"metadata": {"labels": kind.FieldSet(SignatureLabel)}, "binaryData": nil},
 	}, func(signatures *corev1.ConfigMap) corev1.ConfigMap {
 		return corev1.ConfigMap{BinaryData: signatures.BinaryData}
 	})

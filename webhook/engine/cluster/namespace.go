@@ -23,7 +23,7 @@ var NamespaceKind = kind.Declare(kind.Resource{
 	GVR:     corev1.SchemeGroupVersion.WithResource("namespaces"),
 	Kind:    "Namespace",
 	Refresh: kind.WatchOnly,
-	Fields:  kind.Fields{"metadata": kind.Just("labels", "deletionTimestamp")},
+	Fields:  kind.Fields{"metadata": kind.FieldSet("labels", "deletionTimestamp")},
 	Dump:    kind.DumpHints{ShortName: "ns"},
 }, namespaceOf)
 

@@ -27,8 +27,8 @@ var OperatorKind = kind.Declare(kind.Resource{
 	GVR:  configv1.GroupVersion.WithResource("clusteroperators"),
 	Kind: "ClusterOperator",
 	Fields: kind.Fields{
-		"metadata": {"creationTimestamp": nil, "ownerReferences": kind.Just("kind")},
-		"status":   kind.Just("conditions", "versions").And(kind.Fields{"relatedObjects": kind.Just("group", "resource", "name")}),
+		"metadata": {"creationTimestamp": nil, "ownerReferences": kind.FieldSet("kind")},
+		"status":   kind.FieldSet("conditions", "versions").And(kind.Fields{"relatedObjects": kind.FieldSet("group", "resource", "name")}),
 	},
 	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
 }, operatorOf)
@@ -42,15 +42,15 @@ type Operator struct {
 	InPayload bool
 	// Faults is empty if the operator is well.
 	Faults []OperatorFault
-	// Objection is nil unless the operator reports Upgradeable=False.
-	Objection *Objection
+	// NotUpgradeable is nil unless the operator reports Upgradeable=False.
+	NotUpgradeable *NotUpgradeable
 
 	// namespaces are those that it names as its own.
 	namespaces []string
 }
 
-// Objection is why an operator is not ready for a minor update.
-type Objection struct{ Reason, Message string }
+// NotUpgradeable is why an operator is not ready for a minor update.
+type NotUpgradeable struct{ Reason, Message string }
 
 // OperatorFault is a condition that keeps an update from getting past an operator.
 type OperatorFault struct {
@@ -86,7 +86,7 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 	o.expect(operator, configv1.OperatorDegraded, configv1.ConditionFalse, degradedPeriod)
 	upgradeable := FindCondition(operator.Status.Conditions, configv1.OperatorUpgradeable)
 	if upgradeable != nil && upgradeable.Status == configv1.ConditionFalse {
-		o.Objection = &Objection{Reason: upgradeable.Reason, Message: upgradeable.Message}
+		o.NotUpgradeable = &NotUpgradeable{Reason: upgradeable.Reason, Message: upgradeable.Message}
 	}
 	return o
 }
@@ -123,10 +123,10 @@ func FindCondition(conditions []configv1.ClusterOperatorStatusCondition, which c
 // Operators is the cluster operators at one moment, sorted by name.
 type Operators struct {
 	All []Operator
-	// Unwell are those that have a fault.
-	Unwell []Operator
-	// Objecting are those that have an objection.
-	Objecting []Operator
+	// Unhealthy are those that have a fault.
+	Unhealthy []Operator
+	// NotUpgradeable are those that have an objection.
+	NotUpgradeable []Operator
 
 	// namespaces are those that some operator names as its own.
 	namespaces sets.Set[string]
@@ -138,8 +138,8 @@ func newOperators(listings kind.Listings, now time.Time) *Operators {
 	clock := calendar.Clock{Now: now}
 	for _, operator := range operators.All {
 		operators.namespaces.Insert(operator.namespaces...)
-		if operator.Objection != nil {
-			operators.Objecting = append(operators.Objecting, operator)
+		if operator.NotUpgradeable != nil {
+			operators.NotUpgradeable = append(operators.NotUpgradeable, operator)
 		}
 		if len(operator.Faults) == 0 {
 			continue
@@ -148,7 +148,7 @@ func newOperators(listings kind.Listings, now time.Time) *Operators {
 		for i, fault := range operator.Faults {
 			operator.Faults[i].Lasting = clock.HasLasted(fault.Since, fault.period)
 		}
-		operators.Unwell = append(operators.Unwell, operator)
+		operators.Unhealthy = append(operators.Unhealthy, operator)
 	}
 	operators.expires = clock.Expires
 	return operators

@@ -38,8 +38,8 @@ type Exemption struct {
 // is done in building it. It is never changed afterwards, so any number of requests may share it.
 type Snapshot struct {
 	Objects
-	*nodes.Layout
-	Drains    *drain.Survey
+	*nodes.Index
+	Drains    *drain.Analysis
 	Webhooks  *Webhooks
 	Operators *Operators
 	// Hosted is set if the control plane runs, and is updated, outside the cluster.
@@ -57,7 +57,7 @@ type Snapshot struct {
 // NewSnapshot builds the snapshot of the objects as they stand at now.
 func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapshot {
 	clock := calendar.Clock{Now: now}
-	empty := &Snapshot{Drains: &drain.Survey{}}
+	empty := &Snapshot{Drains: &drain.Analysis{}}
 	for _, exemption := range exemptions {
 		if exemption.Expires.IsZero() || !clock.HasPassed(exemption.Expires) {
 			empty.exemptions = append(empty.exemptions, exemption)
@@ -77,11 +77,11 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	next.Objects = objects
 	next.Hosted = next.Infrastructure().Topology == configv1.ExternalTopologyMode
 
-	layout := s.Layout
+	layout := s.Index
 	if layout == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(layout.Expires, now) {
-		next.Layout = nodes.NewLayout(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
-		if objects.OfOneNamespace && next.HasGap() {
-			next.Layout = nodes.Assume()
+		next.Index = nodes.NewIndex(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
+		if objects.OfOneNamespace && next.IsIncomplete() {
+			next.Index = nodes.Assume()
 		}
 	}
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
@@ -99,7 +99,7 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 		next.Drains = drain.NoDrains()
 		obstaclesChanged = len(s.Drains.Obstacles) > 0
 	}
-	if obstaclesChanged || next.Layout != s.Layout {
+	if obstaclesChanged || next.Index != s.Index {
 		next.memo = newMemo()
 	}
 	return &next
@@ -108,9 +108,9 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 func (s *Snapshot) drainInput() drain.Input {
 	return drain.Input{
 		Listings:         s.Listings,
-		Layout:           s.Layout,
+		Index:            s.Index,
 		EvictionWebhooks: s.Webhooks.onEvictions,
-		WebhooksUnread:   s.Coverage(ValidatingWebhookKind.Resource).IsGap(),
+		WebhooksUnread:   s.Coverage(ValidatingWebhookKind.Resource).IsIncomplete(),
 		FromDump:         s.FromDump,
 	}
 }
@@ -125,7 +125,7 @@ func (s *Snapshot) nodeExemptions() []nodes.Exemption {
 
 // Outdated reports whether time alone has changed what the snapshot would say, as by ending an exemption.
 func (s *Snapshot) Outdated(now time.Time) bool {
-	layout := s.Layout
+	layout := s.Index
 	ends := []time.Time{s.exemptionsExpire, layout.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
 	return slices.ContainsFunc(ends, func(end time.Time) bool { return calendar.HasExpired(end, now) })
 }
@@ -141,8 +141,8 @@ func (s *Snapshot) Coverage(resources ...*kind.Resource) kind.Coverage {
 
 // coverageOf asks the part that was built from the kind, since it may know more than the reader did.
 func (s *Snapshot) coverageOf(resource *kind.Resource) kind.Coverage {
-	layout := s.Layout
-	for _, gaps := range []kind.Gaps{layout.Gaps, s.Drains.Gaps, s.Webhooks.gaps} {
+	layout := s.Index
+	for _, gaps := range []kind.CoverageByKind{layout.CoverageByKind, s.Drains.CoverageByKind, s.Webhooks.gaps} {
 		if coverage, found := gaps[resource]; found {
 			return coverage
 		}
@@ -191,12 +191,14 @@ func (s *Snapshot) hasSingleControlPlaneNode() bool {
 	return s.Pool(nodes.MasterPool).Size == 1
 }
 
-// Resuming returns the cluster as those pools will meet it when they alone are unpaused. It has no other nodes.
-func (s *Snapshot) Resuming(pools []string) *Snapshot { return s.withLayout(s.Layout.Resuming(pools)) }
+// WithUnpaused returns the cluster as those pools will meet it when they alone are unpaused. It has no other nodes.
+func (s *Snapshot) WithUnpaused(pools []string) *Snapshot {
+	return s.withLayout(s.Index.WithUnpaused(pools))
+}
 
 // Anonymous returns a copy that leads to the same verdicts, but whose findings say only what anyone may know.
 func (s *Snapshot) Anonymous() *Snapshot {
-	anonymous := s.withLayout(s.Layout.Anonymous())
+	anonymous := s.withLayout(s.Index.Anonymous())
 	anonymous.anonymous = true
 	return anonymous
 }
@@ -204,9 +206,9 @@ func (s *Snapshot) Anonymous() *Snapshot {
 // IsAnonymous reports whether the snapshot came from Anonymous.
 func (s *Snapshot) IsAnonymous() bool { return s.anonymous }
 
-func (s *Snapshot) withLayout(layout *nodes.Layout) *Snapshot {
+func (s *Snapshot) withLayout(layout *nodes.Index) *Snapshot {
 	changed := *s
-	changed.Layout = layout
+	changed.Index = layout
 	changed.memo = newMemo()
 	return &changed
 }

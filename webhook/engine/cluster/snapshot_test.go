@@ -116,6 +116,6 @@ func TestAChangeToAPodRedoesOnlyItsNamespace(t *testing.T) {
 	objects.Listings[drain.PodKind.Resource] = pods.Listing(kind.Coverage{})
 	after := before.Next(objects, c.Now)
 	require.Len(t, after.Drains.Obstacles, 1)
-	assert.Same(t, before.Layout, after.Layout)
+	assert.Same(t, before.Index, after.Index)
 	assert.Same(t, before.Drains.Obstacles[0].Nodes[0], after.Drains.Obstacles[0].Nodes[0])
 }

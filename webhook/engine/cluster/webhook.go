@@ -13,9 +13,9 @@ import (
 )
 
 var webhookFields = kind.Fields{
-	"webhooks": kind.Just("name", "rules", "failurePolicy", "namespaceSelector", "objectSelector").And(kind.Fields{
-		"clientConfig":    {"service": kind.Just("namespace", "name")},
-		"matchConditions": kind.Just("name"),
+	"webhooks": kind.FieldSet("name", "rules", "failurePolicy", "namespaceSelector", "objectSelector").And(kind.Fields{
+		"clientConfig":    {"service": kind.FieldSet("namespace", "name")},
+		"matchConditions": kind.FieldSet("name"),
 	}),
 }
 

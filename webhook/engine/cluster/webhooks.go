@@ -18,7 +18,7 @@ type Webhooks struct {
 
 	// onEvictions has the name of every webhook that sees evictions.
 	onEvictions []string
-	gaps        kind.Gaps
+	gaps        kind.CoverageByKind
 	expires     time.Time
 }
 
@@ -32,7 +32,7 @@ type RiskyWebhook struct {
 
 // Dependent is some writes of one reach that fail without a webhook's answer.
 type Dependent struct {
-	Reach  Reach
+	Scope  Scope
 	Writes []*Write
 	// Namespaces are those that the webhook selects. It is empty if it has no selector, or the writes are to nodes.
 	Namespaces []string
@@ -52,7 +52,7 @@ type webhookSurvey struct {
 func newWebhooks(objects Objects, operators *Operators, drains bool, now time.Time) *Webhooks {
 	s := webhookSurvey{objects: objects, operators: operators, drains: drains, clock: calendar.Clock{Now: now}}
 	// The namespaces and the endpoints are missed only if some webhook calls for them.
-	s.gaps = kind.Gaps{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}
+	s.gaps = kind.CoverageByKind{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}
 	configurations := slices.Concat(ValidatingWebhookKind.In(objects.Listings), MutatingWebhookKind.In(objects.Listings))
 	for _, hook := range slices.Concat(configurations...) {
 		if slices.Contains(hook.writes, podEviction) {
@@ -72,11 +72,11 @@ func (s *webhookSurvey) add(hook Webhook) {
 	if hook.Service.Name != "" {
 		risky.Backend, gap = backendOf(hook.Service, s.objects, &s.clock)
 	}
-	if gap.IsGap() && len(s.dependents(hook, hook.writes)) > 0 {
+	if gap.IsIncomplete() && len(s.dependents(hook, hook.writes)) > 0 {
 		s.gaps.Add(EndpointKind.Resource, gap.Extent, gap.Why)
 	}
 	switch {
-	case risky.Backend == BackendDead:
+	case risky.Backend == BackendUnavailable:
 		risky.Dependents = s.dependents(hook, hook.writes)
 	case slices.Contains(hook.writes, podCreation): // The drains evict the webhook's own pods, and their replacements may need it.
 		risky.Dependents = s.dependents(hook, []*Write{podCreation})
@@ -89,9 +89,9 @@ func (s *webhookSurvey) add(hook Webhook) {
 // dependents returns those of the writes that the webhook's namespace selector does not spare.
 func (s *webhookSurvey) dependents(hook Webhook, writes []*Write) []Dependent {
 	var dependents []Dependent
-	for _, reach := range []Reach{OnNodes, InPlatform, InDrains} {
-		d := Dependent{Reach: reach, Certain: true}
-		d.Writes = slices.DeleteFunc(slices.Clone(writes), func(w *Write) bool { return w.Reach != reach })
+	for _, reach := range []Scope{OnNodes, InPlatform, InDrains} {
+		d := Dependent{Scope: reach, Certain: true}
+		d.Writes = slices.DeleteFunc(slices.Clone(writes), func(w *Write) bool { return w.Scope != reach })
 		if len(d.Writes) == 0 || (reach == InDrains && !s.drains) {
 			continue
 		}
@@ -110,7 +110,7 @@ func (s *webhookSurvey) dependents(hook Webhook, writes []*Write) []Dependent {
 }
 
 // selectedBy returns the namespaces within a reach that a webhook selects.
-func (s *webhookSurvey) selectedBy(hook Webhook, reach Reach) []string {
+func (s *webhookSurvey) selectedBy(hook Webhook, reach Scope) []string {
 	var selected []string
 	foundPlatform := false
 	for _, namespace := range NamespaceKind.In(s.objects.Listings) {

@@ -13,12 +13,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-// Reach is where an update makes a write.
-type Reach int
+// Scope is where an update makes a write.
+type Scope int
 
 // The reaches.
 const (
-	OnNodes    Reach = iota // to nodes, which no namespace selector spares
+	OnNodes    Scope = iota // to nodes, which no namespace selector spares
 	InPlatform              // in the platform's namespaces
 	InDrains                // in any namespace with a pod on a node that is drained
 )
@@ -27,9 +27,9 @@ const (
 type Write struct {
 	// What is the write, in words that follow "before".
 	What string
-	// Halt is what happens without it, in words that follow "so".
-	Halt  string
-	Reach Reach
+	// Consequence is what happens without it, in words that follow "so".
+	Consequence string
+	Scope       Scope
 
 	operation   admissionv1.OperationType
 	resource    schema.GroupVersionResource
@@ -38,16 +38,16 @@ type Write struct {
 
 var (
 	podCreation = &Write{
-		What:      "a pod can be created",
-		Halt:      "the update could not start the platform's new pods",
-		Reach:     InPlatform,
-		operation: admissionv1.Create,
-		resource:  drain.PodKind.GVR,
+		What:        "a pod can be created",
+		Consequence: "the update could not start the platform's new pods",
+		Scope:       InPlatform,
+		operation:   admissionv1.Create,
+		resource:    drain.PodKind.GVR,
 	}
 	podEviction = &Write{
 		What:        "a pod can be evicted",
-		Halt:        "the drain of a node with such a pod would never end",
-		Reach:       InDrains,
+		Consequence: "the drain of a node with such a pod would never end",
+		Scope:       InDrains,
 		operation:   admissionv1.Create,
 		resource:    drain.PodKind.GVR,
 		subresource: "eviction",
@@ -57,42 +57,42 @@ var (
 // neededWrites are sorted by their reach.
 var neededWrites = []*Write{
 	{
-		What:      "a node can be updated",
-		Halt:      "no pool could cordon or update a node",
-		Reach:     OnNodes,
-		operation: admissionv1.Update,
-		resource:  nodes.NodeKind.GVR,
+		What:        "a node can be updated",
+		Consequence: "no pool could cordon or update a node",
+		Scope:       OnNodes,
+		operation:   admissionv1.Update,
+		resource:    nodes.NodeKind.GVR,
 	},
 	podCreation,
 	{
 		What:        "a pod can be bound to a node",
-		Halt:        "the platform's new pods would never get a node",
-		Reach:       InPlatform,
+		Consequence: "the platform's new pods would never get a node",
+		Scope:       InPlatform,
 		operation:   admissionv1.Create,
 		resource:    drain.PodKind.GVR,
 		subresource: "binding",
 	},
 	{
-		What:      "a deployment can be updated",
-		Halt:      "the update would stop at the first of the platform's deployments",
-		Reach:     InPlatform,
-		operation: admissionv1.Update,
-		resource:  appsv1.SchemeGroupVersion.WithResource("deployments"),
+		What:        "a deployment can be updated",
+		Consequence: "the update would stop at the first of the platform's deployments",
+		Scope:       InPlatform,
+		operation:   admissionv1.Update,
+		resource:    appsv1.SchemeGroupVersion.WithResource("deployments"),
 	},
 	{
-		What:      "a daemonset can be updated",
-		Halt:      "the update would stop at the first of the platform's daemonsets",
-		Reach:     InPlatform,
-		operation: admissionv1.Update,
-		resource:  appsv1.SchemeGroupVersion.WithResource("daemonsets"),
+		What:        "a daemonset can be updated",
+		Consequence: "the update would stop at the first of the platform's daemonsets",
+		Scope:       InPlatform,
+		operation:   admissionv1.Update,
+		resource:    appsv1.SchemeGroupVersion.WithResource("daemonsets"),
 	},
 	podEviction,
 	{
-		What:      "a pod can be deleted",
-		Halt:      "the drain of a node with such a pod would never end",
-		Reach:     InDrains,
-		operation: admissionv1.Delete,
-		resource:  drain.PodKind.GVR,
+		What:        "a pod can be deleted",
+		Consequence: "the drain of a node with such a pod would never end",
+		Scope:       InDrains,
+		operation:   admissionv1.Delete,
+		resource:    drain.PodKind.GVR,
 	},
 }
 
@@ -103,7 +103,7 @@ func CoversUpdateOfVersion(rule admissionv1.RuleWithOperations) bool {
 }
 
 func (w *Write) isCoveredBy(rule admissionv1.RuleWithOperations) bool {
-	if w.Reach == OnNodes {
+	if w.Scope == OnNodes {
 		return w.matches(rule, admissionv1.ClusterScope)
 	}
 	return w.matches(rule, admissionv1.NamespacedScope)

@@ -14,8 +14,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// BudgetKind is the PodDisruptionBudgets.
-var BudgetKind = kind.Declare(kind.Resource{
+// PDBKind is the PodDisruptionBudgets.
+var PDBKind = kind.Declare(kind.Resource{
 	GVR:        policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
 	Kind:       "PodDisruptionBudget",
 	Namespaced: true,
@@ -23,13 +23,13 @@ var BudgetKind = kind.Declare(kind.Resource{
 	Fields: kind.Fields{
 		"metadata": {"generation": nil, "creationTimestamp": nil, "ownerReferences": ownerFields, "annotations": productAnnotations()},
 		"spec":     nil,
-		"status":   kind.Just("observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods", "conditions"),
+		"status":   kind.FieldSet("observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods", "conditions"),
 	},
 	Dump: kind.DumpHints{ShortName: "pdb", Insights: "pdbs", LastField: []string{"status", "expectedPods"}, PlatformOnly: true},
 }, budgetOf)
 
-// Budget is what the rules read of a PodDisruptionBudget.
-type Budget struct {
+// PDB is what the rules read of a PodDisruptionBudget.
+type PDB struct {
 	types.NamespacedName
 	// ID is NAMESPACE/NAME. Many findings can name one budget, and they share this string.
 	ID string
@@ -62,10 +62,10 @@ type Budget struct {
 	product *Product
 }
 
-func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
+func budgetOf(budget *policyv1.PodDisruptionBudget) *PDB {
 	spec := budget.Spec
 	status := budget.Status
-	b := &Budget{
+	b := &PDB{
 		NamespacedName:  kind.KeyOf(budget),
 		ID:              kind.KeyOf(budget).String(),
 		created:         budget.CreationTimestamp.UTC(),
@@ -98,7 +98,7 @@ func budgetOf(budget *policyv1.PodDisruptionBudget) *Budget {
 }
 
 // setSelector takes an absent or invalid selector to match nothing, as the eviction endpoint does.
-func (b *Budget) setSelector(spec *metav1.LabelSelector) {
+func (b *PDB) setSelector(spec *metav1.LabelSelector) {
 	if spec == nil {
 		return
 	}
@@ -114,13 +114,13 @@ func (b *Budget) setSelector(spec *metav1.LabelSelector) {
 	b.Selector = selector.String()
 }
 
-func (b *Budget) requirements() labels.Requirements {
+func (b *PDB) requirements() labels.Requirements {
 	requirements, _ := b.selector.Requirements()
 	return requirements
 }
 
 // demandedLabels returns the labels to which the budget's selector gives one value.
-func (b *Budget) demandedLabels() labels.Set {
+func (b *PDB) demandedLabels() labels.Set {
 	demanded := labels.Set{}
 	if b.selector == nil {
 		return demanded
@@ -133,30 +133,30 @@ func (b *Budget) demandedLabels() labels.Set {
 	return demanded
 }
 
-// HasSlackAt reports whether the budget would allow an eviction if its workload had that many healthy replicas.
-func (b *Budget) HasSlackAt(replicas int) bool {
+// AllowsDisruptionAt reports whether the budget would allow an eviction if its workload had that many healthy replicas.
+func (b *PDB) AllowsDisruptionAt(replicas int) bool {
 	needed, err := intstr.GetScaledValueFromIntOrPercent(b.MinAvailable, replicas, true)
 	return err == nil && needed < replicas // A maxUnavailable that allows nothing does so at any size.
 }
 
 // countsPods reports whether expected is the number of selected pods. Otherwise it is the scale of their controllers.
-func (b *Budget) countsPods() bool { return b.MinAvailable != nil && b.MinAvailable.Type == intstr.Int }
+func (b *PDB) countsPods() bool { return b.MinAvailable != nil && b.MinAvailable.Type == intstr.Int }
 
 // mayHoldPods reports whether the budget refuses evictions, as far as can be told without its pods.
-func (b *Budget) mayHoldPods() bool {
+func (b *PDB) mayHoldPods() bool {
 	selectsNothing := b.selector == nil || (b.countsPods() && b.expected == 0 && b.SyncFailure == "")
 	return b.atZero && !selectsNothing
 }
 
 // holds reports whether the budget, being at zero, refuses to evict a running pod.
-func (b *Budget) holds(pod *Pod) bool {
+func (b *PDB) holds(pod *Pod) bool {
 	// A pod that is not ready may go if the budget says so, or if the budget has enough healthy pods without it.
 	hasEnoughWithout := b.desired > 0 && b.Healthy >= b.desired
 	return pod.ready || (!b.evictsUnhealthy && !hasEnoughWithout)
 }
 
 // capacity returns how many healthy pods the budget would count if all were well.
-func (b *Budget) capacity(pods []*Pod) int {
+func (b *PDB) capacity(pods []*Pod) int {
 	live := count(pods, (*Pod).isLive)
 	switch {
 	case b.product == controlPlaneGuard: // A cordoned node has no guard pod, and gets one back afterwards.
@@ -170,12 +170,12 @@ func (b *Budget) capacity(pods []*Pod) int {
 }
 
 // causeAt tells why a budget is at zero, if its workload should have that many pods.
-func (b *Budget) causeAt(capacity int) Cause {
+func (b *PDB) causeAt(capacity int) Cause {
 	switch {
 	case b.SyncFailure != "" || b.expected == 0:
 		return Uncountable
 	case b.desired >= capacity:
-		return NoSlack
+		return NoDisruptionsAllowed
 	default:
 		return AtLimit
 	}

@@ -12,7 +12,7 @@ import (
 var constraintFields = kind.Fields{
 	"nodeSelector": nil,
 	"tolerations":  nil,
-	"affinity":     {"nodeAffinity": kind.Just("requiredDuringSchedulingIgnoredDuringExecution")},
+	"affinity":     {"nodeAffinity": kind.FieldSet("requiredDuringSchedulingIgnoredDuringExecution")},
 }
 
 // constraints is the protobuf of a PodSpec that has only the constraintFields.

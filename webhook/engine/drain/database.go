@@ -13,8 +13,8 @@ const (
 )
 
 // addPrimary looks for the instance that CloudNativePG would switch over to when the primary's node is cordoned.
-func (n *namespace) addPrimary(b *Budget, primaries, standbys []*Pod) {
-	o := Obstacle{Cause: NoStandby, Budgets: []*Budget{b}, Workload: Workload{Pods: 1 + len(standbys)}}
+func (n *namespace) addPrimary(b *PDB, primaries, standbys []*Pod) {
+	o := Obstacle{Cause: NoStandby, PDBs: []*PDB{b}, Workload: Workload{Pods: 1 + len(standbys)}}
 	for _, primary := range where(primaries, (*Pod).meetsBudgets) {
 		canTakeOver := func(pod *Pod) bool { return pod.ready && pod.isLive() && pod.node != primary.node }
 		doubt := Unproven
@@ -22,7 +22,7 @@ func (n *namespace) addPrimary(b *Budget, primaries, standbys []*Pod) {
 		case slices.ContainsFunc(standbys, canTakeOver):
 			doubt = ShouldBeReleased
 		case len(standbys) == 0 && !n.podsUnread:
-			doubt = NoDoubt
+			doubt = Certain
 		}
 		o.hold(primary.node.Value(), doubt, b.product)
 	}

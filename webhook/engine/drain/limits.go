@@ -40,7 +40,7 @@ var (
 	errTooManyTries     = fmt.Errorf("it takes more than %d tries to find other nodes for its pods and virtual machines", maxNodeTries)
 )
 
-func errLargeSelector(b *Budget) error {
+func errLargeSelector(b *PDB) error {
 	return fmt.Errorf("the selector of its disruption budget %s has more than %d keys and values", b.Name, maxSelectorTerms)
 }
 

@@ -27,8 +27,8 @@ const (
 // hostModel is the default CPU model: that of the node on which the machine started.
 const hostModel = "host-model"
 
-// MachineKind is KubeVirt's running virtual machines. One that cannot stop a drain trims to nil.
-var MachineKind = kind.Declare(kind.Resource{
+// VMKind is KubeVirt's running virtual machines. One that cannot stop a drain trims to nil.
+var VMKind = kind.Declare(kind.Resource{
 	GVR:        schema.GroupVersionResource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"},
 	Kind:       "VirtualMachineInstance",
 	Namespaced: true,
@@ -36,12 +36,12 @@ var MachineKind = kind.Declare(kind.Resource{
 	Refresh:    kind.WatchOnly,
 	Fields: kind.Fields{
 		"metadata": {"deletionTimestamp": nil, "ownerReferences": ownerFields},
-		"spec":     constraintFields.And(kind.Fields{"evictionStrategy": nil, "domain": {"cpu": kind.Just("model")}}),
+		"spec":     constraintFields.And(kind.Fields{"evictionStrategy": nil, "domain": {"cpu": kind.FieldSet("model")}}),
 		"status": {
 			"phase":          nil,
 			"nodeName":       nil,
-			"conditions":     kind.Just("type", "status", "reason"),
-			"migrationState": kind.Just("completed", "failed"),
+			"conditions":     kind.FieldSet("type", "status", "reason"),
+			"migrationState": kind.FieldSet("completed", "failed"),
 		},
 	},
 	Dump: kind.DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
@@ -78,8 +78,8 @@ type machineCondition struct {
 	Reason string                 `json:"reason"`
 }
 
-// Machine is a virtual machine that KubeVirt refuses to evict, since it is to live-migrate.
-type Machine struct {
+// VM is a virtual machine that KubeVirt refuses to evict, since it is to live-migrate.
+type VM struct {
 	types.NamespacedName
 	// Reason is KubeVirt's own for a machine that cannot migrate, such as DisksNotLiveMigratable.
 	Reason string
@@ -93,7 +93,7 @@ type Machine struct {
 	hasCPUOfItsNode bool
 }
 
-func machineOf(instance *virtualMachineInstance) *Machine {
+func machineOf(instance *virtualMachineInstance) *VM {
 	spec := instance.Spec
 	status := instance.Status
 	ended := status.Phase == "Succeeded" || status.Phase == "Failed" || instance.DeletionTimestamp != nil
@@ -102,7 +102,7 @@ func machineOf(instance *virtualMachineInstance) *Machine {
 		return nil
 	}
 	owner := metav1.GetControllerOfNoCopy(instance)
-	m := &Machine{
+	m := &VM{
 		NamespacedName: kind.KeyOf(instance),
 		Restartable:    owner != nil && owner.Kind == "VirtualMachine",
 		node:           keep(status.NodeName),
@@ -126,7 +126,7 @@ func machineOf(instance *virtualMachineInstance) *Machine {
 }
 
 // labelsOfTarget returns the labels that KubeVirt demands of a node to migrate to, given those of the machine's own node.
-func (m *Machine) labelsOfTarget(source labels.Set) labels.Set {
+func (m *VM) labelsOfTarget(source labels.Set) labels.Set {
 	target := labels.Set{}
 	for key, value := range source {
 		if key == virtualizationLabel {

@@ -15,25 +15,25 @@ import (
 type replicas struct {
 	labels  labels.Set
 	pods    []*Pod
-	budgets []*Budget
+	budgets []*PDB
 }
 
 // matches tells which of a namespace's budgets select which of its pods.
 type matches struct {
 	replicas   []*replicas
 	replicasOf map[unique.Handle[template]]*replicas
-	podsOf     map[*Budget][]*Pod
+	podsOf     map[*PDB][]*Pod
 }
 
 // match matches pods to budgets, each of which has a selector. It fails if the namespace is past a limit.
-func match(budgets []*Budget, pods []*Pod) (matches, error) {
+func match(budgets []*PDB, pods []*Pod) (matches, error) {
 	selectors := make([]labels.Requirements, len(budgets))
 	for i, b := range budgets {
 		selectors[i] = b.requirements()
 	}
 	index := kind.IndexSelectors(selectors)
 
-	m := matches{podsOf: map[*Budget][]*Pod{}}
+	m := matches{podsOf: map[*PDB][]*Pod{}}
 	m.groupByTemplate(pods)
 	pairs := 0
 	for _, r := range m.replicas {
@@ -72,7 +72,7 @@ func (m *matches) groupByTemplate(pods []*Pod) {
 
 // overlap is the pods that are under the same several budgets.
 type overlap struct {
-	budgets []*Budget
+	budgets []*PDB
 	pods    []*Pod
 }
 

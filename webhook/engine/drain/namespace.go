@@ -37,21 +37,21 @@ type namespace struct {
 	awaited []Obstacle
 	// crowds and migrating are obstacles if there is no other node for them.
 	crowds    []crowd
-	migrating []*Machine
+	migrating []*VM
 
 	// pastLimit is set if the budgets could not be judged.
 	pastLimit error
 	// lacksPodsOf is the first budget that counts pods that a dump does not hold.
-	lacksPodsOf *Budget
+	lacksPodsOf *PDB
 	// lacksWebhooksOf is the first budget that a webhook may release, while the webhooks are not known.
-	lacksWebhooksOf *Budget
+	lacksWebhooksOf *PDB
 	clock           calendar.Clock
 }
 
 func newNamespace(in contents, now time.Time) *namespace {
 	n := &namespace{contents: in, clock: calendar.Clock{Now: now}}
 	n.pastLimit = n.addBudgets()
-	for _, machine := range MachineKind.InPart(in.machines) {
+	for _, machine := range VMKind.InPart(in.machines) {
 		if machine != nil {
 			n.addMachine(machine)
 		}
@@ -64,7 +64,7 @@ func (n *namespace) add(o Obstacle) {
 	if len(o.doubtOn) == 0 && o.Cause != PodsUnread {
 		return
 	}
-	if o.Doubt == ShouldBeReleased {
+	if o.Certainty == ShouldBeReleased {
 		o.Cause = NotYetReleased
 		n.awaited = append(n.awaited, o)
 		return
@@ -72,13 +72,13 @@ func (n *namespace) add(o Obstacle) {
 	n.obstacles = append(n.obstacles, o)
 }
 
-func (n *namespace) addMachine(machine *Machine) {
-	o := Obstacle{Cause: CannotMigrate, Machine: machine}
+func (n *namespace) addMachine(machine *VM) {
+	o := Obstacle{Cause: CannotMigrate, VM: machine}
 	if machine.migratable {
 		o.hold(machine.node, ShouldBeReleased, kubeVirt)
 		n.migrating = append(n.migrating, machine)
 	} else {
-		o.hold(machine.node, NoDoubt, nil)
+		o.hold(machine.node, Certain, nil)
 	}
 	n.add(o)
 }
@@ -88,8 +88,8 @@ func (n *namespace) addBudgets() error {
 	if n.budgets.Len() > maxBudgets {
 		return errTooManyBudgets
 	}
-	var budgets []*Budget
-	for _, b := range BudgetKind.InPart(n.budgets) {
+	var budgets []*PDB
+	for _, b := range PDBKind.InPart(n.budgets) {
 		if b.selectorTooLarge {
 			return errLargeSelector(b)
 		}
@@ -132,14 +132,14 @@ func (n *namespace) addBudgets() error {
 }
 
 // noteMissingPods lets a dump be a few pods short of a budget that has slack, since its lists are not from one moment.
-func (n *namespace) noteMissingPods(b *Budget, pods []*Pod) {
+func (n *namespace) noteMissingPods(b *PDB, pods []*Pod) {
 	if n.fromDump && len(pods) < b.Healthy && (b.atZero || len(pods) == 0) {
 		n.lacksPodsOf = cmp.Or(n.lacksPodsOf, b)
 	}
 }
 
 // productOf returns the product that decides what becomes of a pod under a budget, or nil.
-func (n *namespace) productOf(b *Budget, pod *Pod, m matches) *Product {
+func (n *namespace) productOf(b *PDB, pod *Pod, m matches) *Product {
 	if b.product != nil {
 		return b.product
 	}
@@ -156,20 +156,20 @@ func (n *namespace) productOf(b *Budget, pod *Pod, m matches) *Product {
 
 // addOverlap adds pods under several budgets, which the eviction endpoint refuses whatever the budgets allow.
 func (n *namespace) addOverlap(shared *overlap, m matches) {
-	o := Obstacle{Cause: Overlap, Budgets: shared.budgets, Workload: workloadOf(shared.pods, len(shared.pods))}
-	lasting := where(shared.budgets, func(b *Budget) bool { return !b.product.releases() })
+	o := Obstacle{Cause: Overlap, PDBs: shared.budgets, Workload: workloadOf(shared.pods, len(shared.pods))}
+	lasting := where(shared.budgets, func(b *PDB) bool { return !b.product.releases() })
 	mayEnd := len(lasting) < 2 || n.isOperatorsSwap(lasting)
 	for _, pod := range shared.pods {
 		product := n.productOf(shared.budgets[0], pod, m)
 		isProductsPod := product != nil && product.podLabels != nil
-		doubt := NoDoubt
+		doubt := Certain
 		switch {
 		case pod.endsByItself(), isProductsPod && product.fate == endsByItself:
 			doubt = MayEnd
 		case mayEnd:
 			doubt = OverlapMayEnd
 		case isProductsPod && product.releases():
-			doubt = OperatorMayStepIn
+			doubt = OperatorMayRelease
 		}
 		o.hold(pod.node.Value(), doubt, product)
 	}
@@ -177,18 +177,18 @@ func (n *namespace) addOverlap(shared *overlap, m matches) {
 }
 
 // isOperatorsSwap reports whether one operator owns all the budgets, and may just be replacing one by another.
-func (n *namespace) isOperatorsSwap(budgets []*Budget) bool {
+func (n *namespace) isOperatorsSwap(budgets []*PDB) bool {
 	operator := budgets[0].Operator
-	if !operator.IsCustom() || slices.ContainsFunc(budgets, func(b *Budget) bool { return b.Operator != operator }) {
+	if !operator.IsCustom() || slices.ContainsFunc(budgets, func(b *PDB) bool { return b.Operator != operator }) {
 		return false
 	}
-	return count(budgets, func(b *Budget) bool { return n.clock.HasLasted(b.created, settlingPeriod) }) < 2
+	return count(budgets, func(b *PDB) bool { return n.clock.HasLasted(b.created, settlingPeriod) }) < 2
 }
 
 // addBudgetAtZero adds a budget that allows no eviction, if it holds a pod and that is no passing state.
-func (n *namespace) addBudgetAtZero(b *Budget, pods []*Pod, m matches) {
+func (n *namespace) addBudgetAtZero(b *PDB, pods []*Pod, m matches) {
 	capacity := b.capacity(pods)
-	o := Obstacle{Cause: b.causeAt(capacity), Budgets: []*Budget{b}, Workload: workloadOf(pods, capacity)}
+	o := Obstacle{Cause: b.causeAt(capacity), PDBs: []*PDB{b}, Workload: workloadOf(pods, capacity)}
 	held := where(pods, func(pod *Pod) bool { return pod.meetsBudgets() && b.holds(pod) })
 	if len(held) == 0 {
 		mayLackPods := (n.podsUnread || n.fromDump) && len(pods) < b.Healthy
@@ -221,15 +221,15 @@ func (n *namespace) addBudgetAtZero(b *Budget, pods []*Pod, m matches) {
 }
 
 // doubtAbout tells what may free a pod from a budget that stays at zero.
-func doubtAbout(pod *Pod, b *Budget, product *Product) Doubt {
+func doubtAbout(pod *Pod, b *PDB, product *Product) Certainty {
 	switch {
 	case product.releases():
 		return ShouldBeReleased
 	case pod.endsByItself(), product != nil && product.fate == endsByItself:
 		return MayEnd
 	case product == nil && (b.Operator.IsCustom() || pod.controller().IsCustom()):
-		return OperatorMayStepIn
+		return OperatorMayRelease
 	default:
-		return NoDoubt
+		return Certain
 	}
 }

@@ -13,7 +13,7 @@ import (
 // crowd is a budget that has slack, but more of whose pods are on one node than the slack allows to be away at once.
 // A drain gets past it only if some of their replacements can start on another node.
 type crowd struct {
-	budget   *Budget
+	budget   *PDB
 	workload Workload
 	slack    int
 	// podsOn holds only the nodes that have more pods than slack.
@@ -21,7 +21,7 @@ type crowd struct {
 }
 
 // crowdOf returns the crowd among a budget's pods, if there is one.
-func crowdOf(b *Budget, pods []*Pod) (crowd, bool) {
+func crowdOf(b *PDB, pods []*Pod) (crowd, bool) {
 	capacity := b.capacity(pods)
 	c := crowd{budget: b, slack: capacity - b.desired, podsOn: map[string][]*Pod{}}
 	if c.slack <= 0 || b.desired == 0 {
@@ -42,7 +42,7 @@ func crowdOf(b *Budget, pods []*Pod) (crowd, bool) {
 
 // hostSearch looks for other nodes for the pods and virtual machines of one namespace.
 type hostSearch struct {
-	layout *nodes.Layout
+	layout *nodes.Index
 	found  map[hostQuery]nodes.Hosts
 	tries  int
 	// pastLimit is set once some question could not be answered.
@@ -56,14 +56,14 @@ type hostQuery struct {
 }
 
 // nowhereToGo returns the obstacles that come from there being no other node. An autoscaler may add one, so none is certain.
-func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
-	if layout.Assumed || layout.Gaps[nodes.NodeKind.Resource].IsGap() {
+func (n *namespace) nowhereToGo(layout *nodes.Index) ([]Obstacle, error) {
+	if layout.Assumed || layout.CoverageByKind[nodes.NodeKind.Resource].IsIncomplete() {
 		return nil, nil // The other node may be one that was not read. The report tells of that.
 	}
 	s := hostSearch{layout: layout, found: map[hostQuery]nodes.Hosts{}}
 	var obstacles []Obstacle
 	for _, c := range n.crowds {
-		o := Obstacle{Cause: NowhereToGo, Budgets: []*Budget{c.budget}, Workload: c.workload}
+		o := Obstacle{Cause: NoOtherNode, PDBs: []*PDB{c.budget}, Workload: c.workload}
 		for _, node := range slices.Sorted(maps.Keys(c.podsOn)) {
 			isPinned := func(pod *Pod) bool { return s.hasNoOtherHost(node, pod.template.Value().constraints, nil) }
 			if count(c.podsOn[node], isPinned) > c.slack {
@@ -74,7 +74,7 @@ func (n *namespace) nowhereToGo(layout *nodes.Layout) ([]Obstacle, error) {
 	}
 	for _, machine := range n.migrating {
 		if s.hasNoOtherHost(machine.node, machine.constraints, machine.labelsOfTarget(layout.LabelsOf(machine.node))) {
-			o := Obstacle{Cause: NowhereToGo, Machine: machine}
+			o := Obstacle{Cause: NoOtherNode, VM: machine}
 			o.hold(machine.node, Unproven, nil)
 			obstacles = append(obstacles, o)
 		}

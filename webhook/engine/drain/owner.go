@@ -14,7 +14,7 @@ import (
 
 const deploymentConfigName = "openshift.io/deployment-config.name"
 
-var ownerFields = kind.Just("apiVersion", "kind", "name", "controller")
+var ownerFields = kind.FieldSet("apiVersion", "kind", "name", "controller")
 
 // Owner is an object that owns another. The zero Owner stands for none.
 type Owner struct{ Group, Kind, Name string }

@@ -20,13 +20,13 @@ var PodKind = kind.Declare(kind.Resource{
 	Fields: kind.Fields{
 		"metadata": {
 			"labels":            nil,
-			"annotations":       kind.Just(corev1.MirrorPodAnnotationKey, deploymentConfigName),
+			"annotations":       kind.FieldSet(corev1.MirrorPodAnnotationKey, deploymentConfigName),
 			"ownerReferences":   ownerFields,
 			"deletionTimestamp": nil,
 			"finalizers":        nil,
 		},
-		"spec":   kind.Just("nodeName", "restartPolicy").And(constraintFields),
-		"status": {"phase": nil, "conditions": kind.Just("type", "status")},
+		"spec":   kind.FieldSet("nodeName", "restartPolicy").And(constraintFields),
+		"status": {"phase": nil, "conditions": kind.FieldSet("type", "status")},
 	},
 	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true, Bulky: true},
 }, podOf)

@@ -15,10 +15,10 @@ type Product struct {
 	Name string
 	// Advice is what to do when a budget of the product holds a drain. It has no full stop at its end.
 	Advice string
-	// GuardsData is set if changing the budget could lose data, so that Advice is the only fix to offer.
-	GuardsData bool
-	// KeepsAnEdit is set if the product does not undo a change to the budget.
-	KeepsAnEdit bool
+	// ProtectsData is set if changing the budget could lose data, so that Advice is the only fix to offer.
+	ProtectsData bool
+	// KeepsPDBEdits is set if the product does not undo a change to the budget.
+	KeepsPDBEdits bool
 
 	// Any one of these five signs identifies the product.
 	// The first two are patterns for path.Match: of the budget's owner as KIND.GROUP, and of its NAMESPACE/NAME.
@@ -58,7 +58,7 @@ func selectors(sources ...string) []labels.Selector {
 }
 
 // productOfBudget returns the product that made a budget, or nil.
-func productOfBudget(b *Budget, annotations labels.Set) *Product {
+func productOfBudget(b *PDB, annotations labels.Set) *Product {
 	demanded := b.demandedLabels()
 	return firstProduct(func(p *Product) bool {
 		return matchesPattern(p.owners, b.Operator.Kind+"."+b.Operator.Group) ||

@@ -56,11 +56,11 @@ var products = []*Product{
 	},
 	// rook/rook, pkg/operator/ceph/disruption/clusterdisruption/osd.go
 	{
-		Name:       "Ceph",
-		owners:     []string{"CephCluster.ceph.rook.io"},
-		fate:       endsByItself,
-		GuardsData: true,
-		Advice:     "leave the budget as it is, since it may guard the last copies of data. Rook lifts it once Ceph is healthy",
+		Name:         "Ceph",
+		owners:       []string{"CephCluster.ceph.rook.io"},
+		fate:         endsByItself,
+		ProtectsData: true,
+		Advice:       "leave the budget as it is, since it may guard the last copies of data. Rook lifts it once Ceph is healthy",
 	},
 	// tektoncd/pipeline, pkg/reconciler/pipelinerun/affinity_assistant.go
 	{
@@ -77,7 +77,7 @@ var products = []*Product{
 		owners:        []string{"Elasticsearch.elasticsearch.k8s.elastic.co"},
 		fate:          neverReleased,
 		followsHealth: true,
-		GuardsData:    true,
+		ProtectsData:  true,
 		Advice:        "get Elasticsearch's health green, and give it a second master, data and ingest node",
 	},
 	// openshift/hypershift, support/controlplane-component/common.go
@@ -90,11 +90,11 @@ var products = []*Product{
 	},
 	// operator-framework/operator-lifecycle-manager, doc/design/adding-pod-disruption-budgets.md
 	{
-		Name:        "Operator Lifecycle Manager",
-		owners:      []string{"ClusterServiceVersion.operators.coreos.com"},
-		fate:        neverReleased,
-		KeepsAnEdit: true,
-		Advice:      "the budget came in an operator's bundle, so look for a release of the operator that mends it",
+		Name:          "Operator Lifecycle Manager",
+		owners:        []string{"ClusterServiceVersion.operators.coreos.com"},
+		fate:          neverReleased,
+		KeepsPDBEdits: true,
+		Advice:        "the budget came in an operator's bundle, so look for a release of the operator that mends it",
 	},
 	// grafana/loki, operator/internal/manifests/ingester.go
 	{
@@ -135,9 +135,9 @@ var kubeVirt = &Product{
 }
 
 var controlPlaneGuard = &Product{
-	Name:       "the control plane",
-	ids:        []string{"openshift-*/*-guard-pdb"},
-	fate:       neverReleased,
-	GuardsData: true,
-	Advice:     "leave the budget as it is, since it keeps the control plane in service, and bring back the member that is down",
+	Name:         "the control plane",
+	ids:          []string{"openshift-*/*-guard-pdb"},
+	fate:         neverReleased,
+	ProtectsData: true,
+	Advice:       "leave the budget as it is, since it keeps the control plane in service, and bring back the member that is down",
 }

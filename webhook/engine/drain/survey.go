@@ -16,19 +16,19 @@ import (
 )
 
 // Kinds are what a Survey is built from, beside the nodes.
-var Kinds = []*kind.Resource{BudgetKind.Resource, PodKind.Resource, MachineKind.Resource}
+var Kinds = []*kind.Resource{PDBKind.Resource, PodKind.Resource, VMKind.Resource}
 
-// Survey is the obstacles of all namespaces. It never changes once it is built.
-type Survey struct {
+// Analysis is the obstacles of all namespaces. It never changes once it is built.
+type Analysis struct {
 	// Obstacles are sorted by namespace.
 	Obstacles []Obstacle
 	// Unjudged are the namespaces that are past a limit, sorted.
-	Unjudged []Unjudged
-	Gaps     kind.Gaps
+	Unjudged       []Unjudged
+	CoverageByKind kind.CoverageByKind
 	// Expires is when time alone may change the obstacles. It is zero if it will not.
 	Expires time.Time
 
-	layout     *nodes.Layout
+	layout     *nodes.Index
 	namespaces map[string]surveyed
 }
 
@@ -47,7 +47,7 @@ type surveyed struct {
 }
 
 // locate finds the obstacles that stand on a node that a pool drains.
-func (n *surveyed) locate(layout *nodes.Layout) {
+func (n *surveyed) locate(layout *nodes.Index) {
 	var pinned []Obstacle
 	pinned, n.searchPastLimit = n.nowhereToGo(layout)
 	n.located = nil
@@ -61,7 +61,7 @@ func (n *surveyed) locate(layout *nodes.Layout) {
 // Input is what a Survey is built from.
 type Input struct {
 	Listings kind.Listings
-	Layout   *nodes.Layout
+	Index    *nodes.Index
 	// EvictionWebhooks are the names of the admission webhooks that see evictions, unless WebhooksUnread is set.
 	EvictionWebhooks []string
 	WebhooksUnread   bool
@@ -70,24 +70,24 @@ type Input struct {
 }
 
 // NoDrains returns the survey of a cluster that drains no node. It needs no data, and so has no gap.
-func NoDrains() *Survey {
-	gaps := kind.Gaps{}
+func NoDrains() *Analysis {
+	gaps := kind.CoverageByKind{}
 	for _, resource := range Kinds {
 		gaps[resource] = kind.Coverage{}
 	}
-	return &Survey{Gaps: gaps}
+	return &Analysis{CoverageByKind: gaps}
 }
 
 // Next returns the survey of the listings at now. It takes over from s each namespace that has not changed,
 // and reports whether the obstacles differ from those of s. The first survey follows from an empty one.
-func (s *Survey) Next(input Input, now time.Time) (next *Survey, changed bool) {
+func (s *Analysis) Next(input Input, now time.Time) (next *Analysis, changed bool) {
 	listings := input.Listings
-	layout := input.Layout
-	next = &Survey{Gaps: listings.Gaps(Kinds...), layout: layout, namespaces: map[string]surveyed{}}
-	budgets := listings[BudgetKind.Resource]
+	layout := input.Index
+	next = &Analysis{CoverageByKind: listings.CoverageByKind(Kinds...), layout: layout, namespaces: map[string]surveyed{}}
+	budgets := listings[PDBKind.Resource]
 	pods := listings[PodKind.Resource]
-	machines := listings[MachineKind.Resource]
-	podsUnread := next.Gaps[PodKind.Resource].IsGap()
+	machines := listings[VMKind.Resource]
+	podsUnread := next.CoverageByKind[PodKind.Resource].IsIncomplete()
 	webhooks := where(productWebhooks(), func(name string) bool { return slices.Contains(input.EvictionWebhooks, name) })
 	clock := calendar.Clock{Now: now}
 
@@ -118,16 +118,16 @@ func (s *Survey) Next(input Input, now time.Time) (next *Survey, changed bool) {
 	next.Expires = clock.Expires
 
 	if len(budgets.Namespaces()) == 0 {
-		next.Gaps[PodKind.Resource] = kind.Coverage{} // With no budget, no pod can be held.
+		next.CoverageByKind[PodKind.Resource] = kind.Coverage{} // With no budget, no pod can be held.
 	}
-	if _, read := listings[MachineKind.Resource]; !read && ShowsMachines(listings) {
-		next.Gaps.Add(MachineKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files hold no VirtualMachineInstances")
+	if _, read := listings[VMKind.Resource]; !read && ShowsVMs(listings) {
+		next.CoverageByKind.Add(VMKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files hold no VirtualMachineInstances")
 	}
 	// The counts differ if a namespace with obstacles has gone.
 	return next, changed || len(next.Obstacles) != len(s.Obstacles)
 }
 
-func (s *Survey) add(name string, n surveyed) {
+func (s *Analysis) add(name string, n surveyed) {
 	s.namespaces[name] = n
 	s.Obstacles = append(s.Obstacles, n.located...)
 	if why := cmp.Or(n.pastLimit, n.searchPastLimit); why != nil {
@@ -135,15 +135,15 @@ func (s *Survey) add(name string, n surveyed) {
 	}
 	if n.lacksWebhooksOf != nil {
 		why := fmt.Sprintf("an admission webhook may release disruption budget %s, and the webhooks were not read", n.lacksWebhooksOf)
-		s.Gaps.Add(BudgetKind.Resource, kind.Partial, why)
+		s.CoverageByKind.Add(PDBKind.Resource, kind.Partial, why)
 	}
 	if n.lacksPodsOf != nil {
-		s.Gaps.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", n.lacksPodsOf))
+		s.CoverageByKind.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("disruption budget %s counts pods that the files lack", n.lacksPodsOf))
 	}
 }
 
-// Awaited returns the pods and virtual machines that a product should free when their node is drained, sorted by namespace.
-func (s *Survey) Awaited() []Obstacle {
+// AwaitingRelease returns the pods and virtual machines that a product should free when their node is drained, sorted by namespace.
+func (s *Analysis) AwaitingRelease() []Obstacle {
 	var awaited []Obstacle
 	for _, name := range slices.Sorted(maps.Keys(s.namespaces)) {
 		awaited = append(awaited, s.namespaces[name].awaited...)
@@ -151,9 +151,9 @@ func (s *Survey) Awaited() []Obstacle {
 	return awaited
 }
 
-// ShowsMachines reports whether a node, a pod or a budget is one of KubeVirt's.
-func ShowsMachines(listings kind.Listings) bool {
+// ShowsVMs reports whether a node, a pod or a budget is one of KubeVirt's.
+func ShowsVMs(listings kind.Listings) bool {
 	return slices.ContainsFunc(nodes.NodeKind.In(listings), func(n nodes.Node) bool { return n.HasLabel(virtualizationLabel) }) ||
 		slices.ContainsFunc(PodKind.In(listings), func(p *Pod) bool { return p.controller().isMachine() }) ||
-		slices.ContainsFunc(BudgetKind.In(listings), func(b *Budget) bool { return b.product == kubeVirt })
+		slices.ContainsFunc(PDBKind.In(listings), func(b *PDB) bool { return b.product == kubeVirt })
 }

@@ -35,22 +35,22 @@ func deletionOf(pod *corev1.Pod) *Deletion {
 	return d
 }
 
-// Undying is a pod that should be gone by now. A drain waits for it without end.
-type Undying struct {
+// TerminatingPod is a pod that should be gone by now. A drain waits for it without end.
+type TerminatingPod struct {
 	types.NamespacedName
 	*Deletion
 	Node string
 }
 
-// UndyingPods looks at every pod, so it is not for the answer to a request. The result is sorted.
-func UndyingPods(listings kind.Listings, now time.Time) []Undying {
-	var found []Undying
+// TerminatingPods looks at every pod, so it is not for the answer to a request. The result is sorted.
+func TerminatingPods(listings kind.Listings, now time.Time) []TerminatingPod {
+	var found []TerminatingPod
 	for key, pod := range PodKind.Each(listings) {
 		if pod.deletion != nil && now.Sub(pod.deletion.Due) >= dyingPeriod && !pod.template.Value().leftAlone {
-			found = append(found, Undying{NamespacedName: key, Deletion: pod.deletion, Node: pod.node.Value()})
+			found = append(found, TerminatingPod{NamespacedName: key, Deletion: pod.deletion, Node: pod.node.Value()})
 		}
 	}
-	slices.SortFunc(found, func(a, b Undying) int {
+	slices.SortFunc(found, func(a, b TerminatingPod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return found

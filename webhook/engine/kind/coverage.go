@@ -18,8 +18,8 @@ type Coverage struct {
 	Why    string
 }
 
-// IsGap reports whether the cluster may have objects that are not known.
-func (c Coverage) IsGap() bool { return c.Extent >= Partial }
+// IsIncomplete reports whether the cluster may have objects that are not known.
+func (c Coverage) IsIncomplete() bool { return c.Extent >= Partial }
 
 // Worse returns whichever coverage knows less. Of equals it returns c.
 func (c Coverage) Worse(other Coverage) Coverage {
@@ -29,11 +29,11 @@ func (c Coverage) Worse(other Coverage) Coverage {
 	return c
 }
 
-// Gaps is what a part of a snapshot has found out about the coverage of the kinds that it was built from.
+// CoverageByKind is what a part of a snapshot has found out about the coverage of the kinds that it was built from.
 // It can know more than their reader: that a dump lacks objects that others point to, or that a missing kind is not needed.
-type Gaps map[*Resource]Coverage
+type CoverageByKind map[*Resource]Coverage
 
 // Add notes that not all of a kind is known, unless as much has been noted already.
-func (g Gaps) Add(resource *Resource, extent Extent, why string) {
+func (g CoverageByKind) Add(resource *Resource, extent Extent, why string) {
 	g[resource] = g[resource].Worse(Coverage{Extent: extent, Why: why})
 }

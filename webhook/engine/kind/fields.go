@@ -12,8 +12,8 @@ import (
 // Nil keeps a value whole. The Fields of a list apply to each of its items.
 type Fields map[string]Fields
 
-// Just returns the Fields that keep just these, each whole.
-func Just(names ...string) Fields {
+// FieldSet returns the Fields that keep just these, each whole.
+func FieldSet(names ...string) Fields {
 	fields := Fields{}
 	for _, name := range names {
 		fields[name] = nil
@@ -34,7 +34,7 @@ func (f Fields) withIdentity() Fields {
 	return f.And(Fields{
 		"apiVersion": nil,
 		"kind":       nil,
-		"metadata":   f["metadata"].And(Just("name", "namespace", "resourceVersion")),
+		"metadata":   f["metadata"].And(FieldSet("name", "namespace", "resourceVersion")),
 	})
 }
 
@@ -65,7 +65,7 @@ func (f Fields) keep(value any) any {
 
 // Kept returns the same kind, except that an object is trimmed to the JSON of its Fields.
 // That JSON has no secret in it, and trims to the same value as the whole object.
-func (r *Resource) Kept() Of[json.RawMessage] {
+func (r *Resource) Kept() Typed[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {
 		object.SetManagedFields(nil) // They are never kept, and would take most of the time.
@@ -78,5 +78,5 @@ func (r *Resource) Kept() Of[json.RawMessage] {
 		encoded, err := json.Marshal(r.Fields.keep(content))
 		return json.RawMessage(encoded), err
 	}
-	return Of[json.RawMessage]{&kept}
+	return Typed[json.RawMessage]{&kept}
 }

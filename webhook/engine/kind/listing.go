@@ -92,9 +92,9 @@ func (l Listings) Coverage(resource *Resource) Coverage {
 	return listing.Coverage
 }
 
-// Gaps returns the coverage of some kinds, for a part of a snapshot to add to.
-func (l Listings) Gaps(resources ...*Resource) Gaps {
-	gaps := Gaps{}
+// CoverageByKind returns the coverage of some kinds, for a part of a snapshot to add to.
+func (l Listings) CoverageByKind(resources ...*Resource) CoverageByKind {
+	gaps := CoverageByKind{}
 	for _, resource := range resources {
 		gaps[resource] = l.Coverage(resource)
 	}
@@ -107,10 +107,10 @@ func (l Listings) SameAs(other Listings, resources ...*Resource) bool {
 }
 
 // In returns the kind's trimmed objects, sorted by namespace and name. The slice is shared.
-func (k Of[T]) In(listings Listings) []T { return k.InListing(listings[k.Resource]) }
+func (k Typed[T]) In(listings Listings) []T { return k.InListing(listings[k.Resource]) }
 
 // InListing is In for a listing of this kind.
-func (k Of[T]) InListing(listing Listing) []T {
+func (k Typed[T]) InListing(listing Listing) []T {
 	c := listing.contents
 	if c == nil {
 		return nil
@@ -120,7 +120,7 @@ func (k Of[T]) InListing(listing Listing) []T {
 }
 
 // Each yields the kind's trimmed objects in no order. Unlike In, it makes no list of them.
-func (k Of[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
+func (k Typed[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
 	return func(yield func(types.NamespacedName, T) bool) {
 		c := listings[k.Resource].contents
 		if c == nil {
@@ -137,7 +137,7 @@ func (k Of[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
 }
 
 // InPart returns the trimmed objects of a Part of this kind, which may be nil.
-func (k Of[T]) InPart(part *Part) []T {
+func (k Typed[T]) InPart(part *Part) []T {
 	if part == nil {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (k Of[T]) InPart(part *Part) []T {
 }
 
 // Values returns the trimmed values of items of this kind.
-func (k Of[T]) Values(items []Item) []T {
+func (k Typed[T]) Values(items []Item) []T {
 	values := slices.Grow([]T(nil), len(items))
 	for _, item := range items {
 		values = append(values, item.value.(T))

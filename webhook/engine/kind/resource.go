@@ -29,8 +29,8 @@ type Resource struct {
 	Refresh Refresh
 	// Optional is set if a cluster may well have none, so that a dump without any has no gap.
 	Optional bool
-	// Vital is set for the kinds that the main rules rest on. A guard that may not read one refuses minor updates.
-	Vital bool
+	// Required is set for the kinds that the main rules rest on. A guard that may not read one refuses minor updates.
+	Required bool
 	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
 	Sensitive bool
 	// Fields are all that the trim function reads. They are what collect writes, so none may hold a secret or an address.
@@ -92,19 +92,19 @@ func (s Selection) Matches(object metav1.Object) bool {
 	return err == nil && selector.Matches(labels.Set(object.GetLabels()))
 }
 
-// Of is a Resource whose objects are trimmed to values of type T.
-type Of[T any] struct{ *Resource }
+// Typed is a Resource whose objects are trimmed to values of type T.
+type Typed[T any] struct{ *Resource }
 
 // Declare declares a kind. Trim keeps what is needed of an object, and should drop whatever changes often.
 // O may be the API's own type, metav1.PartialObjectMetadata, or a small struct that embeds metav1.ObjectMeta.
 func Declare[O any, P interface {
 	*O
 	metav1.Object
-}, T any](resource Resource, trim func(P) T) Of[T] {
+}, T any](resource Resource, trim func(P) T) Typed[T] {
 	resource.empty = func() metav1.Object { return P(new(O)) }
 	resource.trim = func(object metav1.Object) (any, error) { return trim(object.(P)), nil }
 	resource.Fields = resource.Fields.withIdentity()
-	return Of[T]{&resource}
+	return Typed[T]{&resource}
 }
 
 // GVK returns the kind's group, version and name.

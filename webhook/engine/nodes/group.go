@@ -32,8 +32,8 @@ type Traits struct {
 // Group is a set of nodes that no rule can tell apart.
 type Group struct {
 	Traits
-	// Rivals are the custom pools that select a Contested node, or one in the master pool.
-	Rivals []string
+	// ConflictingPools are the custom pools that select a Contested node, or one in the master pool.
+	ConflictingPools []string
 	// Kubernetes is the kubelet's minor, or zero if its version is unreadable.
 	Kubernetes release.Kubernetes
 
@@ -55,9 +55,9 @@ func (g *Group) withoutNodes() *Group {
 	return &empty
 }
 
-// Stranded reports whether the nodes need a pool and are known to have none.
-func (g *Group) Stranded() bool {
-	return g.Placement == Unselected || g.Placement == Contested || g.Placement == BadSelector
+// Unpooled reports whether the nodes need a pool and are known to have none.
+func (g *Group) Unpooled() bool {
+	return g.Placement == Unselected || g.Placement == MultiplePools || g.Placement == BadSelector
 }
 
 // MayBeDrained reports whether the nodes are in a pool, or may be. An update drains no others.

@@ -20,21 +20,21 @@ type Health int
 
 // The states of a node. All but the first are stuck, or may soon be.
 const (
-	Available     Health = iota // or unavailable for a reason that will clear by itself
-	Blip                        // not ready, but only for the last few minutes
-	JustCordoned                // for the last few minutes, as by a MachineSet that is about to remove it
-	Cordoned                    // by someone other than the operator
-	Down                        // not ready
-	FailedUpdate                // the operator gave up on it
-	OverdueUpdate               // the operator has kept it cordoned for hours
-	NeverJoined                 // the operator has had an hour to take it on, and has not
-	HungDeletion                // it is ready, but its deletion began over an hour ago
-	HungRemoval                 // it is cordoned, and its deletion or scale-down began over an hour ago
+	Available        Health = iota // or unavailable for a reason that will clear by itself
+	RecentlyNotReady               // not ready, but only for the last few minutes
+	RecentlyCordoned               // for the last few minutes, as by a MachineSet that is about to remove it
+	Cordoned                       // by someone other than the operator
+	Down                           // not ready
+	FailedUpdate                   // the operator gave up on it
+	OverdueUpdate                  // the operator has kept it cordoned for hours
+	NeverJoined                    // the operator has had an hour to take it on, and has not
+	HungDeletion                   // it is ready, but its deletion began over an hour ago
+	HungRemoval                    // it is cordoned, and its deletion or scale-down began over an hour ago
 )
 
 // IsLasting reports whether a node in this state counts against maxUnavailable for good.
 func (h Health) IsLasting() bool {
-	return h != Available && h != Blip && h != JustCordoned && h != HungDeletion
+	return h != Available && h != RecentlyNotReady && h != RecentlyCordoned && h != HungDeletion
 }
 
 // health returns the node's state. The first case that fits counts.
@@ -51,11 +51,11 @@ func (n Node) health(clock *calendar.Clock) Health {
 	case n.isNotReadyFor(blipPeriod, clock):
 		return Down
 	case n.isJustCordoned(clock) && !n.leaving:
-		return JustCordoned
+		return RecentlyCordoned
 	case n.notReady && n.cordoned: // Lifting the cordon would not be enough.
 		return Down
 	case n.notReady:
-		return Blip
+		return RecentlyNotReady
 	case n.cordoned && n.leaving:
 		return HungRemoval
 	case n.cordoned:

@@ -27,7 +27,7 @@ type Hosts struct {
 }
 
 // HostsFor looks for nodes that would take a pod. Volumes, free capacity and other pods are not looked at.
-func (l *Layout) HostsFor(spec *corev1.PodSpec) Hosts {
+func (l *Index) HostsFor(spec *corev1.PodSpec) Hosts {
 	const numericOperators = true // The API server refuses them in a toleration unless the cluster supports them.
 	hosts := Hosts{toleratesCordon: scheduling.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, &cordonTaint, numericOperators)}
 	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
@@ -56,7 +56,7 @@ func (h Hosts) HasOneWhileDraining(node string) bool {
 }
 
 // LabelsOf returns a node's labels, which must not be changed. It returns nil for an unknown node.
-func (l *Layout) LabelsOf(name string) labels.Set { return l.node(name).labels }
+func (l *Index) LabelsOf(name string) labels.Set { return l.node(name).labels }
 
 // isInService reports whether a node takes Linux pods, or soon will again.
 func (n Node) isInService(health Health) bool {

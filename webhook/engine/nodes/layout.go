@@ -23,16 +23,16 @@ type Exemption struct {
 	Rules    []string
 }
 
-// Layout is the nodes, sorted into groups, and their pools. It never changes once it is built.
-type Layout struct {
+// Index is the nodes, sorted into groups, and their pools. It never changes once it is built.
+type Index struct {
 	Nodes Set
 	// Pools are sorted by name.
 	Pools []Pool
 	// Working are the nodes that the operator is updating, sorted by name.
 	Working []Work
 	// MaskedFor lists the rules with an exemption that needs a masked label.
-	MaskedFor []string
-	Gaps      kind.Gaps
+	MaskedFor      []string
+	CoverageByKind kind.CoverageByKind
 	// Expires is when time alone will change a node's health. It is zero if it will not.
 	Expires time.Time
 	// Assumed is set for the layout of Assume, which knows no node.
@@ -44,15 +44,15 @@ type Layout struct {
 	groupOf   map[string]*Group
 }
 
-// NewLayout sorts the nodes into groups as they stand at now.
+// NewIndex sorts the nodes into groups as they stand at now.
 // FromDump is set if the listings can lack objects without saying so, or have masked labels.
-func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, now time.Time) *Layout {
+func NewIndex(listings kind.Listings, exemptions []Exemption, fromDump bool, now time.Time) *Index {
 	all := NodeKind.In(listings)
-	l := &Layout{
-		Pools:   slices.Clone(PoolKind.In(listings)),
-		Gaps:    listings.Gaps(Kinds...),
-		all:     all,
-		groupOf: make(map[string]*Group, len(all)),
+	l := &Index{
+		Pools:          slices.Clone(PoolKind.In(listings)),
+		CoverageByKind: listings.CoverageByKind(Kinds...),
+		all:            all,
+		groupOf:        make(map[string]*Group, len(all)),
 	}
 	clock := &calendar.Clock{Now: now}
 	l.addGroups(all, exemptions, fromDump, clock)
@@ -75,12 +75,12 @@ func NewLayout(listings kind.Listings, exemptions []Exemption, fromDump bool, no
 
 // Assume returns the layout for a reader who cannot see the nodes and pools. It takes any node that is named
 // to be in a pool that drains it. That pool has no name.
-func Assume() *Layout {
-	gaps := kind.Gaps{}
+func Assume() *Index {
+	gaps := kind.CoverageByKind{}
 	for _, resource := range Kinds {
 		gaps[resource] = kind.Coverage{}
 	}
-	return &Layout{Gaps: gaps, Assumed: true}
+	return &Index{CoverageByKind: gaps, Assumed: true}
 }
 
 // groupKey is a Group's traits in a form that can be compared.
@@ -90,7 +90,7 @@ type groupKey struct {
 	exemptFrom string
 }
 
-func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, clock *calendar.Clock) {
+func (l *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, clock *calendar.Clock) {
 	groups := map[groupKey]*Group{}
 	index := indexPools(l.Pools)
 	stripped := fromDump && lacksAnnotations(all)
@@ -123,7 +123,7 @@ func (l *Layout) addGroups(all []Node, exemptions []Exemption, fromDump bool, cl
 		}
 		group := groups[key]
 		if group == nil {
-			group = &Group{Traits: key.Traits, Rivals: at.rivals, Kubernetes: release.ParseKubelet(node.kubelet), exemptFrom: exemptFrom}
+			group = &Group{Traits: key.Traits, ConflictingPools: at.rivals, Kubernetes: release.ParseKubelet(node.kubelet), exemptFrom: exemptFrom}
 			groups[key] = group
 			l.Nodes = append(l.Nodes, group)
 		}
@@ -151,7 +151,7 @@ func lacksAnnotations(all []Node) bool {
 }
 
 // exemptionsOf returns the rules that a node is exempt from. It adds to MaskedFor those for which a masked label hides the answer.
-func (l *Layout) exemptionsOf(node Node, exemptions []Exemption, masked bool) []string {
+func (l *Index) exemptionsOf(node Node, exemptions []Exemption, masked bool) []string {
 	var rules []string
 	for _, exemption := range exemptions {
 		selected, known := exemption.Selector.selects(node.labels, masked)
@@ -167,7 +167,7 @@ func (l *Layout) exemptionsOf(node Node, exemptions []Exemption, masked bool) []
 }
 
 // Pool returns the pool of that name, or the zero Pool.
-func (l *Layout) Pool(name string) Pool {
+func (l *Index) Pool(name string) Pool {
 	i, found := slices.BinarySearchFunc(l.Pools, name, func(p Pool, name string) int { return cmp.Compare(p.Name, name) })
 	if !found {
 		return Pool{}
@@ -176,7 +176,7 @@ func (l *Layout) Pool(name string) Pool {
 }
 
 // node returns the node of that name, or the zero Node.
-func (l *Layout) node(name string) Node {
+func (l *Index) node(name string) Node {
 	i, found := slices.BinarySearchFunc(l.all, name, func(n Node, name string) int { return cmp.Compare(n.name, name) })
 	if !found {
 		return Node{}
@@ -185,10 +185,10 @@ func (l *Layout) node(name string) Node {
 }
 
 // NodesFor returns the nodes that are not exempt from a rule.
-func (l *Layout) NodesFor(rule string) Set { return l.Nodes.NotExemptFrom(rule) }
+func (l *Index) NodesFor(rule string) Set { return l.Nodes.NotExemptFrom(rule) }
 
 // Named returns the set of just these nodes. The names must be sorted and distinct. Unknown ones are left out.
-func (l *Layout) Named(names []string) Set {
+func (l *Index) Named(names []string) Set {
 	if l.Assumed && len(names) > 0 {
 		return Set{{Traits: Traits{Placement: Pooled}, count: len(names), names: names}}
 	}
@@ -208,8 +208,8 @@ func (l *Layout) Named(names []string) Set {
 	return set
 }
 
-// Resuming returns the layout as those pools will meet it when they alone are unpaused. It has no other nodes.
-func (l *Layout) Resuming(pools []string) *Layout {
+// WithUnpaused returns the layout as those pools will meet it when they alone are unpaused. It has no other nodes.
+func (l *Index) WithUnpaused(pools []string) *Index {
 	unpaused := sets.New(pools...)
 	resumed := *l
 	resumed.Working = nil
@@ -222,7 +222,7 @@ func (l *Layout) Resuming(pools []string) *Layout {
 }
 
 // Anonymous returns a copy whose exported fields hold no node's name, nor text that might.
-func (l *Layout) Anonymous() *Layout {
+func (l *Index) Anonymous() *Index {
 	anonymous := *l
 	anonymous.Working = nil
 	anonymous.Nodes = make(Set, len(l.Nodes))

@@ -24,15 +24,15 @@ const (
 
 // NodeKind is the nodes.
 var NodeKind = kind.Declare(kind.Resource{
-	GVR:   corev1.SchemeGroupVersion.WithResource("nodes"),
-	Kind:  "Node",
-	Vital: true,
+	GVR:      corev1.SchemeGroupVersion.WithResource("nodes"),
+	Kind:     "Node",
+	Required: true,
 	Fields: kind.Fields{
-		"metadata": kind.Just("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations}),
-		"spec":     kind.Just("unschedulable", "taints"),
+		"metadata": kind.FieldSet("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations}),
+		"spec":     kind.FieldSet("unschedulable", "taints"),
 		"status": {
-			"conditions": kind.Just("type", "status", "lastTransitionTime"),
-			"nodeInfo":   kind.Just("kubeletVersion", "osImage", "architecture"),
+			"conditions": kind.FieldSet("type", "status", "lastTransitionTime"),
+			"nodeInfo":   kind.FieldSet("kubeletVersion", "osImage", "architecture"),
 		},
 	},
 	Dump: kind.DumpHints{
@@ -44,7 +44,7 @@ var NodeKind = kind.Declare(kind.Resource{
 }, nodeOf)
 
 // mcoAnnotations are those by which the machine-config operator steers a node.
-var mcoAnnotations = kind.Just(
+var mcoAnnotations = kind.FieldSet(
 	mcoPrefix+"state",
 	mcoPrefix+"currentConfig", mcoPrefix+"desiredConfig",
 	mcoPrefix+"currentImage", mcoPrefix+"desiredImage",

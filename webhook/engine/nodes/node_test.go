@@ -20,7 +20,7 @@ func TestHealth(t *testing.T) {
 		want nodes.Health
 	}{
 		"cordoned":                    {[]NodeOption{Cordoned}, nodes.Cordoned},
-		"not ready for 9:59":          {[]NodeOption{NotReady(10*time.Minute - time.Second)}, nodes.Blip},
+		"not ready for 9:59":          {[]NodeOption{NotReady(10*time.Minute - time.Second)}, nodes.RecentlyNotReady},
 		"not ready for ten minutes":   {[]NodeOption{NotReady(10 * time.Minute)}, nodes.Down},
 		"cordoned and not ready":      {[]NodeOption{Cordoned, NotReady(time.Minute)}, nodes.Down},
 		"short of disk":               {[]NodeOption{Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, day)}, nodes.Down},

@@ -15,12 +15,12 @@ type Placement int
 
 // The outcomes of looking for a node's pool.
 const (
-	Pooled       Placement = iota
-	Unselected             // no pool selects it
-	Contested              // several custom pools do
-	BadSelector            // some pool's selector does not parse, which fails the lookup for every node
-	NeedsNoPool            // it runs Windows
-	Undetermined           // the pools are missing, or a label is masked
+	Pooled        Placement = iota
+	Unselected              // no pool selects it
+	MultiplePools           // several custom pools do
+	BadSelector             // some pool's selector does not parse, which fails the lookup for every node
+	NeedsNoPool             // it runs Windows
+	Undetermined            // the pools are missing, or a label is masked
 )
 
 // assignment is the outcome of looking for one node's pool.
@@ -68,7 +68,7 @@ func (x poolIndex) place(set labels.Set, masked bool) assignment {
 	custom := slices.DeleteFunc(selecting, func(name string) bool { return name == MasterPool || name == WorkerPool })
 	switch {
 	case len(custom) > 1:
-		return assignment{placement: Contested, rivals: custom, master: master}
+		return assignment{placement: MultiplePools, rivals: custom, master: master}
 	case master:
 		return assignment{pool: MasterPool, rivals: custom, master: true}
 	case len(custom) == 1:
@@ -118,7 +118,7 @@ type Remedy struct {
 }
 
 // remedy changes only role labels, since the kubelet or a workload may depend on any other. It tries the change out.
-func (l *Layout) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
+func (l *Index) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
 	if at.placement != Unselected && len(at.rivals) == 0 {
 		return Remedy{}
 	}
@@ -146,7 +146,7 @@ func (l *Layout) remedy(node Node, at assignment, index poolIndex, masked bool) 
 }
 
 // rightfulPool prefers the pool whose config the node runs. The worker pool's config counts for little, since every node starts on it.
-func (l *Layout) rightfulPool(node Node, at assignment) string {
+func (l *Index) rightfulPool(node Node, at assignment) string {
 	runs := l.Pool(node.configPool).Name
 	switch {
 	case at.master:

@@ -22,13 +22,13 @@ const requiredLabel = "operator.machineconfiguration.openshift.io/required-for-u
 
 // PoolKind is the MachineConfigPools.
 var PoolKind = kind.Declare(kind.Resource{
-	GVR:   mcfgv1.GroupVersion.WithResource("machineconfigpools"),
-	Kind:  "MachineConfigPool",
-	Vital: true,
+	GVR:      mcfgv1.GroupVersion.WithResource("machineconfigpools"),
+	Kind:     "MachineConfigPool",
+	Required: true,
 	Fields: kind.Fields{
-		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": kind.Just(requiredLabel)},
-		"spec":     kind.Just("nodeSelector", "paused", "maxUnavailable").And(kind.Fields{"configuration": kind.Just("name")}),
-		"status":   {"machineCount": nil, "conditions": kind.Just("type", "status", "message", "lastTransitionTime")},
+		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": kind.FieldSet(requiredLabel)},
+		"spec":     kind.FieldSet("nodeSelector", "paused", "maxUnavailable").And(kind.Fields{"configuration": kind.FieldSet("name")}),
+		"status":   {"machineCount": nil, "conditions": kind.FieldSet("type", "status", "message", "lastTransitionTime")},
 	},
 	Dump: kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
 }, poolOf)
@@ -44,10 +44,10 @@ type Pool struct {
 	Paused   bool
 	// Deleted is set for a pool whose deletion has begun. The operator no longer updates its nodes.
 	Deleted bool
-	// Abandoned is set for a pool with the selector {}. The operator passes it over, so it never says Updated.
-	Abandoned bool
-	Updated   bool
-	Degraded  bool
+	// EmptySelector is set for a pool with the selector {}. The operator passes it over, so it never says Updated.
+	EmptySelector bool
+	Updated       bool
+	Degraded      bool
 	// DegradedBy is the operator's explanation, if it gives one.
 	DegradedBy    string
 	DegradedSince time.Time
@@ -78,7 +78,7 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	if p.Selector, err = NewSelector(pool.Spec.NodeSelector); err != nil {
 		p.SelectorError = err.Error()
 	}
-	p.Abandoned = err == nil && pool.Spec.NodeSelector != nil && len(p.Selector.requirements) == 0
+	p.EmptySelector = err == nil && pool.Spec.NodeSelector != nil && len(p.Selector.requirements) == 0
 	for _, c := range pool.Status.Conditions {
 		if c.Status != corev1.ConditionTrue {
 			continue

@@ -36,9 +36,9 @@ func TestPlacement(t *testing.T) {
 		"master beats worker":           {Roles("master", "worker"), Pool("infra"), nodes.Pooled, "master"},
 		"custom beats worker":           {Roles("infra", "worker"), Pool("infra"), nodes.Pooled, "infra"},
 		"master beats custom":           {Roles("master", "infra"), Pool("infra"), nodes.Pooled, "master"},
-		"two customs":                   {Roles("gpu", "infra", "worker"), Pool("infra"), nodes.Contested, ""},
-		"two customs beat even master":  {Roles("master", "gpu", "infra"), Pool("infra"), nodes.Contested, ""},
-		"arbiter is a custom pool":      {Roles("arbiter", "gpu"), Pool("arbiter"), nodes.Contested, ""},
+		"two customs":                   {Roles("gpu", "infra", "worker"), Pool("infra"), nodes.MultiplePools, ""},
+		"two customs beat even master":  {Roles("master", "gpu", "infra"), Pool("infra"), nodes.MultiplePools, ""},
+		"arbiter is a custom pool":      {Roles("arbiter", "gpu"), Pool("arbiter"), nodes.MultiplePools, ""},
 		"control-plane alone":           {Roles("control-plane"), Pool("infra"), nodes.Unselected, ""},
 		"a role with a value":           {Label(nodes.RolePrefix+"worker", "true"), Pool("infra"), nodes.Unselected, ""},
 		"an empty selector":             {Roles("infra"), Pool("infra", Selects(&metav1.LabelSelector{})), nodes.Unselected, ""},
@@ -73,7 +73,7 @@ func TestMaskedLabelsLeaveThePoolUndetermined(t *testing.T) {
 			objects.FromDump = c.dump
 			snapshot := cluster.NewSnapshot(objects, nil, fixture.Now)
 			assert.Equal(t, c.want, groupOf(t, snapshot).Placement)
-			assert.Equal(t, c.want == nodes.Undetermined, snapshot.Coverage(nodes.PoolKind.Resource).IsGap())
+			assert.Equal(t, c.want == nodes.Undetermined, snapshot.Coverage(nodes.PoolKind.Resource).IsIncomplete())
 		})
 	}
 }

@@ -81,7 +81,7 @@ func (n Node) isOffTarget(pool Pool) bool {
 }
 
 // StuckSince returns when the first of some nodes was cordoned or stopped being ready. It is zero if none of them says.
-func (l *Layout) StuckSince(set Set) time.Time {
+func (l *Index) StuckSince(set Set) time.Time {
 	var first time.Time
 	for _, name := range set.Names(set.Count()) {
 		n := l.node(name)

@@ -28,8 +28,8 @@ type Decision struct {
 	Summary v1alpha1.Decision
 	// ForbiddenWrite is the effect of writing an override without the right to, or else zero.
 	ForbiddenWrite Effect
-	// WhyNoRight is set if the requester was asked for the right to override, and could not be shown to hold it.
-	WhyNoRight string
+	// WhyNotPermitted is set if the requester was asked for the right to override, and could not be shown to hold it.
+	WhyNotPermitted string
 	// OverrideFault says why an override that is present did not lift every block.
 	OverrideFault string
 	// Abstains is set if the guard should fail the call, and so leave the request to the API server.
@@ -38,10 +38,10 @@ type Decision struct {
 
 // Decide answers a request.
 func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
-	if request.Caller != Verified {
+	if request.Caller != VerifiedCaller {
 		snapshot = snapshot.Anonymous()
 	}
-	if request.Caller == Stranger {
+	if request.Caller == UnverifiedCaller {
 		request.Signatures = func() ([]corev1.ConfigMap, error) { return nil, errStranger }
 		request.MayOverride = func() (bool, error) { return false, errStranger }
 	}
@@ -55,7 +55,7 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		d.Verdict = p.judgeWrite(request.Update(), snapshot, nil)
 		p.applyOverride(&d, &request, snapshot)
 	}
-	if request.Caller == Stranger {
+	if request.Caller == UnverifiedCaller {
 		d.Verdict.withholdCauses()
 	}
 	d.Summary = d.summarize(&request)
@@ -103,7 +103,7 @@ func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.
 	waived, fault := request.waives(u)
 	if len(waived) > 0 && !d.checkRight(request) {
 		waived = nil
-		fault = d.WhyNoRight
+		fault = d.WhyNotPermitted
 	}
 	if len(waived) > 0 {
 		d.Verdict = p.judgeWrite(u, snapshot, waived)
@@ -163,11 +163,11 @@ func (d *Decision) checkRight(request *Request) bool {
 	held, err := request.MayOverride()
 	switch {
 	case err != nil:
-		d.WhyNoRight = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, Sanitized(err.Error()))
+		d.WhyNotPermitted = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, Sanitized(err.Error()))
 	case !held:
-		d.WhyNoRight = fmt.Sprintf("user %s lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants", user)
+		d.WhyNotPermitted = fmt.Sprintf("user %s lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants", user)
 	}
-	return d.WhyNoRight == ""
+	return d.WhyNotPermitted == ""
 }
 
 func (d *Decision) summarize(request *Request) v1alpha1.Decision {

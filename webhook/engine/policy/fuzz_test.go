@@ -67,7 +67,7 @@ func FuzzOverride(f *testing.F) {
 		pol, snapshot := c.View()
 		decision := pol.Decide(policy.Request{
 			Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: new(To("4.19.7"))}, Annotations: c.Version.Annotations,
-			Caller: policy.Verified, MayOverride: func() (bool, error) { return true, nil },
+			Caller: policy.VerifiedCaller, MayOverride: func() (bool, error) { return true, nil },
 		}, snapshot)
 
 		trim := strings.TrimSpace

@@ -23,7 +23,7 @@ func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []str
 		}
 		return v
 	}
-	v.meetsGate = u.MeetsGate(snapshot)
+	v.meetsGate = u.WaitsForUpgradeable(snapshot)
 	input := rules.Input{Update: u, Cluster: snapshot, Allowed: p.allowed, Calendar: p.calendar, ForbidForce: p.forbidForce, Enabled: p.enabled}
 	for _, rule := range p.enabled {
 		if rule.Concerns(u) {
@@ -32,7 +32,7 @@ func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []str
 	}
 	// What holds an update is a fact, and a reader has to know if the policy keeps a cause from being looked for.
 	for _, rule := range rules.All {
-		if u.Phase == update.Underway && rule.Concerns(u) && !p.Runs(rule.Name) {
+		if u.Phase == update.InProgress && rule.Concerns(u) && !p.Runs(rule.Name) {
 			v.Skipped = withGap(v.Skipped, rule.Name, "it is Disabled in the policy")
 		}
 	}
@@ -51,7 +51,7 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 	v.Findings = slices.Grow(v.Findings, len(findings))
 	for _, finding := range findings {
 		effect := Warns
-		if finding.Blocks || (setting.Strict && input.Phase != update.Underway) {
+		if finding.Blocks || (setting.Strict && input.Phase != update.InProgress) {
 			effect = blockEffect
 			blocks = true
 		}
@@ -59,12 +59,12 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 			Finding:       finding,
 			Effect:        effect,
 			auditedByRule: setting.Mode == v1alpha1.Audit,
-			underway:      input.Phase == update.Underway,
+			underway:      input.Phase == update.InProgress,
 		})
 	}
 
 	switch {
-	case !coverage.IsGap():
+	case !coverage.IsIncomplete():
 	case p.maySkip(rule) && coverage.Why != rules.NoTarget:
 		v.Skipped = withGap(v.Skipped, rule.Name, coverage.Why)
 	default:
@@ -132,7 +132,7 @@ func stricter(a, b Effect) Effect {
 
 func effectOfBlock(u update.Update, mode v1alpha1.Mode, waived bool) Effect {
 	switch {
-	case u.Phase == update.Underway: // No mode changes what holds an update.
+	case u.Phase == update.InProgress: // No mode changes what holds an update.
 		return Blocks
 	case waived:
 		return Overridden

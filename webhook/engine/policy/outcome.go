@@ -27,9 +27,9 @@ func (v *Verdict) Outcome() Outcome {
 	switch {
 	case v.Hosted:
 		return Hosted
-	case v.Update.Phase == update.Underway && len(v.Findings) > 0 && len(v.Gaps) == 0: // There is no request left to refuse.
+	case v.Update.Phase == update.InProgress && len(v.Findings) > 0 && len(v.Gaps) == 0: // There is no request left to refuse.
 		return Warned
-	case v.Update.Phase == update.Underway && len(v.Gaps) > 0:
+	case v.Update.Phase == update.InProgress && len(v.Gaps) > 0:
 		return NotChecked
 	case v.hasFinding(Blocks):
 		return Blocked

@@ -39,7 +39,7 @@ func write(t *rapid.T, c *Cluster) policy.Request {
 	asked := random.Request(t, c)
 	return policy.Request{
 		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &asked}, Annotations: random.Override(t, c, asked),
-		Time: c.Now, Caller: policy.Verified,
+		Time: c.Now, Caller: policy.VerifiedCaller,
 		Signatures:  func() ([]corev1.ConfigMap, error) { return nil, nil },
 		MayOverride: func() (bool, error) { return true, nil },
 	}

@@ -15,9 +15,9 @@ type Caller int
 
 // The callers.
 const (
-	Stranger   Caller = iota // the review lacks the ClusterVersion's UID
-	Unverified               // the guard has not been able to read that UID
-	Verified                 // the review has it
+	UnverifiedCaller   Caller = iota // the review lacks the ClusterVersion's UID
+	UnverifiableCaller               // the guard has not been able to read that UID
+	VerifiedCaller                   // the review has it
 )
 
 // Request is a write to the ClusterVersion.

@@ -12,7 +12,7 @@ import (
 
 // Standing is a verdict on an update that no one is asking for at the moment.
 type Standing struct {
-	Occasion update.Occasion
+	Type update.Type
 	// State and Pools are set for the update under way.
 	State string
 	Pools []v1alpha1.PoolProgress
@@ -23,7 +23,7 @@ type Standing struct {
 func (p *Policy) Standing(cv *configv1.ClusterVersion, signatures update.Signatures, snapshot *cluster.Snapshot) []Standing {
 	var verdicts []Standing
 	for _, likely := range update.LikelyUpdates(cv, signatures, p.allowed) {
-		verdicts = append(verdicts, Standing{Occasion: likely.Occasion, Verdict: p.Judge(likely.Update, snapshot, nil)})
+		verdicts = append(verdicts, Standing{Type: likely.Type, Verdict: p.Judge(likely.Update, snapshot, nil)})
 	}
 	return verdicts
 }

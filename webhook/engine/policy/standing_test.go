@@ -27,7 +27,7 @@ func TestStandingVerdictsJudgeTheNewestOfferThatIsAllowed(t *testing.T) {
 		pol, snapshot := c.View()
 		var got []string
 		for _, verdict := range pol.Standing(c.Version, nil, snapshot) {
-			got = append(got, fmt.Sprint(verdict.Occasion, " ", verdict.Update.Name(), " ", verdict.Outcome().Answer()))
+			got = append(got, fmt.Sprint(verdict.Type, " ", verdict.Update.Name(), " ", verdict.Outcome().Answer()))
 		}
 		assert.Equal(t, want, got, allowed)
 	}

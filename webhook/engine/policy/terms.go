@@ -7,8 +7,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
 )
 
-// Terms are what the command line may ask of a policy beyond its spec. The webhook has none.
-type Terms struct {
+// Options are what the command line may ask of a policy beyond its spec. The webhook has none.
+type Options struct {
 	// At is the time by which exemptions are in force or have expired, however old the cluster's data is.
 	// The zero time stands for the present.
 	At time.Time
@@ -16,8 +16,8 @@ type Terms struct {
 	AllowMissing []string
 }
 
-// On returns the policy as it applies on those terms.
-func (p *Policy) On(terms Terms, now time.Time) *Policy {
+// With returns the policy as it applies on those terms.
+func (p *Policy) With(terms Options, now time.Time) *Policy {
 	applied := *p
 	applied.allowMissing = terms.AllowMissing
 	applied.exemptions = nil

@@ -170,7 +170,7 @@ func (s *Status) whyUnknown(snapshot *cluster.Snapshot) string {
 		return "this cluster has a hosted control plane, which is updated from its management cluster"
 	case s.Update.Current.IsZero():
 		return "the ClusterVersion's status gives no current version"
-	case coverage.IsGap() && !isShownByPart:
+	case coverage.IsIncomplete() && !isShownByPart:
 		return policy.Sanitized(coverage.Why)
 	case s.State == Complete && !slices.ContainsFunc(snapshot.Nodes, func(g *nodes.Group) bool { return !g.Joining }):
 		return "no node has the machine-config operator's annotations"
@@ -211,10 +211,10 @@ func (s *Status) Ahead() []policy.Finding {
 
 // Standing returns the status as the standing verdict on the update under way.
 func (s *Status) Standing() policy.Standing {
-	standing := policy.Standing{Occasion: update.UpdateInProgress, Verdict: s.Verdict, State: string(s.State), Pools: s.Pools}
+	standing := policy.Standing{Type: update.UpdateInProgress, Verdict: s.Verdict, State: string(s.State), Pools: s.Pools}
 	if s.Pending {
 		standing.Update = s.requested
-		standing.Update.Phase = update.Underway
+		standing.Update.Phase = update.InProgress
 	}
 	return standing
 }

@@ -25,8 +25,8 @@ func (m Minor) Before(other Minor) bool {
 	return m.Y < other.Y
 }
 
-// OnTrain reports whether the minor's major is a known one. Steps and skew limits mean nothing otherwise.
-func (m Minor) OnTrain() bool { return m.X == 4 || m.X == 5 }
+// IsKnown reports whether the minor's major is a known one. Steps and skew limits mean nothing otherwise.
+func (m Minor) IsKnown() bool { return m.X == 4 || m.X == 5 }
 
 // StepsFrom counts the steps along the release train from an earlier minor to m.
 func (m Minor) StepsFrom(earlier Minor) int { return m.step() - earlier.step() }

@@ -10,7 +10,7 @@ import (
 // may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
 var AllowedVersions = Rule{
 	Name:    "allowed-versions",
-	phases:  update.Requested | update.Ahead,
+	phases:  update.Requested | update.LaterHop,
 	needs:   thePolicy,
 	applies: func(in Input) bool { return in.Allowed != nil },
 	find:    findDisallowedVersion,

@@ -18,7 +18,7 @@ import (
 var BlockedDrain = Rule{
 	Name:      "blocked-drain",
 	Exempts:   Nodes | Objects,
-	phases:    update.Requested | update.Underway,
+	phases:    update.Requested | update.InProgress,
 	needs:     slices.Concat(drain.Kinds, nodes.Kinds),
 	uses:      kinds{cluster.ValidatingWebhookKind.Resource},
 	leavesOut: unjudgedNamespaces,
@@ -44,13 +44,13 @@ func unjudgedNamespaces(in Input) string {
 func (in Input) drained(set nodes.Set) nodes.Set {
 	return set.NotExemptFrom(in.rule).Where(func(g *nodes.Group) bool {
 		pool := in.Cluster.Pool(g.Pool)
-		return g.MayBeDrained() && in.HasYetToReach(g, pool) && (!pool.Paused || in.Phase == update.Underway)
+		return g.MayBeDrained() && in.HasYetToReach(g, pool) && (!pool.Paused || in.Phase == update.InProgress)
 	})
 }
 
 func findBlockedDrains(in Input) []Finding {
 	findings := findObstacles(in)
-	if in.Phase == update.Underway {
+	if in.Phase == update.InProgress {
 		return slices.Concat(findings, findUnreleased(in, findings), findUndyingPods(in))
 	}
 	return findings
@@ -59,14 +59,14 @@ func findBlockedDrains(in Input) []Finding {
 func findObstacles(in Input) []Finding {
 	var findings []Finding
 	for _, obstacle := range in.Cluster.Drains.Obstacles {
-		if in.Phase == update.Underway {
+		if in.Phase == update.InProgress {
 			if finding, holds := findHeldDrains(in, obstacle); holds {
 				findings = append(findings, finding)
 				continue
 			}
 		}
 		set := in.drained(obstacle.Nodes)
-		certain := in.drained(obstacle.Certain)
+		certain := in.drained(obstacle.CertainNodes)
 		var consequence string
 		switch {
 		case obstacle.Cause == drain.PodsUnread:
@@ -94,13 +94,13 @@ func findObstacles(in Input) []Finding {
 // describeDoubt says what may yet clear an obstacle, as the end of a sentence.
 func describeDoubt(o drain.Obstacle) string {
 	switch {
-	case o.Doubt == drain.OperatorMayStepIn:
+	case o.Certainty == drain.OperatorMayRelease:
 		return ", though an operator owns the workload and may step in"
-	case o.Doubt == drain.OverlapMayEnd:
+	case o.Certainty == drain.OverlapMayEnd:
 		return ", though an operator may release its own budget"
-	case o.Doubt == drain.MayEnd && o.Product != nil && o.Product.GuardsData:
+	case o.Certainty == drain.MayEnd && o.Product != nil && o.Product.ProtectsData:
 		return ", until " + o.Product.Name + " is healthy"
-	case o.Doubt == drain.MayEnd:
+	case o.Certainty == drain.MayEnd:
 		return ", though the pods may end by themselves"
 	default:
 		return ""
@@ -116,21 +116,21 @@ func poolsOf(set nodes.Set) string {
 }
 
 func objectsOf(o drain.Obstacle) []string {
-	if o.Machine != nil {
-		return []string{o.Machine.String()}
+	if o.VM != nil {
+		return []string{o.VM.String()}
 	}
-	names := make([]string, len(o.Budgets))
-	for i, budget := range o.Budgets {
+	names := make([]string, len(o.PDBs))
+	for i, budget := range o.PDBs {
 		names[i] = budget.ID
 	}
 	return names
 }
 
 func describeObstacle(o drain.Obstacle, objects []string) string {
-	if o.Machine != nil {
+	if o.VM != nil {
 		return describeMachine(o)
 	}
-	b := o.Budgets[0]
+	b := o.PDBs[0]
 	budget := "disruption budget " + objects[0] + inBrackets(limitOf(b))
 	switch {
 	case o.Cause == drain.Overlap:
@@ -138,7 +138,7 @@ func describeObstacle(o drain.Obstacle, objects []string) string {
 			text.List(objects, len(objects)), text.Count(o.Pods, "pod"))
 	case o.Cause == drain.NoStandby:
 		return fmt.Sprintf("disruption budget %s holds the primary of database %s, which has no ready instance on another node to switch over to", b, b.Database)
-	case o.Cause == drain.NowhereToGo:
+	case o.Cause == drain.NoOtherNode:
 		return budget + " cannot spare all its pods on one node, and their node selector, affinity and tolerations admit no other"
 	case o.Cause == drain.NotYetReleased:
 		return budget + " allows no eviction, and " + o.Product.Name + " has not released it"
@@ -146,7 +146,7 @@ func describeObstacle(o drain.Obstacle, objects []string) string {
 		return budget + " seems to allow no eviction at all, and its pods could not be read"
 	case o.Cause == drain.AtLimit:
 		return fmt.Sprintf("%s allows no eviction while only %d of its %s %s healthy", budget, b.Healthy, text.Count(o.Pods, "pod"), pick(b.Healthy, "is", "are"))
-	case o.Cause == drain.NoSlack:
+	case o.Cause == drain.NoDisruptionsAllowed:
 		return fmt.Sprintf("%s allows no eviction even with %s healthy", budget, pick(o.Pods, "its one pod", fmt.Sprintf("all its %d pods", o.Pods)))
 	case b.SyncFailure != "":
 		return budget + " allows no eviction, because its pods cannot be counted" + inBrackets(b.SyncFailure)
@@ -158,18 +158,18 @@ func describeObstacle(o drain.Obstacle, objects []string) string {
 }
 
 func describeMachine(o drain.Obstacle) string {
-	machine := "virtual machine " + o.Machine.String()
+	machine := "virtual machine " + o.VM.String()
 	switch o.Cause {
-	case drain.NowhereToGo:
+	case drain.NoOtherNode:
 		return machine + " is to live-migrate, and no other node suits its selector, affinity, tolerations and CPU"
 	case drain.NotYetReleased:
 		return machine + " has not migrated"
 	default:
-		return machine + " must live-migrate and cannot" + inBrackets(o.Machine.Reason)
+		return machine + " must live-migrate and cannot" + inBrackets(o.VM.Reason)
 	}
 }
 
-func limitOf(b *drain.Budget) string {
+func limitOf(b *drain.PDB) string {
 	switch {
 	case b.MinAvailable != nil:
 		return "minAvailable: " + b.MinAvailable.String()

@@ -14,27 +14,27 @@ const maxAddedReplicas = 2
 
 // clearObstacle gives the choices that a workload's owner has, the least drastic first. None deletes anything.
 func clearObstacle(o drain.Obstacle) Fix {
-	if o.Machine != nil {
+	if o.VM != nil {
 		return freeMachine(o)
 	}
-	b := o.Budgets[0]
-	haveOneOwner := !slices.ContainsFunc(o.Budgets, func(other *drain.Budget) bool { return other.Operator != b.Operator })
+	b := o.PDBs[0]
+	haveOneOwner := !slices.ContainsFunc(o.PDBs, func(other *drain.PDB) bool { return other.Operator != b.Operator })
 	ownedByProduct := o.Product != nil && haveOneOwner
 	switch {
-	case o.Cause == drain.NowhereToGo:
+	case o.Cause == drain.NoOtherNode:
 		return makeRoom(o)
-	case ownedByProduct && o.Product.GuardsData:
+	case ownedByProduct && o.Product.ProtectsData:
 		return askProduct(o)
 	case o.Cause == drain.Overlap:
 		var names []string
-		for _, budget := range o.Budgets {
+		for _, budget := range o.PDBs {
 			names = append(names, budget.Name)
 		}
 		return Fix{{
 			Text:    "have the workload's owner narrow the selectors until each pod has one budget:",
 			Command: onObjects("edit", "poddisruptionbudget", b.Namespace, names),
 		}}
-	case o.Cause == drain.NoStandby && len(o.Certain) > 0:
+	case o.Cause == drain.NoStandby && len(o.CertainNodes) > 0:
 		patch := onObject("patch", "clusters.postgresql.cnpg.io", b.Namespace, b.Database)
 		return Fix{
 			{Text: "the database's owner can add an instance:", Command: patch +
@@ -71,9 +71,9 @@ func clearObstacle(o drain.Obstacle) Fix {
 
 // askProduct gives a known product's own advice.
 func askProduct(o drain.Obstacle) Fix {
-	b := o.Budgets[0]
+	b := o.PDBs[0]
 	switch {
-	case o.Product.KeepsAnEdit:
+	case o.Product.KeepsPDBEdits:
 		relax := relaxBudget(b, o.Workload)
 		relax.Text = o.Product.Advice + ". Until then, " + relax.Text
 		return Fix{relax}
@@ -84,19 +84,19 @@ func askProduct(o drain.Obstacle) Fix {
 	}
 }
 
-func describeOperator(b *drain.Budget) string {
+func describeOperator(b *drain.PDB) string {
 	return onObject("describe", strings.ToLower(b.Operator.Kind)+"."+b.Operator.Group, b.Namespace, b.Operator.Name)
 }
 
 func makeRoom(o drain.Obstacle) Fix {
-	b := o.Budgets[0]
+	b := o.PDBs[0]
 	return Fix{{
 		Text:    "add a node that the pods may run on, or have the workload's owner widen their selector, affinity or tolerations. To see the pods:",
 		Command: getPods(b.Namespace, b.Selector),
 	}}
 }
 
-func giveSlack(b *drain.Budget, w drain.Workload) Fix {
+func giveSlack(b *drain.PDB, w drain.Workload) Fix {
 	relax := relaxBudget(b, w)
 	scale, canScale := addReplicas(b, w)
 	if !canScale {
@@ -107,11 +107,11 @@ func giveSlack(b *drain.Budget, w drain.Workload) Fix {
 	return Fix{scale, relax}
 }
 
-func isScalable(b *drain.Budget, w drain.Workload) bool {
+func isScalable(b *drain.PDB, w drain.Workload) bool {
 	return w.Ownerless == 0 && b.SyncFailure == "" && !w.Unscalable
 }
 
-func relaxBudget(b *drain.Budget, w drain.Workload) Step {
+func relaxBudget(b *drain.PDB, w drain.Workload) Step {
 	// Only a whole minAvailable needs no controller to count by. It must leave room for every pod that is not replaced.
 	spec := `"minAvailable":null,"maxUnavailable":1`
 	relax := "let one pod go at a time"
@@ -130,13 +130,13 @@ func relaxBudget(b *drain.Budget, w drain.Workload) Step {
 }
 
 // addReplicas returns the step that gives the budget slack by a few more replicas, if there is one.
-func addReplicas(b *drain.Budget, w drain.Workload) (Step, bool) {
+func addReplicas(b *drain.PDB, w drain.Workload) (Step, bool) {
 	if !isScalable(b, w) || len(w.Controllers) != 1 {
 		return Step{}, false
 	}
 	controller := w.Controllers[0]
 	for replicas := w.Pods + 1; replicas <= w.Pods+maxAddedReplicas; replicas++ {
-		if b.HasSlackAt(replicas) {
+		if b.AllowsDisruptionAt(replicas) {
 			scale := onObject("scale", strings.ToLower(controller.Kind), b.Namespace, controller.Name)
 			return Step{
 				Text: "the workload's owner can add replicas, if it supports that:",
@@ -149,9 +149,9 @@ func addReplicas(b *drain.Budget, w drain.Workload) (Step, bool) {
 }
 
 func freeMachine(o drain.Obstacle) Fix {
-	m := o.Machine
+	m := o.VM
 	describe := onObject("describe", "virtualmachineinstance", m.Namespace, m.Name)
-	if o.Cause == drain.NowhereToGo {
+	if o.Cause == drain.NoOtherNode {
 		return Fix{{Text: "add a node that suits it, or have its owner shut it down before the update. To see what it asks for:", Command: describe}}
 	}
 	if o.Cause == drain.NotYetReleased {

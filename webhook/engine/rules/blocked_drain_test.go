@@ -191,7 +191,7 @@ func TestADumpThatShowsVirtualMachinesAndHoldsNoneIsNotPassed(t *testing.T) {
 	} {
 		c := New("4.18.20", sign)
 		objects := c.Trimmed()
-		delete(objects.Listings, drain.MachineKind.Resource)
+		delete(objects.Listings, drain.VMKind.Resource)
 		pol, _ := c.View()
 		assert.Equal(t, []string{"blocked-drain"}, new(pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)).NotChecked(), name)
 	}

@@ -21,7 +21,7 @@ const (
 func findHeldDrains(in Input, o drain.Obstacle) (Finding, bool) {
 	var names []string
 	for _, work := range in.Cluster.Working {
-		doubt, holds := o.DoubtOn(work.Node)
+		doubt, holds := o.CertaintyOn(work.Node)
 		period := drainPeriod
 		if doubt >= drain.MayEnd {
 			period = releasePeriod
@@ -60,7 +60,7 @@ func findUnreleased(in Input, found []Finding) []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, o := range in.Cluster.Drains.Awaited() {
+	for _, o := range in.Cluster.Drains.AwaitingRelease() {
 		finding, holds := findHeldDrains(in, o)
 		if holds && !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Objects, finding.Objects) }) {
 			findings = append(findings, finding)
@@ -75,7 +75,7 @@ func findUndyingPods(in Input) []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, pod := range drain.UndyingPods(in.Cluster.Listings, in.At) {
+	for _, pod := range drain.TerminatingPods(in.Cluster.Listings, in.At) {
 		node := in.drained(in.Cluster.Named([]string{pod.Node}))
 		if len(node) == 0 {
 			continue

@@ -15,7 +15,7 @@ import (
 var blockingWebhook = Rule{
 	Name:    "blocking-webhook",
 	Exempts: Objects,
-	phases:  update.Requested | update.Underway,
+	phases:  update.Requested | update.InProgress,
 	needs:   cluster.WebhookKinds,
 	uses:    kinds{cluster.OperatorKind.Resource},
 	find:    findBlockingWebhooks,
@@ -24,7 +24,7 @@ var blockingWebhook = Rule{
 func findBlockingWebhooks(in Input) []Finding {
 	var findings []Finding
 	for _, hook := range in.Cluster.Webhooks.Risky {
-		if in.Phase == update.Underway && hook.Backend != cluster.BackendDead {
+		if in.Phase == update.InProgress && hook.Backend != cluster.BackendUnavailable {
 			continue
 		}
 		var needs []string
@@ -34,7 +34,7 @@ func findBlockingWebhooks(in Input) []Finding {
 		// Only the writes of a drain can be uncertain, and those come last. So if any are certain, the first are.
 		first := hook.Dependents[0]
 		findings = append(findings, Finding{
-			Blocks: hook.Backend == cluster.BackendDead && first.Certain && in.IsMinor(),
+			Blocks: hook.Backend == cluster.BackendUnavailable && first.Certain && in.IsMinor(),
 			Message: fmt.Sprintf("webhook %s of %s %s must answer before %s. %s",
 				hook.Name, hook.Kind, hook.Configuration, strings.Join(needs, ", and before "), describeBackend(hook, first.Writes[0])),
 			Fix:     unblockWebhook(hook),
@@ -51,7 +51,7 @@ func describeDependent(d cluster.Dependent) string {
 	}
 	what := strings.Join(writes, " or ")
 	switch {
-	case d.Reach == cluster.OnNodes:
+	case d.Scope == cluster.OnNodes:
 		return what
 	case len(d.Namespaces) == 0:
 		return what + " in any namespace, the platform's included"
@@ -63,10 +63,10 @@ func describeDependent(d cluster.Dependent) string {
 func describeBackend(hook cluster.RiskyWebhook, write *cluster.Write) string {
 	const mustStayUp = "It has to stay up through every drain, or the update stops."
 	switch hook.Backend {
-	case cluster.BackendDead:
-		return fmt.Sprintf("Its Service %s has no ready endpoint, so %s.", hook.Service, write.Halt)
+	case cluster.BackendUnavailable:
+		return fmt.Sprintf("Its Service %s has no ready endpoint, so %s.", hook.Service, write.Consequence)
 	case cluster.BackendRestarting:
-		return fmt.Sprintf("Its Service %s has only just lost its last ready endpoint. If that lasts, %s.", hook.Service, write.Halt)
+		return fmt.Sprintf("Its Service %s has only just lost its last ready endpoint. If that lasts, %s.", hook.Service, write.Consequence)
 	case cluster.BackendUnknown:
 		return mustStayUp + " Whether it is up now is not known."
 	default:
@@ -76,11 +76,11 @@ func describeBackend(hook cluster.RiskyWebhook, write *cluster.Write) string {
 
 func unblockWebhook(hook cluster.RiskyWebhook) Fix {
 	spare := "set its failurePolicy to Ignore:"
-	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Reach != cluster.InPlatform }) {
+	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Scope != cluster.InPlatform }) {
 		spare = "have its namespaceSelector leave out the openshift-* namespaces, or " + spare
 	}
 	edit := text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration)
-	if hook.Backend != cluster.BackendDead && hook.Backend != cluster.BackendRestarting {
+	if hook.Backend != cluster.BackendUnavailable && hook.Backend != cluster.BackendRestarting {
 		return Fix{{Text: "see that it has replicas on several nodes. Or " + spare, Command: edit}}
 	}
 	return Fix{

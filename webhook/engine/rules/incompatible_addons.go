@@ -14,7 +14,7 @@ var incompatibleAddons = Rule{
 	Name:      "incompatible-addons",
 	Exempts:   Objects,
 	OnlyWarns: true,
-	phases:    update.Requested | update.Ahead,
+	phases:    update.Requested | update.LaterHop,
 	needs:     kinds{cluster.AddonKind.Resource},
 	find:      findIncompatibleAddons,
 }
@@ -27,7 +27,7 @@ func findIncompatibleAddons(in Input) []Finding {
 			continue
 		case addon.Fault != "" && in.IsPatch(): // A limit that cannot be read holds back only minor updates.
 			continue
-		case in.Phase == update.Ahead && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
+		case in.Phase == update.LaterHop && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
 			continue
 		}
 		message := fmt.Sprintf("operator %s supports OpenShift only up to %s, so not %s.", addon, addon.Newest, in.Target)
@@ -48,6 +48,6 @@ func findIncompatibleAddons(in Input) []Finding {
 
 // supports compares steps along the release train where it can, since 4.23 and 5.0 are the same step.
 func supports(addon *cluster.Addon, minor release.Minor) bool {
-	sameStep := addon.Newest.OnTrain() && minor.StepsFrom(addon.Newest) == 0
+	sameStep := addon.Newest.IsKnown() && minor.StepsFrom(addon.Newest) == 0
 	return addon.Fault == "" && (sameStep || !addon.Newest.Before(minor))
 }

@@ -14,11 +14,11 @@ import (
 var KubeletSkew = Rule{
 	Name:    "kubelet-skew",
 	Exempts: Nodes,
-	phases:  update.Requested | update.Underway,
+	phases:  update.Requested | update.InProgress,
 	needs:   kinds{nodes.NodeKind.Resource},
 	uses:    kinds{nodes.PoolKind.Resource},
 	lacks: func(in Input) string {
-		if !in.Target.Minor().OnTrain() {
+		if !in.Target.Minor().IsKnown() {
 			return "the skew limits of " + in.Target.Minor().String() + " are not known"
 		}
 		return ""
@@ -27,7 +27,7 @@ var KubeletSkew = Rule{
 }
 
 func findKubeletSkew(in Input) []Finding {
-	if in.Phase == update.Underway {
+	if in.Phase == update.InProgress {
 		return findPinnedKubelets(in)
 	}
 	oldest := in.Target.Minor().OldestKubelet()
@@ -68,7 +68,7 @@ func catchUp(in Input, set, stuck nodes.Set) Fix {
 	group := set[0]
 	pool := in.Cluster.Pool(group.Pool)
 	switch {
-	case in.Current.Minor().OnTrain() && set.OldestKubelet() >= in.Current.Minor().Kubernetes():
+	case in.Current.Minor().IsKnown() && set.OldestKubelet() >= in.Current.Minor().Kubernetes():
 		return Fix{{Text: fmt.Sprintf("no kubelet can be newer while the cluster is on %s. Update one minor at a time, %s first.",
 			in.Current.Minor(), in.Current.Minor().Next())}}
 	case group.OS == nodes.Windows:

@@ -21,7 +21,7 @@ func findMinorSkip(in Input) []Finding {
 		return nil
 	}
 	completed := in.LastCompleted()
-	if !completed.Minor().OnTrain() {
+	if !completed.Minor().IsKnown() {
 		return []Finding{{
 			Blocks:  true,
 			Message: fmt.Sprintf("the cluster's history shows no Completed release that %s could follow.", in.Target),

@@ -31,14 +31,14 @@ func findNotRecommended(in Input) []Finding {
 		return findRiskyMinor(in)
 	}
 	var cannotStart string
-	if in.Request.Image == "" && !in.IsOffered() {
+	if in.Request.Image == "" && !in.IsRecommended() {
 		cannotStart = " A request for it that states no image cannot start."
 	}
 	advice, conditional := adviceOn(in, in.Target)
 	switch {
 	case advice != "":
 		return []Finding{{Message: "the cluster does not recommend " + in.Target.String() + advice + cannotStart, Fix: weighRisk()}}
-	case conditional, in.IsOffered(), in.ChangesGraph, in.Condition(configv1.RetrievedUpdates, configv1.ConditionTrue) == nil:
+	case conditional, in.IsRecommended(), in.ChangesGraph, in.Condition(configv1.RetrievedUpdates, configv1.ConditionTrue) == nil:
 		return nil
 	default:
 		return []Finding{{

@@ -30,12 +30,12 @@ var notUpgradeable = Rule{
 
 func findNotUpgradeable(in Input) []Finding {
 	var findings []Finding
-	for _, operator := range in.Cluster.Operators.Objecting {
+	for _, operator := range in.Cluster.Operators.NotUpgradeable {
 		findings = append(findings, objection(in, operator))
 	}
 	condition := in.NotUpgradeable()
 	switch {
-	case in.ConditionStands(in.Cluster):
+	case in.IsNotUpgradeable(in.Cluster):
 		return append(findings, standingCondition(in, condition))
 	case condition != nil && len(findings) == 0:
 		return []Finding{laggingCondition(in, condition)}
@@ -48,7 +48,7 @@ func objection(in Input, operator cluster.Operator) Finding {
 	return Finding{
 		Blocks: true,
 		Message: fmt.Sprintf("cluster operator %s is not ready for %s: it reports %s: %s",
-			operator.Name, in.Target, upgradeableFalse(operator.Objection.Reason), messageOrNone(operator.Objection.Message)),
+			operator.Name, in.Target, upgradeableFalse(operator.NotUpgradeable.Reason), messageOrNone(operator.NotUpgradeable.Message)),
 		Fix: Fix{{
 			Text:    "resolve what the operator reports, until this no longer shows Upgradeable=False:",
 			Command: text.Command("oc", "describe", "clusteroperator", operator.Name),
@@ -67,10 +67,10 @@ func messageOrNone(message string) string {
 
 func laggingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
 	message := "the cluster still reports " + upgradeableFalse(condition.Reason) + ", but the cause has cleared. It looks again when a request is stored."
-	if open, _ := in.Cluster.OpenGates(in.Current.Minor()); len(open) > 0 {
+	if open, _ := in.Cluster.PendingGates(in.Current.Minor()); len(open) > 0 {
 		return Finding{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}
 	}
-	if in.Cluster.Coverage(cluster.OperatorKind.Resource).IsGap() {
+	if in.Cluster.Coverage(cluster.OperatorKind.Resource).IsIncomplete() {
 		return Finding{
 			Message: message,
 			Fix:     Fix{{Text: "make sure that no operator reports Upgradeable=False meanwhile:", Command: "oc describe clusteroperators"}},
@@ -86,7 +86,7 @@ func laggingCondition(in Input, condition *configv1.ClusterOperatorStatusConditi
 }
 
 func standingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
-	open, known := in.Cluster.OpenGates(in.Current.Minor())
+	open, known := in.Cluster.PendingGates(in.Current.Minor())
 	fix := acknowledge(open)
 	explanation := messageOrNone(condition.Message)
 	switch {

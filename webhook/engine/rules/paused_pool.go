@@ -70,10 +70,10 @@ func obstaclesIn(in Input, pool string) []drain.Obstacle {
 	var certain, others []drain.Obstacle
 	for _, o := range in.Cluster.Drains.Obstacles {
 		o.Nodes = o.Nodes.InPool(pool).NotExemptFrom(in.rule)
-		o.Certain = o.Certain.InPool(pool).NotExemptFrom(in.rule)
+		o.CertainNodes = o.CertainNodes.InPool(pool).NotExemptFrom(in.rule)
 		switch {
 		case len(o.Nodes) == 0 || in.exemptsAll(objectsOf(o)):
-		case len(o.Certain) > 0:
+		case len(o.CertainNodes) > 0:
 			certain = append(certain, o)
 		default:
 			others = append(others, o)
@@ -86,7 +86,7 @@ func obstaclesIn(in Input, pool string) []drain.Obstacle {
 func describeWaiting(obstacles []drain.Obstacle) string {
 	first := obstacles[0]
 	verb := "may"
-	if len(first.Certain) > 0 {
+	if len(first.CertainNodes) > 0 {
 		verb = "will"
 	}
 	words := "a drain " + verb + " stop, because " + describeObstacle(first, objectsOf(first)) + "."

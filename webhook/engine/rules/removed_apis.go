@@ -18,7 +18,7 @@ var removedAPIs = Rule{
 	Name:      "removed-apis",
 	Exempts:   Objects,
 	OnlyWarns: true,
-	phases:    update.Requested | update.Ahead,
+	phases:    update.Requested | update.LaterHop,
 	targets:   minorTargets,
 	needs:     kinds{cluster.APIUseKind.Resource},
 	lacks:     lacksStatus,

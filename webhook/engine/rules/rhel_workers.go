@@ -13,7 +13,7 @@ import (
 var rhelWorkers = Rule{
 	Name:    "rhel-workers",
 	Exempts: Nodes,
-	phases:  update.Requested | update.Underway | update.Ahead,
+	phases:  update.Requested | update.InProgress | update.LaterHop,
 	needs:   kinds{nodes.NodeKind.Resource},
 	find:    findRHELWorkers,
 }
@@ -22,7 +22,7 @@ var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
 
 func findRHELWorkers(in Input) []Finding {
 	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.RHEL })
-	if in.Phase == update.Underway {
+	if in.Phase == update.InProgress {
 		return findRHELLeftBehind(in, set)
 	}
 	if len(set) == 0 {

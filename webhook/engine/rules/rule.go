@@ -107,7 +107,7 @@ func (r Rule) Run(in Input) ([]Finding, kind.Coverage) {
 			coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: why})
 		}
 	}
-	if !r.Exempts.Has(Nodes) || in.Phase == update.Underway {
+	if !r.Exempts.Has(Nodes) || in.Phase == update.InProgress {
 		return r.findings(in), coverage
 	}
 	return cluster.Memoized(in.Cluster, questionOf(in), func() []Finding { return r.findings(in) }), coverage

@@ -18,7 +18,7 @@ import (
 var StalledPool = Rule{
 	Name:    "stalled-pool",
 	Exempts: Nodes | Objects,
-	phases:  update.Requested | update.Underway,
+	phases:  update.Requested | update.InProgress,
 	needs:   nodes.Kinds,
 	find:    findStalledPools,
 }
@@ -42,7 +42,7 @@ func (s *stall) add(serious bool, sentence string, fix ...Step) {
 }
 
 // isCatchingUp reports whether the cluster's own update is over, so that only the pools that still follow it can stall.
-func (in Input) isCatchingUp() bool { return in.Phase == update.Underway && !in.IsUnfinished() }
+func (in Input) isCatchingUp() bool { return in.Phase == update.InProgress && !in.IsUnfinished() }
 
 func findStalledPools(in Input) []Finding {
 	var findings []Finding
@@ -56,7 +56,7 @@ func findStalledPools(in Input) []Finding {
 	if len(dead) > 0 && !in.isCatchingUp() {
 		states, fix := describeStuck(dead)
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor() || in.Phase == update.Underway,
+			Blocks:  in.IsMinor() || in.Phase == update.InProgress,
 			Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target),
 			Fix:     fix,
 			Nodes:   dead,
@@ -67,7 +67,7 @@ func findStalledPools(in Input) []Finding {
 }
 
 func stallOf(in Input, pool nodes.Pool, members nodes.Set) (Finding, bool) {
-	mayBlock := in.IsMinor() || in.Phase == update.Underway
+	mayBlock := in.IsMinor() || in.Phase == update.InProgress
 	if in.isCatchingUp() {
 		if !slices.ContainsFunc(Awaited(members), func(g *nodes.Group) bool { return in.HasYetToReach(g, pool) }) {
 			return Finding{}, false
@@ -92,14 +92,14 @@ func stallOf(in Input, pool nodes.Pool, members nodes.Set) (Finding, bool) {
 }
 
 func (in Input) stuckSince(set nodes.Set) time.Time {
-	if in.Phase != update.Underway {
+	if in.Phase != update.InProgress {
 		return time.Time{}
 	}
 	return in.Cluster.StuckSince(set)
 }
 
 func (in Input) degradedSince(pool nodes.Pool) time.Time {
-	if in.Phase != update.Underway {
+	if in.Phase != update.InProgress {
 		return time.Time{}
 	}
 	return pool.DegradedSince
@@ -110,7 +110,7 @@ func (s *stall) addSettings(in Input, pool nodes.Pool) {
 	if pool.Degraded {
 		s.add(true, degraded(in, pool), onPool("repair what the pool reports", "describe", pool.Name))
 	}
-	if pool.Required && pool.Abandoned {
+	if pool.Required && pool.EmptySelector {
 		s.add(true, fmt.Sprintf("pool %s has an empty nodeSelector, so it never says Updated, and the update to %s cannot complete without it.", pool.Name, in.Target),
 			onPool("give it a nodeSelector, or remove its label required-for-upgrade", "edit", pool.Name))
 	}
@@ -160,7 +160,7 @@ func (s *stall) addStuckNodes(in Input, pool nodes.Pool, members nodes.Set) {
 	}
 	maxUnavailable, _ := pool.MaxUnavailable() // An invalid one has been reported by addSettings.
 	lasting := stuck.Where(staysStuck).Count()
-	underway := in.Phase == update.Underway
+	underway := in.Phase == update.InProgress
 	left := Awaited(members).Where(func(g *nodes.Group) bool { return !in.HasUpdated(g) })
 	switch {
 	case pool.Required && (lasting > 0 || !underway): // While an update reboots nodes, one that is briefly down is normal.

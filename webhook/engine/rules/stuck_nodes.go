@@ -41,7 +41,7 @@ func describeAlike(set nodes.Set) (state string, step Step) {
 	case nodes.Cordoned:
 		return is + " cordoned",
 			onNodes("if the cordon is no longer needed, lift it", set, "oc adm uncordon")
-	case nodes.JustCordoned:
+	case nodes.RecentlyCordoned:
 		return has + " been cordoned for under ten minutes",
 			onNodes("unless "+agree(set, "it is", "they are")+" being removed, lift the cordon once it is no longer needed", set, "oc adm uncordon")
 	case nodes.FailedUpdate:
@@ -56,7 +56,7 @@ func describeAlike(set nodes.Set) (state string, step Step) {
 	case nodes.HungDeletion, nodes.HungRemoval:
 		return has + " been in deletion for over an hour",
 			inspect("find which finalizer or drain holds up the deletion")
-	case nodes.Blip:
+	case nodes.RecentlyNotReady:
 		return has + " been not ready for under ten minutes",
 			onNodes("give "+agree(set, "it", "them")+" a few minutes, then look again", set, "oc get node")
 	default:

@@ -14,10 +14,10 @@ func Awaited(set nodes.Set) nodes.Set {
 	for _, rule := range notAwaitedIfExemptFrom {
 		set = set.NotExemptFrom(rule)
 	}
-	return set.Where(func(g *nodes.Group) bool { return !g.Joining || g.Stranded() })
+	return set.Where(func(g *nodes.Group) bool { return !g.Joining || g.Unpooled() })
 }
 
 // isLeftBehind reports whether the update under way has completed without some nodes that it should have updated.
 func (in Input) isLeftBehind(g *nodes.Group) bool {
-	return in.Phase == update.Underway && in.LeavesBehind(g) && len(Awaited(nodes.Set{g})) > 0
+	return in.Phase == update.InProgress && in.LeavesBehind(g) && len(Awaited(nodes.Set{g})) > 0
 }

@@ -17,16 +17,16 @@ import (
 var unhealthyOperators = Rule{
 	Name:    "unhealthy-operators",
 	Exempts: Objects,
-	phases:  update.Requested | update.Underway,
+	phases:  update.Requested | update.InProgress,
 	needs:   kinds{cluster.OperatorKind.Resource},
 	find:    findUnhealthyOperators,
 }
 
 func findUnhealthyOperators(in Input) []Finding {
-	if in.Phase == update.Underway && !in.IsUnfinished() { // A fault that comes later is not this update's.
+	if in.Phase == update.InProgress && !in.IsUnfinished() { // A fault that comes later is not this update's.
 		return nil
 	}
-	unwell := in.Cluster.Operators.Unwell
+	unwell := in.Cluster.Operators.Unhealthy
 	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unwell) == 0 {
 		return []Finding{{
 			Message: "the cluster reports Failing=True, and an update may stop at the same fault" + because(failing.Reason, failing.Message),
@@ -104,7 +104,7 @@ func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 	them := pick(count, "it", "them")
 	consequence := "the update would stop at " + them + " half-way"
 	instruction := "repair the " + pick(count, "operator", "operators") + " first. To see what is wrong:"
-	underway := in.Phase == update.Underway
+	underway := in.Phase == update.InProgress
 	if underway {
 		consequence = "the update cannot get past " + them
 		instruction = "repair the " + pick(count, "operator", "operators") + ", and the update goes on by itself. To see what is wrong:"

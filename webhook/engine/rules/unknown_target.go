@@ -23,9 +23,9 @@ var UnknownTarget = Rule{
 
 func findUnknownTarget(in Input) []Finding {
 	finding := Finding{Blocks: true}
-	doubt := in.Doubt
+	doubt := in.ResolveError
 	switch doubt.Kind {
-	case update.NoDoubt:
+	case update.Resolved:
 		return nil
 	case update.NotSemVer:
 		finding.Message = fmt.Sprintf("version %q is not strict SemVer, so the cluster would ignore the request.",
@@ -55,7 +55,7 @@ func findUnknownTarget(in Input) []Finding {
 
 func contradiction(in Input) (string, Fix) {
 	version := in.Request.Version
-	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.Doubt.Version)
+	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.ResolveError.Version)
 	if in.StoredRequest().Image == in.Request.Image {
 		message += " An earlier update left the image in spec.desiredUpdate."
 	}
@@ -66,7 +66,7 @@ func contradiction(in Input) (string, Fix) {
 		Text:    `set image: "" beside the version` + dropsForce(in) + `, in the manifest if there is one, or else with:`,
 		Command: patchUpdate(in, version, ""),
 	}}
-	if !in.IsOffered() {
+	if !in.IsRecommended() {
 		fix = append(fix, Step{Text: fmt.Sprintf(`The cluster finds an image only for its recommended updates, and %s is not one now: put that release's image in place of "".`, version)})
 	}
 	return message, fix

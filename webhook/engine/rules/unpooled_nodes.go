@@ -17,7 +17,7 @@ import (
 var UnpooledNodes = Rule{
 	Name:    "unpooled-nodes",
 	Exempts: Nodes,
-	phases:  update.Requested | update.Underway,
+	phases:  update.Requested | update.InProgress,
 	needs:   nodes.Kinds,
 	find:    findUnpooledNodes,
 }
@@ -28,8 +28,8 @@ var firstToPreferMaster = release.Minor{X: 4, Y: 14}
 func findUnpooledNodes(in Input) []Finding {
 	var findings []Finding
 	stranded := in.nodes.Where(func(g *nodes.Group) bool {
-		isContestedMaster := len(g.Rivals) > 0 && in.Target.Minor().Before(firstToPreferMaster)
-		return g.Stranded() || isContestedMaster
+		isContestedMaster := len(g.ConflictingPools) > 0 && in.Target.Minor().Before(firstToPreferMaster)
+		return g.Unpooled() || isContestedMaster
 	})
 	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
 	leftBehind := stranded.Where(in.isLeftBehind)
@@ -40,10 +40,10 @@ func findUnpooledNodes(in Input) []Finding {
 		switch group.Placement {
 		case nodes.Pooled:
 			cause = fmt.Sprintf("%s both pool master and pool %s, and before %s the operator puts such a node in neither",
-				agree(set, "matches", "match"), group.Rivals[0], firstToPreferMaster)
-		case nodes.Contested:
+				agree(set, "matches", "match"), group.ConflictingPools[0], firstToPreferMaster)
+		case nodes.MultiplePools:
 			cause = fmt.Sprintf("%s the custom pools %s, and the operator puts a node that matches several in none",
-				agree(set, "matches", "match"), text.List(group.Rivals, len(group.Rivals)))
+				agree(set, "matches", "match"), text.List(group.ConflictingPools, len(group.ConflictingPools)))
 		case nodes.BadSelector:
 			broken := brokenPools(in.Cluster)
 			cause = fmt.Sprintf("%s in no pool, because the nodeSelector of pool %s is invalid (%s)",
@@ -78,7 +78,7 @@ func splitByPlace(set nodes.Set, byOS bool) []nodes.Set {
 	var sets []nodes.Set
 	index := map[place]int{}
 	for _, g := range set {
-		key := place{placement: g.Placement, pool: g.Pool, rivals: strings.Join(g.Rivals, " "), remedy: g.Remedy}
+		key := place{placement: g.Placement, pool: g.Pool, rivals: strings.Join(g.ConflictingPools, " "), remedy: g.Remedy}
 		if byOS {
 			key.os = g.OS
 		}
@@ -110,18 +110,18 @@ func joinPool(in Input, set nodes.Set) Fix {
 	case remedy.Lost:
 		return Fix{{Text: fmt.Sprintf("%s the config of pool %s, which was not found. Create it again: any other pool would replace that config, and reboot %s. To see the pools:",
 			agree(set, "it runs", "they run"), remedy.Pool, them), Command: "oc get machineconfigpools"}}
-	case remedy.Labels == "" && len(group.Rivals) == 0:
+	case remedy.Labels == "" && len(group.ConflictingPools) == 0:
 		return Fix{{
 			Text:    fmt.Sprintf("create a pool that selects %s, or label %[1]s for one of these. Either may reboot %[1]s:", them),
 			Command: "oc get machineconfigpools",
 		}}
 	case remedy.Labels == "":
-		other := group.Rivals[slices.IndexFunc(group.Rivals, func(rival string) bool { return rival != remedy.Pool })]
+		other := group.ConflictingPools[slices.IndexFunc(group.ConflictingPools, func(rival string) bool { return rival != remedy.Pool })]
 		return Fix{onPool(fmt.Sprintf("change the node labels or the pools' selectors until only one pool, such as %s, matches. That may reboot %s. To edit another",
 			remedy.Pool, them), "edit", other)}
 	case remedy.RunsItsConfig:
 		instruction = fmt.Sprintf("put %s back in pool %s, whose config %s. The pool will reboot %[1]s for any change missed", them, remedy.Pool, agree(set, "it runs", "they run"))
-	case len(group.Rivals) > 0:
+	case len(group.ConflictingPools) > 0:
 		instruction = fmt.Sprintf("choose one of the pools and remove the other roles. To choose %s, which will update and reboot %s", remedy.Pool, them)
 	default:
 		instruction = fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, remedy.Pool)
@@ -130,7 +130,7 @@ func joinPool(in Input, set nodes.Set) Fix {
 		instruction += " once it is unpaused"
 	}
 	arguments := strings.Fields(remedy.Labels)
-	if len(group.Rivals) == 0 {
+	if len(group.ConflictingPools) == 0 {
 		arguments = slices.Insert(arguments, 0, "--overwrite")
 	}
 	return Fix{onNodes(instruction, set, "oc label node", arguments...)}

@@ -39,15 +39,15 @@ func IsUpdatingReason(reason string) bool {
 	return reason == reasonUpdating || reason == reasonVersionUpdating
 }
 
-// ConditionStands reports whether the ClusterVersion says Upgradeable=False for a cause that has not cleared, other than
+// IsNotUpgradeable reports whether the ClusterVersion says Upgradeable=False for a cause that has not cleared, other than
 // an operator's objection. The cluster rewrites that condition only every few minutes, so it outlasts its causes.
-func (u Update) ConditionStands(s *cluster.Snapshot) bool {
+func (u Update) IsNotUpgradeable(s *cluster.Snapshot) bool {
 	condition := u.NotUpgradeable()
 	if condition == nil {
 		return false
 	}
 	return slices.ContainsFunc(reasonsOf(condition), func(reason string) bool {
-		return !u.hasCleared(reason, s) && !isObjection(reason, s.Operators.Objecting)
+		return !u.hasCleared(reason, s) && !isObjection(reason, s.Operators.NotUpgradeable)
 	})
 }
 
@@ -62,20 +62,20 @@ func reasonsOf(condition *configv1.ClusterOperatorStatusCondition) []string {
 // isObjection reports whether a reason only repeats what the operators say themselves.
 func isObjection(reason string, objecting []cluster.Operator) bool {
 	return slices.ContainsFunc(objecting, func(operator cluster.Operator) bool {
-		return reason == reasonOperators || reason == operator.Objection.Reason
+		return reason == reasonOperators || reason == operator.NotUpgradeable.Reason
 	})
 }
 
 func (u Update) hasCleared(reason string, s *cluster.Snapshot) bool {
 	minor := u.Current.Minor()
-	open, known := s.OpenGates(minor)
+	open, known := s.PendingGates(minor)
 	completed := u.isCompleted()
 	switch {
 	case reason == reasonGate:
 		return known && len(open) == 0
 	case IsUpdatingReason(reason):
 		// The minor that has just been reached may have gates, which the condition does not show yet.
-		return completed && (len(open) == 0 || s.Coverage(cluster.AdminAcksKind.Resource).IsGap())
+		return completed && (len(open) == 0 || s.Coverage(cluster.AdminAcksKind.Resource).IsIncomplete())
 	case reason == reasonUnnamedRisk, reason == reasonMultiple && !minor.Before(firstWithRisks):
 		// These name no cause. They have cleared if acknowledged gates account for them, and no other cause is in sight.
 		return s.HasGates(minor) && len(open) == 0 && completed && len(u.Unmanaged()) == 0
@@ -100,9 +100,9 @@ func (u Update) NotUpgradeable() *configv1.ClusterOperatorStatusCondition {
 	return u.Condition(configv1.OperatorUpgradeable, configv1.ConditionFalse)
 }
 
-// MeetsGate reports whether the cluster would hold the update for Upgradeable=False, or may, if its target is not known.
-func (u Update) MeetsGate(s *cluster.Snapshot) bool {
-	if !u.ConditionStands(s) && len(s.Operators.Objecting) == 0 {
+// WaitsForUpgradeable reports whether the cluster would hold the update for Upgradeable=False, or may, if its target is not known.
+func (u Update) WaitsForUpgradeable(s *cluster.Snapshot) bool {
+	if !u.IsNotUpgradeable(s) && len(s.Operators.NotUpgradeable) == 0 {
 		return false
 	}
 	return !u.IsPatch() || u.WhyGateHoldsPatch() != ""

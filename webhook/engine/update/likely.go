@@ -6,21 +6,21 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
-// Occasion is why an update deserves a verdict before anyone asks for one.
-type Occasion string
+// Type is why an update deserves a verdict before anyone asks for one.
+type Type string
 
 // The occasions for a standing verdict.
 const (
-	StoredRequest    Occasion = "StoredRequest"
-	NewestPatch      Occasion = "NewestPatch"
-	NextMinor        Occasion = "NextMinor"
-	UpdateInProgress Occasion = "UpdateInProgress"
+	StoredRequest    Type = "StoredRequest"
+	NewestPatch      Type = "NewestPatch"
+	NextMinor        Type = "NextMinor"
+	UpdateInProgress Type = "UpdateInProgress"
 )
 
 // Likely is an update that deserves a standing verdict.
 type Likely struct {
-	Occasion Occasion
-	Update   Update
+	Type   Type
+	Update Update
 }
 
 // LikelyUpdates returns the stored request while the cluster has not accepted it, since it can start later
@@ -28,16 +28,16 @@ type Likely struct {
 func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Likely {
 	var updates []Likely
 	if request := Pending(cv); request != nil {
-		updates = append(updates, Likely{Occasion: StoredRequest, Update: New(*request, cv, signatures)})
+		updates = append(updates, Likely{Type: StoredRequest, Update: New(*request, cv, signatures)})
 	}
 	current := Current(cv)
 	if current.IsZero() {
 		return updates
 	}
 	if patch := ToMinor(current.Minor(), cv, allowed); patch.NamedBy == FromStatus {
-		updates = append(updates, Likely{Occasion: NewestPatch, Update: patch})
+		updates = append(updates, Likely{Type: NewestPatch, Update: patch})
 	}
-	return append(updates, Likely{Occasion: NextMinor, Update: ToMinor(current.Minor().Next(), cv, allowed)})
+	return append(updates, Likely{Type: NextMinor, Update: ToMinor(current.Minor().Next(), cv, allowed)})
 }
 
 // ToMinor returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.

@@ -28,21 +28,21 @@ const (
 	FromTag       Source = "tag"
 )
 
-// DoubtKind is a reason why a target cannot be named.
-type DoubtKind int
+// ResolveFailure is a reason why a target cannot be named.
+type ResolveFailure int
 
 // The reasons why a target cannot be named.
 const (
-	NoDoubt DoubtKind = iota
+	Resolved ResolveFailure = iota
 	NotSemVer
 	Contradiction
 	UnknownImage
 	UnknownMajor
 )
 
-// Doubt says why a target cannot be named.
-type Doubt struct {
-	Kind DoubtKind
+// ResolveError says why a target cannot be named.
+type ResolveError struct {
+	Kind ResolveFailure
 	// Version is the image's own version in a Contradiction, and the target's in an UnknownMajor.
 	Version string
 	// Tried says, for an UnknownImage, how each source failed.
@@ -74,9 +74,9 @@ func (u *Update) useStatedVersion() {
 	known := versionsInStatus(u.Request.Image, &u.Stored.Status)
 	switch {
 	case err != nil:
-		u.Doubt = Doubt{Kind: NotSemVer}
+		u.ResolveError = ResolveError{Kind: NotSemVer}
 	case len(known) > 0 && !slices.Contains(known, u.Request.Version):
-		u.Doubt = Doubt{Kind: Contradiction, Version: known[0]}
+		u.ResolveError = ResolveError{Kind: Contradiction, Version: known[0]}
 	default:
 		u.Target = stated
 		u.NamedBy = FromRequest
@@ -93,7 +93,7 @@ func (u *Update) nameImage(signatures Signatures) {
 	}
 	image, err := release.ParseImage(u.Request.Image)
 	if err != nil {
-		u.Doubt = Doubt{Kind: UnknownImage, Tried: []string{"it is not an image reference (" + err.Error() + ")"}}
+		u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"it is not an image reference (" + err.Error() + ")"}}
 		return
 	}
 	// Beside a digest the tag is only a comment, and may not have been changed with it.
@@ -112,7 +112,7 @@ func (u *Update) nameImage(signatures Signatures) {
 	if image.Tag == "" {
 		whyUntagged = "it has no tag"
 	}
-	u.Doubt = Doubt{Kind: UnknownImage, Tried: []string{"it is not in the ClusterVersion's status", whyUntagged, whyUnsigned}}
+	u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"it is not in the ClusterVersion's status", whyUntagged, whyUnsigned}}
 }
 
 // versionsInStatus returns the versions that the status gives to an image.

@@ -23,7 +23,7 @@ func TestNamingTheTarget(t *testing.T) {
 		request configv1.Update
 		target  string
 		source  update.Source
-		doubt   update.DoubtKind
+		doubt   update.ResolveFailure
 	}{
 		"a version":                    {request: To("4.19.1"), target: "4.19.1", source: update.FromRequest},
 		"a version and a new image":    {request: configv1.Update{Version: "4.19.1", Image: Image("other")}, target: "4.19.1", source: update.FromRequest},
@@ -44,7 +44,7 @@ func TestNamingTheTarget(t *testing.T) {
 		u := c.Update(want.request)
 		assert.Equal(t, want.target, u.Target.String(), name)
 		assert.Equal(t, want.source, u.NamedBy, name)
-		assert.Equal(t, want.doubt, u.Doubt.Kind, name)
+		assert.Equal(t, want.doubt, u.ResolveError.Kind, name)
 	}
 }
 
@@ -58,7 +58,7 @@ func TestSignaturesAreReadOnlyForAnUnknownDigest(t *testing.T) {
 		update.New(To(target), c.Version, signatures)
 	}
 	assert.Zero(t, reads)
-	assert.Contains(t, update.New(To(Mirrored("4.19.7")), c.Version, signatures).Doubt.Tried, "the release signatures could not be read (forbidden)")
+	assert.Contains(t, update.New(To(Mirrored("4.19.7")), c.Version, signatures).ResolveError.Tried, "the release signatures could not be read (forbidden)")
 }
 
 func TestCurrentFallsBackToTheHistory(t *testing.T) {
@@ -81,7 +81,7 @@ func TestLikelyUpdates(t *testing.T) {
 	} {
 		var got []string
 		for _, standing := range update.LikelyUpdates(c.cluster.Version, nil, nil) {
-			got = append(got, string(standing.Occasion)+" "+standing.Update.Name())
+			got = append(got, string(standing.Type)+" "+standing.Update.Name())
 		}
 		assert.Equal(t, c.want, got, name)
 	}

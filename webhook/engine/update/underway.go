@@ -12,7 +12,7 @@ import (
 // Running returns the update to the cluster's current release as it stands at now, finished or not.
 func Running(cv *configv1.ClusterVersion, now time.Time) Update {
 	current := Current(cv)
-	return Update{Phase: Underway, Stored: cv, Current: current, Target: current, NamedBy: FromStatus, At: now}
+	return Update{Phase: InProgress, Stored: cv, Current: current, Target: current, NamedBy: FromStatus, At: now}
 }
 
 // Pending returns the stored request, or nil unless it asks for something that the cluster has not taken up.
@@ -41,7 +41,7 @@ func (u Update) isCompleted() bool { return len(u.Stored.Status.History) > 0 && 
 // HasOldKubelet reports whether the nodes are known to run the kubelet of an earlier minor than the current release's.
 func (u Update) HasOldKubelet(g *nodes.Group) bool {
 	minor := u.Current.Minor()
-	return g.Kubernetes != 0 && minor.OnTrain() && g.Kubernetes < minor.Kubernetes()
+	return g.Kubernetes != 0 && minor.IsKnown() && g.Kubernetes < minor.Kubernetes()
 }
 
 // HasUpdated reports whether the nodes run their pool's config, and the current release's kubelet.
@@ -49,14 +49,14 @@ func (u Update) HasUpdated(g *nodes.Group) bool { return !g.OffTarget && !u.HasO
 
 // LeavesBehind reports whether the update has completed, and nothing will now update the nodes' old kubelet.
 func (u Update) LeavesBehind(g *nodes.Group) bool {
-	hasNothingToDo := g.Stranded() || (g.Placement == nodes.Pooled && !g.OffTarget && !g.Joining)
+	hasNothingToDo := g.Unpooled() || (g.Placement == nodes.Pooled && !g.OffTarget && !g.Joining)
 	return u.isCompleted() && u.HasOldKubelet(g) && hasNothingToDo
 }
 
 // HasYetToReach reports whether the update may still have to drain the nodes, which are of that pool.
 func (u Update) HasYetToReach(g *nodes.Group, pool nodes.Pool) bool {
 	switch {
-	case u.Phase != Underway, g.OffTarget:
+	case u.Phase != InProgress, g.OffTarget:
 		return true
 	case u.isCompleted():
 		return false

@@ -24,10 +24,10 @@ type Phase int
 const (
 	// Requested is an update that someone asks for, or might.
 	Requested Phase = 1 << iota
-	// Underway is the update to Current, which has already begun.
-	Underway
-	// Ahead is a later hop of a plan. Current is then what the hop before it reaches.
-	Ahead
+	// InProgress is the update to Current, which has already begun.
+	InProgress
+	// LaterHop is a later hop of a plan. Current is then what the hop before it reaches.
+	LaterHop
 )
 
 // Update is a request to update, read against the ClusterVersion as it was stored before the request.
@@ -37,9 +37,9 @@ type Update struct {
 	// Current is zero if the cluster reports no version.
 	Current release.Version
 	// Target is zero if it cannot be named. Doubt then says why; otherwise NamedBy says how it was.
-	Target  release.Version
-	NamedBy Source
-	Doubt   Doubt
+	Target       release.Version
+	NamedBy      Source
+	ResolveError ResolveError
 	// Architecture is what the requested image states, if it does.
 	Architecture string
 	Phase        Phase
@@ -135,8 +135,8 @@ func (u Update) LastCompleted() release.Version {
 	return release.Version{}
 }
 
-// IsOffered reports whether the cluster lists the version as a recommended update.
-func (u Update) IsOffered() bool {
+// IsRecommended reports whether the cluster lists the version as a recommended update.
+func (u Update) IsRecommended() bool {
 	version := cmp.Or(u.Request.Version, u.Target.String())
 	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version })
 }
@@ -165,8 +165,8 @@ func (u Update) GoesBack() bool {
 
 // withinTrain forgets the target of a minor update into an unknown major, whose limits could be anything.
 func (u Update) withinTrain() Update {
-	if u.IsMinor() && !u.Target.Minor().OnTrain() {
-		u.Doubt = Doubt{Kind: UnknownMajor, Version: u.Target.String()}
+	if u.IsMinor() && !u.Target.Minor().IsKnown() {
+		u.ResolveError = ResolveError{Kind: UnknownMajor, Version: u.Target.String()}
 		u.Target = release.Version{}
 		u.NamedBy = ""
 	}

@@ -97,14 +97,14 @@ func (s *standing) collect(emit emitter) {
 	for i := range s.verdicts {
 		v := &s.verdicts[i]
 		collectVerdict(emit, v)
-		if v.Occasion == update.NextMinor {
+		if v.Type == update.NextMinor {
 			s.collectUnpooled(emit, v)
 		}
 	}
 }
 
 func collectVerdict(emit emitter, v *policy.Standing) {
-	occasion := string(v.Occasion)
+	occasion := string(v.Type)
 	emit(verdictDesc, 1, occasion, string(v.Outcome().Answer()))
 
 	type series struct {

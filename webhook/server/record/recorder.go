@@ -74,8 +74,8 @@ func NewRecorder(v *view.View, c client.Client) *Recorder {
 	}
 }
 
-// CountStranger counts a review that lacks the ClusterVersion's UID.
-func (r *Recorder) CountStranger() { strangers.Inc() }
+// CountUnverifiedCaller counts a review that lacks the ClusterVersion's UID.
+func (r *Recorder) CountUnverifiedCaller() { strangers.Inc() }
 
 // Record counts a decision, and records it unless it is a repeat. A dry run is only logged, and only if it is, or would be,
 // refused. ACM and TALM send no real request after a refused dry run, so it is the only trace of their attempt.

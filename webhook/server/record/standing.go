@@ -39,8 +39,8 @@ func (s *standing) writeTo(stored *v1alpha1.UpgradePolicy) {
 	status.Mode = s.policy.Mode
 	status.Updates = nil
 	for _, v := range s.verdicts {
-		verdict := v1alpha1.StandingVerdict{
-			Occasion:   string(v.Occasion),
+		verdict := v1alpha1.AssessedUpdate{
+			Type:       string(v.Type),
 			Target:     v.Update.Name(),
 			Verdict:    v.Outcome().Answer(),
 			State:      v.State,
@@ -84,7 +84,7 @@ func (s *standing) nextMinorAllowed() (status metav1.ConditionStatus, reason, me
 	if s.whyStale != "" {
 		return metav1.ConditionUnknown, "ViewStale", policy.Sanitized(s.whyStale)
 	}
-	i := slices.IndexFunc(s.verdicts, func(v policy.Standing) bool { return v.Occasion == update.NextMinor })
+	i := slices.IndexFunc(s.verdicts, func(v policy.Standing) bool { return v.Type == update.NextMinor })
 	if i < 0 {
 		return metav1.ConditionUnknown, "NoCurrentVersion", "no ClusterVersion with a current version was found"
 	}

@@ -72,7 +72,7 @@ func judgeManifest(c *source.Cluster, question Question) (*Result, error) {
 
 func verdictsOn(c *source.Cluster, question Question) []policy.Standing {
 	if c.Namespace != "" {
-		return []policy.Standing{{Occasion: update.NextMinor, Verdict: c.Policy.JudgeDrains(c.Version, c.Snapshot)}}
+		return []policy.Standing{{Type: update.NextMinor, Verdict: c.Policy.JudgeDrains(c.Version, c.Snapshot)}}
 	}
 	request := question.Request
 	if request.Version == "" && request.Image == "" {
@@ -109,7 +109,7 @@ func (r *Result) Outcome() policy.Outcome {
 // Worst returns the update with the worst outcome. Of equals it prefers the next minor. There has to be one.
 func (r *Result) Worst() *policy.Verdict {
 	rank := func(u policy.Standing) int {
-		if u.Occasion == update.NextMinor {
+		if u.Type == update.NextMinor {
 			return 1
 		}
 		return 0

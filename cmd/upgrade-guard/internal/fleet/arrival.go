@@ -47,7 +47,7 @@ func (g goal) needsNoRequest(u update.Update) bool {
 // isReached reports whether a cluster that needs no request is at the goal with all its nodes. A later update may be under way.
 func (g goal) isReached(status *progress.Status, all nodes.Set) bool {
 	isBehind := func(group *nodes.Group) bool {
-		return group.Kubernetes != 0 && g.minor.OnTrain() && group.Kubernetes < g.minor.Kubernetes()
+		return group.Kubernetes != 0 && g.minor.IsKnown() && group.Kubernetes < g.minor.Kubernetes()
 	}
 	switch {
 	case status.State == progress.Complete:

@@ -32,8 +32,8 @@ const (
 type Options struct {
 	Question check.Question
 	// Status asks how each running update stands, in place of the question.
-	Status bool
-	Terms  policy.Terms
+	Status        bool
+	PolicyOptions policy.Options
 	// Policy is the one to try out, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
@@ -155,7 +155,7 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 // run keeps only the answer, so that the cluster's objects can be freed.
 func (r runner) run(ctx context.Context, member Member, from source.Options) Entry {
 	from.Policy = r.Policy
-	from.Terms = r.Terms
+	from.PolicyOptions = r.PolicyOptions
 	ask := r.askQuestion
 	if r.Status {
 		ask = askStatus

@@ -28,7 +28,7 @@ func (p *Plan) judgeHops(c *source.Cluster) {
 		u.ChangesGraph = i > 0 || hop.Channel != c.Version.Spec.Channel
 		if hop.From.Minor() != u.Current.Minor() {
 			u.Current = hop.From
-			u.Phase = update.Ahead
+			u.Phase = update.LaterHop
 		}
 		hop.Verdict = c.Policy.Judge(u, c.Snapshot, nil)
 	}
@@ -38,8 +38,8 @@ func (p *Plan) judgeHops(c *source.Cluster) {
 // stallsOf returns what would stop paused pools if they were unpaused to catch up with a release.
 func stallsOf(c *source.Cluster, pools []string, to release.Version) []policy.Finding {
 	// By then the cluster's own update has completed, so today's history says nothing of it.
-	catchUp := update.Update{Stored: &configv1.ClusterVersion{}, Current: to, Target: to, Phase: update.Underway}
-	findings := c.Policy.Judge(catchUp, c.Snapshot.Resuming(pools), nil).Findings
+	catchUp := update.Update{Stored: &configv1.ClusterVersion{}, Current: to, Target: to, Phase: update.InProgress}
+	findings := c.Policy.Judge(catchUp, c.Snapshot.WithUnpaused(pools), nil).Findings
 	findings = slices.DeleteFunc(findings, func(f policy.Finding) bool {
 		return f.Rule != rules.StalledPool.Name && f.Rule != rules.BlockedDrain.Name
 	})

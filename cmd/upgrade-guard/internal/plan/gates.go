@@ -19,7 +19,7 @@ func (r *runbook) acknowledge(firstHop bool) {
 	if from == r.hop.To.Minor() {
 		return
 	}
-	gates, known := r.cluster.Snapshot.OpenGates(from)
+	gates, known := r.cluster.Snapshot.PendingGates(from)
 	trustsToday := firstHop && known
 	if key := removalGates[from.String()]; key != "" && len(gates) == 0 && !trustsToday {
 		gates = []cluster.AdminGate{{Key: key}}

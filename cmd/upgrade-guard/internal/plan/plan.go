@@ -51,7 +51,7 @@ type Plan struct {
 	ByDigest bool
 	// Hops is empty if there is a Closure, or the cluster is hosted.
 	Hops    []Hop
-	Closure *route.Closure
+	NoRoute *route.NoRoute
 	// Today is the verdict on the first hop or, if there is none, on the next minor.
 	Today policy.Verdict
 	// WayOut is set if pools are paused on the way. It tells what to do if the route closes.
@@ -101,8 +101,8 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	if found.Closure != nil || c.Snapshot.Hosted {
-		p.Closure = found.Closure
+	if found.NoRoute != nil || c.Snapshot.Hosted {
+		p.NoRoute = found.NoRoute
 		p.Today = c.Policy.Judge(c.Policy.UpdateToMinor(minors[0], c.Version), c.Snapshot, nil)
 		p.WayOut = wayOut(c.Snapshot.Pools, nil)
 		return p, nil
@@ -180,7 +180,7 @@ func minorsBetween(current release.Version, goal release.Minor) ([]release.Minor
 	switch {
 	case current.IsZero():
 		return nil, errors.New("the ClusterVersion's status gives no current version to plan from")
-	case !from.OnTrain() || !goal.OnTrain():
+	case !from.IsKnown() || !goal.IsKnown():
 		return nil, fmt.Errorf("the release train from %s to %s is not known to this release of upgrade-guard", from, goal)
 	case !from.Before(goal):
 		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor, such as %s", current, from.Next())

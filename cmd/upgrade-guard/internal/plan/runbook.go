@@ -142,7 +142,7 @@ func (r *runbook) planAgain(changesChannel bool) {
 
 // awaitOffer changes the channel if need be. The cluster shows the old offers until it has fetched the new.
 func (r *runbook) awaitOffer(firstHop bool) {
-	if r.ByDigest || (firstHop && r.query.IsOnOffer(r.hop.Hop)) {
+	if r.ByDigest || (firstHop && r.query.IsAvailable(r.hop.Hop)) {
 		return
 	}
 	versions := ".status.availableUpdates[*].version"
@@ -158,7 +158,7 @@ func (r *runbook) awaitOffer(firstHop bool) {
 	}
 	r.channel = r.hop.Channel
 	change := []string{"oc", "adm", "upgrade", "channel", r.channel}
-	if firstHop && r.query.DoubtsChannel(r.channel) {
+	if firstHop && r.query.IsUnlistedChannel(r.channel) {
 		change = append(change, "--allow-explicit-channel")
 	}
 	r.add("Change the channel, and wait for the offer:", text.Command(change...), wait)

@@ -47,7 +47,7 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 	}
 }
 
-func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Stranded() }
+func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Unpooled() }
 
 // catchUpsOf returns the indexes of the hops before which the nodes must catch up with the cluster, to stay within the skew limit.
 // Each catch-up comes as late as it can. That brings the newest kubelet, so no schedule needs fewer.

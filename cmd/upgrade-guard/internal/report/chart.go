@@ -56,7 +56,7 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 		return
 	}
 	strictest, oldest := strictestOf(targets[:imminent])
-	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().OnTrain() })
+	targets = slices.DeleteFunc(slices.Clone(targets), func(v release.Version) bool { return !v.Minor().IsKnown() })
 	targets = slices.Compact(targets)
 	columns := columnsFor(snapshot.Nodes, targets)
 	behind := func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }
@@ -91,7 +91,7 @@ func drawChart(p page, snapshot *cluster.Snapshot, targets []release.Version, im
 func strictestOf(targets []release.Version) (strictest release.Minor, oldest release.Kubernetes) {
 	for _, target := range targets {
 		minor := target.Minor()
-		if minor.OnTrain() && minor.OldestKubelet() > oldest {
+		if minor.IsKnown() && minor.OldestKubelet() > oldest {
 			strictest = minor
 			oldest = minor.OldestKubelet()
 		}
@@ -170,7 +170,7 @@ func rowsOf(snapshot *cluster.Snapshot) []row {
 		return snapshot.Nodes.Where(func(g *nodes.Group) bool { return g.Placement == placement })
 	}
 	outsidePools := []row{
-		{name: "(no pool)", nodes: snapshot.Nodes.Where((*nodes.Group).Stranded)},
+		{name: "(no pool)", nodes: snapshot.Nodes.Where((*nodes.Group).Unpooled)},
 		{name: "(Windows)", nodes: placed(nodes.NeedsNoPool)},
 		{name: "(pool not known)", nodes: placed(nodes.Undetermined)},
 	}

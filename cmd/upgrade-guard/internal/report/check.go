@@ -18,7 +18,7 @@ type Check check.Result
 
 const noNewUpdate = "the manifest asks for no new update, so the webhook would not judge it"
 
-var occasions = map[update.Occasion]string{
+var occasions = map[update.Type]string{
 	update.StoredRequest:    " (requested, not yet accepted)",
 	update.NewestPatch:      " (the newest patch on offer)",
 	update.NextMinor:        " (the next minor)",
@@ -28,7 +28,7 @@ var occasions = map[update.Occasion]string{
 // occasionOf says why an update is judged or, if it was asked about, for what time.
 func (c *Check) occasionOf(u policy.Standing) string {
 	if c.Cluster.At.IsZero() {
-		return occasions[u.Occasion]
+		return occasions[u.Type]
 	}
 	return ", requested at " + c.Cluster.At.Format(time.RFC3339)
 }
@@ -40,7 +40,7 @@ func (c *Check) describe(p page) {
 	}
 	var targets []release.Version
 	for _, u := range c.Updates {
-		if u.Update.Phase != update.Underway {
+		if u.Update.Phase != update.InProgress {
 			targets = append(targets, u.Update.Target)
 		}
 	}

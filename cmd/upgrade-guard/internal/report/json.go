@@ -35,7 +35,7 @@ type commonJSON struct {
 
 type updateJSON struct {
 	Target     string                  `json:"target"`
-	Occasion   update.Occasion         `json:"occasion,omitempty"`
+	Occasion   update.Type             `json:"occasion,omitempty"`
 	NamedBy    update.Source           `json:"namedBy,omitempty"`
 	Verdict    v1alpha1.Verdict        `json:"verdict"`
 	State      string                  `json:"state,omitempty"`
@@ -84,7 +84,7 @@ func common(c *source.Cluster, updates ...updateJSON) commonJSON {
 func verdictJSON(standing policy.Standing) updateJSON {
 	return updateJSON{
 		Target:     standing.Update.Name(),
-		Occasion:   standing.Occasion,
+		Occasion:   standing.Type,
 		NamedBy:    standing.Update.NamedBy,
 		Verdict:    standing.Outcome().Answer(),
 		State:      standing.State,

@@ -60,7 +60,7 @@ func (r *Plan) describe(p page) {
 		describeVerdict(p, &r.Today, "")
 		return
 	}
-	if r.Closure != nil {
+	if r.NoRoute != nil {
 		r.describeClosure(p)
 		describeLimits(p, r.Cluster, r.notes(), r.Today)
 		return

@@ -17,15 +17,15 @@ const (
 
 func (r *Plan) describeClosure(p page) {
 	p.heading(p.paint(red, "No route from "+r.Today.Update.Current.String()+" to "+r.Goal.String()))
-	p.paragraph(rules.Plain(r.Closure.Why))
-	if len(r.Closure.Conditional) > 0 {
+	p.paragraph(rules.Plain(r.NoRoute.Why))
+	if len(r.NoRoute.Conditional) > 0 {
 		p.paragraph("The way on with the fewest risks:")
 		rows := [][]string{{"HOP", "TO", "CHANNEL", "RISKS"}}
-		for i, hop := range r.Closure.Conditional {
+		for i, hop := range r.NoRoute.Conditional {
 			rows = append(rows, []string{strconv.Itoa(i + 1), hop.Version.String(), policy.Sanitized(hop.Channel), riskNames(hop.Risks)})
 		}
 		p.table(rows)
-		describeRisks(p, r.Closure.ToAccept)
+		describeRisks(p, r.NoRoute.ToAccept)
 		p.step(1, "If none of these applies to this cluster, or you accept them, plan again:", []string{r.commandAcceptingRisks()})
 	}
 	if r.WayOut != "" {
@@ -43,7 +43,7 @@ func (r *Plan) commandAcceptingRisks() string {
 	for _, name := range r.AcceptedRisks {
 		words = append(words, "--accept-risk", name)
 	}
-	for _, risk := range fewRisks(r.Closure.ToAccept) {
+	for _, risk := range fewRisks(r.NoRoute.ToAccept) {
 		words = append(words, "--accept-risk", text.Clip(risk.Name, maxRiskBytes))
 	}
 	return text.Command(words...)

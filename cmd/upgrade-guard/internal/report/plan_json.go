@@ -95,14 +95,14 @@ func (r *Plan) json() any {
 }
 
 func (r *Plan) encodeClosure() *closedJSON {
-	if r.Closure == nil {
+	if r.NoRoute == nil {
 		return nil
 	}
-	closed := &closedJSON{Why: rules.Plain(r.Closure.Why), Conditional: []releaseJSON{}}
-	for _, hop := range r.Closure.Conditional {
+	closed := &closedJSON{Why: rules.Plain(r.NoRoute.Why), Conditional: []releaseJSON{}}
+	for _, hop := range r.NoRoute.Conditional {
 		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
 	}
-	if len(r.Closure.Conditional) > 0 {
+	if len(r.NoRoute.Conditional) > 0 {
 		closed.Command = r.commandAcceptingRisks()
 	}
 	return closed

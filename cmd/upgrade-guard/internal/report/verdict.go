@@ -46,7 +46,7 @@ func describeVerdict(p page, v *policy.Verdict, occasion string) {
 
 func headlineOf(u update.Update, occasion string) string {
 	from := ""
-	if !u.Current.IsZero() && u.Phase != update.Underway {
+	if !u.Current.IsZero() && u.Phase != update.InProgress {
 		from = " from " + u.Current.String()
 	}
 	return "Update" + from + " to " + u.Name() + occasion

@@ -37,7 +37,7 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 		return nil, err
 	}
 	for _, c := range collected {
-		if c.Coverage.IsGap() {
+		if c.Coverage.IsIncomplete() {
 			gaps = append(gaps, c.Coverage.Why)
 		}
 	}

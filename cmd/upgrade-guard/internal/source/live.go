@@ -61,7 +61,7 @@ func (c *Cluster) readLive(ctx context.Context, options Options) error {
 		return err
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
-	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now(), options.Terms)
+	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now(), options.PolicyOptions)
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, c.givenSignatures) })
 	return nil
 }
@@ -91,7 +91,7 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 			mu.Lock()
 			defer mu.Unlock()
 			listings[resource] = listing
-			if !resource.Vital { // Its gap costs only the rules that need it.
+			if !resource.Required { // Its gap costs only the rules that need it.
 				return nil
 			}
 			return err
@@ -114,13 +114,13 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 	stored := cmp.Or(cluster.PolicyKind.InListing(listing)...)
 	if tried != nil {
 		c.setPolicy(tried, stored)
-		if listing.IsGap() {
+		if listing.IsIncomplete() {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", listing.Why, c.Policy.Mode))
 		}
 		return kind.Coverage{}, nil
 	}
 	c.setPolicy(stored, nil)
-	if listing.IsGap() {
+	if listing.IsIncomplete() {
 		listing.Why += ", so the default policy was applied"
 	}
 	return listing.Coverage, nil
@@ -129,7 +129,7 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 // signatures returns the cluster's release signatures, and the given ones, which may be all that is needed.
 func (l live) signatures(ctx context.Context, given []corev1.ConfigMap) ([]corev1.ConfigMap, error) {
 	stored, _ := l.api.Read(ctx, cluster.SignatureKind.Resource) // Its coverage tells of any error.
-	if stored.IsGap() && len(given) == 0 {
+	if stored.IsIncomplete() && len(given) == 0 {
 		return nil, errors.New(stored.Why)
 	}
 	return slices.Concat(cluster.SignatureKind.InListing(stored), given), nil

@@ -41,7 +41,7 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 	}
 
 	// The rule needs no pods where there is no budget, but only they show whether virtual machines were missed.
-	if pods := objects.Coverage(drain.PodKind.Resource); pods.IsGap() && pods.Extent != kind.Partial {
+	if pods := objects.Coverage(drain.PodKind.Resource); pods.IsIncomplete() && pods.Extent != kind.Partial {
 		return nil, withNotes(errors.New(pods.Why), c.Notes)
 	}
 	keepNamespace(objects.Listings, c.Namespace)
@@ -50,11 +50,11 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 	if versions := cluster.VersionKind.In(objects.Listings); len(versions) > 0 {
 		c.Version = versions[0]
 	}
-	c.takeSnapshot(objects, readAt, options.Terms)
+	c.takeSnapshot(objects, readAt, options.PolicyOptions)
 	if c.Snapshot.Assumed {
 		c.Notes = append(c.Notes, "the nodes and pools are not known, so every node is taken to be drained, and to have another that can take its pods")
 	}
-	if objects.Coverage(cluster.PolicyKind.Resource).IsGap() {
+	if objects.Coverage(cluster.PolicyKind.Resource).IsIncomplete() {
 		c.Notes = append(c.Notes, "the cluster's policy is not known, so none of its exemptions was applied")
 	}
 	return c, nil
@@ -77,7 +77,7 @@ func (c *Cluster) readLiveNamespace(ctx context.Context, options Options, tried 
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
 
-	if pods := listings.Coverage(drain.PodKind.Resource); pods.IsGap() {
+	if pods := listings.Coverage(drain.PodKind.Resource); pods.IsIncomplete() {
 		return nil, errors.New(pods.Why)
 	}
 	if showsNamespace(listings, c.Namespace) {
@@ -121,8 +121,8 @@ func keepNamespace(listings kind.Listings, name string) {
 		}
 	}
 	// Each running virtual machine has a pod. A team that runs none needs no right to list them.
-	if !listings.Coverage(drain.PodKind.Resource).IsGap() && !drain.ShowsMachines(workloads) {
-		machines := drain.MachineKind.Resource
+	if !listings.Coverage(drain.PodKind.Resource).IsIncomplete() && !drain.ShowsVMs(workloads) {
+		machines := drain.VMKind.Resource
 		listings[machines] = kind.NewListing(listings[machines].Items(), kind.Coverage{})
 	}
 }

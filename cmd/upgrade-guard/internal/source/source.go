@@ -54,8 +54,8 @@ type Options struct {
 	// Connect returns the way to the live cluster. It is called only if the files hold no cluster, and may be nil.
 	Connect func() (*rest.Config, error)
 	// Policy, if set, is applied in place of the cluster's own and of any in the files.
-	Policy *v1alpha1.UpgradePolicy
-	Terms  policy.Terms
+	Policy        *v1alpha1.UpgradePolicy
+	PolicyOptions policy.Options
 	// Also are kinds to read from a live cluster even if no rule that runs needs them.
 	Also []*kind.Resource
 	// Without are kinds not to read from a live cluster. The rules that need them then lack data.
@@ -83,7 +83,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	signatures := slices.Concat(options.signatures, cluster.SignatureKind.In(contents.Objects.Listings))
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
-		return fromDump(contents, versions[0], options.Terms), nil
+		return fromDump(contents, versions[0], options.PolicyOptions), nil
 	}
 
 	hasFiles := len(options.Paths) > 0
@@ -130,7 +130,7 @@ func allKinds() dump.Kinds {
 	return append(dump.Kinds{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds()...)
 }
 
-func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms policy.Terms) *Cluster {
+func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms policy.Options) *Cluster {
 	c := &Cluster{Version: version, Notes: contents.Notes}
 	signatures := contents.Objects.Listings[cluster.SignatureKind.Resource]
 	c.Signatures = func() ([]corev1.ConfigMap, error) {
@@ -138,7 +138,7 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms p
 		if len(found) == 0 && contents.Objects.FromDump {
 			return nil, errors.New("the files hold none")
 		}
-		if len(found) == 0 && signatures.IsGap() {
+		if len(found) == 0 && signatures.IsIncomplete() {
 			return nil, errors.New(signatures.Why)
 		}
 		return found, nil
@@ -149,14 +149,14 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms p
 }
 
 // takeSnapshot builds the snapshot of objects that were read at a time.
-func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms policy.Terms) {
-	c.Policy = c.Policy.On(terms, time.Now())
+func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms policy.Options) {
+	c.Policy = c.Policy.With(terms, time.Now())
 	c.Snapshot = c.Policy.Snapshot(objects, readAt)
 	c.Name = policy.Sanitized(c.Snapshot.Infrastructure().Name)
 	c.Time = readAt.UTC().Truncate(time.Second)
 	c.At = terms.At
 	infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource)
-	if infrastructure.IsGap() && !objects.FromDump && !objects.OfOneNamespace {
+	if infrastructure.IsIncomplete() && !objects.FromDump && !objects.OfOneNamespace {
 		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is taken to be self-managed")
 	}
 }

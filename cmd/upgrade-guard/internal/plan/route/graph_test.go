@@ -65,6 +65,6 @@ func FuzzGraph(f *testing.F) {
 			return
 		}
 		found, err := query.Search([]*route.Graph{graph})
-		require.True(t, err != nil || found.Closure != nil || found.Hops[len(found.Hops)-1].Version.Minor() == query.Goal)
+		require.True(t, err != nil || found.NoRoute != nil || found.Hops[len(found.Hops)-1].Version.Minor() == query.Goal)
 	})
 }

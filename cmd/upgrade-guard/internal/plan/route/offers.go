@@ -23,13 +23,13 @@ func (q *Query) FirstHop() Route {
 	onward := slices.DeleteFunc(slices.Clone(q.offers), func(o offer) bool { return !q.isOnward(o) })
 	allowed := slices.DeleteFunc(slices.Clone(onward), func(o offer) bool { return !q.Allows(o.Version) })
 	if len(allowed) == 0 {
-		return Route{Closure: &Closure{Why: q.whyNoOffer(len(onward) > 0)}}
+		return Route{NoRoute: &NoRoute{Why: q.whyNoOffer(len(onward) > 0)}}
 	}
 	best := slices.MinFunc(allowed, q.compareOffers)
 	hops := []Hop{best.Hop}
 	if toAccept := q.risksToAccept(hops); len(toAccept) > 0 {
 		why := fmt.Sprintf("Every update on offer that leads from %s towards %s has a risk for this cluster.", q.From.Version, q.Goal)
-		return Route{Closure: &Closure{Why: why, Conditional: hops, ToAccept: toAccept}}
+		return Route{NoRoute: &NoRoute{Why: why, Conditional: hops, ToAccept: toAccept}}
 	}
 	return Route{Hops: hops}
 }

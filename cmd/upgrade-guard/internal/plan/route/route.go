@@ -43,12 +43,12 @@ type Hop struct {
 // Route is the hops to take, or why there are none.
 type Route struct {
 	Hops []Hop
-	// Closure is nil unless there is no way on.
-	Closure *Closure
+	// NoRoute is nil unless there is no way on.
+	NoRoute *NoRoute
 }
 
-// Closure is where and why the way ends.
-type Closure struct {
+// NoRoute is where and why the way ends.
+type NoRoute struct {
 	Why string
 	// Conditional is the way on with the fewest risks, if there is one, and ToAccept those of its risks that are not accepted yet.
 	Conditional []Hop
@@ -117,13 +117,13 @@ func (q *Query) addOffer(offered configv1.Release, risks []Risk) {
 	q.offers = append(q.offers, offer{Hop: hop, channels: offered.Channels})
 }
 
-// IsOnOffer reports whether the cluster lists a hop as it stands, with no change of channel.
-func (q *Query) IsOnOffer(hop Hop) bool {
+// IsAvailable reports whether the cluster lists a hop as it stands, with no change of channel.
+func (q *Query) IsAvailable(hop Hop) bool {
 	return hop.Channel == q.Channel && slices.ContainsFunc(q.offers, func(o offer) bool { return o.Version == hop.Version })
 }
 
-// DoubtsChannel reports whether the cluster lists the channels of its release, and not that one. Then oc would refuse to change to it.
-func (q *Query) DoubtsChannel(channel string) bool {
+// IsUnlistedChannel reports whether the cluster lists the channels of its release, and not that one. Then oc would refuse to change to it.
+func (q *Query) IsUnlistedChannel(channel string) bool {
 	return len(q.channels) > 0 && !slices.Contains(q.channels, channel)
 }
 

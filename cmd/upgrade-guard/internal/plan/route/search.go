@@ -36,7 +36,7 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 		return Route{Hops: a.hopsOf(best, ways)}, nil
 	}
 
-	closure := &Closure{Why: a.whereItCloses(ways)}
+	closure := &NoRoute{Why: a.whereItCloses(ways)}
 	if arrives {
 		closure.Conditional = a.hopsOf(best, ways)
 		closure.ToAccept = q.risksToAccept(closure.Conditional)
@@ -46,7 +46,7 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 	if arrivesUnlimited && (unlimited.risks == 0 || !arrives) {
 		closure.Why += " The policy's allowedVersions bars the rest of the way."
 	}
-	return Route{Closure: closure}, nil
+	return Route{NoRoute: closure}, nil
 }
 
 // explore finds the best way to every release that can be reached. A release is visited again whenever a better way to it turns up.

@@ -40,9 +40,9 @@ func summary(found route.Route) string {
 	for _, hop := range found.Hops {
 		words = append(words, hop.Version.String()+"@"+hop.Channel)
 	}
-	if found.Closure != nil {
-		words = append(words, found.Closure.Why)
-		for _, risk := range found.Closure.ToAccept {
+	if found.NoRoute != nil {
+		words = append(words, found.NoRoute.Why)
+		for _, risk := range found.NoRoute.ToAccept {
 			words = append(words, risk.Name)
 		}
 	}
@@ -164,7 +164,7 @@ func TestTheSearchAgreesWithBruteForce(t *testing.T) {
 		paths := allPaths(path{versions: []string{"4.10.0"}}, updates, barred)
 		if len(paths) == 0 {
 			outcomes["closed"] = true
-			require.Empty(t, found.Closure.Conditional)
+			require.Empty(t, found.NoRoute.Conditional)
 			return
 		}
 		backwards := func(p path) []string {
@@ -179,7 +179,7 @@ func TestTheSearchAgreesWithBruteForce(t *testing.T) {
 		if best.risks > 0 {
 			outcomes["conditional"] = true
 			require.Empty(t, hops)
-			hops = found.Closure.Conditional
+			hops = found.NoRoute.Conditional
 		} else {
 			outcomes["open"] = true
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-var headerFields = kind.Fields{"apiVersion": nil, "kind": nil, "metadata": kind.Just("name", "namespace", "labels")}
+var headerFields = kind.Fields{"apiVersion": nil, "kind": nil, "metadata": kind.FieldSet("name", "namespace", "labels")}
 
 // Unparsed is a YAML document or list item that has not been parsed yet.
 type Unparsed struct {

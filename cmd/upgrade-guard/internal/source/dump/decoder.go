@@ -32,7 +32,7 @@ func (e entry) isOfCluster() bool {
 	if e.object == nil || e.policy != nil || isFewAmongMany(e.resource) {
 		return false
 	}
-	return e.stored || e.resource.Vital
+	return e.stored || e.resource.Required
 }
 
 // unread returns the entry that stands for an object of no declared kind.

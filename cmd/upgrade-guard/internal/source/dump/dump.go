@@ -52,7 +52,7 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 			objects.Listings[resource] = listing
 		}
 	}
-	if coverage := r.policyCoverage(); applied == nil && coverage.IsGap() {
+	if coverage := r.policyCoverage(); applied == nil && coverage.IsIncomplete() {
 		objects.Listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: coverage}
 	}
 	return &Contents{

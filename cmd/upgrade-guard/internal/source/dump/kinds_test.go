@@ -27,7 +27,7 @@ type smallObject struct {
 	} `json:"spec"`
 }
 
-func declare(group, resource, kindName string, r kind.Resource) kind.Of[string] {
+func declare(group, resource, kindName string, r kind.Resource) kind.Typed[string] {
 	r.GVR = schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}
 	r.Kind = kindName
 	r.Namespaced = true
@@ -58,7 +58,7 @@ func versions(c *Contents) []*configv1.ClusterVersion {
 }
 
 // manifest writes an object with the key NAMESPACE/NAME. The lines follow its name.
-func manifest(resource kind.Of[string], key string, lines ...string) []byte {
+func manifest(resource kind.Typed[string], key string, lines ...string) []byte {
 	namespace, name, _ := strings.Cut(key, "/")
 	return fmt.Appendf(nil, "---\napiVersion: %s\nkind: %s\nmetadata:\n  namespace: %s\n  name: %s\n%s\n",
 		resource.GVR.GroupVersion(), resource.Kind, namespace, name, strings.Join(lines, "\n"))
@@ -69,7 +69,7 @@ func TestDeclaredKinds(t *testing.T) {
 	budget := manifest(budgets, "a/web")
 	for name, c := range map[string]struct {
 		dump   tree
-		kind   kind.Of[string]
+		kind   kind.Typed[string]
 		want   []string
 		extent kind.Extent
 		why    string

@@ -74,7 +74,7 @@ func hasEmptyMode(source []byte) bool {
 // policyCoverage tells whether files that hold no policy can be taken to mean that the cluster has none.
 func (c *collection) policyCoverage() kind.Coverage {
 	coverage := c.listing(cluster.PolicyKind.Resource).Coverage
-	if coverage.Extent != kind.Missing || c.of(cluster.PolicyKind.Resource).unsupplied.IsGap() {
+	if coverage.Extent != kind.Missing || c.of(cluster.PolicyKind.Resource).unsupplied.IsIncomplete() {
 		return coverage
 	}
 	key := objectKey{NamespacedName: types.NamespacedName{Name: guardsWebhook}}
