@@ -17,35 +17,36 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 )
 
-// Serving is the TLS side of the guard's servers.
+// Serving holds the serving certificate and the TLS settings that the guard's servers share.
 type Serving struct {
 	watcher *certwatcher.CertWatcher
 	config  atomic.Pointer[tls.Config]
 }
 
-// Load reads tls.crt and tls.key from dir. Until it is given a profile, it follows Intermediate, OpenShift's default.
+// Load reads tls.crt and tls.key from dir. Until SetProfile is called, connections use the Intermediate TLS security
+// profile, which is the default in OpenShift.
 func Load(dir string) (*Serving, error) {
 	certFile := filepath.Join(dir, "tls.crt")
 	keyFile := filepath.Join(dir, "tls.key")
 	watcher, err := certwatcher.New(certFile, keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no serving certificate: %w. On OpenShift the service CA writes it to the Secret that the Service's "+
-			"serving-cert-secret-name annotation names: check that annotation and the pod's volume. Elsewhere, point --cert-dir at "+
-			"a folder with tls.crt and tls.key", err)
+		return nil, fmt.Errorf("no serving certificate: %w. On OpenShift, the service CA writes the certificate to the Secret that is "+
+			"named in the serving-cert-secret-name annotation of the Service. Check that annotation and the pod's volume. "+
+			"On other platforms, set --cert-dir to a directory that contains tls.crt and tls.key", err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot serve with %s and %s: %w", certFile, keyFile, err)
+		return nil, fmt.Errorf("cannot load the serving certificate from %s and %s: %w", certFile, keyFile, err)
 	}
 	s := &Serving{watcher: watcher}
 	return s, s.SetProfile(nil)
 }
 
-// Start reloads the certificate whenever it changes, until ctx ends.
-// A pair that is half-written or does not match leaves the old one in use.
+// Start reloads the certificate whenever its files change, until ctx is done. If the files are only partly written, or
+// the key does not match the certificate, the previous certificate stays in use.
 func (s *Serving) Start(ctx context.Context) error { return s.watcher.Start(ctx) }
 
-// SetProfile applies the cluster's TLS profile to new connections. Nil is the default profile.
-// One that cannot be applied leaves the last in force.
+// SetProfile applies the cluster's TLS security profile to new connections. A nil profile means the default profile. If
+// SetProfile returns an error, the previous profile stays in use.
 func (s *Serving) SetProfile(profile *configv1.TLSSecurityProfile) error {
 	spec, err := tlsprofile.GetTLSProfileSpec(profile)
 	if err != nil {
@@ -55,17 +56,19 @@ func (s *Serving) SetProfile(profile *configv1.TLSSecurityProfile) error {
 	if _, err := crypto.TLSVersion(string(spec.MinTLSVersion)); err != nil {
 		return err
 	}
-	// The second result names the ciphers that Go lacks. That is no fault: the profiles also list those of OpenSSL.
+	// The second result lists the ciphers that Go does not support. They are expected, because the profiles also list
+	// ciphers that only OpenSSL has.
 	apply, _ := tlsprofile.NewTLSConfigFromProfile(spec)
 
-	// The API server calls webhooks over HTTP/1.1, so HTTP/2 would only widen what any pod can attack.
+	// The API server calls webhooks over HTTP/1.1. HTTP/2 is disabled because it would only add attack surface to a port
+	// that every pod can reach.
 	config := &tls.Config{GetCertificate: s.watcher.GetCertificate, NextProtos: []string{"http/1.1"}}
 	apply(config)
 	s.config.Store(config)
 	return nil
 }
 
-// Configure makes a server follow the current certificate and profile.
+// Configure sets up config so that every new connection uses the current certificate and profile.
 func (s *Serving) Configure(config *tls.Config) {
 	config.GetCertificate = s.watcher.GetCertificate
 	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) { return s.config.Load(), nil }
@@ -73,6 +76,6 @@ func (s *Serving) Configure(config *tls.Config) {
 
 // Expiry returns when the certificate in use expires.
 func (s *Serving) Expiry() time.Time {
-	certificate, _ := s.watcher.GetCertificate(nil) // It never fails.
+	certificate, _ := s.watcher.GetCertificate(nil) // The watcher never returns an error.
 	return certificate.Leaf.NotAfter
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/server"
 )
 
-// softMemoryLimit makes the collector keep up with a load on the port. With the binary's own pages, that stays below 200 MiB.
+// softMemoryLimit makes the garbage collector run more often when the webhook is under heavy load. Together with the
+// memory that the binary itself occupies, the process then stays below 200 MiB.
 const softMemoryLimit = 128 << 20
 
 func newServeCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func newServeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the admission webhook",
-		Example: `  # Outside a cluster
+		Example: `  # Run the webhook outside a cluster
   upgrade-guard serve --kubeconfig=./kubeconfig --cert-dir=./certs --webhook-bind-address=127.0.0.1:9443 \
     --health-probe-bind-address=127.0.0.1:8081 --metrics-bind-address=127.0.0.1:8443`,
 		Args: cobra.NoArgs,
@@ -50,16 +51,16 @@ func newServeCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "path to a kubeconfig; not needed inside a cluster")
-	flags.StringVar((*string)(&options.Mode), "mode", string(v1alpha1.Enforce), "Enforce or Audit, unless the UpgradePolicy sets a mode")
-	flags.StringVar(&options.CertDir, "cert-dir", "/etc/upgrade-guard/tls", "folder with tls.crt and tls.key")
-	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "host:port of the webhook")
-	flags.StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081", "host:port of /healthz and /readyz")
-	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8443", "host:port of /metrics, or 0 for none")
-	flags.BoolVar(&options.MetricsSecure, "metrics-secure", true, "serve metrics over HTTPS, and only to callers that may get /metrics")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one replica at a time write the standing verdicts")
-	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM")
-	flags.BoolVar(&options.ShortIntervals, "short-intervals", false, "for tests: check the view of the cluster every few seconds")
+	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "path to a kubeconfig file; not needed when running in a pod")
+	flags.StringVar((*string)(&options.Mode), "mode", string(v1alpha1.Enforce), "mode to use when the UpgradePolicy does not set one: Enforce or Audit")
+	flags.StringVar(&options.CertDir, "cert-dir", "/etc/upgrade-guard/tls", "directory that contains tls.crt and tls.key")
+	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "host:port on which to serve the webhook")
+	flags.StringVar(&options.HealthAddress, "health-probe-bind-address", ":8081", "host:port on which to serve /healthz and /readyz")
+	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8443", "host:port on which to serve /metrics, or 0 to disable metrics")
+	flags.BoolVar(&options.MetricsSecure, "metrics-secure", true, "serve metrics over HTTPS, and only to callers that have permission to get /metrics")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "use leader election, so that only one replica writes the assessment to the UpgradePolicy's status")
+	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to keep serving requests after SIGTERM")
+	flags.BoolVar(&options.ShortIntervals, "short-intervals", false, "for tests only: verify the cached cluster data every few seconds")
 	flags.Lookup("short-intervals").Hidden = true
 	return command
 }

@@ -75,10 +75,10 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	assert.Equal(t, 2, limited.Code)
 	collected := user.Run(t.Context(), "upgrade-guard collect | upgrade-guard check --to 4.19 -f -")
 	assert.Equal(t, 2, collected.Code)
-	assert.Contains(t, collected.Stderr, "warning: the file is not complete: you lack the right to list nodes")
-	assert.Contains(t, collected.Stdout, "rhel-workers): you lack the right to list nodes.")
-	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers): you lack the right to list nodes.")
-	assert.Contains(t, limited.Stdout, "you lack the right to get upgradepolicies.upgradeguard.io")
+	assert.Contains(t, collected.Stderr, "warning: the file is not complete: you do not have permission to list nodes")
+	assert.Contains(t, collected.Stdout, "rhel-workers): you do not have permission to list nodes.")
+	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers): you do not have permission to list nodes.")
+	assert.Contains(t, limited.Stdout, "you do not have permission to get upgradepolicies.upgradeguard.io")
 
 	plugins := t.TempDir()
 	e.run("ln -s '" + e.Binary + "' '" + plugins + "/kubectl-upgrade_guard'")
@@ -108,7 +108,7 @@ func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
 	}
 
 	grant("shop", "pods")
-	expect(team, "upgrade-guard check -n shop", 2, "you lack the right to list poddisruptionbudgets.policy in shop")
+	expect(team, "upgrade-guard check -n shop", 2, "you do not have permission to list poddisruptionbudgets.policy in shop")
 	grant("shop", "poddisruptionbudgets")
 	const held = "[blocked-drain] disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so "
 	expect(team, "upgrade-guard check -n shop", 1, held+"the update will stop at the drain of 1 node (worker-1).")
@@ -116,7 +116,7 @@ func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
 	expect(e.Admin, "upgrade-guard check -n shop", 1, held+"pool worker will stop")
 
 	grant("blog", "poddisruptionbudgets")
-	expect(team, "upgrade-guard check -n blog", 2, "you lack the right to list pods in blog")
+	expect(team, "upgrade-guard check -n blog", 2, "you do not have permission to list pods in blog")
 	grant("blog", "pods")
 	expect(team, "upgrade-guard check -n blog", 0, "no faults found")
 
@@ -126,7 +126,7 @@ func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
 	expect(team, "upgrade-guard check -n empty", 0, "no faults found")
 	expect(e.Admin, "upgrade-guard check -n empty", 0, "no faults found")
 
-	expect(team, "upgrade-guard check -n shpo", 2, "you lack the right to list pods in shpo")
+	expect(team, "upgrade-guard check -n shpo", 2, "you do not have permission to list pods in shpo")
 	expect(e.Admin, "upgrade-guard check -n shpo", 2, "there is no namespace shpo")
 	e.run("oc create clusterrole lister --verb=list --resource=pods,poddisruptionbudgets && oc create clusterrolebinding lister --clusterrole=lister --user=team")
 	e.awaitOutput("oc auth can-i list pods -A --as=team", "yes")

@@ -27,7 +27,7 @@ func TestThePipelineRolesLetCheckSeeWhatAnAdminSees(t *testing.T) {
 	for _, words := range []string{minor, "[unpooled-nodes]", "[blocked-drain]", "[blocking-webhook]"} {
 		assert.Contains(t, report, words)
 	}
-	assert.NotRegexp(t, "(?i)not checked|skipped|lack the right", report)
+	assert.NotRegexp(t, "(?i)not checked|skipped|do not have permission", report)
 	assert.Equal(t, "no\n", pipeline.Run(t.Context(), "oc auth can-i patch clusterversions -A").Stdout)
 }
 

@@ -1,4 +1,4 @@
-// Package apiclient reads from an API server, for both the server and the command line.
+// Package apiclient reads objects from the API server. Both the server and the command line use it.
 package apiclient
 
 import (
@@ -24,8 +24,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// New returns a client that needs no discovery. It can be made while the API server is
-// down, and listing an API that the cluster does not have is a plain NotFound.
+// New returns a client that does not use API discovery. The client can therefore be created while the API server is
+// unavailable, and listing an API that the cluster does not serve returns an ordinary NotFound error.
 func New(config *rest.Config) (client.WithWatch, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = 50
@@ -42,7 +42,7 @@ func newClient(config *rest.Config, resources []*kind.Resource) (client.WithWatc
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for gvk := range scheme.AllKnownTypes() {
-		// These two are the only namespaced kinds that are used without a Reader.
+		// ConfigMap and Event are the only namespaced kinds that are used without a Reader.
 		mapper.Add(gvk, scopeOf(gvk.Kind == "ConfigMap" || gvk.Kind == "Event"))
 	}
 	for _, resource := range resources {
@@ -58,8 +58,8 @@ func scopeOf(namespaced bool) meta.RESTScope {
 	return meta.RESTScopeRoot
 }
 
-// Signatures lists the ConfigMaps of release signatures. They are read when needed and
-// never cached, because admins apply one and request the update in the same breath.
+// Signatures lists the ConfigMaps that contain release signatures. They are never cached, because admins often apply a
+// signature and request the update immediately afterwards.
 func Signatures(ctx context.Context, c client.Reader) ([]corev1.ConfigMap, error) {
 	var list corev1.ConfigMapList
 	if err := c.List(ctx, &list, selecting(cluster.SignatureKind.Only, metav1.ListOptions{})); err != nil {

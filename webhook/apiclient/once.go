@@ -11,8 +11,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// Read reads a kind once, for a user. The listing's coverage tells of any failure.
-// The error is set too, unless the cause is a missing right or a missing API.
+// Read reads all objects of a kind once, on behalf of a user. Every failure is described in the listing's coverage. Read
+// also returns an error, unless the cause is a missing permission or an API that the cluster does not serve.
 func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listing, error) {
 	items, err := r.read(ctx, resource)
 	switch {
@@ -21,7 +21,7 @@ func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listin
 	case apierrors.IsNotFound(err):
 		return kind.Listing{Coverage: NoAPI(resource)}, nil
 	case apierrors.IsForbidden(err):
-		why := "you lack the right to " + describeRead(resource)
+		why := "you do not have permission to " + describeRead(resource)
 		return kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: why}}, nil
 	default:
 		err = fmt.Errorf("cannot %s: %w", describeRead(resource), err)
@@ -29,7 +29,8 @@ func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listin
 	}
 }
 
-// read gets a kind that is declared with a name, since the right to list it may be missing, and lists any other.
+// read uses get for a kind that is declared with an object name, because the user may not have permission to list that
+// kind. It uses list for all other kinds.
 func (r *Reader) read(ctx context.Context, resource *kind.Resource) ([]kind.Item, error) {
 	if resource.Only.Name == "" {
 		list, err := r.List(ctx, resource)
@@ -42,7 +43,7 @@ func (r *Reader) read(ctx context.Context, resource *kind.Resource) ([]kind.Item
 	return []kind.Item{item}, err
 }
 
-// describeRead puts a read in the terms of RBAC, such as "list pods".
+// describeRead describes a read as an RBAC verb and resource, such as "list pods".
 func describeRead(resource *kind.Resource) string {
 	words := "list " + resource.GVR.GroupResource().String()
 	if resource.Only.Name != "" {
@@ -54,7 +55,8 @@ func describeRead(resource *kind.Resource) string {
 	return words
 }
 
-// HasNamespace reports whether a namespace exists, for a user who may list its pods. Listing them succeeds even if it does not.
+// HasNamespace reports whether a namespace exists. The user must have permission to list the pods in that namespace. A
+// separate check is needed because listing pods also succeeds in a namespace that does not exist.
 func (r *Reader) HasNamespace(ctx context.Context, name string) (bool, error) {
 	err := r.client.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})
 	switch {
@@ -63,7 +65,8 @@ func (r *Reader) HasNamespace(ctx context.Context, name string) (bool, error) {
 	case apierrors.IsNotFound(err):
 		return false, nil
 	case apierrors.IsForbidden(err) && apierrors.IsForbidden(r.client.List(ctx, &corev1.PodList{}, client.Limit(1))):
-		// The user may not list all pods, so the right to list these comes from a RoleBinding within the namespace.
+		// The user cannot list pods cluster-wide. The permission to list them in this namespace must therefore come from a
+		// RoleBinding in the namespace, so the namespace exists.
 		return true, nil
 	default:
 		return false, err

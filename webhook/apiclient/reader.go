@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// pageSize is small because any object can be a megabyte, and a page is in memory about three times while it is decoded.
+	// pageSize is small because a single object can be as large as a megabyte, and decoding keeps about three copies of a
+	// page in memory.
 	pageSize    = 50
 	pageTimeout = time.Minute
 )
@@ -30,14 +31,14 @@ const (
 // Reader reads declared kinds from an API server.
 type Reader struct {
 	client client.WithWatch
-	// raw asks which APIs the cluster serves.
+	// raw is used to find out whether the cluster serves an API.
 	raw rest.Interface
 }
 
-// NewReader returns a reader of the kinds. Like New, it makes no call.
+// NewReader returns a Reader for the given kinds. Like New, it does not contact the API server.
 func NewReader(config *rest.Config, resources []*kind.Resource) (*Reader, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // Each kind has one request in flight, which is limit enough.
+	config.QPS = -1 // Rate limiting is not needed, because each kind has at most one request in flight.
 	c, err := newClient(config, resources)
 	if err != nil {
 		return nil, err
@@ -49,22 +50,24 @@ func NewReader(config *rest.Config, resources []*kind.Resource) (*Reader, error)
 	return &Reader{client: c, raw: apis.RESTClient()}, nil
 }
 
-// List is the objects of a kind at one resourceVersion.
+// List contains the objects of one kind at one resourceVersion.
 type List struct {
 	Items           []kind.Item
 	ResourceVersion string
 }
 
-// Get returns the one object of a kind that is declared with a name. It takes the right to get, and not to list.
+// Get returns the single object of a kind that is declared with an object name. It needs permission to get the object,
+// but not to list the kind.
 func (r *Reader) Get(ctx context.Context, resource *kind.Resource) (kind.Item, error) {
 	object := r.newObject(resource, resource.GVK(), &metav1.PartialObjectMetadata{}, &unstructured.Unstructured{}).(client.Object)
 	if err := r.client.Get(ctx, client.ObjectKey{Namespace: resource.Only.Namespace, Name: resource.Only.Name}, object); err != nil {
-		return kind.Item{}, r.explain(ctx, resource, err)
+		return kind.Item{}, r.notFoundIfUnserved(ctx, resource, err)
 	}
 	return resource.Trim(object)
 }
 
-// List returns a kind's current objects, trimmed page by page. The error is NotFound if the cluster does not serve the kind.
+// List returns the current objects of a kind. Each page is trimmed before the next page is fetched. The error is
+// NotFound if the cluster does not serve the kind.
 func (r *Reader) List(ctx context.Context, resource *kind.Resource) (List, error) {
 	if resource.OnlyNames != nil {
 		return r.listByName(ctx, resource)
@@ -92,15 +95,15 @@ func (r *Reader) listByName(ctx context.Context, resource *kind.Resource) (List,
 	return wanted, nil
 }
 
-// Versions is List for items that have only their key and resourceVersion. It fetches no more than their metadata.
+// Versions is like List, but fetches only metadata. Each item has only its key and its resourceVersion.
 func (r *Reader) Versions(ctx context.Context, resource *kind.Resource) (List, error) {
 	return r.list(ctx, resource, resource.Only, newMetadataList(resource), func(object metav1.Object) (kind.Item, error) {
 		return kind.Item{Key: kind.KeyOf(object), ResourceVersion: object.GetResourceVersion()}, nil
 	})
 }
 
-// CachedVersion returns the resourceVersion that the API server's watch cache of a kind has reached.
-// A watch that has come as far has missed nothing. The call asks for one name, and so costs next to nothing.
+// CachedVersion returns the resourceVersion that the API server's watch cache has reached for a kind. A watch that has
+// reached the same resourceVersion has not missed any event. The request selects a single name, so it is very cheap.
 func (r *Reader) CachedVersion(ctx context.Context, resource *kind.Resource) (string, error) {
 	page := newMetadataList(resource)
 	only := kind.Selection{Namespace: metav1.NamespaceDefault, Name: "upgrade-guard"}
@@ -108,13 +111,14 @@ func (r *Reader) CachedVersion(ctx context.Context, resource *kind.Resource) (st
 	return page.GetResourceVersion(), err
 }
 
-// Watch watches a kind from a resourceVersion, with bookmarks. The events carry the objects untrimmed.
+// Watch starts a watch with bookmarks at the given resourceVersion. The objects in its events are not trimmed.
 func (r *Reader) Watch(ctx context.Context, resource *kind.Resource, resourceVersion string) (watch.Interface, error) {
 	options := metav1.ListOptions{ResourceVersion: resourceVersion, AllowWatchBookmarks: true}
 	return r.client.Watch(ctx, r.newList(resource), selecting(resource.Only, options))
 }
 
-// list starts again when a continue token has expired. Client-go's pager would then fetch all objects in one piece.
+// list fetches all pages, and restarts from the first page when a continue token expires. It does not use client-go's
+// pager, which would fall back to fetching all objects in one response.
 func (r *Reader) list(ctx context.Context, resource *kind.Resource, only kind.Selection, empty client.ObjectList,
 	trim func(metav1.Object) (kind.Item, error),
 ) (List, error) {
@@ -138,7 +142,7 @@ func (r *Reader) list(ctx context.Context, resource *kind.Resource, only kind.Se
 		}
 	})
 	if err != nil {
-		return List{}, r.explain(ctx, resource, err)
+		return List{}, r.notFoundIfUnserved(ctx, resource, err)
 	}
 	return all, nil
 }
@@ -158,8 +162,9 @@ func (l *List) add(page client.ObjectList, trim func(metav1.Object) (kind.Item, 
 	})
 }
 
-// explain turns Forbidden into NotFound for an API that the cluster does not serve. The API server checks rights before existence.
-func (r *Reader) explain(ctx context.Context, resource *kind.Resource, err error) error {
+// notFoundIfUnserved replaces a Forbidden error with NotFound if the cluster does not serve the API at all. This is
+// needed because the API server checks permissions before it checks that a resource exists.
+func (r *Reader) notFoundIfUnserved(ctx context.Context, resource *kind.Resource, err error) error {
 	if !apierrors.IsForbidden(err) || resource.GVR.Group == "" {
 		return err
 	}
@@ -176,7 +181,7 @@ func NoAPI(resource *kind.Resource) kind.Coverage {
 
 func selecting(only kind.Selection, options metav1.ListOptions) *client.ListOptions {
 	options.LabelSelector = only.Labels
-	if only.Name != "" { // RBAC that names the object admits only lists that name it too.
+	if only.Name != "" { // An RBAC rule with resourceNames only allows lists that select that name.
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, only.Name).String()
 	}
 	return &client.ListOptions{Namespace: only.Namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}
@@ -192,8 +197,8 @@ func newMetadataList(resource *kind.Resource) client.ObjectList {
 	return list
 }
 
-// newObject returns what to decode an object or a list into: metadata if the kind needs no more,
-// else the API's own type if the scheme has it, else the generic form.
+// newObject returns an empty object or list to decode a response into. It returns metadata if the kind needs only
+// metadata, the typed object if the scheme knows the kind, and generic otherwise.
 func (r *Reader) newObject(resource *kind.Resource, gvk schema.GroupVersionKind, metadata, generic runtime.Object) runtime.Object {
 	object, err := r.client.Scheme().New(gvk)
 	if _, metadataOnly := resource.New().(*metav1.PartialObjectMetadata); metadataOnly {

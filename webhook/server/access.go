@@ -15,7 +15,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 )
 
-// allows asks the API server whether a user may do what the spec's attributes say.
+// allows uses a SubjectAccessReview to check whether user has the permission that spec describes.
 func allows(ctx context.Context, c client.Client, user authenticationv1.UserInfo, spec authorizationv1.SubjectAccessReviewSpec) (bool, error) {
 	spec.User = user.Username
 	spec.UID = user.UID
@@ -29,19 +29,20 @@ func allows(ctx context.Context, c client.Client, user authenticationv1.UserInfo
 	return review.Status.Allowed, err
 }
 
-// scrapersOnly admits callers whose token may get /metrics. The manager's own filter would
-// link in most of an API server, for a third more memory than the guard otherwise needs.
-func scrapersOnly(config *rest.Config, _ *http.Client) (metricsserver.Filter, error) {
-	// Scrapes get a client of their own, so that they cannot use up the rate limit that admission requests need.
+// newMetricsFilter returns a filter that only accepts callers whose token has permission to get /metrics. The filter of
+// controller-runtime is not used, because it links in most of an API server and increases the guard's memory use by a
+// third.
+func newMetricsFilter(config *rest.Config, _ *http.Client) (metricsserver.Filter, error) {
+	// Scrapes use a separate client, so that they cannot exhaust the rate limit that admission requests depend on.
 	c, err := apiclient.New(config)
 	if err != nil {
 		return nil, err
 	}
 	return func(log logr.Logger, metrics http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			status, err := scraperStatus(r, c)
+			status, err := authorizeScrape(r, c)
 			if err != nil {
-				log.Error(err, "Cannot check a caller's right to the metrics")
+				log.Error(err, "Cannot check whether the caller has permission to read the metrics")
 				status = http.StatusInternalServerError
 			}
 			if status != http.StatusOK {
@@ -53,7 +54,7 @@ func scrapersOnly(config *rest.Config, _ *http.Client) (metricsserver.Filter, er
 	}, nil
 }
 
-func scraperStatus(r *http.Request, c client.Client) (int, error) {
+func authorizeScrape(r *http.Request, c client.Client) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil

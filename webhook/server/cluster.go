@@ -14,10 +14,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 )
 
-// currentView has this name so that embedding it does not hide its method View.
+// currentView is an alias, so that the name of the embedded field does not hide the method View.
 type currentView = view.View
 
-// liveCluster is the view, and the two questions that a request may put to the API server. It implements webhook.Cluster.
+// liveCluster implements webhook.Cluster. It combines the cached view with the two API calls that an admission request
+// may need.
 type liveCluster struct {
 	*currentView
 	client client.Client

@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// election picks the replica that writes the standing verdicts. The manager's own
-// election ends the process when the lease is lost, which would take the webhook with it.
+// election selects the replica that writes the assessment to the policy's status. The manager's leader election is not
+// used, because it exits the process when the lease is lost, which would also stop the webhook.
 type election struct {
 	elector *leaderelection.LeaderElector
-	// term is the context of the latest term as leader. It ends when the lease is lost.
+	// term is the context of the most recent term as leader. It is canceled when the lease is lost.
 	term atomic.Pointer[context.Context]
 }
 
@@ -36,7 +36,7 @@ func newElection(config *rest.Config, namespace string) (*election, error) {
 	e := &election{}
 	e.elector, err = leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
+			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: leaseName},
 			Client:     leases,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 		},
@@ -52,7 +52,7 @@ func newElection(config *rest.Config, namespace string) (*election, error) {
 	return e, err
 }
 
-// Start stands for election, again after each lost term, until ctx ends.
+// Start takes part in the election until ctx is done. After losing the lease, it tries to acquire the lease again.
 func (e *election) Start(ctx context.Context) error {
 	for ctx.Err() == nil {
 		e.elector.Run(ctx)

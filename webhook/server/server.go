@@ -1,4 +1,5 @@
-// Package server wires the guard together: the webhook, the view behind it, the record, and their ports.
+// Package server sets up and runs the parts of the guard: the webhook, the cached view of the cluster, the recorder, and
+// the health and metrics endpoints.
 package server
 
 import (
@@ -29,8 +30,8 @@ import (
 )
 
 const (
-	// name is that of the guard's lease.
-	name        = "upgrade-guard"
+	// leaseName is the name of the Lease that is used for leader election.
+	leaseName   = "upgrade-guard"
 	callTimeout = 5 * time.Second
 )
 
@@ -43,15 +44,16 @@ type Options struct {
 	MetricsAddress string
 	MetricsSecure  bool
 	LeaderElect    bool
-	// Namespace holds the lease.
+	// Namespace is the namespace of the Lease.
 	Namespace string
-	// ShutdownDelay is how long to go on serving once asked to stop, while the Service stops sending requests here.
+	// ShutdownDelay is how long to keep serving after a stop is requested. It gives the Service time to stop sending
+	// requests to this pod.
 	ShutdownDelay time.Duration
-	// ShortIntervals is for tests. It would load a real API server with lists.
+	// ShortIntervals is only for tests. It would overload a real API server with list requests.
 	ShortIntervals bool
 }
 
-// Run serves until stop ends. It starts, and keeps running, even if the API server cannot be reached.
+// Run runs the guard until stop is done. The guard starts and keeps running even if the API server is unreachable.
 func Run(stop context.Context, config *rest.Config, options Options) error {
 	serving, err := certs.Load(options.CertDir)
 	if err != nil {
@@ -96,7 +98,7 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 
-	// The manager runs on for ShutdownDelay after stop has ended.
+	// The manager keeps running for ShutdownDelay after stop is done.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()
 	context.AfterFunc(stop, func() { time.AfterFunc(options.ShutdownDelay, cancel) })
@@ -114,7 +116,7 @@ func followTLSProfile(v *view.View, serving *certs.Serving) manager.RunnableFunc
 			}
 			applied = profile
 			if err := serving.SetProfile(profile); err != nil {
-				logf.FromContext(ctx).Error(err, "Cannot apply the cluster's TLS profile; keeping the last")
+				logf.FromContext(ctx).Error(err, "Cannot apply the cluster's TLS security profile; the previous profile stays in use")
 			}
 		}, time.Second/4)
 		return nil
@@ -126,7 +128,7 @@ func newManager(config *rest.Config, options Options, serving *certs.Serving, re
 	if options.MetricsSecure {
 		metrics.SecureServing = true
 		metrics.TLSOpts = []func(*tls.Config){serving.Configure}
-		metrics.FilterProvider = scrapersOnly
+		metrics.FilterProvider = newMetricsFilter
 	}
 	mgr, err := manager.New(config, manager.Options{Metrics: metrics, HealthProbeBindAddress: options.HealthAddress})
 	if err != nil {
@@ -143,7 +145,8 @@ func newManager(config *rest.Config, options Options, serving *certs.Serving, re
 	return mgr, mgr.AddReadyzCheck("view", func(*http.Request) error { return ready() })
 }
 
-// newWebhookServer is used in place of the manager's own, which sets no limit on how long a body may take.
+// newWebhookServer returns the HTTPS server for the webhook. The manager's webhook server is not used, because it has no
+// timeout for reading a request body.
 func newWebhookServer(stop context.Context, address string, serving *certs.Serving, handler http.Handler) (*manager.Server, error) {
 	listener, err := new(net.ListenConfig).Listen(stop, "tcp", address)
 	if err != nil {
@@ -154,8 +157,8 @@ func newWebhookServer(stop context.Context, address string, serving *certs.Servi
 	mux := http.NewServeMux()
 	mux.HandleFunc(webhook.Path, func(w http.ResponseWriter, r *http.Request) {
 		if stop.Err() != nil {
-			// The API server keeps using a connection after this pod has left the Service.
-			// Close it after this response, so that the shutdown cuts no request short.
+			// The API server keeps using a connection after this pod has been removed from the Service. Close the connection after
+			// this response, so that the shutdown does not interrupt a later request.
 			w.Header().Set("Connection", "close")
 		}
 		handler.ServeHTTP(w, r)
@@ -164,7 +167,7 @@ func newWebhookServer(stop context.Context, address string, serving *certs.Servi
 		Handler:        mux,
 		ReadTimeout:    5 * time.Second,
 		WriteTimeout:   10 * time.Second,
-		IdleTimeout:    2 * time.Minute, // Longer than the API server's, so that it is the one to hang up.
+		IdleTimeout:    2 * time.Minute, // Longer than the API server's idle timeout, so that the API server closes first.
 		MaxHeaderBytes: 16 << 10,
 		ConnState:      new(limit.Connections).Track,
 		ErrorLog:       log.New(io.Discard, "", 0), // Any pod could fill the log with failed handshakes.

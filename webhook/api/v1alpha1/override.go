@@ -5,6 +5,7 @@ const (
 	OverrideAnnotation       = "upgradeguard.io/override"
 	OverrideRulesAnnotation  = "upgradeguard.io/override-rules"
 	OverrideReasonAnnotation = "upgradeguard.io/override-reason"
-	// OverrideFromAnnotation makes the override count only while that is the current release. Without it, none covers going back.
+	// OverrideFromAnnotation limits the override to the time during which the given version is the cluster's current
+	// release. An override applies to a downgrade only if this annotation is set.
 	OverrideFromAnnotation = "upgradeguard.io/override-from"
 )

@@ -2,14 +2,14 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// UpgradePolicy tunes how upgrade-guard judges changes to the ClusterVersion's spec.desiredUpdate,
-// and shows in its status what the guard would say today. There is one, named "cluster".
-// The guard works without it, and never creates it or writes its spec.
+// UpgradePolicy configures how upgrade-guard checks changes to spec.desiredUpdate of the ClusterVersion. Its status
+// shows the guard's current assessment of the cluster. A cluster can have one UpgradePolicy, which must be named
+// "cluster". The policy is optional. The guard never creates it and never changes its spec.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
 // +kubebuilder:subresource:status
-// +kubebuilder:validation:XValidation:rule="self.metadata.name == 'cluster'",message="a cluster has one UpgradePolicy, and its name must be 'cluster'"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name == 'cluster'",message="a cluster can have only one UpgradePolicy, and its name must be 'cluster'"
 // +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.status.mode`
 // +kubebuilder:printcolumn:name="Valid",type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].status`
 // +kubebuilder:printcolumn:name="Update",type=string,JSONPath=`.status.updates[?(@.occasion=="UpdateInProgress")].state`
@@ -22,11 +22,11 @@ type UpgradePolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// spec is the cluster admin's. Every field is optional.
+	// spec holds the settings that the cluster administrator chooses. Every field is optional.
 	// +optional
 	Spec UpgradePolicySpec `json:"spec,omitzero"`
 
-	// status is written by the guard.
+	// status holds the guard's assessment of the cluster and its recent decisions. Only the guard writes it.
 	// +optional
 	Status UpgradePolicyStatus `json:"status,omitzero"`
 }
@@ -41,107 +41,112 @@ type UpgradePolicyList struct {
 	Items []UpgradePolicy `json:"items"`
 }
 
-// Mode says what becomes of a finding that blocks.
+// Mode determines what the guard does when a rule finds a blocking problem.
 type Mode string
 
-// The modes. Only a rule can be Disabled.
+// The possible modes. Disabled is valid only for an individual rule.
 const (
 	Enforce  Mode = "Enforce"
 	Audit    Mode = "Audit"
 	Disabled Mode = "Disabled"
 )
 
-// UpgradePolicySpec is what the cluster admin decides.
+// UpgradePolicySpec holds the settings that the cluster administrator chooses.
 type UpgradePolicySpec struct {
-	// mode applies to every rule that has none of its own. Enforce refuses a blocked update.
-	// Audit admits it, with a warning and a record that it would have been blocked.
-	// When unset, the guard's --mode flag decides.
+	// mode applies to every rule that does not set its own mode. With Enforce, the guard refuses a blocked update. With
+	// Audit, the guard admits the update with a warning, and records that it would have been blocked. When mode is not set,
+	// the guard's --mode flag applies.
 	// +kubebuilder:validation:Enum=Enforce;Audit
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
-	// allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
-	// A comma means "and", and || means "or". A target's pre-release part is ignored.
-	// A range is written "4.18 - 4.20", with the spaces.
-	// A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
-	// Quote it in YAML, where an unquoted !=4.20.3 is a tag on an empty string. To allow any version, leave the field out.
+	// allowedVersions is a version constraint that the target of an update must satisfy, such as "<4.21, !=4.20.3". A comma
+	// means "and", and || means "or". Write a range as "4.18 - 4.20", including the spaces. The pre-release part of the
+	// target version is ignored.
+	// If the constraint cannot be parsed or contains a pre-release version, minor updates are blocked and the Valid
+	// condition is False.
+	// Always quote the value in YAML, because YAML reads an unquoted !=4.20.3 as an empty string with a tag. To allow every
+	// version, omit the field.
 	// ---
-	// It is a pointer so that an empty one, which earlier schemas admitted, can be told from none.
-	// The minimum must not become a CEL rule: before Kubernetes 1.30, that would refuse status writes to such a policy.
+	// The field is a pointer so that an empty string, which earlier schemas allowed, can be distinguished from an unset
+	// field. The minimum length must not become a CEL rule. Before Kubernetes 1.30, a CEL rule would also reject status
+	// updates of a policy that has an empty string.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	AllowedVersions *string `json:"allowedVersions,omitempty"`
 
-	// forbidForce refuses any request that has force, as oc adm upgrade --force sets it.
+	// forbidForce, when true, refuses every request that sets spec.desiredUpdate.force, as oc adm upgrade --force does.
 	// +optional
 	ForbidForce bool `json:"forbidForce,omitempty"`
 
-	// windows are the only times at which an update may be requested. With none, it may be at any time.
-	// They govern the request, not how long the update then runs.
-	// One that does not parse blocks minor updates and sets the condition Valid=False.
+	// windows lists the maintenance windows in which an update can be requested. When the list is empty, an update can be
+	// requested at any time. A window limits only when the update is requested, so the update can continue after the window
+	// closes. If a window cannot be parsed, minor updates are blocked and the Valid condition is False.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Windows []Window `json:"windows,omitempty"`
 
-	// freezes are periods in which no update may be requested, even in a window.
-	// One that does not parse blocks minor updates and sets the condition Valid=False.
+	// freezes lists periods in which no update can be requested, even during a maintenance window. If a freeze cannot be
+	// parsed, minor updates are blocked and the Valid condition is False.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Freezes []Freeze `json:"freezes,omitempty"`
 
-	// rules changes how single rules are applied.
+	// rules holds settings for individual rules.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Rules []RuleSetting `json:"rules,omitempty"`
 
-	// exemptions make some rules ignore some nodes, or some other objects.
+	// exemptions lists nodes or other objects that specific rules ignore.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Exemptions []Exemption `json:"exemptions,omitempty"`
 }
 
-// Window is a time, repeated on a schedule, in which updates may be requested.
+// Window is a recurring maintenance window in which updates can be requested.
 type Window struct {
-	// schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
-	// "0 22 * * SAT" is Saturdays at 22:00. All five must match, so "0 22 8-14 * SAT" is the second Saturday of the month.
+	// schedule specifies when the window opens, in cron format: minute, hour, day of month, month and day of week. For
+	// example, "0 22 * * SAT" means every Saturday at 22:00. All five fields must match, so "0 22 8-14 * SAT" means the
+	// second Saturday of the month.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=256
 	// +required
 	Schedule string `json:"schedule"`
 
-	// duration is how long it stays open, such as 90m or 48h. It is elapsed time, whatever the clocks do meanwhile.
+	// duration is how long the window stays open, such as 90m or 48h. It is measured in elapsed time, so a change to or from
+	// daylight saving time does not affect it.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=64
 	// +required
 	Duration string `json:"duration"`
 
-	// timeZone is the schedule's, such as Europe/Berlin. When unset, it is UTC.
+	// timeZone is the time zone of the schedule, such as Europe/Berlin. The default is UTC.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 }
 
-// Freeze is a period in which no update may be requested.
+// Freeze is a period in which no update can be requested.
 type Freeze struct {
-	// from is when the freeze begins, in RFC 3339, such as 2027-11-20T00:00:00Z.
+	// from is when the freeze begins, in RFC 3339 format, such as 2027-11-20T00:00:00Z.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=64
 	// +required
 	From string `json:"from"`
 
-	// until is when it ends, in the same form.
+	// until is when the freeze ends, in RFC 3339 format.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=64
 	// +required
 	Until string `json:"until"`
 
-	// reason is shown to whoever is refused.
+	// reason is shown to users whose request is refused because of the freeze.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Reason string `json:"reason,omitempty"`
@@ -149,42 +154,44 @@ type Freeze struct {
 
 // RuleSetting changes how one rule is applied.
 //
-// +kubebuilder:validation:XValidation:rule="self.name != 'unknown-target' || !has(self.mode) || self.mode != 'Disabled'",message="unknown-target cannot be Disabled: no other rule can run without a target"
+// +kubebuilder:validation:XValidation:rule="self.name != 'unknown-target' || !has(self.mode) || self.mode != 'Disabled'",message="unknown-target cannot be Disabled, because the other rules need to know the target version"
 type RuleSetting struct {
-	// name is the rule's name, as it appears in square brackets in the guard's answers.
+	// name is the name of the rule, as it appears in square brackets in the guard's messages.
 	// ---
-	// make generate puts the rules' names in place of the placeholder.
+	// make generate replaces the placeholder with the names of the rules.
 	// +kubebuilder:validation:Enum=ALL_RULES
 	// +required
 	Name string `json:"name"`
 
-	// mode replaces the global mode for this rule. A Disabled rule is not run.
+	// mode replaces spec.mode for this rule. The guard does not run a rule that is Disabled.
 	// +kubebuilder:validation:Enum=Enforce;Audit;Disabled
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
-	// strict makes the rule's warnings block too, on patch updates as well.
+	// strict, when true, makes the warnings of this rule block the update. This also applies to patch (z-stream) updates.
 	// +optional
 	Strict bool `json:"strict,omitempty"`
 
-	// overridable, if false, keeps any override from waiving the rule, even one of all rules. When unset, it is true.
+	// overridable specifies whether an override can bypass this rule. When it is false, even an override of all rules does
+	// not bypass the rule. The default is true.
 	// +optional
 	Overridable *bool `json:"overridable,omitempty"`
 }
 
-// Exemption makes some rules ignore some nodes, or some other objects.
+// Exemption makes specific rules ignore a set of nodes or other objects.
 //
-// +kubebuilder:validation:XValidation:rule="(has(self.nodeSelector) && (has(self.nodeSelector.matchLabels) && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions) && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)",message="needs either objects or a nodeSelector, which must not be empty: to exempt everything, disable the rule"
-// +kubebuilder:validation:XValidation:rule="has(self.objects) || self.rules.all(r, r in [NODE_RULES])",message="a nodeSelector exempts only from the rules NODE_RULES"
-// +kubebuilder:validation:XValidation:rule="!has(self.objects) || self.rules.all(r, r in [OBJECT_RULES])",message="objects are exempt only from the rules OBJECT_RULES"
+// +kubebuilder:validation:XValidation:rule="(has(self.nodeSelector) && (has(self.nodeSelector.matchLabels) && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions) && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)",message="must have either objects or a non-empty nodeSelector, but not both. To exempt everything, disable the rule"
+// +kubebuilder:validation:XValidation:rule="has(self.objects) || self.rules.all(r, r in [NODE_RULES])",message="nodeSelector can be used only with the rules NODE_RULES"
+// +kubebuilder:validation:XValidation:rule="!has(self.objects) || self.rules.all(r, r in [OBJECT_RULES])",message="objects can be used only with the rules OBJECT_RULES"
 type Exemption struct {
-	// nodeSelector selects the nodes. An exemption has either this or objects.
-	// One that does not parse exempts nothing and sets the condition Valid=False.
+	// nodeSelector selects the nodes to exempt. Set either nodeSelector or objects, but not both. If the selector cannot be
+	// parsed, it exempts nothing and the Valid condition is False.
 	// +optional
 	NodeSelector metav1.LabelSelector `json:"nodeSelector,omitzero"`
 
-	// objects are patterns, such as "ci/*", for what findings list as their objects: NAMESPACE/NAME, or NAME alone.
-	// A * does not match the slash. A pattern that does not parse exempts nothing and sets the condition Valid=False.
+	// objects lists patterns for the objects to exempt, such as "ci/*". Each pattern is matched against the object names in
+	// a finding, which have the form NAMESPACE/NAME or NAME. A * does not match the slash. If a pattern cannot be parsed, it
+	// exempts nothing and the Valid condition is False.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
@@ -193,7 +200,8 @@ type Exemption struct {
 	// +optional
 	Objects []string `json:"objects,omitzero"`
 
-	// rules names the rules that ignore them. Only rules that look at nodes, or that name objects, can be named.
+	// rules lists the rules that ignore the selected nodes or objects. Only rules that check nodes or report objects can be
+	// listed.
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
@@ -201,15 +209,15 @@ type Exemption struct {
 	// +required
 	Rules []string `json:"rules"`
 
-	// reason tells the next admin why they are exempt.
+	// reason explains to other administrators why the exemption exists.
 	// +kubebuilder:validation:Pattern=`\S`
 	// +kubebuilder:validation:MaxLength=1024
 	// +required
 	Reason string `json:"reason"`
 
-	// expires is when the exemption ends, such as 2027-03-01T00:00:00Z. When unset, it does not.
+	// expires is when the exemption ends, such as 2027-03-01T00:00:00Z. When it is not set, the exemption never expires.
 	// ---
-	// The date-time format alone admits spellings that Go cannot decode.
+	// The pattern is needed because the date-time format also allows values that Go cannot decode.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Format=date-time
 	// +kubebuilder:validation:Pattern=`^[1-9]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-][01]\d:[0-5]\d)$`

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// PolicyName is the name of the one UpgradePolicy that a cluster may have.
+// PolicyName is the required name of the UpgradePolicy. A cluster can have only one.
 const PolicyName = "cluster"
 
 // GroupVersion identifies this API.

@@ -2,19 +2,19 @@ package view
 
 import "time"
 
-// Intervals are the view's waits that do not depend on the API server. Tests shorten them.
+// Intervals are the timings of the view that do not depend on the API server. Tests use shorter values.
 type Intervals struct {
 	// compare is how often a watched kind is compared with a list.
 	compare time.Duration
-	// trust is how long such a kind is trusted after that.
+	// trust is how long the objects of a watched kind are considered current after a successful comparison.
 	trust time.Duration
-	// forbidden is the wait after a refusal.
+	// forbidden is how long to wait after a Forbidden error.
 	forbidden time.Duration
-	// ready is when the guard takes requests even without a view.
+	// ready is how long after startup the guard reports ready even if it could not read the cluster.
 	ready time.Duration
 }
 
-// DefaultIntervals are those for a real cluster.
+// DefaultIntervals returns the intervals for a real cluster.
 func DefaultIntervals() Intervals {
 	return Intervals{
 		compare:   checkInterval,
@@ -24,7 +24,7 @@ func DefaultIntervals() Intervals {
 	}
 }
 
-// ShortIntervals let a test see in seconds what takes minutes on a real cluster.
+// ShortIntervals returns intervals for tests, so that what takes minutes on a real cluster takes seconds.
 func ShortIntervals() Intervals {
 	return Intervals{
 		compare:   5 * time.Second,

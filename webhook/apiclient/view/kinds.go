@@ -12,7 +12,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-// The kinds that only the server reads. No verdict depends on them.
+// These kinds are read only by the server. No rule depends on them.
 var (
 	// OwnWebhookKind is the guard's own webhook configuration.
 	OwnWebhookKind = kind.Declare(kind.Resource{
@@ -27,7 +27,7 @@ var (
 		Only: kind.Selection{Name: "cluster"},
 	}, func(server *configv1.APIServer) *configv1.TLSSecurityProfile { return server.Spec.TLSSecurityProfile })
 
-	// WholePolicyKind is the policy as it is stored, which writing its status starts from.
+	// WholePolicyKind is the complete UpgradePolicy as it is stored. Status updates are based on this object.
 	WholePolicyKind = kind.Declare(kind.Resource{
 		GVR:  cluster.PolicyKind.GVR,
 		Kind: cluster.PolicyKind.Kind,
@@ -45,16 +45,18 @@ var (
 // Kinds returns every kind that a view may read.
 func Kinds() []*kind.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
 
-// FailurePolicy is what the webhook configuration has the API server do while the guard is down.
+// FailurePolicy describes what the API server does with an update request while the guard is unavailable, according to
+// the guard's webhook configuration.
 type FailurePolicy int
 
 // The failure policies.
 const (
-	// NotConfigured means that no entry sends updates of the ClusterVersion to the guard.
+	// NotConfigured means that no webhook in the configuration sends ClusterVersion updates to the guard.
 	NotConfigured FailurePolicy = iota
 	FailsOpen
 	FailsClosed
-	// BlocksRepairs is FailsClosed with no match conditions, which API servers before OpenShift 4.15 drop in silence.
+	// BlocksRepairs means that the webhook fails closed and has no match conditions, so patch updates are refused too. API
+	// servers before OpenShift 4.15 silently drop match conditions.
 	BlocksRepairs
 )
 

@@ -14,12 +14,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// store holds the trimmed objects of one kind, and knows whether they can be trusted.
+// store holds the trimmed objects of one kind, and tracks whether they are current.
 type store struct {
 	resource *kind.Resource
-	// trustFor is how long the objects are trusted after they were last shown to be current.
+	// trustFor is how long the objects are considered current after they were last verified.
 	trustFor time.Duration
-	// onChange is called when the listing may have changed, so never for a node's heartbeat.
+	// onChange is called when the listing may have changed. It is not called for a change to a field that is trimmed away,
+	// such as a node's heartbeat.
 	onChange func()
 
 	mu      sync.Mutex
@@ -27,23 +28,24 @@ type store struct {
 	// listed is set once a list has succeeded.
 	listed bool
 	noAPI  bool
-	// provenAt is when the objects were last shown to be current.
-	provenAt time.Time
+	// verifiedAt is when the objects were last verified to be current.
+	verifiedAt time.Time
 	// reached is the resourceVersion of the last list, event or bookmark.
 	reached string
-	// failure is why the last list failed. It is nil if that succeeded.
+	// failure is the error of the last list, or nil if the last list succeeded.
 	failure error
-	// touched holds the objects that have had an event since startComparing. It is nil between comparisons.
+	// touched holds the keys of the objects that received an event since startComparing. It is nil between comparisons.
 	touched sets.Set[types.NamespacedName]
 }
 
-// listing returns the objects if they can be trusted, and otherwise why not.
+// listing returns the objects if they are current. Otherwise it returns no objects, and a coverage that gives the
+// reason.
 func (s *store) listing() kind.Listing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case time.Since(s.provenAt) >= s.trustFor:
-		return kind.Listing{Coverage: s.whyUntrusted()}
+	case time.Since(s.verifiedAt) >= s.trustFor:
+		return kind.Listing{Coverage: s.staleCoverage()}
 	case s.noAPI:
 		return kind.Listing{Coverage: apiclient.NoAPI(s.resource)}
 	default:
@@ -51,30 +53,30 @@ func (s *store) listing() kind.Listing {
 	}
 }
 
-func (s *store) whyUntrusted() kind.Coverage {
+func (s *store) staleCoverage() kind.Coverage {
 	name := s.resource.GVR.Resource
 	forbidden := apierrors.IsForbidden(s.failure)
 	var why string
 	switch {
-	case forbidden: // The rest of the error only repeats the guard's own name, and is in the log.
+	case forbidden: // The full error only adds the name of the guard's service account, and is in the log.
 		why = "upgrade-guard cannot read " + name + ": " + name + " is forbidden"
 	case s.failure != nil:
 		why = "upgrade-guard cannot read " + name + ": " + s.failure.Error()
 	case s.listed:
-		why = "upgrade-guard gets no answer about " + name
+		why = "the API server is not responding to upgrade-guard's requests for " + name
 	default:
 		why = "upgrade-guard has not read " + name + " yet"
 	}
-	if forbidden && !s.resource.Required { // An admin may withhold the right for good, so no update waits for it.
+	if forbidden && !s.resource.Required { // An admin may withhold this permission permanently, so it must not block updates.
 		return kind.Coverage{Extent: kind.Missing, Why: why}
 	}
 	if s.listed {
-		why = "the view is stale: " + why
+		why = "the cached data is stale: " + why
 	}
 	return kind.Coverage{Extent: kind.Stale, Why: why}
 }
 
-// lastKnown returns the objects, however stale.
+// lastKnown returns the objects even if they are stale.
 func (s *store) lastKnown() kind.Listing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -88,15 +90,15 @@ func (s *store) state() (listed, failing bool) {
 	return s.listed, s.failure != nil
 }
 
-// progress returns the resourceVersion that has been reached, and when the objects were last shown to be current.
-func (s *store) progress() (reached string, provenAt time.Time) {
+// progress returns the latest resourceVersion that the store has seen, and when the objects were last verified.
+func (s *store) progress() (reached string, verifiedAt time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.reached, s.provenAt
+	return s.reached, s.verifiedAt
 }
 
-// take takes the result of a list that began at asOf.
-func (s *store) take(list apiclient.List, err error, asOf time.Time) {
+// applyList stores the result of a list that started at asOf.
+func (s *store) applyList(list apiclient.List, err error, asOf time.Time) {
 	defer s.onChange()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,29 +109,29 @@ func (s *store) take(list apiclient.List, err error, asOf time.Time) {
 	s.objects.Replace(list.Items)
 	s.listed = true
 	s.noAPI = err != nil
-	s.provenAt = asOf
+	s.verifiedAt = asOf
 	s.reached = list.ResourceVersion
 	s.failure = nil
 }
 
-// confirm notes that the objects were shown to be current at asOf.
-func (s *store) confirm(asOf time.Time) {
+// markVerified records that the objects were current at asOf.
+func (s *store) markVerified(asOf time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if asOf.After(s.provenAt) {
-		s.provenAt = asOf
+	if asOf.After(s.verifiedAt) {
+		s.verifiedAt = asOf
 	}
 }
 
-// distrust makes the objects stale until the next list.
-func (s *store) distrust() {
+// markStale marks the objects as stale until the next successful list.
+func (s *store) markStale() {
 	defer s.onChange()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.provenAt = time.Time{}
+	s.verifiedAt = time.Time{}
 }
 
-// apply takes one event of a watch.
+// apply updates the store with one watch event.
 func (s *store) apply(event watch.Event) error {
 	if event.Type == watch.Error {
 		return apierrors.FromObject(event.Object)
@@ -143,7 +145,7 @@ func (s *store) apply(event watch.Event) error {
 	defer s.mu.Unlock()
 	s.reached = item.ResourceVersion
 	if s.resource.Refresh == kind.WatchOnly {
-		s.provenAt = time.Now()
+		s.verifiedAt = time.Now()
 	}
 	if s.touched != nil {
 		s.touched.Insert(item.Key)
@@ -162,15 +164,15 @@ func (s *store) apply(event watch.Event) error {
 	return nil
 }
 
-// startComparing comes before the list that agreesWith will be given.
+// startComparing starts to track which objects receive events. Call it before fetching the list for agreesWith.
 func (s *store) startComparing() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.touched = sets.New[types.NamespacedName]()
 }
 
-// agreesWith reports whether the store has the listed objects, at their resourceVersions, and no others.
-// An object that has had an event since startComparing may rightly differ.
+// agreesWith reports whether the store contains exactly the listed objects, with the same resourceVersions. Objects that
+// received an event since startComparing are ignored, because they are expected to differ.
 func (s *store) agreesWith(listed []kind.Item) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,7 +1,7 @@
-// Package view keeps the running guard's view of the cluster current, and knows when it is not.
+// Package view maintains the guard's cached view of the cluster, and detects when that view is stale.
 //
-// It does not use controller-runtime's cache, which would hold whole objects, would not start
-// while an API or a right is missing, and cannot tell when a watch has stopped bringing changes.
+// It does not use the cache of controller-runtime. That cache holds complete objects, does not start while an API or a
+// permission is missing, and cannot detect a watch that has stopped delivering events.
 package view
 
 import (
@@ -25,37 +25,39 @@ import (
 )
 
 const (
-	// readyAfter is when the guard takes requests even without a view, since only then can it explain itself.
+	// readyAfter is how long after startup the guard reports ready even if it could not read the cluster. The guard must
+	// receive requests to be able to tell users what is wrong.
 	readyAfter = 30 * time.Second
-	// buildPause is the least time between two snapshots that are built in the background.
+	// buildPause is the minimum time between two snapshots that are built in the background.
 	buildPause = 50 * time.Millisecond
-	// maxLag is how old a snapshot may be for a request to use it without looking for changes.
-	// It is longer than buildPause, so that on a busy cluster no request has to build one.
+	// maxLag is the maximum age of a snapshot that a request uses without checking for changes. It is longer than
+	// buildPause, so that requests do not have to build snapshots on a busy cluster.
 	maxLag = 250 * time.Millisecond
 )
 
-// View is what the running guard knows of the cluster.
+// View is the guard's cache of the cluster's objects and of the policy.
 type View struct {
-	feeds        *feeds
+	reflectors   *reflectorSet
 	fallbackMode v1alpha1.Mode
-	// judged are the kinds that go into a snapshot.
-	judged []*kind.Resource
-	ready  atomic.Bool
-	builds atomic.Uint64
+	// ruleKinds are the kinds that the rules read. A snapshot is built from them.
+	ruleKinds []*kind.Resource
+	ready     atomic.Bool
+	builds    atomic.Uint64
 
 	policyMu sync.Mutex
 	policy   *policy.Policy
-	// stored is the object that policy was last compared with, and spec is what it was parsed from.
+	// stored is the UpgradePolicy that was last checked for changes. spec is the spec from which policy was parsed.
 	stored *v1alpha1.UpgradePolicy
 	spec   *v1alpha1.UpgradePolicySpec
 
-	// buildMu lets one snapshot be built at a time.
+	// buildMu ensures that only one snapshot is built at a time.
 	buildMu sync.Mutex
-	latest  atomic.Pointer[built]
+	latest  atomic.Pointer[cachedSnapshot]
 }
 
-// built is a snapshot, the policy that it was built with, and when it was last known to show all changes.
-type built struct {
+// cachedSnapshot is a snapshot and the policy that it was built with. asOf is when the snapshot was last known to
+// include all changes.
+type cachedSnapshot struct {
 	policy   *policy.Policy
 	snapshot *cluster.Snapshot
 	asOf     time.Time
@@ -64,53 +66,55 @@ type built struct {
 // New returns a view that is empty until it is started.
 func New(source Source, fallbackMode v1alpha1.Mode, intervals Intervals) *View {
 	v := &View{
-		feeds:        newFeeds(source, intervals),
+		reflectors:   newReflectorSet(source, intervals),
 		fallbackMode: fallbackMode,
-		judged:       rules.Kinds(),
+		ruleKinds:    rules.Kinds(),
 		policy:       policy.Unread(fallbackMode),
 	}
-	v.latest.Store(&built{})
+	v.latest.Store(&cachedSnapshot{})
 	return v
 }
 
 // Start reads the cluster until ctx ends.
 func (v *View) Start(ctx context.Context) error {
-	giveUp := time.AfterFunc(v.feeds.intervals.ready, func() { v.ready.Store(true) })
-	defer giveUp.Stop()
+	readyTimer := time.AfterFunc(v.reflectors.intervals.ready, func() { v.ready.Store(true) })
+	defer readyTimer.Stop()
 	for {
-		v.feeds.runOnly(ctx, v.wanted())
+		v.reflectors.runOnly(ctx, v.wanted())
 		if v.ready.Load() {
 			v.build()
 			sleep(ctx, buildPause)
 		} else if v.hasReadAll() {
 			v.ready.Store(true)
-			debug.FreeOSMemory() // The runtime would take minutes to return what the first lists needed.
+			debug.FreeOSMemory() // The runtime would take minutes to release the memory of the initial lists.
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-v.feeds.changes:
+		case <-v.reflectors.changes:
 		}
 	}
 }
 
-// wanted returns the kinds to read. It waits for the first answer about the policy, which may disable the rules that need the rest.
+// wanted returns the kinds to read. The kinds that only some rules need are not read until the first attempt to list the
+// policy has finished, because the policy may disable those rules.
 func (v *View) wanted() []*kind.Resource {
-	if !v.feeds.haveAnswers(cluster.PolicyKind.Resource) {
+	if !v.reflectors.haveTriedList(cluster.PolicyKind.Resource) {
 		return slices.Concat(serverKinds, rules.KindsOf(nil))
 	}
 	return slices.Concat(serverKinds, v.currentPolicy().Kinds())
 }
 
 func (v *View) hasReadAll() bool {
-	if !v.feeds.haveAnswers(cluster.PolicyKind.Resource) || !v.feeds.haveAnswers(v.wanted()...) {
+	if !v.reflectors.haveTriedList(cluster.PolicyKind.Resource) || !v.reflectors.haveTriedList(v.wanted()...) {
 		return false
 	}
 	v.build()
 	return !v.IsStale()
 }
 
-// Ready is nil once the cluster has been read, or readyAfter has passed. It stays so: an unready pod could explain nothing.
+// Ready returns nil once the cluster has been read or readyAfter has passed. The view never becomes unready again,
+// because a pod that receives no requests cannot tell users what is wrong.
 func (v *View) Ready() error {
 	if !v.ready.Load() {
 		return errors.New("the cluster has not been read yet")
@@ -118,13 +122,13 @@ func (v *View) Ready() error {
 	return nil
 }
 
-// IsStale reports whether the guard lacks a current view of the ClusterVersion, or of a kind that a rule that can block needs.
+// IsStale reports whether the cached data is stale for the ClusterVersion, or for any kind that a blocking rule needs.
 func (v *View) IsStale() bool {
 	pol, snapshot := v.View()
 	return pol.IsStale(snapshot) || v.Coverage(cluster.VersionKind.Resource).Extent == kind.Stale
 }
 
-// View returns the last known policy, and a snapshot that shows every change that is older than maxLag.
+// View returns the last known policy, and a snapshot that includes every change older than maxLag.
 func (v *View) View() (*policy.Policy, *cluster.Snapshot) {
 	latest := v.latest.Load()
 	if latest.policy != v.currentPolicy() || time.Since(latest.asOf) >= maxLag {
@@ -134,12 +138,12 @@ func (v *View) View() (*policy.Policy, *cluster.Snapshot) {
 }
 
 // build brings the snapshot up to date. It does no work unless something that the rules read has changed.
-func (v *View) build() *built {
+func (v *View) build() *cachedSnapshot {
 	v.buildMu.Lock()
 	defer v.buildMu.Unlock()
 	before := v.latest.Load()
 	now := time.Now()
-	after := &built{policy: v.currentPolicy(), snapshot: before.snapshot, asOf: now}
+	after := &cachedSnapshot{policy: v.currentPolicy(), snapshot: before.snapshot, asOf: now}
 	objects := v.objects()
 	if after.policy != before.policy {
 		after.snapshot = after.policy.Snapshot(objects, now)
@@ -154,22 +158,22 @@ func (v *View) build() *built {
 }
 
 func (v *View) objects() cluster.Objects {
-	listings := make(kind.Listings, len(v.judged))
-	for _, resource := range v.judged {
-		listings[resource] = v.feeds.of(resource).listing()
+	listings := make(kind.Listings, len(v.ruleKinds))
+	for _, resource := range v.ruleKinds {
+		listings[resource] = v.reflectors.of(resource).listing()
 	}
-	// Of the policy a snapshot needs only the coverage. The object itself changes with each write of its status.
+	// A snapshot needs only the coverage of the policy. The object is left out because it changes with every status update.
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: listings[cluster.PolicyKind.Resource].Coverage}
-	// A cluster's topology never changes, so it holds even if it is stale.
-	listings[cluster.InfrastructureKind.Resource] = v.feeds.of(cluster.InfrastructureKind.Resource).lastKnown()
+	// The topology of a cluster never changes, so stale data is still correct.
+	listings[cluster.InfrastructureKind.Resource] = v.reflectors.of(cluster.InfrastructureKind.Resource).lastKnown()
 	return cluster.Objects{Listings: listings}
 }
 
-// currentPolicy returns the last known policy. It is the same pointer for as long as the spec is the same.
+// currentPolicy returns the last known policy. It returns the same pointer until the spec changes.
 func (v *View) currentPolicy() *policy.Policy {
 	v.policyMu.Lock()
 	defer v.policyMu.Unlock()
-	listed, _ := v.feeds.of(cluster.PolicyKind.Resource).state()
+	listed, _ := v.reflectors.of(cluster.PolicyKind.Resource).state()
 	stored := LastKnown(v, cluster.PolicyKind)
 	if !listed || (v.spec != nil && stored == v.stored) {
 		return v.policy
@@ -186,13 +190,13 @@ func (v *View) currentPolicy() *policy.Policy {
 	return v.policy
 }
 
-// Builds counts the snapshots that have been built.
+// Builds returns the number of snapshots that have been built.
 func (v *View) Builds() uint64 { return v.builds.Load() }
 
 // Mode returns the last known global mode.
 func (v *View) Mode() v1alpha1.Mode { return v.currentPolicy().Mode }
 
-// IsWatched reports whether uid is that of the cluster's ClusterVersion.
+// IsWatched reports whether uid is the UID of the cluster's ClusterVersion.
 func (v *View) IsWatched(uid types.UID) bool {
 	cv := LastKnown(v, cluster.VersionKind)
 	return cv != nil && cv.UID == uid
@@ -201,15 +205,16 @@ func (v *View) IsWatched(uid types.UID) bool {
 // KnowsUID reports whether the ClusterVersion has been read.
 func (v *View) KnowsUID() bool { return LastKnown(v, cluster.VersionKind) != nil }
 
-// Coverage tells whether the view of a kind is current.
+// Coverage reports whether the cached data of a kind is current.
 func (v *View) Coverage(resource *kind.Resource) kind.Coverage {
-	return v.feeds.of(resource).listing().Coverage
+	return v.reflectors.of(resource).listing().Coverage
 }
 
-// LastKnown returns the one object of a kind that is declared with a name, however stale, or else the zero value.
+// LastKnown returns the single object of a kind that is declared with an object name, even if the object is stale. It
+// returns the zero value if there is no such object.
 func LastKnown[T any](v *View, of kind.Typed[T]) T {
 	var value T
-	if values := of.InListing(v.feeds.of(of.Resource).lastKnown()); len(values) > 0 {
+	if values := of.InListing(v.reflectors.of(of.Resource).lastKnown()); len(values) > 0 {
 		value = values[0]
 	}
 	return value

@@ -147,7 +147,7 @@ func start(t *testing.T, c *Cluster, prepare func(*server)) rig {
 	return rig{s, v}
 }
 
-func sound(*server) {}
+func healthy(*server) {}
 
 func (r rig) verdict() *policy.Verdict {
 	time.Sleep(100 * time.Millisecond)
@@ -168,9 +168,9 @@ func forbidden(resource string) error {
 	return apierrors.NewForbidden(schema.GroupResource{Resource: resource}, "", errors.New("no"))
 }
 
-func TestASoundWatchBringsChangesAtOnceAndNeedsNoSecondList(t *testing.T) {
+func TestAHealthyWatchBringsChangesAtOnceAndNeedsNoSecondList(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, New("4.18.20"), sound)
+		r := start(t, New("4.18.20"), healthy)
 		require.NoError(t, r.view.Ready())
 		require.Equal(t, v1alpha1.Allow, r.verdict().Outcome().Answer())
 		builds, heartbeat := r.view.Builds(), New("4.18.20").Nodes[4]
@@ -207,14 +207,14 @@ func TestABrokenWatchIsMadeUpForWithinNinetySeconds(t *testing.T) {
 
 func TestAKindThatCannotBeReadGoesStaleAloneAndRecovers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, New("4.18.20", Nodes("rhel", 1, RHEL)), sound)
+		r := start(t, New("4.18.20", Nodes("rhel", 1, RHEL)), healthy)
 		r.change(func() { r.listErrors["machineconfigpools"] = errors.New("timed out") })
 		time.Sleep(time.Minute)
 		assert.False(t, r.view.IsStale(), "a short outage is ridden out")
 		time.Sleep(30 * time.Second)
 		verdict := r.verdict()
 		assert.Equal(t, []string{"not checked (unpooled-nodes, stalled-pool, blocked-drain): " +
-			"the view is stale: upgrade-guard cannot read machineconfigpools: timed out."}, verdict.Notices())
+			"the cached data is stale: upgrade-guard cannot read machineconfigpools: timed out."}, verdict.Notices())
 		assert.Equal(t, []string{"rhel-workers"}, verdict.Rules())
 		assert.Equal(t, policy.Blocks, verdict.StaleView)
 
@@ -241,7 +241,7 @@ func TestNothingIsReadForADisabledRule(t *testing.T) {
 		for _, rule := range rules.All[1:] {
 			spec.Rules = append(spec.Rules, v1alpha1.RuleSetting{Name: rule.Name, Mode: v1alpha1.Disabled})
 		}
-		r := start(t, New("4.18.20", Policy(spec), Pool("master", Paused)), sound)
+		r := start(t, New("4.18.20", Policy(spec), Pool("master", Paused)), healthy)
 		require.NoError(t, r.view.Ready())
 		assert.Equal(t, v1alpha1.Allow, r.verdict().Outcome().Answer())
 		r.change(func() { assert.Zero(t, r.lists["nodes"]) })
@@ -253,9 +253,9 @@ func TestNothingIsReadForADisabledRule(t *testing.T) {
 }
 
 func TestPodsAtRestAreListedOnceAndStayCurrent(t *testing.T) {
-	for name, eachMinute := range map[string]func(*server){"with bookmarks": (*server).bookmarkPods, "while the cache stands still": sound} {
+	for name, eachMinute := range map[string]func(*server){"with bookmarks": (*server).bookmarkPods, "while the cache stands still": healthy} {
 		synctest.Test(t, func(t *testing.T) {
-			r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), sound)
+			r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
 			for second := 1; second <= 600; second++ {
 				time.Sleep(time.Second)
 				require.False(t, r.view.IsStale(), "%s, after %d s", name, second)
@@ -270,18 +270,18 @@ func TestPodsAtRestAreListedOnceAndStayCurrent(t *testing.T) {
 
 func TestPodsThatCannotBeShownToBeCurrentGoStale(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), sound)
+		r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
 		r.change(func() { r.listErrors["pods"] = errors.New("timed out") })
 		time.Sleep(89 * time.Second)
 		assert.Equal(t, policy.WaitsForView, r.verdict().Outcome())
 	})
 }
 
-func TestPodsAreListedAgainWhenEtcdHasGoneBack(t *testing.T) {
+func TestPodsAreListedAgainWhenEtcdIsRestored(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lone := Workload("shop/db", "min=1", On("worker-1"), Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "primary"}))
 		standby := Workload("shop/standby", "", On("worker-2"), Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "replica"}))
-		r := start(t, New("4.18.20", lone), sound)
+		r := start(t, New("4.18.20", lone), healthy)
 		var backup []client.Object
 		var revision int
 		r.change(func() { backup, revision = slices.Clone(r.objects), r.revision })
@@ -295,7 +295,7 @@ func TestPodsAreListedAgainWhenEtcdHasGoneBack(t *testing.T) {
 	})
 }
 
-func TestAWithheldRightIsAskedForSeldomAndRefusesNothing(t *testing.T) {
+func TestAMissingPermissionIsRetriedRarelyAndRefusesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		web := Workload("shop/web", "min=1", On("worker-0", "worker-1"))
 		r := start(t, New("4.18.20", web), func(s *server) { s.listErrors["pods"] = forbidden("pods") })

@@ -1,6 +1,6 @@
-// Command generate writes the parts of the manifests that follow from the rules, the kinds that they read
-// and the repair condition, and then the Helm chart's objects.
-// Run it from the project's root, after controller-gen, as make generate does.
+// Command generate writes the parts of the manifests that are derived from the rules, from the kinds that the rules
+// read, and from the repair condition. It then writes the objects of the Helm chart. Run it from the root of the
+// repository after controller-gen, as make generate does.
 package main
 
 import (
@@ -18,7 +18,7 @@ import (
 const crdFile = "manifests/base/upgradeguard.io_upgradepolicies.yaml"
 
 func main() {
-	oc := flag.String("oc", "oc", "the oc or kubectl that renders kustomizations")
+	oc := flag.String("oc", "oc", "path to the oc or kubectl binary that renders the kustomizations")
 	flag.Parse()
 	if err := generate(*oc); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -40,7 +40,8 @@ func generate(oc string) error {
 	return errors.Join(writeChartObjects(oc), writePolicySchema())
 }
 
-// fillInRuleNames replaces the placeholders in the CRD's enums and CEL rules. The API types cannot import the rules, which import them.
+// fillInRuleNames replaces the placeholders in the CRD's enums and CEL rules with rule names. The API package cannot
+// list the names itself, because importing the rules would create an import cycle.
 func fillInRuleNames() error {
 	crd, err := os.ReadFile(crdFile)
 	if err != nil {

@@ -26,7 +26,7 @@ type manifest struct {
 	Subjects []rbacv1.Subject    `json:"subjects,omitempty"`
 }
 
-// serverRoles returns the roles that let the guard's service account keep its view, and their bindings.
+// serverRoles returns the roles and bindings that the guard's service account needs to read the cluster.
 func serverRoles() []manifest {
 	roles := rolesFor(view.Kinds(), guard+"-read", func(resource *kind.Resource) []string {
 		if resource.Refresh == kind.Poll {
@@ -47,7 +47,8 @@ func serverRoles() []manifest {
 	return manifests
 }
 
-// checkRoles returns the roles that let the command line read all of a live cluster. A kind that is declared with a name needs get, not list.
+// checkRoles returns the roles that the command line needs to read a live cluster. A kind that is declared with an
+// object name needs the verb get instead of list.
 func checkRoles() []manifest {
 	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
 	return rolesFor(kinds, guard+"-check", func(resource *kind.Resource) []string {

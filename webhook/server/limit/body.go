@@ -1,8 +1,9 @@
-// Package limit bounds what callers can make the webhook's port hold: connections, bodies, and what is decoded from them.
+// Package limit bounds the resources that callers of the webhook can use: connections, request bodies, and the memory
+// for decoding those bodies.
 //
-// Any pod can reach that port. A plain limit would let it keep the API server out by using all that there is,
-// so the API server's reviews have a share of memory of their own, the express lane. A caller that sends its body
-// slowly is cut off once another waits for the memory.
+// Any pod can reach the webhook's port. With a single limit, one pod could use up all the memory and lock out the API
+// server. Reviews from the API server therefore have their own memory quota. A caller that sends its body slowly is
+// disconnected as soon as another caller is waiting for memory.
 package limit
 
 import (
@@ -21,60 +22,63 @@ import (
 const (
 	// maxBodyBytes has room for two objects of the largest size that etcd stores, 1.5 MiB.
 	maxBodyBytes = 4 << 20
-	// maxValues is over five times what a ClusterVersion with 100 history entries and 160 offers needs.
+	// maxValues limits the number of JSON values in a body. It is more than five times the number in the review of a
+	// ClusterVersion with 100 history entries and 160 available updates.
 	maxValues = 100_000
-	// headBytes of a body are read before it is given a lane. Most reviews end within them.
+	// headBytes is how much of a body is read before a quota is chosen for it. Most reviews are smaller than this.
 	headBytes = 32 << 10
-	// maxExpressBytes is the largest body that the express lane takes. That ClusterVersion's review has 800 KB.
-	maxExpressBytes = 2 << 20
+	// maxPriorityBytes is the size of the largest body that can use the priority quota. The review of the large
+	// ClusterVersion described above is 800 KB.
+	maxPriorityBytes = 2 << 20
 
-	// laneBodyBytes is how much of bodies each lane holds.
-	laneBodyBytes = 16 << 20
-	// laneDecodedBytes is how much each lane holds of what the bodies decode to.
-	laneDecodedBytes = 32 << 20
-	// costPerByte is how often decoding may copy a byte.
+	// quotaBodyBytes is how much memory each quota has for request bodies.
+	quotaBodyBytes = 16 << 20
+	// quotaDecodedBytes is how much memory each quota has for decoded objects.
+	quotaDecodedBytes = 32 << 20
+	// costPerByte is the number of copies that decoding may make of each byte.
 	costPerByte = 4
-	// costPerValue is the memory that a JSON value may take. Even {} can become a struct in a slice that grows.
+	// costPerValue is the memory that one decoded JSON value may need. Even {} can become a struct in a growing slice.
 	costPerValue = 400
 
-	// maxWait ends a little before the API server's own timeout.
+	// maxWait is how long a request waits for memory. It is slightly shorter than the API server's webhook timeout.
 	maxWait = 4 * time.Second
-	// grace is how long a body may take to arrive while others wait for its place.
-	grace = 200 * time.Millisecond
+	// gracePeriod is how long a body may take to arrive while other callers are waiting for memory.
+	gracePeriod = 200 * time.Millisecond
 )
 
-// ErrBusy says that a body was turned away because of other callers, and not for any fault of its own.
+// ErrBusy means that a request was rejected because of the load from other callers. The request itself may be valid.
 var ErrBusy = errors.New("upgrade-guard is too busy to read the request")
 
 var errTooLarge = fmt.Errorf("the body is too large: the limit is %d MiB", maxBodyBytes>>20)
 
-// The lanes share out the memory of the whole process.
+// The quotas are shared by the whole process.
 var (
-	// express is for reviews that seem to come from the API server.
-	express = newLane()
-	// common is for all others.
-	common = newLane()
+	// priorityQuota is for reviews that appear to come from the API server.
+	priorityQuota = newQuota()
+	// defaultQuota is for all other requests.
+	defaultQuota = newQuota()
 )
 
-type lane struct {
+// quota is an amount of memory that a class of requests shares.
+type quota struct {
 	bodies  *semaphore.Weighted
 	decoded *semaphore.Weighted
-	// waiting counts the callers that wait for room in bodies.
+	// waiting is the number of callers that are waiting to acquire bodies.
 	waiting atomic.Int32
 }
 
-func newLane() *lane {
-	return &lane{bodies: semaphore.NewWeighted(laneBodyBytes), decoded: semaphore.NewWeighted(laneDecodedBytes)}
+func newQuota() *quota {
+	return &quota{bodies: semaphore.NewWeighted(quotaBodyBytes), decoded: semaphore.NewWeighted(quotaDecodedBytes)}
 }
 
-// WithBody reads a request's body, and calls use once there is room to decode it.
-// IsGenuine tells from the start of a body whether it is from the API server.
-func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte) bool, use func(body []byte)) error {
+// WithBody reads the body of a request, waits until there is enough memory to decode it, and then calls use.
+// fromAPIServer receives the start of the body, and reports whether the request appears to come from the API server.
+func WithBody(w http.ResponseWriter, r *http.Request, fromAPIServer func(head []byte) bool, use func(body []byte)) error {
 	size := r.ContentLength
 	if size > maxBodyBytes {
 		return errTooLarge
 	}
-	if size < 0 { // The length is not stated, so assume the largest.
+	if size < 0 { // The length is unknown, so assume the maximum.
 		size = maxBodyBytes
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), maxWait)
@@ -85,19 +89,19 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 		return fmt.Errorf("reading the body: %w", err)
 	}
 	whole := body.Len() <= headBytes
-	l := common
-	if (whole || size <= maxExpressBytes) && isGenuine(body.Bytes()) {
-		l = express
+	q := defaultQuota
+	if (whole || size <= maxPriorityBytes) && fromAPIServer(body.Bytes()) {
+		q = priorityQuota
 	}
 	if !whole {
-		l.waiting.Add(1)
-		err := l.bodies.Acquire(ctx, size)
-		l.waiting.Add(-1)
+		q.waiting.Add(1)
+		err := q.bodies.Acquire(ctx, size)
+		q.waiting.Add(-1)
 		if err != nil {
 			return ErrBusy
 		}
-		defer l.bodies.Release(size)
-		if err := l.readRest(w, r, body, size); err != nil {
+		defer q.bodies.Release(size)
+		if err := q.readRest(w, r, body, size); err != nil {
 			return err
 		}
 	}
@@ -106,25 +110,25 @@ func WithBody(w http.ResponseWriter, r *http.Request, isGenuine func(head []byte
 	if values > maxValues {
 		return fmt.Errorf("the body is too large: the limit is %d JSON values", maxValues)
 	}
-	cost := int64(min(costPerByte*body.Len()+costPerValue*values, laneDecodedBytes))
-	if err := l.decoded.Acquire(ctx, cost); err != nil {
+	cost := int64(min(costPerByte*body.Len()+costPerValue*values, quotaDecodedBytes))
+	if err := q.decoded.Acquire(ctx, cost); err != nil {
 		return ErrBusy
 	}
-	defer l.decoded.Release(cost)
+	defer q.decoded.Release(cost)
 	use(body.Bytes())
 	return nil
 }
 
-// readRest gives up on a slow body, but only if another is waiting for its place.
-func (l *lane) readRest(w http.ResponseWriter, r *http.Request, body *bytes.Buffer, size int64) error {
+// readRest reads the remainder of the body. It aborts a slow read only if another caller is waiting for memory.
+func (q *quota) readRest(w http.ResponseWriter, r *http.Request, body *bytes.Buffer, size int64) error {
 	done := make(chan struct{})
-	wasCut := make(chan bool)
-	go func() { wasCut <- l.cutIfInTheWay(w, done) }()
+	aborted := make(chan bool)
+	go func() { aborted <- q.abortIfBlockingOthers(w, done) }()
 	body.Grow(int(size) - body.Len() + bytes.MinRead)
 	_, err := body.ReadFrom(io.LimitReader(r.Body, size+1-int64(body.Len())))
 	close(done)
 	switch {
-	case <-wasCut:
+	case <-aborted:
 		return ErrBusy
 	case err != nil:
 		return fmt.Errorf("reading the body: %w", err)
@@ -135,21 +139,23 @@ func (l *lane) readRest(w http.ResponseWriter, r *http.Request, body *bytes.Buff
 	}
 }
 
-// cutIfInTheWay ends the read once it has taken longer than grace and another caller waits. It reports whether it did.
-func (l *lane) cutIfInTheWay(w http.ResponseWriter, done <-chan struct{}) bool {
+// abortIfBlockingOthers aborts the read once it has taken longer than gracePeriod and another caller is waiting. It
+// reports whether it aborted the read.
+func (q *quota) abortIfBlockingOthers(w http.ResponseWriter, done <-chan struct{}) bool {
 	for {
 		select {
 		case <-done:
 			return false
-		case <-time.After(grace):
-			if l.waiting.Load() > 0 {
+		case <-time.After(gracePeriod):
+			if q.waiting.Load() > 0 {
 				return http.NewResponseController(w).SetReadDeadline(time.Now()) == nil
 			}
 		}
 	}
 }
 
-// countValues counts the members and items of a JSON text, by the comma or bracket before each.
+// countValues estimates the number of object members and array items in a JSON text, by counting the comma or opening
+// bracket before each.
 func countValues(text []byte) int {
 	values := 0
 	inString := false

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// maxConnections is far more than the API servers keep open. Each costs some 50 KB.
+// maxConnections is far more than the API servers keep open. Each connection uses about 50 KB.
 const maxConnections = 400
 
-// Connections bounds a server's connections. To make room for a new one it closes an old one,
-// since refusing the new one would let idle connections keep the API server out.
+// Connections limits the number of open connections of a server. At the limit, it closes an old connection to accept a
+// new one. If it refused new connections instead, idle connections could lock out the API server.
 type Connections struct {
 	mu   sync.Mutex
 	open map[net.Conn]connection
@@ -20,11 +20,11 @@ type Connections struct {
 
 type connection struct {
 	host string
-	// since is when it was opened, or last began or ended a request.
+	// since is when the connection was opened, or when it last started or finished a request.
 	since time.Time
 }
 
-// Track is for http.Server's ConnState.
+// Track records the state of a connection. Use it as the ConnState hook of an http.Server.
 func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -46,7 +46,7 @@ func (c *Connections) Track(conn net.Conn, state http.ConnState) {
 	}
 }
 
-// closeOne picks the host with the most connections, and of those the one that has gone longest without progress.
+// closeOne closes one connection of the host that has the most. It picks the connection that has been inactive longest.
 func (c *Connections) closeOne() {
 	perHost := map[string]int{}
 	for _, info := range c.open {
@@ -63,7 +63,7 @@ func (c *Connections) closeOne() {
 		}
 	}
 	delete(c.open, victim)
-	// Closing a TLS connection waits for the peer to take a last message, so close the one beneath it.
+	// Closing a TLS connection blocks until the peer accepts a final message, so close the underlying connection instead.
 	if secure, ok := victim.(*tls.Conn); ok {
 		victim = secure.NetConn()
 	}

@@ -12,16 +12,18 @@ import (
 )
 
 const (
-	// queueLength bounds the deliveries that wait for their first attempt, and also those that wait for another.
+	// queueLength is the maximum number of deliveries that wait for their first attempt. The same limit applies to the
+	// deliveries that wait for a retry.
 	queueLength = 256
 
 	firstRetryPause = time.Second
 	maxRetryPause   = 30 * time.Second
-	// giveUpAfter is well above the time that a single node takes to reboot, and its API server to return.
+	// giveUpAfter is how long a delivery is retried. It is much longer than the API server of a single-node cluster is
+	// unavailable during a reboot.
 	giveUpAfter = time.Hour
 )
 
-// delivery is what is still to be written of one record. Each part becomes nil once it is written.
+// delivery holds the parts of one record that have not been written yet. Each part is set to nil once it is written.
 type delivery struct {
 	entry *v1alpha1.Decision
 	event *corev1.Event
@@ -48,10 +50,10 @@ func (r *Recorder) enqueue(d *delivery) {
 	}
 }
 
-// Start writes what is queued, and tries again what fails. When ctx ends it makes a last attempt
-// at all that is left, since the update just admitted may be what is draining this pod.
+// Start writes queued records and retries failed writes. When ctx is done, it makes a final attempt to write all
+// remaining records, because the update that was just admitted may be the reason why this pod is being evicted.
 func (r *Recorder) Start(ctx context.Context) error {
-	// The calls outlive ctx by callTimeout, which is their time for the last attempt.
+	// API calls may continue for callTimeout after ctx is done, which gives the final attempt time to finish.
 	calls, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(callTimeout, cancel) })
@@ -79,20 +81,20 @@ func (r *Recorder) Start(ctx context.Context) error {
 		}
 	}
 	if lost := slices.DeleteFunc(failed, finished); len(lost) > 0 {
-		r.log.Info("Stopping with records that are only in this log", "count", len(lost))
+		r.log.Info("Stopping before all records were written to the API server; they remain only in this log", "count", len(lost))
 	}
 	return nil
 }
 
 func (r *Recorder) keepForRetry(failed []*delivery, d *delivery) []*delivery {
 	if len(failed) == queueLength {
-		r.log.Info("Too many records wait to be written, so the oldest stays only in this log")
+		r.log.Info("Too many records are waiting to be written to the API server; the oldest record remains only in this log")
 		failed = slices.Delete(failed, 0, 1)
 	}
 	return append(failed, d)
 }
 
-// attempt writes what is left of a delivery. It reports whether that was the last attempt that it needs or gets.
+// attempt writes the remaining parts of a delivery. It returns true if the delivery succeeded or will not be retried.
 func (r *Recorder) attempt(ctx context.Context, d *delivery) (finished bool) {
 	err := r.write(ctx, d)
 	switch {
@@ -101,18 +103,18 @@ func (r *Recorder) attempt(ctx context.Context, d *delivery) (finished bool) {
 	case d.failingSince.IsZero():
 		d.failingSince = time.Now()
 		recordFailures.Add(d.partsLeft())
-		r.log.Error(err, "Cannot write a record, and will try again")
+		r.log.Error(err, "Cannot write a record to the API server; the guard will try again")
 		return false
 	case time.Since(d.failingSince) >= giveUpAfter:
-		r.log.Error(err, "Gave up writing a record, which stays only in this log")
+		r.log.Error(err, "Gave up writing a record to the API server; it remains only in this log")
 		return true
 	default:
 		return false
 	}
 }
 
-// write tries both parts, so that one that keeps failing does not hold back the other.
-// A call that failed may yet have been carried out, so both are safe to repeat.
+// write attempts both parts, so that a part that keeps failing does not delay the other. Both writes are idempotent,
+// because the API server may have carried out a call that returned an error.
 func (r *Recorder) write(ctx context.Context, d *delivery) error {
 	var entryErr, eventErr error
 	if d.entry != nil {

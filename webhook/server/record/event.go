@@ -21,11 +21,12 @@ import (
 
 const (
 	maxEventBytes = 1024
-	// reasonAllowed is the only reason whose Event is not a warning.
+	// reasonAllowed is the only reason for which the Event has the type Normal.
 	reasonAllowed = "UpdateAllowed"
 )
 
-// createEvent bypasses client-go's recorder, whose spam filter could drop an override's Event after a controller's retries.
+// createEvent creates the Event directly. The event recorder of client-go is not used, because its spam filter could
+// drop the Event for an override after a controller has retried many times.
 func (r *Recorder) createEvent(ctx context.Context, event *corev1.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -35,13 +36,14 @@ func (r *Recorder) createEvent(ctx context.Context, event *corev1.Event) error {
 	return client.IgnoreAlreadyExists(r.client.Create(ctx, event))
 }
 
-// newEvent names the Event after its subject and time, so that creating it twice leaves one.
-func newEvent(about subject, at time.Time, reason, message string) *corev1.Event {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%#v", about))
+// newEvent returns an Event about the ClusterVersion. The name is derived from the key and the time, so creating the
+// same Event twice stores it only once.
+func newEvent(key recordKey, at time.Time, reason, message string) *corev1.Event {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%#v", key))
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: fmt.Sprintf("%s.%d.%x", name, at.Unix(), digest[:8]),
-			// Events about cluster-scoped objects can only live in this namespace.
+			// Events about cluster-scoped objects must be in the default namespace.
 			Namespace: metav1.NamespaceDefault,
 		},
 		InvolvedObject: corev1.ObjectReference{
@@ -63,10 +65,10 @@ func newEvent(about subject, at time.Time, reason, message string) *corev1.Event
 	return event
 }
 
-func overrideEvent(about subject, at time.Time) *corev1.Event {
+func overrideEvent(key recordKey, at time.Time) *corev1.Event {
 	message := fmt.Sprintf("An override was set by %s; reason: %s; target: %s; rules: %s",
-		about.user, about.override.Reason(), about.override.Target(), about.override.Rules())
-	return newEvent(about, at, "OverrideSet", message)
+		key.user, key.override.Reason(), key.override.Target(), key.override.Rules())
+	return newEvent(key, at, "OverrideSet", message)
 }
 
 func decisionEvent(d v1alpha1.Decision) *corev1.Event {
@@ -80,10 +82,10 @@ func decisionEvent(d v1alpha1.Decision) *corev1.Event {
 	message += clause("would be blocked by", d.WouldBeBlockedBy)
 	message += clause("overridden", d.Overridden)
 	message += clause("warnings", onlyWarned(d))
-	return newEvent(subjectOf(d), d.Time.Time, reason, message)
+	return newEvent(keyOf(d), d.Time.Time, reason, message)
 }
 
-// outcomeOf returns an Event's reason, and the same in words.
+// outcomeOf returns the reason of the Event for a decision, and the phrase that describes the outcome in its message.
 func outcomeOf(d v1alpha1.Decision) (reason, outcome string) {
 	switch {
 	case d.Verdict == v1alpha1.Deny:
@@ -97,7 +99,7 @@ func outcomeOf(d v1alpha1.Decision) (reason, outcome string) {
 	case len(d.Rules) == 0:
 		return "UpdateWarned", "admitted with warnings"
 	default:
-		// The message goes on to list the warnings.
+		// The rest of the message lists the warnings.
 		return "UpdateWarned", "admitted"
 	}
 }
@@ -109,7 +111,7 @@ func clause(label string, rules []string) string {
 	return "; " + label + ": " + strings.Join(rules, ", ")
 }
 
-// onlyWarned returns the rules that found something, and had no part in the verdict beyond a warning.
+// onlyWarned returns the rules whose findings only caused warnings.
 func onlyWarned(d v1alpha1.Decision) []string {
 	decisive := slices.Concat(d.BlockedBy, d.WouldBeBlockedBy, d.Overridden)
 	return slices.DeleteFunc(slices.Clone(d.Rules), func(rule string) bool { return slices.Contains(decisive, rule) })

@@ -13,11 +13,12 @@ import (
 
 const recentDecisions = 20
 
-// addToStatus adds a decision to status.recent, unless it is there already, or repeats one that another replica has recorded.
+// addToStatus adds a decision to status.recent. It does nothing if the decision is already there, or if it repeats a
+// decision that another replica has recorded. In the second case, repeated is true.
 func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeated bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	// The API server keeps whole seconds, and an earlier attempt's entry is known by its time.
+	// The entry of an earlier attempt is recognized by its time, and the API server stores only whole seconds.
 	d.Time = d.Time.Rfc3339Copy()
 	backoff := clientretry.DefaultRetry
 	backoff.Steps = 20
@@ -28,11 +29,11 @@ func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 			return err
 		}
 		now := time.Now()
-		alike := pastEntriesLike(stored.Status.Recent, d, now)
-		if slices.ContainsFunc(alike, func(e v1alpha1.Decision) bool { return standsFor(e, d) }) {
+		similar := pastEntriesLike(stored.Status.Recent, d, now)
+		if slices.ContainsFunc(similar, func(e v1alpha1.Decision) bool { return covers(e, d) }) {
 			return nil
 		}
-		repeated = slices.ContainsFunc(alike, func(e v1alpha1.Decision) bool {
+		repeated = slices.ContainsFunc(similar, func(e v1alpha1.Decision) bool {
 			return d.Time.Sub(e.Time.Time).Abs() < quietPeriod
 		})
 		if repeated {
@@ -44,20 +45,21 @@ func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 	return repeated, client.IgnoreNotFound(err)
 }
 
-// pastEntriesLike returns the entries with the subject of d. One that is dated in the future
-// was written by a wrong clock or by hand, and must not pass for the record of anything.
+// pastEntriesLike returns the entries that have the same key as d. It ignores entries that are dated in the future. They
+// come from a wrong clock or a manual edit, and must not prevent a real decision from being recorded.
 func pastEntriesLike(recent []v1alpha1.Decision, d v1alpha1.Decision, now time.Time) []v1alpha1.Decision {
-	var alike []v1alpha1.Decision
+	var similar []v1alpha1.Decision
 	for _, e := range recent {
-		if subjectOf(e) == subjectOf(d) && !e.Time.After(now) {
-			alike = append(alike, e)
+		if keyOf(e) == keyOf(d) && !e.Time.After(now) {
+			similar = append(similar, e)
 		}
 	}
-	return alike
+	return similar
 }
 
-// standsFor reports whether d was made at the time of the entry, or within its run of repeated refusals.
-func standsFor(entry, d v1alpha1.Decision) bool {
+// covers reports whether entry already records d. That is the case if d was made at the time of the entry, or during the
+// series of repeated refusals that the entry summarizes.
+func covers(entry, d v1alpha1.Decision) bool {
 	return !d.Time.Time.Before(firstTime(entry)) && !d.Time.After(entry.Time.Time)
 }
 
@@ -68,11 +70,11 @@ func firstTime(entry v1alpha1.Decision) time.Time {
 	return entry.Time.Time
 }
 
-// withDecision adds a decision to the entries. A refusal that is repeated keeps one entry,
-// or a controller that retries would push a month of evidence out in twenty minutes.
+// withDecision adds a decision to the entries. Repeated refusals share one entry. Otherwise a controller that keeps
+// retrying would replace all older entries within twenty minutes.
 func withDecision(recent []v1alpha1.Decision, d v1alpha1.Decision, now time.Time) []v1alpha1.Decision {
 	earlier := slices.IndexFunc(recent, func(e v1alpha1.Decision) bool {
-		return subjectOf(e) == subjectOf(d) && sameRules(e, d) && !e.Time.After(d.Time.Time)
+		return keyOf(e) == keyOf(d) && sameRules(e, d) && !e.Time.After(d.Time.Time)
 	})
 	if earlier >= 0 && d.Verdict == v1alpha1.Deny {
 		d.Since = recent[earlier].Since
@@ -81,12 +83,12 @@ func withDecision(recent []v1alpha1.Decision, d v1alpha1.Decision, now time.Time
 		}
 		recent = slices.Delete(recent, earlier, earlier+1)
 	}
-	// A decision that is written late goes below those made since, but never below an entry from the future.
-	place := 0
-	for place < len(recent) && recent[place].Time.After(d.Time.Time) && !recent[place].Time.After(now) {
-		place++
+	// A decision that is written late is placed after newer decisions, but never after an entry that is dated in the future.
+	position := 0
+	for position < len(recent) && recent[position].Time.After(d.Time.Time) && !recent[position].Time.After(now) {
+		position++
 	}
-	recent = slices.Insert(recent, place, d)
+	recent = slices.Insert(recent, position, d)
 	return recent[:min(len(recent), recentDecisions)]
 }
 

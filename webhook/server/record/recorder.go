@@ -1,5 +1,5 @@
-// Package record keeps what the guard has decided, and what it would decide now:
-// in its log, in Events, in the policy's status and in metrics.
+// Package record reports the guard's decisions and its current assessment of the cluster. It writes them to the log, to
+// Events, to the policy's status and to metrics.
 package record
 
 import (
@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	// name is the guard's name as the source of Events.
+	// name identifies the guard as the source of Events.
 	name = "upgrade-guard"
 
 	callTimeout = 5 * time.Second
 	quietPeriod = time.Minute
 )
 
-// Recorder logs at once, and writes to the API server in the background, so that a slow write
-// delays neither a request nor a log line. It implements webhook.Recorder.
+// Recorder implements webhook.Recorder. It logs immediately and writes to the API server in the background, so that a
+// slow write delays neither the request nor the log line.
 type Recorder struct {
 	view   *view.View
 	client client.Client
@@ -34,33 +34,33 @@ type Recorder struct {
 	queue  chan *delivery
 
 	mu   sync.Mutex
-	last map[subject]time.Time
+	last map[recordKey]time.Time
 }
 
-// subject identifies records that repeat each other. Each subject is recorded at most once in a quietPeriod.
-type subject struct {
+// recordKey identifies records that are duplicates of each other. Each key is recorded at most once per quietPeriod.
+type recordKey struct {
 	user    string
 	target  string
 	verdict v1alpha1.Verdict
-	// An overridden or forced request can get the same verdict as a plain one, and must not count as its repeat.
+	// An overridden or forced request can get the same verdict as an ordinary request, but is not a duplicate of it.
 	overrideReason string
 	forced         bool
 	dryRun         bool
-	// override is set if the record is of setting an override, and not of a decision.
+	// override is set only when the record is about setting an override instead of a decision.
 	override policy.Override
 }
 
-func subjectOf(d v1alpha1.Decision) subject {
-	about := subject{
+func keyOf(d v1alpha1.Decision) recordKey {
+	key := recordKey{
 		user:    d.User,
 		target:  d.Target,
 		verdict: d.Verdict,
 		forced:  d.Forced,
 	}
 	if d.Verdict != v1alpha1.Deny {
-		about.overrideReason = d.OverrideReason
+		key.overrideReason = d.OverrideReason
 	}
-	return about
+	return key
 }
 
 // NewRecorder returns a recorder that writes to the API server once it is started.
@@ -70,15 +70,18 @@ func NewRecorder(v *view.View, c client.Client) *Recorder {
 		client: c,
 		log:    logf.Log,
 		queue:  make(chan *delivery, queueLength),
-		last:   map[subject]time.Time{},
+		last:   map[recordKey]time.Time{},
 	}
 }
 
-// CountUnverifiedCaller counts a review that lacks the ClusterVersion's UID.
+// CountUnverifiedCaller counts a review that does not contain the UID of the cluster's ClusterVersion.
 func (r *Recorder) CountUnverifiedCaller() { strangers.Inc() }
 
-// Record counts a decision, and records it unless it is a repeat. A dry run is only logged, and only if it is, or would be,
-// refused. ACM and TALM send no real request after a refused dry run, so it is the only trace of their attempt.
+// Record counts a decision in the metrics, and records it unless it is a duplicate.
+//
+// A dry run is only logged, and only if it was refused or would be refused in enforce mode. Advanced Cluster Management
+// and Topology Aware Lifecycle Manager send no real request after a refused dry run, so the log line is the only trace
+// of their attempt.
 func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	verdicts.WithLabelValues(string(d.Verdict)).Inc()
 	if d.WouldDeny {
@@ -87,12 +90,12 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	if dryRun && d.Verdict != v1alpha1.Deny && !d.WouldDeny {
 		return
 	}
-	about := subjectOf(d)
-	about.dryRun = dryRun
-	if about.overrideReason != "" && !dryRun {
+	key := keyOf(d)
+	key.dryRun = dryRun
+	if key.overrideReason != "" && !dryRun {
 		overrides.Inc()
 	}
-	if !r.claim(about, d.Time.Time) {
+	if !r.claim(key, d.Time.Time) {
 		return
 	}
 	if dryRun {
@@ -103,10 +106,10 @@ func (r *Recorder) Record(d v1alpha1.Decision, dryRun bool) {
 	r.enqueue(&delivery{entry: &d, event: decisionEvent(d)})
 }
 
-// RecordOverride records that a user has set or changed the override, unless that is a repeat.
+// RecordOverride records that a user has set or changed the override, unless the record is a duplicate.
 func (r *Recorder) RecordOverride(user string, override policy.Override, at time.Time) {
-	about := subject{user: user, override: override}
-	if !r.claim(about, at) {
+	key := recordKey{user: user, override: override}
+	if !r.claim(key, at) {
 		return
 	}
 	r.log.Info("An override was set",
@@ -115,18 +118,18 @@ func (r *Recorder) RecordOverride(user string, override policy.Override, at time
 		"rules", override.Rules(),
 		"overrideReason", override.Reason(),
 	)
-	r.enqueue(&delivery{event: overrideEvent(about, at)})
+	r.enqueue(&delivery{event: overrideEvent(key, at)})
 }
 
-// claim reports whether the subject is due to be recorded. If so, its quiet period begins.
-func (r *Recorder) claim(about subject, now time.Time) bool {
+// claim reports whether key should be recorded now. If so, it starts the quiet period for key.
+func (r *Recorder) claim(key recordKey, now time.Time) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.last, func(_ subject, at time.Time) bool { return now.Sub(at) >= quietPeriod })
-	if _, quiet := r.last[about]; quiet {
+	maps.DeleteFunc(r.last, func(_ recordKey, at time.Time) bool { return now.Sub(at) >= quietPeriod })
+	if _, quiet := r.last[key]; quiet {
 		return false
 	}
-	r.last[about] = now
+	r.last[key] = now
 	return true
 }
 

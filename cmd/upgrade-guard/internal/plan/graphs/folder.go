@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 )
 
-// folder holds CHANNEL.json, or ARCH-CHANNEL.json as oc-mirror saves them.
+// folder is a directory of update graphs. Each file is named CHANNEL.json, or ARCH-CHANNEL.json as oc-mirror saves it.
 type folder string
 
 func newFolder(path string) (folder, error) {
 	info, err := os.Stat(path)
 	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%s is a file; give the folder that holds a file for each channel", path)
+		err = fmt.Errorf("%s is a file. Specify the directory that contains one graph file for each channel", path)
 	}
 	return folder(path), err
 }
@@ -26,7 +26,7 @@ func (f folder) String() string { return string(f) }
 func (f folder) open(_ context.Context, channel, architecture string) (io.ReadCloser, string, error) {
 	names := []string{architecture + "-" + channel + ".json", channel + ".json"}
 	if filepath.Base(names[0]) != names[0] {
-		return nil, "", fmt.Errorf("the cluster's channel, %q, cannot be the name of a file", channel)
+		return nil, "", fmt.Errorf("the cluster's channel, %q, is not a valid file name", channel)
 	}
 	for _, name := range names {
 		path := filepath.Join(string(f), name)
@@ -35,5 +35,5 @@ func (f folder) open(_ context.Context, channel, architecture string) (io.ReadCl
 			return file, path, err
 		}
 	}
-	return nil, "", absence(fmt.Sprintf("%s has no graph of channel %s: neither %s nor %s is there", f, channel, names[1], names[0]))
+	return nil, "", notFoundError(fmt.Sprintf("%s has no update graph for channel %s: neither %s nor %s exists", f, channel, names[1], names[0]))
 }

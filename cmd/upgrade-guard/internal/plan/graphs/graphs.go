@@ -17,28 +17,29 @@ import (
 )
 
 const (
-	// maxGraphBytes is some fifty times the size of a real graph.
+	// maxGraphBytes is about fifty times the size of a real graph.
 	maxGraphBytes = 16 << 20
-	// maxReads bounds how many graphs are read at once.
+	// maxReads is the maximum number of graphs that are read concurrently.
 	maxReads = 16
 )
 
-// Source has the graphs of one architecture. Its String is what to give --graph to name it again.
+// Source provides update graphs. Its String method returns the value of --graph that selects this source.
 type Source interface {
 	fmt.Stringer
-	// open returns a channel's graph, and where it is from. The error is an fs.ErrNotExist if there is no such graph.
+	// open returns the graph of a channel, and the file or URL that it comes from. The error matches fs.ErrNotExist if the
+	// source has no graph for the channel.
 	open(ctx context.Context, channel, architecture string) (content io.ReadCloser, origin string, err error)
 }
 
 // NewSource returns the folder or the update service that a value of --graph names.
-func NewSource(place string) (Source, error) {
-	if strings.Contains(place, "://") {
-		return newService(place)
+func NewSource(location string) (Source, error) {
+	if strings.Contains(location, "://") {
+		return newService(location)
 	}
-	return newFolder(place)
+	return newFolder(location)
 }
 
-// Read returns the graphs of the channels, in their order, less any that is absent and not required.
+// Read returns the graphs of the wanted channels, in the same order. It omits a missing graph that is not required.
 func Read(ctx context.Context, from Source, architecture string, wanted []route.Wanted) ([]*route.Graph, error) {
 	graphs := make([]*route.Graph, len(wanted))
 	errs := make([]error, len(wanted))
@@ -50,7 +51,7 @@ func Read(ctx context.Context, from Source, architecture string, wanted []route.
 			return nil
 		})
 	}
-	_ = group.Wait() // The errors are kept apart, so that the same one is reported each time.
+	_ = group.Wait() // The errors are collected by index, so that the reported error does not depend on timing.
 	for i, err := range errs {
 		isHarmless := errors.Is(err, fs.ErrNotExist) && !wanted[i].Required
 		if err != nil && !isHarmless {
@@ -71,14 +72,14 @@ func read(ctx context.Context, from Source, channel, architecture string) (*rout
 		return nil, fmt.Errorf("reading %s: %w", origin, err)
 	}
 	if len(data) > maxGraphBytes {
-		return nil, fmt.Errorf("%s is over %d MiB, which no update graph is", origin, maxGraphBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB, which is the limit for an update graph", origin, maxGraphBytes>>20)
 	}
 	return route.Parse(channel, origin, data)
 }
 
-// absence says that a source has no graph of a channel.
-type absence string
+// notFoundError means that a source has no graph for a channel.
+type notFoundError string
 
-func (a absence) Error() string { return string(a) }
+func (e notFoundError) Error() string { return string(e) }
 
-func (absence) Unwrap() error { return fs.ErrNotExist }
+func (notFoundError) Unwrap() error { return fs.ErrNotExist }

@@ -22,9 +22,9 @@ import (
 var graph = fixture.Graph("4.16.9>4.17.9")
 
 // origins reads one required channel and one that is not.
-func origins(t *testing.T, place, required string) ([]string, error) {
+func origins(t *testing.T, location, required string) ([]string, error) {
 	t.Helper()
-	source, err := graphs.NewSource(place)
+	source, err := graphs.NewSource(location)
 	if err != nil {
 		return nil, err
 	}
@@ -49,15 +49,15 @@ func TestAFolder(t *testing.T) {
 		assert.Equal(t, []string{filepath.Join(folder, file)}, read)
 	}
 	for channel, want := range map[string]string{
-		"foreign":  "has no graph of channel foreign: neither foreign.json nor arm64-foreign.json is there",
+		"foreign":  "has no update graph for channel foreign: neither foreign.json nor arm64-foreign.json exists",
 		"cut":      "cut.json is not a valid update graph",
-		"../plain": "cannot be the name of a file",
+		"../plain": "is not a valid file name",
 	} {
 		_, err := origins(t, folder, channel)
 		require.ErrorContains(t, err, want)
 	}
 	_, err = origins(t, filepath.Join(folder, "plain.json"), "plain")
-	require.ErrorContains(t, err, "is a file; give the folder")
+	require.ErrorContains(t, err, "is a file. Specify the directory")
 }
 
 func TestAnUpdateService(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAnUpdateService(t *testing.T) {
 	read, err := origins(t, address, "served")
 	require.NoError(t, err)
 	assert.Len(t, read, 1)
-	for channel, want := range map[string]string{"huge": "is over 16 MiB", "broken": "answered 502 Bad Gateway", "unknown": "answered 404 Not Found"} {
+	for channel, want := range map[string]string{"huge": "is larger than 16 MiB", "broken": "returned 502 Bad Gateway", "unknown": "returned 404 Not Found"} {
 		_, err := origins(t, address, channel)
 		require.ErrorContains(t, err, "/graph?arch=arm64&channel="+channel+" "+want)
 		assert.NotContains(t, err.Error(), "SECRET")

@@ -12,22 +12,23 @@ import (
 
 const serviceTimeout = 30 * time.Second
 
-// service is an update service. It is told the channel and the architecture, and nothing else about the cluster.
+// service is an update service. Requests contain the channel and the architecture, and no other information about the
+// cluster.
 type service struct {
 	address *url.URL
-	// client has the default transport, which honours the proxy variables and the system's CAs.
+	// client uses the default transport, which respects the proxy environment variables and the system's CA certificates.
 	client *http.Client
 }
 
 func newService(address string) (*service, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || (parsed.Scheme != "https" && parsed.Scheme != "http") || parsed.Host == "" {
-		return nil, errors.New("the address of an update service has to be an https or http URL")
+		return nil, errors.New("the address of an update service must be an https or http URL")
 	}
 	return &service{address: parsed, client: &http.Client{Timeout: serviceTimeout}}, nil
 }
 
-// String hides any password, since a plan goes into tickets.
+// String hides any password, because users paste plans into tickets.
 func (s *service) String() string { return s.address.Redacted() }
 
 func (s *service) open(ctx context.Context, channel, architecture string) (io.ReadCloser, string, error) {
@@ -51,9 +52,9 @@ func (s *service) open(ctx context.Context, channel, architecture string) (io.Re
 		return response.Body, origin, nil
 	}
 	_ = response.Body.Close()
-	refusal := origin + " answered " + response.Status
+	message := origin + " returned " + response.Status
 	if response.StatusCode == http.StatusNotFound {
-		return nil, "", absence(refusal)
+		return nil, "", notFoundError(message)
 	}
-	return nil, "", errors.New(refusal)
+	return nil, "", errors.New(message)
 }

@@ -15,13 +15,14 @@ const (
 
 var channelOfMinor = regexp.MustCompile(`^(stable|fast|candidate|eus)-(\d+\.\d+)$`)
 
-// channel is one such as stable-4.18. It holds that minor and the one before it, and an extended-support minor's holds more.
+// channel is an update channel for one minor version, such as stable-4.18. It contains releases of that minor version
+// and of the previous one. The channel of an Extended Update Support (EUS) version also contains earlier minor versions.
 type channel struct {
 	family string
 	minor  release.Minor
 }
 
-// parseChannel reports false for a channel that spans all minors, such as OKD's.
+// parseChannel returns false for a channel that is not tied to one minor version, such as the channels of OKD.
 func parseChannel(name string) (channel, bool) {
 	match := channelOfMinor.FindStringSubmatch(name)
 	if match == nil {
@@ -37,7 +38,8 @@ func hasExtendedSupport(minor release.Minor) bool {
 	return (minor.X == 4 && minor.Y%2 == 0) || (minor.X == 5 && minor.Y%3 == 2)
 }
 
-// family returns the kind of channel that the cluster keeps to. It is empty if its channel spans all minors.
+// family returns the prefix of the cluster's channel, such as stable or eus. It is empty if the channel is not tied to
+// one minor version.
 func (q *Query) family() string {
 	if q.Channel == "" {
 		return stable
@@ -46,13 +48,14 @@ func (q *Query) family() string {
 	return own.family
 }
 
-// mayUse reports whether the cluster may be moved to a channel. An odd minor has no eus channel, hence the goal's stable one.
+// mayUse reports whether a route may switch the cluster to channel c. A cluster in an eus channel may also use the
+// stable channel of the goal, because only EUS versions have an eus channel.
 func (q *Query) mayUse(c channel) bool {
 	stableOfGoal := channel{family: stable, minor: q.Goal}
 	return c.family == q.family() || (q.family() == eus && c == stableOfGoal)
 }
 
-// compareChannels puts the cluster's own family first, and then the nearest minor.
+// compareChannels sorts the channels of the cluster's own family first, and then by ascending minor version.
 func (q *Query) compareChannels(a, b channel) int {
 	foreign := func(c channel) int {
 		if c.family == q.family() {
@@ -66,11 +69,11 @@ func (q *Query) compareChannels(a, b channel) int {
 // Wanted is a channel whose graph a search can use.
 type Wanted struct {
 	Channel string
-	// Required is set if the search could miss the route without it.
+	// Required is true if the search could miss a route without this channel.
 	Required bool
 }
 
-// Wanted returns the channels to search, in the order in which a hop prefers them.
+// Wanted returns the channels to search, in order of preference.
 func (q *Query) Wanted() []Wanted {
 	family := q.family()
 	if family == "" {
@@ -82,7 +85,7 @@ func (q *Query) Wanted() []Wanted {
 			wanted = append(wanted, Wanted{Channel: name, Required: required || name == q.Channel})
 		}
 	}
-	// The first channel past the goal holds the updates into the goal too.
+	// The first channel after the goal also contains the updates to the goal.
 	from := q.From.Version.Minor()
 	for minor := from; ; minor = minor.Next() {
 		if family == eus && !hasExtendedSupport(minor) {

@@ -10,37 +10,37 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// maxShownBytes bounds a value from a graph in an error.
+// maxShownBytes is the maximum length of a value from a graph that is quoted in an error.
 const maxShownBytes = 100
 
-// Graph is the releases of one channel, and the updates between them.
+// Graph holds the releases of one channel and the updates between them.
 type Graph struct {
 	Channel string
-	// Origin is the file or the address that it came from.
+	// Origin is the file or URL that the graph was read from.
 	Origin string
 
-	// nodes are in the order of the answer, and nodeOf finds them by their version.
+	// nodes are in the same order as in the JSON document. nodeOf maps a version to its index in nodes.
 	nodes  []node
 	nodeOf map[string]int
 }
 
-// node is a release, and the updates out of it.
+// node is a release and the updates that start from it.
 type node struct {
 	Release
 	edges []edge
 }
 
-// edge is an update. A recommended one has no risks.
+// edge is an update. A recommended update has no risks.
 type edge struct {
 	to    *Release
 	risks []Risk
 }
 
-// ends are the indexes of the nodes that an edge leads from and to.
-type ends struct{ from, to int }
+// endpoints holds the indexes of the two nodes that an edge connects.
+type endpoints struct{ from, to int }
 
-// answer is what an update service sends. It does not name its channel.
-type answer struct {
+// graphJSON is the response of an update service. It does not include the name of the channel.
+type graphJSON struct {
 	Nodes []struct {
 		Version string `json:"version"`
 		Payload string `json:"payload"`
@@ -59,7 +59,7 @@ type conditionalEdges struct {
 	Risks []Risk `json:"risks"`
 }
 
-// Parse reads an update service's answer for a channel.
+// Parse parses the response of an update service for one channel.
 func Parse(channel, origin string, data []byte) (*Graph, error) {
 	g := &Graph{Channel: channel, Origin: origin, nodeOf: map[string]int{}}
 	if err := g.read(data); err != nil {
@@ -69,19 +69,19 @@ func Parse(channel, origin string, data []byte) (*Graph, error) {
 }
 
 func (g *Graph) read(data []byte) error {
-	var a answer
+	var a graphJSON
 	if err := json.Unmarshal(data, &a); err != nil {
 		return err
 	}
 	if a.Nodes == nil || a.Edges == nil {
-		return errors.New(`it lacks "nodes" or "edges"`)
+		return errors.New(`the field "nodes" or "edges" is missing`)
 	}
 	for i, listed := range a.Nodes {
 		if err := g.addRelease(listed.Version, listed.Payload); err != nil {
 			return fmt.Errorf("node %d: %w", i, err)
 		}
 	}
-	conditional := map[ends][]Risk{}
+	conditional := map[endpoints][]Risk{}
 	for i, group := range a.ConditionalEdges {
 		if err := g.addRisks(group, conditional); err != nil {
 			return fmt.Errorf("entry %d of conditionalEdges: %w", i, err)
@@ -97,7 +97,7 @@ func (g *Graph) read(data []byte) error {
 		if min(pair[0], pair[1]) < 0 || max(pair[0], pair[1]) >= len(a.Nodes) {
 			return fmt.Errorf("edge %d, %v, is out of range: there are %s", i, pair, text.Count(len(a.Nodes), "node"))
 		}
-		between := ends{from: pair[0], to: pair[1]}
+		between := endpoints{from: pair[0], to: pair[1]}
 		if conditional[between] == nil { // An update that is in both lists is conditional.
 			g.addEdge(between, nil)
 		}
@@ -105,12 +105,12 @@ func (g *Graph) read(data []byte) error {
 	return nil
 }
 
-func (g *Graph) addEdge(between ends, risks []Risk) {
+func (g *Graph) addEdge(between endpoints, risks []Risk) {
 	from := &g.nodes[between.from]
 	from.edges = append(from.edges, edge{to: &g.nodes[between.to].Release, risks: risks})
 }
 
-// find returns the node of a version, if the channel holds it.
+// find returns the node for a version, and reports whether the graph contains that version.
 func (g *Graph) find(version string) (node, bool) {
 	i, found := g.nodeOf[version]
 	if !found {
@@ -136,7 +136,7 @@ func (g *Graph) addRelease(name, image string) error {
 }
 
 // addRisks adds a group's risks to those of each of its edges.
-func (g *Graph) addRisks(group conditionalEdges, conditional map[ends][]Risk) error {
+func (g *Graph) addRisks(group conditionalEdges, conditional map[endpoints][]Risk) error {
 	var risks []Risk
 	for _, risk := range group.Risks {
 		if risk.Name == "" {
@@ -151,10 +151,10 @@ func (g *Graph) addRisks(group conditionalEdges, conditional map[ends][]Risk) er
 		from, hasFrom := g.nodeOf[named.From]
 		to, hasTo := g.nodeOf[named.To]
 		if !hasFrom || !hasTo {
-			return fmt.Errorf("the edge from %q to %q is out of range: one of them is not among the nodes",
+			return fmt.Errorf("the edge from %q to %q is out of range: one of these versions is not listed in nodes",
 				text.Clip(named.From, maxShownBytes), text.Clip(named.To, maxShownBytes))
 		}
-		between := ends{from: from, to: to}
+		between := endpoints{from: from, to: to}
 		all := risks
 		for _, earlier := range conditional[between] {
 			all = withRisk(all, earlier)

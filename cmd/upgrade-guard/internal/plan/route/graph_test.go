@@ -40,7 +40,7 @@ func TestAnUpdateInBothListsIsConditional(t *testing.T) {
 
 func TestAGraphOfAnotherClusterIsAnError(t *testing.T) {
 	_, err := search(t, queryTo(18, New("4.16.77", Channel("stable-4.16"))), Train())
-	require.ErrorContains(t, err, "stable-4.16.json lacks the cluster's release, 4.16.77")
+	require.ErrorContains(t, err, "stable-4.16.json does not contain the cluster's release, 4.16.77")
 
 	onArm := New("4.16.9", Channel("stable-4.16"))
 	onArm.Version.Status.Desired.Image = Image("4.16.9-aarch64")

@@ -1,4 +1,5 @@
-// Package route finds the way to a later minor: all of it in update graphs, or else its first hop in the cluster's own offers.
+// Package route finds the sequence of updates that takes a cluster to a later minor version. With update graphs, it
+// finds the whole route. Without them, it finds the first hop among the cluster's available updates.
 package route
 
 import (
@@ -18,13 +19,13 @@ type Release struct {
 	Image   string
 }
 
-// Digest returns the digest of the release's image. It is empty for an image by tag.
+// Digest returns the digest of the release image. It is empty if the image is referenced by tag.
 func (r Release) Digest() string {
 	_, digest, _ := strings.Cut(r.Image, "@")
 	return digest
 }
 
-// Risk is a known fault of an update, which may or may not apply to a cluster.
+// Risk is a known issue of a conditional update. It may or may not apply to a given cluster.
 type Risk struct {
 	Name    string `json:"name"`
 	Message string `json:"message"`
@@ -33,56 +34,57 @@ type Risk struct {
 
 // Hop is one update.
 type Hop struct {
-	// Release is zero if it will be known only once the cluster is in the channel.
+	// Release is the zero value if the release is not known until the cluster has changed to Channel.
 	Release
 	Channel string
 	// Risks is empty if the update is recommended.
 	Risks []Risk
 }
 
-// Route is the hops to take, or why there are none.
+// Route holds either the hops that lead to the goal, or the reason why there are none.
 type Route struct {
 	Hops []Hop
-	// NoRoute is nil unless there is no way on.
+	// NoRoute is nil if a route was found.
 	NoRoute *NoRoute
 }
 
-// NoRoute is where and why the way ends.
+// NoRoute explains why no recommended route to the goal exists.
 type NoRoute struct {
 	Why string
-	// Conditional is the way on with the fewest risks, if there is one, and ToAccept those of its risks that are not accepted yet.
+	// Conditional is the route with the fewest risks, if conditional updates lead to the goal. ToAccept lists the risks of
+	// that route that have not been accepted yet.
 	Conditional []Hop
 	ToAccept    []Risk
 }
 
-// Query is where a cluster stands, and where it is to go.
+// Query describes the cluster's current release and channel, and the minor version that it should reach.
 type Query struct {
 	From    Release
 	Channel string
 	Goal    release.Minor
-	// Allows tells whether the policy lets the cluster go to a release.
+	// Allows reports whether the policy allows an update to a release.
 	Allows func(release.Version) bool
 	// Accepted has the names of the risks that the admin accepts.
 	Accepted []string
-	// Connected is set if the cluster has had an answer from an update service.
+	// Connected is true if the cluster has received a response from an update service.
 	Connected bool
 
-	// channels are those that the cluster knows to hold its release.
-	channels []string
-	offers   []offer
+	// channels lists the channels that contain the current release, according to the ClusterVersion.
+	channels  []string
+	available []availableUpdate
 }
 
-// offer is an update that the cluster lists.
-type offer struct {
+// availableUpdate is a recommended or conditional update that the ClusterVersion lists.
+type availableUpdate struct {
 	Hop
-	// channels are those that hold its release.
+	// channels lists the channels that contain the target release.
 	channels []string
 }
 
 // NewQuery returns the query for a cluster, with every release allowed and no risk accepted.
 func NewQuery(cv *configv1.ClusterVersion, goal release.Minor) Query {
 	retrieved := cluster.FindCondition(cv.Status.Conditions, configv1.RetrievedUpdates)
-	// VersionNotFound is an answer too: the channel lacks the cluster's release.
+	// VersionNotFound is also a response. It means that the channel does not contain the cluster's release.
 	connected := retrieved != nil && (retrieved.Status == configv1.ConditionTrue || retrieved.Reason == "VersionNotFound")
 	q := Query{
 		From:      Release{Version: update.Current(cv), Image: cv.Status.Desired.Image},
@@ -93,7 +95,7 @@ func NewQuery(cv *configv1.ClusterVersion, goal release.Minor) Query {
 		channels:  cv.Status.Desired.Channels,
 	}
 	for _, recommended := range cv.Status.AvailableUpdates {
-		q.addOffer(recommended, nil)
+		q.addAvailable(recommended, nil)
 	}
 	for _, conditional := range cv.Status.ConditionalUpdates {
 		var risks []Risk
@@ -101,34 +103,37 @@ func NewQuery(cv *configv1.ClusterVersion, goal release.Minor) Query {
 			risks = append(risks, Risk{Name: risk.Name, Message: risk.Message, URL: risk.URL})
 		}
 		if len(risks) > 0 {
-			q.addOffer(conditional.Release, risks)
+			q.addAvailable(conditional.Release, risks)
 		}
 	}
 	return q
 }
 
-// addOffer keeps the first offer of a release. The cluster lists a conditional update whose risks do not apply as recommended too.
-func (q *Query) addOffer(offered configv1.Release, risks []Risk) {
-	version, err := release.Parse(offered.Version)
-	if err != nil || slices.ContainsFunc(q.offers, func(o offer) bool { return o.Version == version }) {
+// addAvailable adds an update unless its release was already added. The ClusterVersion lists a conditional update as
+// recommended too if none of its risks apply, and the recommended entry is added first.
+func (q *Query) addAvailable(target configv1.Release, risks []Risk) {
+	version, err := release.Parse(target.Version)
+	if err != nil || slices.ContainsFunc(q.available, func(u availableUpdate) bool { return u.Version == version }) {
 		return
 	}
-	hop := Hop{Release: Release{Version: version, Image: offered.Image}, Channel: q.Channel, Risks: risks}
-	q.offers = append(q.offers, offer{Hop: hop, channels: offered.Channels})
+	hop := Hop{Release: Release{Version: version, Image: target.Image}, Channel: q.Channel, Risks: risks}
+	q.available = append(q.available, availableUpdate{Hop: hop, channels: target.Channels})
 }
 
-// IsAvailable reports whether the cluster lists a hop as it stands, with no change of channel.
+// IsAvailable reports whether the ClusterVersion already lists the hop, without a change of channel.
 func (q *Query) IsAvailable(hop Hop) bool {
-	return hop.Channel == q.Channel && slices.ContainsFunc(q.offers, func(o offer) bool { return o.Version == hop.Version })
+	return hop.Channel == q.Channel && slices.ContainsFunc(q.available, func(u availableUpdate) bool { return u.Version == hop.Version })
 }
 
-// IsUnlistedChannel reports whether the cluster lists the channels of its release, and not that one. Then oc would refuse to change to it.
+// IsUnlistedChannel reports whether the ClusterVersion lists the channels of its release and channel is not among them.
+// In that case, oc refuses to change to the channel.
 func (q *Query) IsUnlistedChannel(channel string) bool {
 	return len(q.channels) > 0 && !slices.Contains(q.channels, channel)
 }
 
-// leadsOn reports whether an update is one that a route to the goal may have: forwards, by a minor at most, and not past the goal.
-func (q *Query) leadsOn(from, to release.Version) bool {
+// leadsTowardsGoal reports whether an update can be part of a route to the goal. The update must go to a newer release,
+// must not skip a minor version, and must not go past the goal.
+func (q *Query) leadsTowardsGoal(from, to release.Version) bool {
 	goesForwards := to != from && !to.Before(from)
 	skipsAMinor := to.Minor().StepsFrom(from.Minor()) > 1
 	passesGoal := q.Goal.Before(to.Minor())
@@ -145,7 +150,7 @@ func (q *Query) countUnaccepted(risks []Risk) int {
 	return count
 }
 
-// risksToAccept returns each risk of the hops that is not accepted, once.
+// risksToAccept returns the risks of the hops that have not been accepted, without duplicates.
 func (q *Query) risksToAccept(hops []Hop) []Risk {
 	var risks []Risk
 	for _, hop := range hops {
@@ -158,7 +163,7 @@ func (q *Query) risksToAccept(hops []Hop) []Risk {
 	return risks
 }
 
-// withRisk adds a risk unless one of its name is there. It never changes the slice that it is given.
+// withRisk appends risk unless a risk with the same name is present. It never modifies the given slice.
 func withRisk(risks []Risk, risk Risk) []Risk {
 	if slices.ContainsFunc(risks, func(other Risk) bool { return other.Name == risk.Name }) {
 		return risks

@@ -8,115 +8,120 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
-// way is the best way that is known to a release.
-type way struct {
+// path is the best known sequence of updates from the current release to another release.
+type path struct {
 	to Release
-	// risks counts those of each hop that are not accepted.
+	// risks is the number of unaccepted risks, summed over all hops.
 	risks int
 	hops  int
 	// before is the release that the last hop starts from.
 	before release.Version
 }
 
-// compareWays puts the fewest risks first, and then the fewest hops.
-func compareWays(a, b way) int {
+// comparePaths sorts paths by the number of risks, and then by the number of hops.
+func comparePaths(a, b path) int {
 	return cmp.Or(cmp.Compare(a.risks, b.risks), cmp.Compare(a.hops, b.hops))
 }
 
-// Search returns the route with the fewest hops. Of several, it takes the one that ends on the newest release,
-// and so on backwards. The graphs are those of Wanted, in that order. An error says that they are wrong for this cluster.
+// Search returns the route with the fewest hops. Among routes of equal length, it prefers the newest release for the
+// last hop, then for the hop before it, and so on. The graphs must be in the order that Wanted returns. An error means
+// that the graphs do not match this cluster.
 func (q *Query) Search(graphs []*Graph) (Route, error) {
-	a, err := newAtlas(q, graphs)
+	s, err := newGraphSet(q, graphs)
 	if err != nil {
 		return Route{}, err
 	}
-	ways := a.explore(q.Allows)
-	best, arrives := a.bestArrival(ways)
+	paths := s.explore(q.Allows)
+	best, arrives := s.bestPathToGoal(paths)
 	if arrives && best.risks == 0 {
-		return Route{Hops: a.hopsOf(best, ways)}, nil
+		return Route{Hops: s.hopsOf(best, paths)}, nil
 	}
 
-	closure := &NoRoute{Why: a.whereItCloses(ways)}
+	noRoute := &NoRoute{Why: s.whyNoRoute(paths)}
 	if arrives {
-		closure.Conditional = a.hopsOf(best, ways)
-		closure.ToAccept = q.risksToAccept(closure.Conditional)
+		noRoute.Conditional = s.hopsOf(best, paths)
+		noRoute.ToAccept = q.risksToAccept(noRoute.Conditional)
 	}
-	// The policy is to blame if the search does better without it.
-	unlimited, arrivesUnlimited := a.bestArrival(a.explore(func(release.Version) bool { return true }))
+	// Name the policy as the cause if the search finds a better result without it.
+	unlimited, arrivesUnlimited := s.bestPathToGoal(s.explore(func(release.Version) bool { return true }))
 	if arrivesUnlimited && (unlimited.risks == 0 || !arrives) {
-		closure.Why += " The policy's allowedVersions bars the rest of the way."
+		noRoute.Why += " The policy's allowedVersions excludes the releases that the rest of the route needs."
 	}
-	return Route{NoRoute: closure}, nil
+	return Route{NoRoute: noRoute}, nil
 }
 
-// explore finds the best way to every release that can be reached. A release is visited again whenever a better way to it turns up.
-func (a *atlas) explore(allows func(release.Version) bool) map[release.Version]way {
-	ways := map[release.Version]way{a.From.Version: {to: a.From}}
-	queue := []way{{to: a.From}}
+// explore finds the best path to every reachable release. A release is visited again whenever a better path to it is
+// found.
+func (s *graphSet) explore(allows func(release.Version) bool) map[release.Version]path {
+	paths := map[release.Version]path{s.From.Version: {to: s.From}}
+	queue := []path{{to: s.From}}
 	for len(queue) > 0 {
 		here := queue[0]
 		queue = queue[1:]
-		isOutdone := compareWays(ways[here.to.Version], here) < 0
-		if isOutdone || here.to.Version.Minor() == a.Goal {
+		isSuperseded := comparePaths(paths[here.to.Version], here) < 0
+		if isSuperseded || here.to.Version.Minor() == s.Goal {
 			continue
 		}
-		for hop := range a.hopsFrom(here.to) {
-			known, found := ways[hop.Version]
+		for hop := range s.hopsFrom(here.to) {
+			known, found := paths[hop.Version]
 			if !found && !allows(hop.Version) {
 				continue
 			}
-			onward := way{
+			extended := path{
 				to:     hop.Release,
-				risks:  here.risks + a.countUnaccepted(hop.Risks),
+				risks:  here.risks + s.countUnaccepted(hop.Risks),
 				hops:   here.hops + 1,
 				before: here.to.Version,
 			}
 			switch {
-			case !found || compareWays(onward, known) < 0:
-				ways[hop.Version] = onward
-				queue = append(queue, onward)
-			case compareWays(onward, known) == 0 && release.Compare(onward.before, known.before) > 0:
-				// Of two ways that are as good, the one through the newer release wins. What follows it stays as it is.
-				ways[hop.Version] = onward
+			case !found || comparePaths(extended, known) < 0:
+				paths[hop.Version] = extended
+				queue = append(queue, extended)
+			case comparePaths(extended, known) == 0 && release.Compare(extended.before, known.before) > 0:
+				// If two paths are equally good, prefer the one through the newer release. The paths that continue from here do not
+				// change.
+				paths[hop.Version] = extended
 			}
 		}
 	}
-	return ways
+	return paths
 }
 
-// bestArrival returns the best way into the goal, and of equals the one to the newest release.
-func (a *atlas) bestArrival(ways map[release.Version]way) (best way, arrives bool) {
-	for version, w := range ways {
-		if version.Minor() != a.Goal {
+// bestPathToGoal returns the best path that ends in the goal minor version. Among equally good paths, it returns the one
+// to the newest release.
+func (s *graphSet) bestPathToGoal(paths map[release.Version]path) (best path, arrives bool) {
+	for version, p := range paths {
+		if version.Minor() != s.Goal {
 			continue
 		}
-		if !arrives || cmp.Or(compareWays(w, best), release.Compare(best.to.Version, version)) < 0 {
-			best = w
+		if !arrives || cmp.Or(comparePaths(p, best), release.Compare(best.to.Version, version)) < 0 {
+			best = p
 			arrives = true
 		}
 	}
 	return best, arrives
 }
 
-// hopsOf follows a way back to the start, and then chooses each hop's channel.
-func (a *atlas) hopsOf(last way, ways map[release.Version]way) []Hop {
+// hopsOf follows a path back to the current release, and then chooses the channel of each hop.
+func (s *graphSet) hopsOf(last path, paths map[release.Version]path) []Hop {
 	var releases []Release
-	for w := last; w.hops > 0; w = ways[w.before] {
-		releases = append(releases, w.to)
+	for p := last; p.hops > 0; p = paths[p.before] {
+		releases = append(releases, p.to)
 	}
 	var hops []Hop
-	at := Hop{Release: a.From, Channel: a.Channel}
+	at := Hop{Release: s.From, Channel: s.Channel}
 	for _, to := range slices.Backward(releases) {
-		at = a.bestHop(at, to)
+		at = s.bestHop(at, to)
 		hops = append(hops, at)
 	}
 	return hops
 }
 
-// bestHop chooses among the channels that have an update. Files that were saved on different days can differ on its risks.
-func (a *atlas) bestHop(from Hop, to Release) Hop {
+// bestHop chooses among the channels that contain an update. Their risks can differ if the graph files were saved on
+// different days.
+func (s *graphSet) bestHop(from Hop, to Release) Hop {
 	var choices []Hop
-	for hop := range a.hopsFrom(from.Release) {
+	for hop := range s.hopsFrom(from.Release) {
 		if hop.Version == to.Version {
 			choices = append(choices, hop)
 		}
@@ -129,26 +134,26 @@ func (a *atlas) bestHop(from Hop, to Release) Hop {
 	}
 	return slices.MinFunc(choices, func(x, y Hop) int {
 		return cmp.Or(
-			cmp.Compare(a.countUnaccepted(x.Risks), a.countUnaccepted(y.Risks)),
+			cmp.Compare(s.countUnaccepted(x.Risks), s.countUnaccepted(y.Risks)),
 			cmp.Compare(len(x.Risks), len(y.Risks)),
 			cmp.Compare(changesOfChannel(x), changesOfChannel(y)),
 		)
 	})
 }
 
-func (a *atlas) whereItCloses(ways map[release.Version]way) string {
-	furthest := a.From.Version
-	for version, w := range ways {
-		if w.risks == 0 && release.Compare(version, furthest) > 0 {
+func (s *graphSet) whyNoRoute(paths map[release.Version]path) string {
+	furthest := s.From.Version
+	for version, p := range paths {
+		if p.risks == 0 && release.Compare(version, furthest) > 0 {
 			furthest = version
 		}
 	}
 	next := furthest.Minor().Next()
-	if a.Goal.Before(next) {
-		next = a.Goal
+	if s.Goal.Before(next) {
+		next = s.Goal
 	}
-	if furthest == a.From.Version {
+	if furthest == s.From.Version {
 		return fmt.Sprintf("No recommended update leads from %s towards %s.", furthest, next)
 	}
-	return fmt.Sprintf("Recommended updates lead as far as %s, and none of them goes on to %s.", furthest, next)
+	return fmt.Sprintf("Recommended updates reach %s, but no recommended update continues to %s.", furthest, next)
 }

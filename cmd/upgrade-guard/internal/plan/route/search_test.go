@@ -34,7 +34,7 @@ func search(t require.TestingT, q *route.Query, graphs Graphs) (route.Route, err
 	return q.Search(parsed)
 }
 
-// summary gives each hop as VERSION@CHANNEL, or else why there is none, and the risks that would open a way.
+// summary gives each hop as VERSION@CHANNEL, or else why there is none, and the risks that would have to be accepted.
 func summary(found route.Route) string {
 	var words []string
 	for _, hop := range found.Hops {
@@ -61,7 +61,7 @@ func TestSearch(t *testing.T) {
 	on := func(version, channel string, options ...Option) *Cluster {
 		return New(version, append([]Option{Channel(channel), Train().Publish}, options...)...)
 	}
-	noOffers := func(c *Cluster) { c.Version.Status.AvailableUpdates = nil }
+	noAvailableUpdates := func(c *Cluster) { c.Version.Status.AvailableUpdates = nil }
 	for name, c := range map[string]struct {
 		query  *route.Query
 		change func(*route.Query)
@@ -73,12 +73,12 @@ func TestSearch(t *testing.T) {
 		"with no channel":                {queryTo(17, New("4.16.9", Channel(""))), asIs, "4.17.9@stable-4.17"},
 		"an accepted risk":               {queryTo(21, on("4.19.7", "stable-4.20")), accepting, "4.20.2@stable-4.20 4.21.1@stable-4.21"},
 		"a risk that does not apply":     {queryTo(21, on("4.20.2", "stable-4.21", Offer("4.21.1"))), asIs, "4.21.1@stable-4.21"},
-		"an offer newer than the graph":  {queryTo(20, on("4.19.7", "stable-4.20", Offer("4.20.5"))), asIs, "4.20.5@stable-4.20"},
-		"an update that was withdrawn":   {queryTo(20, on("4.19.7", "stable-4.20", noOffers)), asIs, "No recommended update leads from 4.19.7 towards 4.20."},
-		"a dead end":                     {queryTo(19, on("4.18.48", "stable-4.18")), asIs, "No recommended update leads from 4.18.48 towards 4.19."},
-		"a risk":                         {queryTo(21, on("4.19.7", "stable-4.20")), asIs, "Recommended updates lead as far as 4.20.2, and none of them goes on to 4.21. NodesHang"},
-		"barred": {queryTo(20, on("4.18.47", "stable-4.18")), allowing("<4.20"),
-			"Recommended updates lead as far as 4.19.7, and none of them goes on to 4.20. The policy's allowedVersions bars the rest of the way."},
+		"an update newer than the graph": {queryTo(20, on("4.19.7", "stable-4.20", Offer("4.20.5"))), asIs, "4.20.5@stable-4.20"},
+		"an update that was withdrawn":   {queryTo(20, on("4.19.7", "stable-4.20", noAvailableUpdates)), asIs, "No recommended update leads from 4.19.7 towards 4.20."},
+		"no further update":              {queryTo(19, on("4.18.48", "stable-4.18")), asIs, "No recommended update leads from 4.18.48 towards 4.19."},
+		"a risk":                         {queryTo(21, on("4.19.7", "stable-4.20")), asIs, "Recommended updates reach 4.20.2, but no recommended update continues to 4.21. NodesHang"},
+		"excluded by allowedVersions": {queryTo(20, on("4.18.47", "stable-4.18")), allowing("<4.20"),
+			"Recommended updates reach 4.19.7, but no recommended update continues to 4.20. The policy's allowedVersions excludes the releases that the rest of the route needs."},
 	} {
 		c.change(c.query)
 		found, err := search(t, c.query, Train())
@@ -95,20 +95,20 @@ func TestFirstHop(t *testing.T) {
 		change func(*route.Query)
 		want   string
 	}{
-		"the nearest channel":        {queryTo(20, on("4.16.9", "stable-4.16")), asIs, "@stable-4.17"},
-		"eus first":                  {queryTo(17, on("4.16.9", "eus-4.16")), asIs, "@eus-4.18"},
-		"a patch, if too old":        {queryTo(20, on("4.16.1", "eus-4.18")), asIs, "4.16.9@eus-4.18"},
-		"not the newest, if it ends": {queryTo(20, on("4.17.9", "eus-4.18")), asIs, "4.18.47@eus-4.18"},
-		"the newest of the goal":     {queryTo(18, on("4.17.9", "eus-4.18")), asIs, "4.18.48@eus-4.18"},
-		"within allowedVersions":     {queryTo(18, on("4.17.9", "eus-4.18")), allowing("!=4.18.48"), "4.18.47@eus-4.18"},
-		"a channel of all minors":    {queryTo(20, okd), asIs, "4.19.0-okd-scos.1@stable-scos-4"},
-		"an accepted risk":           {queryTo(21, on("4.20.2", "stable-4.21")), accepting, "4.21.1@stable-4.21"},
-		"a risk":                     {queryTo(21, on("4.20.2", "stable-4.21")), asIs, "Every update on offer that leads from 4.20.2 towards 4.21 has a risk for this cluster. NodesHang"},
-		"barred":                     {queryTo(18, on("4.17.9", "eus-4.18")), allowing("<4.18"), "The policy's allowedVersions bars every update on offer that leads from 4.17.9 towards 4.18."},
-		"a dead end": {queryTo(19, on("4.18.48", "stable-4.18")), asIs, "Channel stable-4.18 offers no update from 4.18.48 that is of 4.19, or in a later minor's channel. " +
-			"A new release joins the next channel only after some days, so plan again then."},
+		"the nearest channel":         {queryTo(20, on("4.16.9", "stable-4.16")), asIs, "@stable-4.17"},
+		"eus first":                   {queryTo(17, on("4.16.9", "eus-4.16")), asIs, "@eus-4.18"},
+		"a patch, if too old":         {queryTo(20, on("4.16.1", "eus-4.18")), asIs, "4.16.9@eus-4.18"},
+		"not the newest, if it ends":  {queryTo(20, on("4.17.9", "eus-4.18")), asIs, "4.18.47@eus-4.18"},
+		"the newest of the goal":      {queryTo(18, on("4.17.9", "eus-4.18")), asIs, "4.18.48@eus-4.18"},
+		"within allowedVersions":      {queryTo(18, on("4.17.9", "eus-4.18")), allowing("!=4.18.48"), "4.18.47@eus-4.18"},
+		"a channel of all minors":     {queryTo(20, okd), asIs, "4.19.0-okd-scos.1@stable-scos-4"},
+		"an accepted risk":            {queryTo(21, on("4.20.2", "stable-4.21")), accepting, "4.21.1@stable-4.21"},
+		"a risk":                      {queryTo(21, on("4.20.2", "stable-4.21")), asIs, "Every available update from 4.20.2 towards 4.21 has a known risk for this cluster. NodesHang"},
+		"excluded by allowedVersions": {queryTo(18, on("4.17.9", "eus-4.18")), allowing("<4.18"), "The policy's allowedVersions excludes every available update from 4.17.9 towards 4.18."},
+		"no further update": {queryTo(19, on("4.18.48", "stable-4.18")), asIs, "Channel stable-4.18 has no update from 4.18.48 to 4.19, or to a release that is in the channel of a later minor version. " +
+			"New releases are added to the next channel after several days. Run plan again later."},
 		"the wrong channel": {queryTo(19, on("4.18.49", "stable-4.19")), asIs,
-			"Channel stable-4.19 does not hold 4.18.49, so nothing is on offer. Change to a channel that does, such as stable-4.18, and plan again."},
+			"Channel stable-4.19 does not contain 4.18.49, so no update is available. Change to a channel that contains this release, such as stable-4.18, and run plan again."},
 	} {
 		c.change(c.query)
 		assert.Equal(t, c.want, summary(c.query.FirstHop()), name)
@@ -154,7 +154,7 @@ func TestTheSearchAgreesWithBruteForce(t *testing.T) {
 				}
 			}
 		}
-		barred := rapid.SampledFrom([]string{"4.0.0", "4.11.2", "4.12.2", "4.13.2"}).Draw(t, "barred")
+		barred := rapid.SampledFrom([]string{"4.0.0", "4.11.2", "4.12.2", "4.13.2"}).Draw(t, "excluded by allowedVersions")
 		q := queryTo(13, New("4.10.0", Channel("stable-4.10")))
 		accepting(q)
 		allowing("!=" + barred)(q)
