@@ -1,4 +1,4 @@
-# Warns and records, and admits everything, also while the guard is down.
+# The audit profile warns about problems and records them. It admits every update, even while the guard is unavailable.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -23,13 +23,14 @@ spec:
       priorityClassName: system-cluster-critical
       nodeSelector:
         kubernetes.io/os: linux
-      # Every cluster has a control plane, so the guard has a place whatever taints the workers have.
-      # Each key is named: a toleration of all would also match a cordon, and send a drained pod back to its node.
+      # Tolerating the control-plane taints lets the guard run no matter which taints the worker nodes have.
+      # Each toleration names a key. A toleration without a key would also match a cordoned node, so an evicted pod could
+      # return to the node that is being drained.
       tolerations:
         - {key: node-role.kubernetes.io/master, operator: Exists}
         - {key: node-role.kubernetes.io/control-plane, operator: Exists}
         - {key: node-role.kubernetes.io/infra, operator: Exists}
-      # Soft, so that both replicas fit a single node.
+      # The anti-affinity is only preferred, so that both replicas can run on a single-node cluster.
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -39,7 +40,7 @@ spec:
                 labelSelector:
                   matchLabels:
                     app.kubernetes.io/name: upgrade-guard
-      # No runAsUser or fsGroup: restricted-v2 assigns them.
+      # runAsUser and fsGroup are not set, because the restricted-v2 security context constraint assigns them.
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -63,7 +64,7 @@ spec:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 10
             timeoutSeconds: 5
-          # Sized for 5,000 nodes: see docs/performance.md.
+          # These values are enough for 5,000 nodes. See docs/performance.md.
           resources:
             requests: {cpu: 10m, memory: 120Mi}
             limits: {memory: 384Mi}

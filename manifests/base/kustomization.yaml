@@ -1,6 +1,6 @@
-# What both profiles share. Install one of them, not this.
-# There is no disruption budget: one that protects the guard's pods would stall a drain once a replacement cannot start.
-# There is no namespace field: it would also move the Roles that must live elsewhere.
+# The objects that both profiles share. Do not install this directory. Install the audit or enforce profile instead.
+# There is no PodDisruptionBudget, because it would block a node drain whenever a replacement pod cannot start.
+# The namespace field is not set, because it would also move the Roles that must be in other namespaces.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 labels:
@@ -17,7 +17,7 @@ resources:
   - network-policy.yaml
   - webhook.yaml
 patches:
-  # Deleting the CRD would delete the admin's policy, so Argo CD is told to leave it.
+  # Tell Argo CD never to delete the CRD, because that would also delete the admin's UpgradePolicy.
   - patch: |-
       apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition

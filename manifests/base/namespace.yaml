@@ -5,6 +5,6 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
   annotations:
-    # Lifts the cluster's default node selector, which could confine the guard to workers that are tainted.
+    # Disables the cluster's default node selector, which could restrict the guard to tainted worker nodes.
     openshift.io/node-selector: ""
     argocd.argoproj.io/sync-wave: "-1"

@@ -9,7 +9,7 @@ spec:
       app.kubernetes.io/name: upgrade-guard
   policyTypes: [Ingress, Egress]
   ingress:
-    # The API server is on the host network, where no selector matches it.
+    # The source is not restricted, because the API server uses the host network, which no selector matches.
     - ports:
         - {protocol: TCP, port: 9443}
     - from:
@@ -21,7 +21,7 @@ spec:
               kubernetes.io/metadata.name: openshift-user-workload-monitoring
       ports:
         - {protocol: TCP, port: 8443}
-  # The API server, by its Service's port and by its own. The guard needs no DNS.
+  # Allow the port of the API server's Service and the API server's own port. The guard does not need DNS.
   egress:
     - ports:
         - {protocol: TCP, port: 443}

@@ -1,4 +1,4 @@
-# Bind this to whoever may accept a risk. Cluster admins hold the verb already.
+# Bind this role to the users who are allowed to override the guard. Cluster admins already have this permission.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

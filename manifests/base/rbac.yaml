@@ -1,11 +1,11 @@
-# The rights to read the cluster are in read-roles.yaml.
+# The permissions to read the cluster are in read-roles.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: upgrade-guard
   namespace: upgrade-guard
 ---
-# The policy's status, and asking who may override or read the metrics.
+# Permissions to update the policy's status, and to check whether a user may override the guard or read the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -34,7 +34,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upgrade-
 subjects:
   - {kind: ServiceAccount, name: upgrade-guard, namespace: upgrade-guard}
 ---
-# Release signatures, to name a bare digest.
+# Permission to read release signatures, which give the version of an image that is requested only by digest.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -54,7 +54,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upgrade-guard-s
 subjects:
   - {kind: ServiceAccount, name: upgrade-guard, namespace: upgrade-guard}
 ---
-# Events about a cluster-scoped object live in the namespace default.
+# Events about a cluster-scoped object must be in the default namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -74,7 +74,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upgrade-guard-e
 subjects:
   - {kind: ServiceAccount, name: upgrade-guard, namespace: upgrade-guard}
 ---
-# Leader election. RBAC cannot limit create to one name.
+# Permissions for leader election. RBAC cannot restrict the verb create to one name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

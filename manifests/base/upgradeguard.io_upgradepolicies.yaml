@@ -43,9 +43,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UpgradePolicy tunes how upgrade-guard judges changes to the ClusterVersion's spec.desiredUpdate,
-          and shows in its status what the guard would say today. There is one, named "cluster".
-          The guard works without it, and never creates it or writes its spec.
+          UpgradePolicy configures how upgrade-guard checks changes to spec.desiredUpdate of the ClusterVersion. Its status
+          shows the guard's current assessment of the cluster. A cluster can have one UpgradePolicy, which must be named
+          "cluster". The policy is optional. The guard never creates it and never changes its spec.
         properties:
           apiVersion:
             description: |-
@@ -65,35 +65,38 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is the cluster admin's. Every field is optional.
+            description: spec holds the settings that the cluster administrator chooses.
+              Every field is optional.
             properties:
               allowedVersions:
                 description: |-
-                  allowedVersions limits targets to a version constraint, such as "<4.21, !=4.20.3".
-                  A comma means "and", and || means "or". A target's pre-release part is ignored.
-                  A range is written "4.18 - 4.20", with the spaces.
-                  A constraint that does not parse, or has a pre-release part, blocks minor updates and sets the condition Valid=False.
-                  Quote it in YAML, where an unquoted !=4.20.3 is a tag on an empty string. To allow any version, leave the field out.
+                  allowedVersions is a version constraint that the target of an update must satisfy, such as "<4.21, !=4.20.3". A comma
+                  means "and", and || means "or". Write a range as "4.18 - 4.20", including the spaces. The pre-release part of the
+                  target version is ignored.
+                  If the constraint cannot be parsed or contains a pre-release version, minor updates are blocked and the Valid
+                  condition is False.
+                  Always quote the value in YAML, because YAML reads an unquoted !=4.20.3 as an empty string with a tag. To allow every
+                  version, omit the field.
                 maxLength: 512
                 minLength: 1
                 type: string
               exemptions:
-                description: exemptions make some rules ignore some nodes, or some
-                  other objects.
+                description: exemptions lists nodes or other objects that specific
+                  rules ignore.
                 items:
-                  description: Exemption makes some rules ignore some nodes, or some
-                    other objects.
+                  description: Exemption makes specific rules ignore a set of nodes
+                    or other objects.
                   properties:
                     expires:
                       description: expires is when the exemption ends, such as 2027-03-01T00:00:00Z.
-                        When unset, it does not.
+                        When it is not set, the exemption never expires.
                       format: date-time
                       pattern: ^[1-9]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-][01]\d:[0-5]\d)$
                       type: string
                     nodeSelector:
                       description: |-
-                        nodeSelector selects the nodes. An exemption has either this or objects.
-                        One that does not parse exempts nothing and sets the condition Valid=False.
+                        nodeSelector selects the nodes to exempt. Set either nodeSelector or objects, but not both. If the selector cannot be
+                        parsed, it exempts nothing and the Valid condition is False.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -140,8 +143,9 @@ spec:
                       x-kubernetes-map-type: atomic
                     objects:
                       description: |-
-                        objects are patterns, such as "ci/*", for what findings list as their objects: NAMESPACE/NAME, or NAME alone.
-                        A * does not match the slash. A pattern that does not parse exempts nothing and sets the condition Valid=False.
+                        objects lists patterns for the objects to exempt, such as "ci/*". Each pattern is matched against the object names in
+                        a finding, which have the form NAMESPACE/NAME or NAME. A * does not match the slash. If a pattern cannot be parsed, it
+                        exempts nothing and the Valid condition is False.
                       items:
                         maxLength: 512
                         pattern: \S
@@ -151,13 +155,15 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     reason:
-                      description: reason tells the next admin why they are exempt.
+                      description: reason explains to other administrators why the
+                        exemption exists.
                       maxLength: 1024
                       pattern: \S
                       type: string
                     rules:
-                      description: rules names the rules that ignore them. Only rules
-                        that look at nodes, or that name objects, can be named.
+                      description: |-
+                        rules lists the rules that ignore the selected nodes or objects. Only rules that check nodes or report objects can be
+                        listed.
                       items:
                         enum:
                         - wrong-architecture
@@ -181,41 +187,42 @@ spec:
                   - rules
                   type: object
                   x-kubernetes-validations:
-                  - message: 'needs either objects or a nodeSelector, which must not
-                      be empty: to exempt everything, disable the rule'
+                  - message: must have either objects or a non-empty nodeSelector,
+                      but not both. To exempt everything, disable the rule
                     rule: (has(self.nodeSelector) && (has(self.nodeSelector.matchLabels)
                       && size(self.nodeSelector.matchLabels) > 0 || has(self.nodeSelector.matchExpressions)
                       && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
-                  - message: a nodeSelector exempts only from the rules "wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
+                  - message: nodeSelector can be used only with the rules "wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
                     rule: has(self.objects) || self.rules.all(r, r in ["wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
-                  - message: objects are exempt only from the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"
+                  - message: objects can be used only with the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"
                     rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
               forbidForce:
-                description: forbidForce refuses any request that has force, as oc
-                  adm upgrade --force sets it.
+                description: forbidForce, when true, refuses every request that sets
+                  spec.desiredUpdate.force, as oc adm upgrade --force does.
                 type: boolean
               freezes:
                 description: |-
-                  freezes are periods in which no update may be requested, even in a window.
-                  One that does not parse blocks minor updates and sets the condition Valid=False.
+                  freezes lists periods in which no update can be requested, even during a maintenance window. If a freeze cannot be
+                  parsed, minor updates are blocked and the Valid condition is False.
                 items:
-                  description: Freeze is a period in which no update may be requested.
+                  description: Freeze is a period in which no update can be requested.
                   properties:
                     from:
-                      description: from is when the freeze begins, in RFC 3339, such
-                        as 2027-11-20T00:00:00Z.
+                      description: from is when the freeze begins, in RFC 3339 format,
+                        such as 2027-11-20T00:00:00Z.
                       maxLength: 64
                       pattern: \S
                       type: string
                     reason:
-                      description: reason is shown to whoever is refused.
+                      description: reason is shown to users whose request is refused
+                        because of the freeze.
                       maxLength: 1024
                       type: string
                     until:
-                      description: until is when it ends, in the same form.
+                      description: until is when the freeze ends, in RFC 3339 format.
                       maxLength: 64
                       pattern: \S
                       type: string
@@ -228,29 +235,29 @@ spec:
                 x-kubernetes-list-type: atomic
               mode:
                 description: |-
-                  mode applies to every rule that has none of its own. Enforce refuses a blocked update.
-                  Audit admits it, with a warning and a record that it would have been blocked.
-                  When unset, the guard's --mode flag decides.
+                  mode applies to every rule that does not set its own mode. With Enforce, the guard refuses a blocked update. With
+                  Audit, the guard admits the update with a warning, and records that it would have been blocked. When mode is not set,
+                  the guard's --mode flag applies.
                 enum:
                 - Enforce
                 - Audit
                 type: string
               rules:
-                description: rules changes how single rules are applied.
+                description: rules holds settings for individual rules.
                 items:
                   description: RuleSetting changes how one rule is applied.
                   properties:
                     mode:
-                      description: mode replaces the global mode for this rule. A
-                        Disabled rule is not run.
+                      description: mode replaces spec.mode for this rule. The guard
+                        does not run a rule that is Disabled.
                       enum:
                       - Enforce
                       - Audit
                       - Disabled
                       type: string
                     name:
-                      description: name is the rule's name, as it appears in square
-                        brackets in the guard's answers.
+                      description: name is the name of the rule, as it appears in
+                        square brackets in the guard's messages.
                       enum:
                       - unknown-target
                       - wrong-architecture
@@ -275,20 +282,20 @@ spec:
                       - maintenance-window
                       type: string
                     overridable:
-                      description: overridable, if false, keeps any override from
-                        waiving the rule, even one of all rules. When unset, it is
-                        true.
+                      description: |-
+                        overridable specifies whether an override can bypass this rule. When it is false, even an override of all rules does
+                        not bypass the rule. The default is true.
                       type: boolean
                     strict:
-                      description: strict makes the rule's warnings block too, on
-                        patch updates as well.
+                      description: strict, when true, makes the warnings of this rule
+                        block the update. This also applies to patch (z-stream) updates.
                       type: boolean
                   required:
                   - name
                   type: object
                   x-kubernetes-validations:
-                  - message: 'unknown-target cannot be Disabled: no other rule can
-                      run without a target'
+                  - message: unknown-target cannot be Disabled, because the other
+                      rules need to know the target version
                     rule: self.name != 'unknown-target' || !has(self.mode) || self.mode
                       != 'Disabled'
                 maxItems: 32
@@ -298,29 +305,31 @@ spec:
                 x-kubernetes-list-type: map
               windows:
                 description: |-
-                  windows are the only times at which an update may be requested. With none, it may be at any time.
-                  They govern the request, not how long the update then runs.
-                  One that does not parse blocks minor updates and sets the condition Valid=False.
+                  windows lists the maintenance windows in which an update can be requested. When the list is empty, an update can be
+                  requested at any time. A window limits only when the update is requested, so the update can continue after the window
+                  closes. If a window cannot be parsed, minor updates are blocked and the Valid condition is False.
                 items:
-                  description: Window is a time, repeated on a schedule, in which
-                    updates may be requested.
+                  description: Window is a recurring maintenance window in which updates
+                    can be requested.
                   properties:
                     duration:
-                      description: duration is how long it stays open, such as 90m
-                        or 48h. It is elapsed time, whatever the clocks do meanwhile.
+                      description: |-
+                        duration is how long the window stays open, such as 90m or 48h. It is measured in elapsed time, so a change to or from
+                        daylight saving time does not affect it.
                       maxLength: 64
                       pattern: \S
                       type: string
                     schedule:
                       description: |-
-                        schedule says when the window opens, in cron's five fields: minute, hour, day of month, month and day of week.
-                        "0 22 * * SAT" is Saturdays at 22:00. All five must match, so "0 22 8-14 * SAT" is the second Saturday of the month.
+                        schedule specifies when the window opens, in cron format: minute, hour, day of month, month and day of week. For
+                        example, "0 22 * * SAT" means every Saturday at 22:00. All five fields must match, so "0 22 8-14 * SAT" means the
+                        second Saturday of the month.
                       maxLength: 256
                       pattern: \S
                       type: string
                     timeZone:
-                      description: timeZone is the schedule's, such as Europe/Berlin.
-                        When unset, it is UTC.
+                      description: timeZone is the time zone of the schedule, such
+                        as Europe/Berlin. The default is UTC.
                       maxLength: 64
                       type: string
                   required:
@@ -332,7 +341,8 @@ spec:
                 x-kubernetes-list-type: atomic
             type: object
           status:
-            description: status is written by the guard.
+            description: status holds the guard's assessment of the cluster and its
+              recent decisions. Only the guard writes it.
             properties:
               conditions:
                 description: |-
@@ -477,7 +487,7 @@ spec:
                   updates holds a standing verdict on the stored request while the cluster has not accepted it,
                   on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
                 items:
-                  description: StandingVerdict is what the guard would answer if an
+                  description: AssessedUpdate is what the guard would answer if an
                     update were requested now.
                   properties:
                     findings:
@@ -593,7 +603,8 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
-        - message: a cluster has one UpgradePolicy, and its name must be 'cluster'
+        - message: a cluster can have only one UpgradePolicy, and its name must be
+            'cluster'
           rule: self.metadata.name == 'cluster'
     served: true
     storage: true

@@ -4,7 +4,7 @@ metadata:
   name: upgrade-guard
   annotations:
     service.beta.openshift.io/inject-cabundle: "true"
-    # The last wave: it arrives once the guard is ready, and leaves before the guard does.
+    # Argo CD creates the last sync wave after the guard is ready, and deletes it before the guard.
     argocd.argoproj.io/sync-wave: "2"
 webhooks:
   - name: clusterversion.upgradeguard.io
@@ -12,7 +12,7 @@ webhooks:
     timeoutSeconds: 5
     sideEffects: NoneOnDryRun
     admissionReviewVersions: [v1]
-    # No caBundle: the service CA injects it, and every apply would overwrite it.
+    # caBundle is not set, because the service CA injects it and every apply would overwrite the injected value.
     clientConfig:
       service: {namespace: upgrade-guard, name: upgrade-guard, path: /validate-clusterversion, port: 443}
     rules:
@@ -21,8 +21,9 @@ webhooks:
         resources: [clusterversions]
         operations: [UPDATE]
         scope: Cluster
-    # These expressions keep to the CEL of OpenShift 4.15, which has no optional fields and no
-    # variables here: [value].all(name, ...) names a value. An error would follow the failure policy.
+    # These expressions use only the CEL features of OpenShift 4.15, which has no optional fields and no variables in match
+    # conditions. The pattern [value].all(name, ...) binds a value to a name.
+    # If an expression fails with an error, the API server applies the failure policy.
     matchConditions:
       - name: requests-an-update-or-writes-an-override
         expression: |-
@@ -37,6 +38,6 @@ webhooks:
           [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
             ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason', 'upgradeguard.io/override-from'].exists(k,
               k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-            // Removing only override-from would revive a lapsed override.
+            // Removing only override-from would make an outdated override apply again.
             ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
               'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))

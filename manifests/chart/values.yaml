@@ -1,32 +1,37 @@
-# One whole reference, with a tag or a digest. Required: no image is published.
+# The full image reference, including a tag or a digest. This value is required, because the project does not publish an
+# image.
 image: ""
 
-# audit warns and records. enforce refuses, and makes minor updates wait while the guard is down.
-# When empty, an upgrade keeps the installed profile, and a new install takes audit.
+# With audit, the guard warns about problems and records them. With enforce, it refuses blocked updates, and minor
+# updates are also refused while the guard is unavailable.
+# When the value is empty, an upgrade keeps the installed profile and a new installation uses audit.
 profile: ""
 
-# Secrets in the namespace upgrade-guard, such as [{name: mirror}].
+# Pull secrets in the namespace upgrade-guard, such as [{name: mirror}].
 imagePullSecrets: []
 
-# Added to kubernetes.io/os: linux.
+# Node labels to require in addition to kubernetes.io/os: linux.
 nodeSelector: {}
-# Added to those for control-plane and infra nodes. Each must name a key, and none may match a cordon.
+# Tolerations to add to the default ones for control-plane and infra nodes. Each toleration must have a key, and the key
+# must not be node.kubernetes.io/unschedulable.
 tolerations: []
-# Merged over a soft anti-affinity between the two replicas.
+# Merged into the default affinity, which prefers to run the two replicas on different nodes.
 affinity: {}
 
-# Merged over the shipped requests and limits. Under load the guard can take 200 MiB.
+# Merged into the default requests and limits. Under heavy load, the guard can use 200 MiB of memory.
 resources: {}
 
 monitoring:
-  # A ServiceMonitor and alerts, for user-workload monitoring.
+  # Whether to create a ServiceMonitor and alerts for user workload monitoring.
   enabled: false
 
 rbac:
-  # blocked-drain sees less without this right, but it also shows the literal environment values of all pods.
+  # Whether the guard has permission to list all pods. Without this permission, the rule blocked-drain finds fewer
+  # problems. Note that the permission also exposes environment variables that are written directly in pod specs.
   listPods: true
 
 policy:
-  # Whether the release manages the UpgradePolicy. Set it in an upgrade, once the CRD exists. Helm never deletes the policy.
+  # Whether this release manages the UpgradePolicy. Set it to true in an upgrade, after the first installation has created
+  # the CRD. Helm never deletes the policy.
   create: false
   spec: {}

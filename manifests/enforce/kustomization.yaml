@@ -1,4 +1,5 @@
-# Refuses harmful updates. While the guard is down, minor updates wait and repairs pass.
+# The enforce profile refuses harmful updates. While the guard is unavailable, minor updates are refused and patch
+# updates are admitted.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

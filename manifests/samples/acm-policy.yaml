@@ -1,6 +1,7 @@
-# For the hub of Advanced Cluster Management. It changes nothing, and reports each OpenShift cluster whose next minor
-# update is blocked, or that is not guarded. Each cluster needs an UpgradePolicy, even an empty one.
-# Apply it in a namespace to which your cluster sets are bound.
+# A Policy for the hub cluster of Red Hat Advanced Cluster Management. It does not change any cluster. It reports each
+# OpenShift cluster whose next minor update is blocked, or on which upgrade-guard is not working.
+# Every cluster needs an UpgradePolicy, which can be empty.
+# Apply this file in a namespace that your cluster sets are bound to.
 apiVersion: policy.open-cluster-management.io/v1
 kind: Policy
 metadata:
@@ -43,7 +44,7 @@ spec:
                 status:
                   conditions:
                     - {type: Guarding, status: "True"}
-            # A guard that is down or uninstalled leaves its last conditions behind.
+            # Check the Deployment too, because the conditions keep their last values when the guard is down or uninstalled.
             - complianceType: musthave
               objectDefinition:
                 apiVersion: apps/v1

@@ -1,21 +1,22 @@
-# A policy to start from. The guard works without one, and every field is optional.
-# Try it before applying it:  upgrade-guard check -f upgradepolicy.yaml
+# An example policy. The guard also works without a policy, and every field is optional.
+# To test the policy before you apply it, run: upgrade-guard check -f upgradepolicy.yaml
 apiVersion: upgradeguard.io/v1alpha1
 kind: UpgradePolicy
 metadata:
-  name: cluster # The only name allowed.
+  name: cluster # The name must be "cluster".
 spec:
-  # Enforce refuses a blocked update. Audit admits it, warns, and records that it would have been blocked.
-  # When unset, the installed profile decides. Audit here stops an enforcing cluster from refusing.
+  # Enforce refuses a blocked update. Audit admits it with a warning, and records that it would have been blocked.
+  # When mode is not set, the installed profile determines the mode.
+  # If you set Audit here, the guard stops refusing updates even with the enforce profile.
   # mode: Enforce
 
-  # The versions that may be asked for. A comma means "and", and || means "or". Keep the quotes.
+  # The versions that users can request. A comma means "and", and || means "or". Always quote the value.
   allowedVersions: "<4.21, !=4.20.3"
 
-  # Refuse --force, which skips the release's signature and OpenShift's own checks.
+  # Refuse --force, which skips the verification of the release signature and OpenShift's own checks.
   forbidForce: true
 
-  # Updates may be requested only on Saturday nights, and not over the turn of the year.
+  # Updates can be requested only on Saturday nights, and not during the year-end freeze.
   windows:
     - schedule: "0 22 * * SAT"
       duration: 6h
@@ -26,23 +27,23 @@ spec:
       reason: year-end sales
 
   rules:
-    # Enforce this rule whatever the mode above. Audit and Disabled are the other choices.
+    # Enforce this rule regardless of spec.mode. The other possible values are Audit and Disabled.
     - name: minor-skip
       mode: Enforce
-      overridable: false # No override waives it.
-    # Count this rule's warnings as blocks, on patch updates too.
+      overridable: false # An override cannot bypass this rule.
+    # Make the warnings of this rule block the update. This also applies to patch updates.
     - name: not-recommended
       strict: true
 
   exemptions:
-    # These rules ignore these nodes.
+    # The listed rules ignore the nodes that have this label.
     - nodeSelector:
         matchLabels:
           type: virtual-kubelet
       rules: [kubelet-skew, unpooled-nodes]
       reason: not real hosts
       expires: "2027-03-01T00:00:00Z"
-    # This rule ignores the budgets of one namespace.
+    # The rule blocked-drain ignores the PodDisruptionBudgets in the namespace ci.
     - objects: ["ci/*"]
       rules: [blocked-drain]
-      reason: these budgets end with their jobs
+      reason: these PDBs are deleted when their jobs finish

@@ -1,4 +1,5 @@
-# What make undeploy deletes: everything but the CRD, with which the admin's policy would go.
+# The objects that make undeploy deletes. The CRD is left out, because deleting it would also delete the admin's
+# UpgradePolicy.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,8 +1,8 @@
-# Each case lists all that fires, so an alert that should be silent fails it too.
+# Each case lists every alert that fires, so a case also fails if an unexpected alert fires.
 rule_files: [rules.yaml]
 evaluation_interval: 1m
 tests:
-  - name: a healthy guard with one replica away
+  - name: a healthy guard with one replica down
     interval: 1m
     input_series:
       - &up {series: 'up{namespace="upgrade-guard", job="upgrade-guard", pod="a"}', values: 1x200}
@@ -30,7 +30,8 @@ tests:
         exp_samples:
           - {labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}
           - {labels: '{alertname="UpgradeGuardNextMinorBlocked", rule="unpooled-nodes"}', value: 1}
-      # This label fails oc adm upgrade recommend for every target, so only a fault that concerns patches may have it.
+      # This label makes oc adm upgrade recommend fail for every target, so only a problem that also affects patch updates may
+      # have it.
       - expr: count by (alertname) (ALERTS{openShiftUpdatePrecheck="true"})
         eval_time: 61m
         exp_samples: [{labels: '{alertname="UpgradeGuardUnpooledNodes"}', value: 1}]
@@ -49,7 +50,7 @@ tests:
       - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardNextMinorNotChecked", rule="blocked-drain"}', value: 1}]}
       - {expr: *firing, eval_time: 70m}
 
-  - name: an update is under way
+  - name: an update is in progress
     interval: 1m
     input_series:
       - *up
@@ -58,7 +59,7 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 2h}
 
-  - name: a master is paused in mid-update, for an hour
+  - name: the master pool is paused for an hour during an update
     interval: 1m
     input_series:
       - *up
@@ -129,7 +130,7 @@ tests:
       - {expr: *firing, eval_time: 29m}
       - {expr: *firing, eval_time: 30m, exp_samples: [{labels: '{alertname="UpgradeGuardNotGuarding"}', value: 1}]}
 
-  - name: one replica is blind and has an old certificate
+  - name: one replica cannot read the cluster and has an old certificate
     interval: 1m
     input_series:
       - *up

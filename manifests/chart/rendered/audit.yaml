@@ -135,7 +135,7 @@ webhooks:
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
         ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason', 'upgradeguard.io/override-from'].exists(k,
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-        // Removing only override-from would revive a lapsed override.
+        // Removing only override-from would make an outdated override apply again.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
           'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
     name: requests-an-update-or-writes-an-override

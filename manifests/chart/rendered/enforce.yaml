@@ -134,13 +134,14 @@ webhooks:
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
         ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason', 'upgradeguard.io/override-from'].exists(k,
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-        // Removing only override-from would revive a lapsed override.
+        // Removing only override-from would make an outdated override apply again.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
           'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
     name: requests-an-update-or-writes-an-override
   - expression: |-
       !(
-      // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
+      // This expression is true for a request that is admitted while the guard is unavailable.
+      // The pattern [value].all(name, ...) binds a value to a name.
       [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
       [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
@@ -150,36 +151,40 @@ webhooks:
       [has(oldObject.status) && has(oldObject.status.history) ? oldObject.status.history : []].all(history,
       [((has(oldObject.status) && has(oldObject.status.desired) ? [oldObject.status.desired] : []) + history)
         .filter(r, has(r.version) && r.version != '')].all(releases,
-      // The current version and the stated one. Each is '' unless it is strict SemVer, with numbers that cannot overflow.
+      // The current version and the requested version. Each is '' unless it is strict SemVer with numbers that cannot
+      // overflow.
       [[size(releases) > 0 ? string(releases[0].version) : '', 'version' in update ? string(update['version']) : ''].map(v,
         size(v) <= 256 && v.matches('^((0|[1-9][0-9]{0,8})[.]){2}(0|[1-9][0-9]{0,8})' +
           '(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?' +
           '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
       [versions[0]].all(current,
       [versions[1]].all(stated,
-      // For each of the two that is known: x, y and z, then the stage (ec, fc, rc, the release) and its number. Other builds have -1 for those.
+      // Each known version becomes five numbers: x, y, z, the stage (ec, fc, rc or final) and the build number within that
+      // stage. Other pre-releases have -1 as the last two numbers.
       [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
         !v.contains('-') ? [3, 0] :
         v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
         [-1, -1]))].all(ranks,
-        // The stated version is known to be no older. The first number that differs decides, or else the history.
+        // forward: the requested version is known not to be older. The first number that differs decides. If no number differs,
+        // the update history decides.
         [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
           size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
           [history.filter(r, has(r.version) && r.version in versions)].all(reached,
             stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||
             !has(history[0].state) || history[0].state != 'Completed'))].all(forward,
-        // It is also in the current minor.
+        // patch: the requested version is also in the current minor version.
         [forward && ranks[0][0] == ranks[1][0] && ranks[0][1] == ranks[1][1]].all(patch,
-        // An override of all rules, with a reason, is for this target and has not lapsed. Without override-from it cannot go back.
+        // overridden: an override of all rules has a reason, names this target and still applies. It applies to a downgrade only
+        // if override-from is set.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
           (from != '' ? from.trim() == current : (forward || current == '')) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
-        // An override is being set or changed.
+        // written: this request sets or changes an override.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
           ((patch || overridden ||
-            // The write asks for no update, so the guard is called only to record the override.
+            // The request does not ask for an update, so the guard is called only to record the override.
             !['version', 'image'].exists(f, f in update && update[f] != '') ||
             [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
               ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&
@@ -223,12 +228,13 @@ webhooks:
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
         ['upgradeguard.io/override', 'upgradeguard.io/override-rules', 'upgradeguard.io/override-reason', 'upgradeguard.io/override-from'].exists(k,
           k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
-        // Removing only override-from would revive a lapsed override.
+        // Removing only override-from would make an outdated override apply again.
         ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
           'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
     name: requests-an-update-or-writes-an-override
   - expression: |-
-      // True for a write that may pass while the guard is down. [value].all(name, ...) names a value.
+      // This expression is true for a request that is admitted while the guard is unavailable.
+      // The pattern [value].all(name, ...) binds a value to a name.
       [has(object.spec.desiredUpdate) ? object.spec.desiredUpdate : {}].all(update,
       [has(object.metadata.annotations) ? object.metadata.annotations : {}].all(now,
       [has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {}].all(before,
@@ -238,36 +244,40 @@ webhooks:
       [has(oldObject.status) && has(oldObject.status.history) ? oldObject.status.history : []].all(history,
       [((has(oldObject.status) && has(oldObject.status.desired) ? [oldObject.status.desired] : []) + history)
         .filter(r, has(r.version) && r.version != '')].all(releases,
-      // The current version and the stated one. Each is '' unless it is strict SemVer, with numbers that cannot overflow.
+      // The current version and the requested version. Each is '' unless it is strict SemVer with numbers that cannot
+      // overflow.
       [[size(releases) > 0 ? string(releases[0].version) : '', 'version' in update ? string(update['version']) : ''].map(v,
         size(v) <= 256 && v.matches('^((0|[1-9][0-9]{0,8})[.]){2}(0|[1-9][0-9]{0,8})' +
           '(-(0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*)([.](0|[1-9][0-9]*|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?' +
           '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
       [versions[0]].all(current,
       [versions[1]].all(stated,
-      // For each of the two that is known: x, y and z, then the stage (ec, fc, rc, the release) and its number. Other builds have -1 for those.
+      // Each known version becomes five numbers: x, y, z, the stage (ec, fc, rc or final) and the build number within that
+      // stage. Other pre-releases have -1 as the last two numbers.
       [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
         !v.contains('-') ? [3, 0] :
         v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
         [-1, -1]))].all(ranks,
-        // The stated version is known to be no older. The first number that differs decides, or else the history.
+        // forward: the requested version is known not to be older. The first number that differs decides. If no number differs,
+        // the update history decides.
         [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
           size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
           [history.filter(r, has(r.version) && r.version in versions)].all(reached,
             stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||
             !has(history[0].state) || history[0].state != 'Completed'))].all(forward,
-        // It is also in the current minor.
+        // patch: the requested version is also in the current minor version.
         [forward && ranks[0][0] == ranks[1][0] && ranks[0][1] == ranks[1][1]].all(patch,
-        // An override of all rules, with a reason, is for this target and has not lapsed. Without override-from it cannot go back.
+        // overridden: an override of all rules has a reason, names this target and still applies. It applies to a downgrade only
+        // if override-from is set.
         [keys.all(k, k in now && now[k].trim() != '') && now[keys[1]].trim() == 'all' && now[keys[2]].trim() != '...' &&
           (from != '' ? from.trim() == current : (forward || current == '')) &&
           ['version', 'image'].exists(f, f in update && update[f] == now[keys[0]])].all(overridden,
-        // An override is being set or changed.
+        // written: this request sets or changes an override.
         [keys.exists(k, k in now && now[k] != '' && !(k in before && before[k] == now[k])) ||
           (from != (fromKey in before ? before[fromKey] : '') && (from != '' || (keys[0] in now && now[keys[0]] != '')))].all(written,
           (patch && !written) ||
           ((patch || overridden ||
-            // The write asks for no update, so the guard is called only to record the override.
+            // The request does not ask for an update, so the guard is called only to record the override.
             !['version', 'image'].exists(f, f in update && update[f] != '') ||
             [has(oldObject.spec.desiredUpdate) ? oldObject.spec.desiredUpdate : {}].all(stored,
               ['version', 'image', 'architecture', 'mode'].all(f, (f in update ? update[f] : '') == (f in stored ? stored[f] : '')) &&

@@ -59,7 +59,8 @@ spec:
     rules:
     - alert: UpgradeGuardNextMinorBlocked
       annotations:
-        description: Run upgrade-guard check for the findings and their fixes.
+        description: Run 'upgrade-guard check' to see the problems and how to fix
+          them.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminorblocked
         summary: The rule {{ $labels.rule }} would block the next minor update.
       expr: |-
@@ -70,21 +71,22 @@ spec:
         severity: info
     - alert: UpgradeGuardNextMinorNotChecked
       annotations:
-        description: An update that it would block may be admitted. The policy's status
-          says what is missing.
+        description: The guard may admit an update that this rule would block. The
+          status of the UpgradePolicy shows which data is missing.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminornotchecked
-        summary: The rule {{ $labels.rule }} lacks the data to check the next minor
-          update.
+        summary: The rule {{ $labels.rule }} cannot check the next minor update, because
+          data is missing.
       expr: max by (namespace, rule) (upgrade_guard_standing_not_checked{occasion="NextMinor"})
       for: 30m
       labels:
         severity: warning
     - alert: UpgradeGuardUnpooledNodes
       annotations:
-        description: They get no updates and no security fixes. Run upgrade-guard
-          check for their names.
+        description: These nodes do not receive updates or security fixes. Run 'upgrade-guard
+          check' to list them.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardunpoolednodes
-        summary: 'Nodes in no MachineConfigPool: {{ $value }}.'
+        summary: 'Number of nodes that are not in any MachineConfigPool: {{ $value
+          }}.'
       expr: max by (namespace) (upgrade_guard_unpooled_nodes) > 0
       for: 30m
       labels:
@@ -92,19 +94,20 @@ spec:
         severity: warning
     - alert: UpgradeGuardUpdateStuck
       annotations:
-        description: Run upgrade-guard status for the cause and its fix.
+        description: Run 'upgrade-guard status' to see the cause and how to fix it.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestuck
-        summary: The update that is under way is stuck.
+        summary: The cluster update in progress is stuck.
       expr: max by (namespace) (upgrade_guard_update_state{state="stuck"}) == 1
       for: 5m
       labels:
         severity: warning
     - alert: UpgradeGuardUpdateStalled
       annotations:
-        description: Run upgrade-guard status for the findings and their fixes.
+        description: Run 'upgrade-guard status' to see the problems and how to fix
+          them.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestalled
-        summary: The rule {{ $labels.rule }} finds something ahead of the update that
-          is under way.
+        summary: The rule {{ $labels.rule }} found a problem that may stop the update
+          in progress.
       expr: |-
         max by (namespace, rule) (upgrade_guard_standing_findings{occasion="UpdateInProgress"})
         unless on (namespace) upgrade_guard_update_state{state=~"stuck|paused"} == 1
@@ -113,17 +116,19 @@ spec:
         severity: warning
     - alert: UpgradeGuardRequestNotAccepted
       annotations:
-        description: It can start unattended at any time. To withdraw it, run oc adm
-          upgrade --clear.
+        description: The update can start at any time without further action. To cancel
+          the request, run 'oc adm upgrade --clear'.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardrequestnotaccepted
-        summary: A requested update has gone unaccepted for 30 minutes.
+        summary: An update was requested at least 30 minutes ago, but the cluster
+          has not accepted it.
       expr: max by (namespace) (upgrade_guard_standing_verdict{occasion="StoredRequest"})
       for: 30m
       labels:
         severity: warning
     - alert: UpgradeGuardOverrideUsed
       annotations:
-        description: The Events on the ClusterVersion say by whom, and why.
+        description: The Events of the ClusterVersion show who used the override and
+          the reason that was given.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardoverrideused
         summary: An update was admitted under an override.
       expr: |-
@@ -133,10 +138,11 @@ spec:
         severity: warning
     - alert: UpgradeGuardDown
       annotations:
-        description: Minor updates are refused under the enforce profile, and go unchecked
-          under the audit profile.
+        description: With the enforce profile, minor updates are refused until the
+          guard is available again. With the audit profile, updates are admitted without
+          checks.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguarddown
-        summary: No replica of upgrade-guard can be reached.
+        summary: Prometheus cannot reach any replica of upgrade-guard.
       expr: absent(up{namespace="upgrade-guard", job="upgrade-guard"} == 1)
       for: 10m
       labels:
@@ -144,10 +150,10 @@ spec:
         severity: warning
     - alert: UpgradeGuardNotGuarding
       annotations:
-        description: The guard runs, but every update passes unchecked. Install it
-          again.
+        description: The guard is running, but all updates are admitted without checks.
+          Install the guard again to restore its ValidatingWebhookConfiguration.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnotguarding
-        summary: No webhook configuration sends updates to upgrade-guard.
+        summary: No webhook configuration sends update requests to upgrade-guard.
       expr: max by (namespace) (upgrade_guard_condition{type="Guarding", status="False"})
         == 1
       for: 10m
@@ -155,8 +161,9 @@ spec:
         severity: warning
     - alert: UpgradeGuardViewStale
       annotations:
-        description: It checks no node or pool, and refuses minor updates if it enforces.
-          Its log has the cause.
+        description: The guard cannot run the rules that need the missing data. In
+          Enforce mode, it may refuse minor updates until it can read the cluster
+          again. The guard's log shows the cause.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardviewstale
         summary: upgrade-guard cannot read the cluster.
       expr: max by (namespace) (upgrade_guard_view_stale) == 1
@@ -165,8 +172,8 @@ spec:
         severity: warning
     - alert: UpgradeGuardCertificateExpiring
       annotations:
-        description: The service CA should have replaced it long ago. Once it expires,
-          the guard is as good as down.
+        description: The service CA should already have renewed the certificate. After
+          the certificate expires, the API server will not be able to call the guard.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardcertificateexpiring
         summary: The serving certificate of upgrade-guard expires within 30 days.
       expr: min by (namespace) (upgrade_guard_certificate_expiry_timestamp_seconds)

@@ -1,9 +1,9 @@
-{{- /* Prints the profile: the one that is set, or else the installed one, or else audit. */}}
+{{- /* Prints the profile from the values. If none is set, prints the installed profile, or audit for a new installation. */}}
 {{- define "upgrade-guard.profile" }}
   {{- $profile := .Values.profile }}
   {{- if not $profile }}
     {{- $profile = "audit" }}
-    {{- /* The webhook configuration may have been deleted in an emergency, so the Deployment is asked first. */}}
+    {{- /* Check the Deployment first, because an admin may have deleted the webhook configuration in an emergency. */}}
     {{- with lookup "apps/v1" "Deployment" "upgrade-guard" "upgrade-guard" }}
       {{- $arguments := (first .spec.template.spec.containers).args | join " " }}
       {{- if not (regexMatch "--mode[= ]Audit" $arguments) }}

@@ -1,7 +1,7 @@
 {{- /* Applies .values to the pod spec .pod, in place. It prints nothing. */}}
 {{- define "upgrade-guard.customizePod" }}
   {{- $container := first .pod.containers }}
-  {{- $_ := set $container "image" (required "set image to one that the cluster can pull; make image builds one" .values.image) }}
+  {{- $_ := set $container "image" (required "set image to an image that the cluster can pull. To build an image, run 'make image'" .values.image) }}
   {{- $_ = mergeOverwrite $container (pick .values "resources") }}
   {{- $_ = mergeOverwrite .pod (pick .values "nodeSelector" "affinity") }}
   {{- with .values.imagePullSecrets }}
@@ -9,7 +9,7 @@
   {{- end }}
   {{- range .values.tolerations }}
     {{- if or (not .key) (eq .key "node.kubernetes.io/unschedulable") }}
-      {{- fail "each of tolerations must name a key other than node.kubernetes.io/unschedulable, or a drained pod could return to its node" }}
+      {{- fail "every toleration must have a key, and the key must not be node.kubernetes.io/unschedulable. Otherwise an evicted pod could return to the node that is being drained" }}
     {{- end }}
     {{- $_ = set $.pod "tolerations" (append $.pod.tolerations .) }}
   {{- end }}

@@ -1,4 +1,4 @@
-{{- /* The objects are those of the kustomize install, which make generate writes to rendered/. */}}
+{{- /* The chart installs the same objects as the kustomizations. make generate writes them to rendered/. */}}
 {{- $profile := include "upgrade-guard.profile" . }}
 {{- if and (eq $profile "enforce") (semverCompare "<1.28.0-0" .Capabilities.KubeVersion.Version) }}
   {{- fail "the enforce profile needs OpenShift 4.15 or later. Use profile: audit, and set spec.mode: Enforce in the policy" }}
@@ -15,14 +15,14 @@
     {{- if eq $object.kind "Deployment" }}
       {{- include "upgrade-guard.customizePod" (dict "pod" $object.spec.template.spec "values" $.Values) }}
       {{- if $.Values.policy.create }}
-        {{- /* A template cannot read the previous revision, so this tells the next one that it need not adopt the policy. */}}
+        {{- /* A template cannot read the previous revision, so this annotation tells the next revision that the release already manages the policy. */}}
         {{- $_ := mergeOverwrite $object.metadata (dict "annotations" (dict "upgradeguard.io/release-has-policy" "true")) }}
       {{- end }}
     {{- else if eq $object.kind "CustomResourceDefinition" }}
       {{- /* Deleting the CRD would delete the admin's policy. */}}
       {{- $_ := set $object.metadata.annotations "helm.sh/resource-policy" "keep" }}
     {{- else if and (eq $object.kind "Namespace") (eq $object.metadata.name $.Release.Namespace) }}
-      {{- /* The namespace that holds the release has to exist before it. */}}
+      {{- /* Skip the Namespace if the release is stored in it, because it must then exist before the installation. */}}
       {{- continue }}
     {{- else if and (eq $object.metadata.name "upgrade-guard-read-pods") (not $.Values.rbac.listPods) }}
       {{- continue }}

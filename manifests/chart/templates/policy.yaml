@@ -1,5 +1,5 @@
 {{- /*
-The policy is an ordinary object of the release, which Helm is told never to delete. It must not be a hook,
+The policy is an ordinary object of the release, with an annotation that stops Helm from deleting it. It must not be a hook,
 because Helm deletes a hook's object before it runs the hook again.
 */}}
 {{- $stored := include "upgrade-guard.storedPolicy" . | fromJson }}
@@ -7,7 +7,7 @@ because Helm deletes a hook's object before it runs the hook again.
 {{- $spec := .Values.policy.spec | default dict | toJson }}
 
 {{- if and .Release.IsUpgrade (hasKey $annotations "helm.sh/hook") }}
-  {{- fail "an earlier revision made the UpgradePolicy with a hook, which deletes the policy at any rollback to that revision, even one by --atomic. Pass --no-hooks to this upgrade and to any such rollback. To go on, first run: oc annotate upgradepolicy cluster helm.sh/hook- upgradeguard.io/first-spec-" }}
+  {{- fail "an earlier revision created the UpgradePolicy with a Helm hook. Any rollback to that revision deletes the policy, including an automatic rollback by --atomic. Pass --no-hooks to this upgrade and to every rollback to that revision. Before you continue, run: oc annotate upgradepolicy cluster helm.sh/hook- upgradeguard.io/first-spec-" }}
 {{- end }}
 
 {{- if .Values.policy.create }}
@@ -15,16 +15,16 @@ because Helm deletes a hook's object before it runs the hook again.
     {{- fail "policy.create needs the UpgradePolicy CRD, and Helm cannot create both in one step. Install without policy.create and policy.spec, then set them in an upgrade. For helm template, pass --api-versions upgradeguard.io/v1alpha1" }}
   {{- end }}
 
-  {{- /* Helm 3 writes nothing to a custom object while it adopts it, so the object must already be as the chart wants it. */}}
+  {{- /* Helm 3 does not update a custom resource while adopting it, so the stored policy must already match the chart. */}}
   {{- $deployment := lookup "apps/v1" "Deployment" "upgrade-guard" "upgrade-guard" }}
   {{- $alreadyInRelease := dig "metadata" "annotations" "upgradeguard.io/release-has-policy" "" $deployment }}
   {{- if and $stored (not $alreadyInRelease) }}
     {{- $storedSpec := dig "spec" dict $stored | toJson }}
     {{- if ne $storedSpec $spec }}
-      {{- fail (printf "the cluster's UpgradePolicy differs from policy.spec, and Helm cannot change it while it takes it over. For this one run, set policy.spec to what the cluster has: %s" $storedSpec) }}
+      {{- fail (printf "the cluster's UpgradePolicy differs from policy.spec, and Helm cannot change the policy in the same run that adopts it. For this run only, set policy.spec to the cluster's current value: %s" $storedSpec) }}
     {{- end }}
     {{- if ne (get $annotations "helm.sh/resource-policy") "keep" }}
-      {{- fail "a rollback would delete the cluster's UpgradePolicy once Helm has taken it over. First run: oc annotate --overwrite upgradepolicy cluster helm.sh/resource-policy=keep" }}
+      {{- fail "a rollback would delete the cluster's UpgradePolicy after Helm has adopted it. Before you continue, run: oc annotate --overwrite upgradepolicy cluster helm.sh/resource-policy=keep" }}
     {{- end }}
   {{- end }}
 ---

@@ -1,4 +1,4 @@
-# Each replica reports the same, so every expression folds the pods together.
+# Every replica exports the same values, so each expression aggregates over the pods.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -9,16 +9,16 @@ spec:
     - name: upgrade-guard
       rules:
         - alert: UpgradeGuardNextMinorBlocked
-          # An update under way blocks the next for hours, and is no news.
+          # An update in progress blocks the next update for hours. That is expected, so the alert does not fire then.
           expr: |-
             max by (namespace, rule) (upgrade_guard_standing_findings{occasion="NextMinor", blocks="true"})
             unless on (namespace) upgrade_guard_standing_findings{occasion="NextMinor", rule="unfinished-update"}
           for: 1h
-          # No label openShiftUpdatePrecheck: that would count against patches too.
+          # The label openShiftUpdatePrecheck is not set, because it would also affect patch updates.
           labels: {severity: info}
           annotations:
             summary: The rule {{ $labels.rule }} would block the next minor update.
-            description: Run upgrade-guard check for the findings and their fixes.
+            description: Run 'upgrade-guard check' to see the problems and how to fix them.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminorblocked
 
         - alert: UpgradeGuardNextMinorNotChecked
@@ -26,8 +26,8 @@ spec:
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: The rule {{ $labels.rule }} lacks the data to check the next minor update.
-            description: An update that it would block may be admitted. The policy's status says what is missing.
+            summary: The rule {{ $labels.rule }} cannot check the next minor update, because data is missing.
+            description: The guard may admit an update that this rule would block. The status of the UpgradePolicy shows which data is missing.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnextminornotchecked
 
         - alert: UpgradeGuardUnpooledNodes
@@ -35,8 +35,8 @@ spec:
           for: 30m
           labels: {severity: warning, openShiftUpdatePrecheck: "true"}
           annotations:
-            summary: "Nodes in no MachineConfigPool: {{ $value }}."
-            description: They get no updates and no security fixes. Run upgrade-guard check for their names.
+            summary: "Number of nodes that are not in any MachineConfigPool: {{ $value }}."
+            description: These nodes do not receive updates or security fixes. Run 'upgrade-guard check' to list them.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardunpoolednodes
 
         - alert: UpgradeGuardUpdateStuck
@@ -44,8 +44,8 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: The update that is under way is stuck.
-            description: Run upgrade-guard status for the cause and its fix.
+            summary: The cluster update in progress is stuck.
+            description: Run 'upgrade-guard status' to see the cause and how to fix it.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestuck
 
         - alert: UpgradeGuardUpdateStalled
@@ -55,8 +55,8 @@ spec:
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: The rule {{ $labels.rule }} finds something ahead of the update that is under way.
-            description: Run upgrade-guard status for the findings and their fixes.
+            summary: The rule {{ $labels.rule }} found a problem that may stop the update in progress.
+            description: Run 'upgrade-guard status' to see the problems and how to fix them.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardupdatestalled
 
         - alert: UpgradeGuardRequestNotAccepted
@@ -64,19 +64,19 @@ spec:
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: A requested update has gone unaccepted for 30 minutes.
-            description: It can start unattended at any time. To withdraw it, run oc adm upgrade --clear.
+            summary: An update was requested at least 30 minutes ago, but the cluster has not accepted it.
+            description: The update can start at any time without further action. To cancel the request, run 'oc adm upgrade --clear'.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardrequestnotaccepted
 
         - alert: UpgradeGuardOverrideUsed
-          # The second half catches an override that a new pod admitted before its first scrape.
+          # The second part of the expression detects an override that a new pod admitted before its first scrape.
           expr: |-
             max by (namespace) (increase(upgrade_guard_overrides_total[1h]) > 0
               or upgrade_guard_overrides_total > 0 unless upgrade_guard_overrides_total offset 1h)
           labels: {severity: warning}
           annotations:
             summary: An update was admitted under an override.
-            description: The Events on the ClusterVersion say by whom, and why.
+            description: The Events of the ClusterVersion show who used the override and the reason that was given.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardoverrideused
 
         - alert: UpgradeGuardDown
@@ -84,8 +84,8 @@ spec:
           for: 10m
           labels: {severity: warning, namespace: upgrade-guard}
           annotations:
-            summary: No replica of upgrade-guard can be reached.
-            description: Minor updates are refused under the enforce profile, and go unchecked under the audit profile.
+            summary: Prometheus cannot reach any replica of upgrade-guard.
+            description: With the enforce profile, minor updates are refused until the guard is available again. With the audit profile, updates are admitted without checks.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguarddown
 
         - alert: UpgradeGuardNotGuarding
@@ -93,8 +93,8 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: No webhook configuration sends updates to upgrade-guard.
-            description: The guard runs, but every update passes unchecked. Install it again.
+            summary: No webhook configuration sends update requests to upgrade-guard.
+            description: The guard is running, but all updates are admitted without checks. Install the guard again to restore its ValidatingWebhookConfiguration.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnotguarding
 
         - alert: UpgradeGuardViewStale
@@ -103,7 +103,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: upgrade-guard cannot read the cluster.
-            description: It checks no node or pool, and refuses minor updates if it enforces. Its log has the cause.
+            description: The guard cannot run the rules that need the missing data. In Enforce mode, it may refuse minor updates until it can read the cluster again. The guard's log shows the cause.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardviewstale
 
         - alert: UpgradeGuardCertificateExpiring
@@ -112,5 +112,5 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The serving certificate of upgrade-guard expires within 30 days.
-            description: The service CA should have replaced it long ago. Once it expires, the guard is as good as down.
+            description: The service CA should already have renewed the certificate. After the certificate expires, the API server will not be able to call the guard.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardcertificateexpiring

@@ -1,4 +1,4 @@
-# Metrics and alerts for OpenShift's user-workload monitoring. Add it to either profile.
+# Adds metrics and alerts for OpenShift's user workload monitoring. This component works with both profiles.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 labels:

@@ -1,4 +1,4 @@
-# The identity that Prometheus scrapes as. User-workload monitoring takes a token only from a Secret.
+# Prometheus scrapes the metrics as this service account. User workload monitoring can only read a token from a Secret.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,7 +13,7 @@ metadata:
   namespace: upgrade-guard
   annotations:
     kubernetes.io/service-account.name: upgrade-guard-metrics
-    # The cluster deletes a token that arrives before its account.
+    # The cluster deletes a token Secret that is created before its service account.
     argocd.argoproj.io/sync-wave: "1"
 ---
 apiVersion: rbac.authorization.k8s.io/v1

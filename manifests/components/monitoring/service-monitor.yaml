@@ -17,6 +17,6 @@ spec:
         credentials: {name: upgrade-guard-metrics, key: token}
       tlsConfig:
         serverName: upgrade-guard.upgrade-guard.svc
-        # OpenShift puts this ConfigMap in every namespace.
+        # OpenShift creates this ConfigMap in every namespace.
         ca:
           configMap: {name: openshift-service-ca.crt, key: service-ca.crt}
