@@ -66,16 +66,19 @@ func (s *server) dial(t *testing.T, config *tls.Config) (tls.ConnectionState, er
 func TestOnlyAWholePairReplacesTheOld(t *testing.T) {
 	s := serve(t)
 	next := newPair(t)
-	refused := func() bool {
-		_, err := s.dial(t, &tls.Config{})
-		return err != nil
-	}
-	for _, certificate := range [][]byte{nil, next.Certificate[:300], next.Certificate} {
-		require.NoError(t, os.WriteFile(filepath.Join(s.dir, "tls.crt"), certificate, 0o600))
-		for range 20 {
-			require.False(t, refused())
-			time.Sleep(10 * time.Millisecond)
-		}
+	for name, certificate := range map[string][]byte{
+		"an empty file":                 nil,
+		"a partly written certificate":  next.Certificate[:300],
+		"a certificate without its key": next.Certificate,
+	} {
+		t.Run(name, func(t *testing.T) {
+			require.NoError(t, os.WriteFile(filepath.Join(s.dir, "tls.crt"), certificate, 0o600))
+			for range 20 {
+				_, err := s.dial(t, &tls.Config{})
+				require.NoError(t, err)
+				time.Sleep(10 * time.Millisecond)
+			}
+		})
 	}
 	require.NoError(t, next.WriteTo(s.dir))
 	s.pair = next

@@ -38,9 +38,11 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 		return regexp.MustCompile(`\d+-\d+-\d+T[\d:]+Z`).ReplaceAllString(report, "")
 	}
 	for _, format := range []string{"yaml", "json"} {
-		dumped := e.Admin.Run(t.Context(), dump+format+" | upgrade-guard check -o json -f - -f "+others)
-		assert.Equal(t, 1, dumped.Code)
-		assert.Equal(t, timeless(live.Output()), timeless(dumped.Output()))
+		e.step(format+" dump", func(e *env) {
+			dumped := e.Admin.Run(e.t.Context(), dump+format+" | upgrade-guard check -o json -f - -f "+others)
+			assert.Equal(e.t, 1, dumped.Code)
+			assert.Equal(e.t, timeless(live.Output()), timeless(dumped.Output()))
+		})
 	}
 	assert.Equal(t, timeless(live.Output()), timeless(e.Admin.Run(t.Context(), "upgrade-guard collect | upgrade-guard check -o json -f -").Output()))
 	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f - -f "+others)))
@@ -53,12 +55,14 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 	assert.JSONEq(t, string(JSON(report.Updates)), string(JSON(e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked").Updates)))
 
 	for _, update := range report.Updates[:2] {
-		answer := e.Admin.Run(t.Context(), patching(request(update.Target), "--dry-run=server"))
-		assert.Equal(t, string(update.Verdict), e.lastAudit()["verdict"])
-		require.NotEmpty(t, update.Findings)
-		for _, finding := range update.Findings {
-			assert.Contains(t, answer.Output(), finding.Message)
-		}
+		e.step("request for "+update.Target, func(e *env) {
+			answer := e.Admin.Run(e.t.Context(), patching(request(update.Target), "--dry-run=server"))
+			assert.Equal(e.t, string(update.Verdict), e.lastAudit()["verdict"])
+			require.NotEmpty(e.t, update.Findings)
+			for _, finding := range update.Findings {
+				assert.Contains(e.t, answer.Output(), finding.Message)
+			}
+		})
 	}
 }
 

@@ -92,11 +92,13 @@ func TestReleasedJSONKeepsItsFields(t *testing.T) {
 		{arguments: "check", file: "check.json", code: 1},
 		{arguments: "plan --to 4.20", file: "plan.json", code: 0},
 	} {
-		result := e.Admin.Run(t.Context(), "upgrade-guard "+command.arguments+flags)
-		assert.Equal(t, command.code, result.Code, result.Stderr)
-		var before, now any
-		decodeWhole(t, firstRelease+command.file, &before)
-		e.ok(json.Unmarshal([]byte(result.Stdout), &now))
-		assertKeeps(t, before, now, command.file)
+		e.step(command.arguments, func(e *env) {
+			result := e.Admin.Run(e.t.Context(), "upgrade-guard "+command.arguments+flags)
+			assert.Equal(e.t, command.code, result.Code, result.Stderr)
+			var before, now any
+			decodeWhole(e.t, firstRelease+command.file, &before)
+			e.ok(json.Unmarshal([]byte(result.Stdout), &now))
+			assertKeeps(e.t, before, now, command.file)
+		})
 	}
 }

@@ -31,9 +31,7 @@ func TestTheFixesForPoolsLetTheUpdateThroughWhenPasted(t *testing.T) {
 // The fixes that mend a fault have tests of their own. These only show it, or need an operator to take effect.
 func TestTheOtherPrintedCommandsRunWhenPasted(t *testing.T) {
 	e := bare(t)
-	if !e.HasOC() {
-		t.Skip("kubectl has no adm upgrade")
-	}
+	e.requireOC()
 	for _, crd := range [][3]string{
 		{"kubevirt.io", "VirtualMachine", "virtualmachines"}, {"kubevirt.io", "VirtualMachineInstance", "virtualmachineinstances"},
 		{"postgresql.cnpg.io", "Cluster", "clusters"}, {"operators.coreos.com", "Subscription", "subscriptions"},

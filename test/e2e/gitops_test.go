@@ -69,21 +69,26 @@ func TestCheckForeseesWhatAnApplyMeets(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Policy(v1alpha1.UpgradePolicySpec{ForbidForce: true}),
 		Stored(configv1.Update{Version: current, Image: Image(current), Force: true}))
 	ruleName := regexp.MustCompile(`\[[a-z-]+\] `)
-	for desiredUpdate, want := range map[string]int{
-		`{version: 4.18.20}`:                          0,
-		`{version: 4.18.22, force: false}`:            1,
-		`{version: 4.18.22, image: ""}`:               1,
-		`{version: 4.18.22, image: "", force: false}`: 0,
-		`{version: 4.19.7, image: "", force: false}`:  1,
+	for name, c := range map[string]struct {
+		desiredUpdate string
+		code          int
+	}{
+		"the stored request":                  {`{version: 4.18.20}`, 0},
+		"a patch that keeps the stored image": {`{version: 4.18.22, force: false}`, 1},
+		"a patch that keeps force":            {`{version: 4.18.22, image: ""}`, 1},
+		"a patch that clears image and force": {`{version: 4.18.22, image: "", force: false}`, 0},
+		"a blocked minor update":              {`{version: 4.19.7, image: "", force: false}`, 1},
 	} {
-		file := e.manifest(desiredUpdate, "")
-		checked := e.Admin.Run(t.Context(), "upgrade-guard check --request "+file)
-		assert.Equal(t, want, checked.Code, checked.Output())
-		for _, apply := range applies {
-			applied := e.Admin.Run(t.Context(), apply+" --dry-run=server -f "+file)
-			assert.Equal(t, want, applied.Code, applied.Output())
-			assert.ElementsMatch(t, ruleName.FindAllString(applied.Output(), -1), ruleName.FindAllString(checked.Output(), -1), desiredUpdate)
-		}
+		e.step(name, func(e *env) {
+			file := e.manifest(c.desiredUpdate, "")
+			checked := e.Admin.Run(e.t.Context(), "upgrade-guard check --request "+file)
+			assert.Equal(e.t, c.code, checked.Code, checked.Output())
+			for _, apply := range applies {
+				applied := e.Admin.Run(e.t.Context(), apply+" --dry-run=server -f "+file)
+				assert.Equal(e.t, c.code, applied.Code, applied.Output())
+				assert.ElementsMatch(e.t, ruleName.FindAllString(applied.Output(), -1), ruleName.FindAllString(checked.Output(), -1), apply)
+			}
+		})
 	}
 }
 

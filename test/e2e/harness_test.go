@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,41 @@ type env struct {
 	*localcluster.Cluster
 	t     *testing.T
 	guard *localcluster.Guard
+}
+
+// step runs a subtest on the same cluster. The subtest gets its own env, so that its failures are reported on its own t.
+func (e *env) step(name string, test func(*env)) {
+	e.t.Run(name, func(t *testing.T) {
+		test(&env{Cluster: e.Cluster, t: t, guard: e.guard})
+	})
+}
+
+// skipForMissingTool skips a test that needs a tool that is not installed. In CI it fails the test instead,
+// so that a failed download cannot silently turn tests off.
+func (e *env) skipForMissingTool(reason string) {
+	e.t.Helper()
+	if os.Getenv("CI") == "true" {
+		e.t.Fatalf("a tool that CI requires is missing: %s", reason)
+	}
+	e.t.Skip(reason)
+}
+
+// requireOC ends a test that cannot run with kubectl in place of oc.
+func (e *env) requireOC() {
+	e.t.Helper()
+	if !e.HasOC() {
+		e.skipForMissingTool("oc was not found, and kubectl has no adm upgrade command")
+	}
+}
+
+// runWorkloads starts the controllers and the scheduler, so that Deployments get pods.
+func (e *env) runWorkloads() {
+	e.t.Helper()
+	err := e.RunWorkloads(e.t.Context())
+	if errors.Is(err, localcluster.ErrNoControllers) {
+		e.skipForMissingTool(err.Error())
+	}
+	e.ok(err)
 }
 
 func (e *env) startGuard(flags ...string) *localcluster.Guard {

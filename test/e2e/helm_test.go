@@ -54,33 +54,37 @@ func (e *env) objects(line string) map[string]*unstructured.Unstructured {
 func TestTheChartIsTheKustomizeInstall(t *testing.T) {
 	e := offline(t).withHelm()
 	e.run("helm lint --strict" + chart)
-	for values, kustomization := range map[string]string{
-		"":                              "{resources: [../../manifests/audit]}",
-		"--set profile=enforce":         "{resources: [../../manifests/enforce]}",
-		"--set monitoring.enabled=true": "{resources: [../../manifests/audit], components: [../../manifests/components/monitoring]}",
+	for name, c := range map[string]struct{ values, kustomization string }{
+		"the defaults":        {"", "{resources: [../../manifests/audit]}"},
+		"the enforce profile": {"--set profile=enforce", "{resources: [../../manifests/enforce]}"},
+		"monitoring":          {"--set monitoring.enabled=true", "{resources: [../../manifests/audit], components: [../../manifests/components/monitoring]}"},
 	} {
-		want := e.objects(kustomizing(kustomization))
-		crd := want["CustomResourceDefinition//upgradepolicies.upgradeguard.io"]
-		e.ok(unstructured.SetNestedField(crd.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy"))
-		assert.Equal(t, want, e.objects("helm template manifests/chart --set image=upgrade-guard:dev "+values), values)
+		e.step(name, func(e *env) {
+			want := e.objects(kustomizing(c.kustomization))
+			crd := want["CustomResourceDefinition//upgradepolicies.upgradeguard.io"]
+			e.ok(unstructured.SetNestedField(crd.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy"))
+			assert.Equal(e.t, want, e.objects("helm template manifests/chart --set image=upgrade-guard:dev "+c.values))
+		})
 	}
 }
 
 func TestTheChartRefusesValuesThatCannotWork(t *testing.T) {
 	e := offline(t).withHelm()
-	for values, words := range map[string]string{
-		"--set image=":          "set image to one that the cluster can pull",
-		"--set 'image=a b'":     "image",
-		"--set profile=Enforce": "profile",
-		"--set replicas=1":      "replicas",
-		"--set profile=enforce --kube-version=1.27.16":          "needs OpenShift 4.15 or later",
-		"--set 'tolerations[0].operator=Exists'":                "a drained pod could return to its node",
-		"--set policy.spec.mode=Enforce":                        "Set policy.create: true",
-		withMode + "enforce":                                    "mode",
-		withMode + "Audit,policy.spec.alowedVersions=4.19.x":    "alowedVersions",
-		withMode + "Audit,'policy.spec.rules[0].name=downgrad'": "unknown-target",
+	for name, c := range map[string]struct{ values, words string }{
+		"no image":                     {"--set image=", "set image to an image that the cluster can pull"},
+		"a space in the image":         {"--set 'image=a b'", "image"},
+		"a capitalized profile":        {"--set profile=Enforce", "profile"},
+		"an unknown value":             {"--set replicas=1", "replicas"},
+		"enforce on an old cluster":    {"--set profile=enforce --kube-version=1.27.16", "needs OpenShift 4.15 or later"},
+		"a toleration without a key":   {"--set 'tolerations[0].operator=Exists'", "every toleration must have a key"},
+		"a spec without policy.create": {"--set policy.spec.mode=Enforce", "Set policy.create: true"},
+		"a lowercase mode":             {withMode + "enforce", "mode"},
+		"a misspelled field":           {withMode + "Audit,policy.spec.alowedVersions=4.19.x", "alowedVersions"},
+		"a misspelled rule":            {withMode + "Audit,'policy.spec.rules[0].name=downgrad'", "unknown-target"},
 	} {
-		e.refused(e.Admin, "helm template"+chart+" "+values, words)
+		e.step(name, func(e *env) {
+			e.refused(e.Admin, "helm template"+chart+" "+c.values, c.words)
+		})
 	}
 }
 
@@ -96,7 +100,7 @@ func TestHelmInstallsUpgradesChangesProfileAndUninstalls(t *testing.T) {
 	assert.Empty(t, e.run("oc get upgradepolicies -o name"))
 	const sample = "oc apply --validate=strict -f manifests/samples/upgradepolicy.yaml"
 	e.refused(e.Admin, sample, "forbidForce")
-	e.refused(e.Admin, "make -s deploy IMG=guard", "belongs to the Helm release platform-guard")
+	e.refused(e.Admin, "make -s deploy IMG=guard", "is managed by the Helm release platform-guard")
 
 	e.ok(e.Trust(t.Context(), e.CA()))
 	e.run(upgrade + " -f " + e.file([]byte(`{image: "guard:2", imagePullSecrets: [{name: mirror}], rbac: {listPods: false},
@@ -133,9 +137,11 @@ func TestHelmKeepsTheInstalledProfile(t *testing.T) {
 	for _, profile := range []string{"enforce", "audit"} {
 		e.run("helm upgrade guard" + chart + " --set profile=" + profile)
 		for _, deleted := range []string{"validatingwebhookconfiguration", "deployment"} {
-			e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
-			assert.Contains(t, e.run("helm upgrade guard"+chart), "has the "+profile+" profile")
-			e.assertProfile(profile)
+			e.step(profile+" without its "+deleted, func(e *env) {
+				e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
+				assert.Contains(e.t, e.run("helm upgrade guard"+chart), "installed with the "+profile+" profile")
+				e.assertProfile(profile)
+			})
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -39,11 +38,7 @@ func (e *env) pod() corev1.PodSpec {
 func withWorkloads(t *testing.T, options ...Option) *env {
 	t.Helper()
 	e := bare(t)
-	err := e.RunWorkloads(t.Context())
-	if errors.Is(err, localcluster.ErrNoControllers) {
-		t.Skip(err)
-	}
-	e.ok(err)
+	e.runWorkloads()
 	e.ok(e.Load(t.Context(), New(current, append(options, offers)...)))
 	return e
 }
@@ -72,9 +67,11 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	e.assertProfile("audit")
 
 	for _, deleted := range []string{"service", "validatingwebhookconfiguration", "deployment"} {
-		e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
-		assert.Contains(t, e.run("make -s deploy IMG=guard:"+deleted), "Deploying the audit profile.")
-		e.assertProfile("audit")
+		e.step("redeploy without the "+deleted, func(e *env) {
+			e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
+			assert.Contains(e.t, e.run("make -s deploy IMG=guard:"+deleted), "Deploying the audit profile.")
+			e.assertProfile("audit")
+		})
 	}
 
 	e.run("oc create secret docker-registry registry -n upgrade-guard --from-file=.dockerconfigjson=" + e.file([]byte(`{"auths":{}}`)))
@@ -142,12 +139,14 @@ func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {
 	pod.Spec.SecurityContext = nil
 	assert.ErrorContains(t, e.Client.Create(t.Context(), pod, client.DryRunAll), "restricted", "the namespace does check")
 
-	for _, right := range []string{
+	for _, permission := range []string{
 		"get secrets -n upgrade-guard", "list secrets -n openshift-config-managed", "list configmaps -n default", "patch nodes",
 		"patch clusterversions", "update clusterversions --subresource=status", "update upgradepolicies/cluster", "create upgradepolicies",
 		"override upgradepolicies/cluster", "update validatingwebhookconfigurations/upgrade-guard",
 	} {
-		assert.Equal(t, "no\n", e.Admin.Run(t.Context(), "oc auth can-i --as=system:serviceaccount:upgrade-guard:upgrade-guard "+right).Stdout, right)
+		e.step("cannot "+permission, func(e *env) {
+			assert.Equal(e.t, "no\n", e.Admin.Run(e.t.Context(), "oc auth can-i --as=system:serviceaccount:upgrade-guard:upgrade-guard "+permission).Stdout)
+		})
 	}
 }
 

@@ -77,35 +77,37 @@ func (e *env) compareEntries(users map[bool]client.Client, updates []*configv1.U
 	t := e.t
 	t.Helper()
 	seen := map[string]int{}
-	for _, state := range states {
-		e.ok(e.Load(t.Context(), state))
-		stored := e.stored()
-		var want, writes []string
-		for _, update := range updates {
-			for _, annotations := range overrides {
-				for mayOverride, user := range users {
-					edited := stored.DeepCopy()
-					edited.Spec.DesiredUpdate, edited.Annotations = update, annotations
-					want = append(want, entryFor(policy.Request{Stored: stored, Spec: edited.Spec, Annotations: annotations}, mayOverride))
-					writes = append(writes, fmt.Sprintf("%+v with %q over %+v, right: %t", update, annotations, stored.Status.Desired, mayOverride))
-					if err := user.Update(t.Context(), edited, client.DryRunAll); err != nil {
-						require.ErrorContains(t, err, failedCall)
+	for n, state := range states {
+		e.step(fmt.Sprintf("state %d on release %q", n+1, state.Version.Status.Desired.Version), func(e *env) {
+			e.ok(e.Load(e.t.Context(), state))
+			stored := e.stored()
+			var want, writes []string
+			for _, update := range updates {
+				for _, annotations := range overrides {
+					for mayOverride, user := range users {
+						edited := stored.DeepCopy()
+						edited.Spec.DesiredUpdate, edited.Annotations = update, annotations
+						want = append(want, entryFor(policy.Request{Stored: stored, Spec: edited.Spec, Annotations: annotations}, mayOverride))
+						writes = append(writes, fmt.Sprintf("%+v with %q over %+v, may override: %t", update, annotations, stored.Status.Desired, mayOverride))
+						if err := user.Update(e.t.Context(), edited, client.DryRunAll); err != nil {
+							require.ErrorContains(e.t, err, failedCall)
+						}
 					}
 				}
 			}
-		}
-		events, err := e.AuditLog()
-		e.ok(err)
-		for i, event := range events[len(events)-len(want):] {
-			got := "none"
-			if event.ResponseStatus.Code != 200 {
-				got = "main"
-			} else if strings.Contains(fmt.Sprint(event.Annotations), "failed-open") {
-				got = "repair"
+			events, err := e.AuditLog()
+			e.ok(err)
+			for i, event := range events[len(events)-len(want):] {
+				got := "none"
+				if event.ResponseStatus.Code != 200 {
+					got = "main"
+				} else if strings.Contains(fmt.Sprint(event.Annotations), "failed-open") {
+					got = "repair"
+				}
+				seen[got]++
+				assert.Equal(e.t, want[i], got, writes[i])
 			}
-			seen[got]++
-			assert.Equal(t, want[i], got, writes[i])
-		}
+		})
 	}
 	assert.NotZero(t, seen["main"])
 	assert.NotZero(t, seen["repair"])

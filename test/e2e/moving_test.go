@@ -70,14 +70,14 @@ func TestDrainsOnAMovingCluster(t *testing.T) {
 	})
 	for _, listed := range []bool{false, true} {
 		e.listBlockedDrain(listed)
-		e.step(fmt.Sprintf("a flapping budget gives no warning, listed=%t", listed), flappingGivesNoWarning)
-		e.step(fmt.Sprintf("a flapping budget hides no block, listed=%t", listed), flappingHidesNoBlock)
+		e.step(fmt.Sprintf("a flapping PDB gives no warning, listed=%t", listed), flappingGivesNoWarning)
+		e.step(fmt.Sprintf("a flapping PDB hides no block, listed=%t", listed), flappingHidesNoBlock)
 	}
-	// From here on the policy lists the rule, which must not turn a delay or a missing right into a refusal.
+	// From here on the policy lists the rule, which must not turn a delay or a missing permission into a refusal.
 	e.step("a replica that goes or comes counts", replicasCount)
-	e.step("budgets that reach zero together hide no fix", massAtZeroHidesNoFix)
-	e.step("no right to budgets gives a warning", noRightToBudgets)
-	e.step("no right to pods gives a warning and few requests", noRightToPods)
+	e.step("PDBs that reach zero together hide no fix", massAtZeroHidesNoFix)
+	e.step("no permission to list PDBs gives a warning", withoutPermissionForPDBs)
+	e.step("no permission to list pods gives a warning and few requests", withoutPermissionForPods)
 }
 
 func flappingGivesNoWarning(e *env) {
@@ -133,7 +133,7 @@ func massAtZeroHidesNoFix(e *env) {
 	})
 }
 
-func noRightToBudgets(e *env) {
+func withoutPermissionForPDBs(e *env) {
 	const canList = "oc auth can-i list poddisruptionbudgets -A --as=system:serviceaccount:upgrade-guard:upgrade-guard"
 	e.addForStep(Workload("other/ledger", "min=1", On("worker-1")))
 	e.awaitAnswer(func(a answer) bool { return a.isBlockedBy("other/ledger") })
@@ -160,7 +160,7 @@ func noRightToBudgets(e *env) {
 	e.awaitOutput(canList, "yes")
 }
 
-func noRightToPods(e *env) {
+func withoutPermissionForPods(e *env) {
 	e.guard.Stop()
 	e.run("oc delete clusterrolebinding upgrade-guard-read-pods")
 	e.awaitOutput("oc auth can-i list pods -A --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no")
@@ -213,13 +213,6 @@ func databaseRole(role string) AppOption {
 
 // objectsOf returns the pods and budgets of workloads.
 func objectsOf(workloads ...Option) []client.Object { return New(current, workloads...).Others }
-
-// step runs a subtest on the same cluster.
-func (e *env) step(name string, test func(*env)) {
-	e.t.Run(name, func(t *testing.T) {
-		test(&env{Cluster: e.Cluster, t: t, guard: e.guard})
-	})
-}
 
 // addForStep adds workloads, and removes what is left of them when the step ends.
 func (e *env) addForStep(workloads ...Option) []client.Object {

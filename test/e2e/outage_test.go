@@ -34,13 +34,22 @@ func TestWithTheGuardKilled(t *testing.T) {
 	e.guard.Kill()
 	e.repairsPass(junior)
 
-	for _, merge := range []string{
-		request(minor), request("4.180.1"), request("4.17.9"),
-		request("4.18.9"), request(current + "-rc.1"), overriding("4.18.9", "4.18.9", "all", "why"), overriding("4.17.9", "4.17.9", "all", "why"),
-		`{"spec":{"desiredUpdate":{"version":"","image":"` + Image(patch) + `"}}}`,
-		overriding(minor, minor, "unpooled-nodes", "why"), overriding(minor, "4.19.8", "all", "why"), overriding(minor, minor, "all", " "),
+	for name, merge := range map[string]string{
+		"a minor update":                         request(minor),
+		"a minor with the same prefix":           request("4.180.1"),
+		"an earlier minor":                       request("4.17.9"),
+		"an earlier patch":                       request("4.18.9"),
+		"a candidate of the current release":     request(current + "-rc.1"),
+		"an earlier patch without override-from": overriding("4.18.9", "4.18.9", "all", "why"),
+		"an earlier minor without override-from": overriding("4.17.9", "4.17.9", "all", "why"),
+		"an image without a version":             `{"spec":{"desiredUpdate":{"version":"","image":"` + Image(patch) + `"}}}`,
+		"an override of one rule":                overriding(minor, minor, "unpooled-nodes", "why"),
+		"an override for another target":         overriding(minor, "4.19.8", "all", "why"),
+		"an override without a reason":           overriding(minor, minor, "all", " "),
 	} {
-		e.refused(senior, patching(merge), failedCall)
+		e.step("refuses "+name, func(e *env) {
+			e.refused(senior, patching(merge), failedCall)
+		})
 	}
 	e.refused(junior, patching(overriding(minor, minor, "all", "why")), failedCall)
 	e.refused(junior, patching(overriding(patch, minor, "all", "why")), failedCall)

@@ -20,43 +20,49 @@ import (
 func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 	e := installed(t, "enforce", New(current))
 	const selector = "nodeSelector: {matchLabels: {a: b}}"
-	valid := map[string]bool{
-		"metadata: {name: second}":                                                                                   false,
-		"spec: {mode: Disabled}":                                                                                     false,
-		"spec: {rules: [{name: skew}]}":                                                                              false,
-		"spec: {rules: [{name: downgrade, mode: Warn}]}":                                                             false,
-		"spec: {rules: [{name: downgrade}, {name: downgrade}]}":                                                      false,
-		"spec: {exemptions: [{nodeSelector: {}, rules: [kubelet-skew], reason: why}]}":                               false,
-		"spec: {exemptions: [{" + selector + ", rules: [kubelet-skew], reason: ' '}]}":                               false,
-		"spec: {exemptions: [{" + selector + ", rules: [], reason: why}]}":                                           false,
-		"spec: {exemptions: [{" + selector + ", rules: [paused-pool, paused-pool], reason: why}]}":                   false,
-		"spec: {exemptions: [{rules: [blocked-drain], reason: why}]}":                                                false,
-		"spec: {exemptions: [{objects: [], rules: [blocked-drain], reason: why}]}":                                   false,
-		"spec: {exemptions: [{objects: [' '], rules: [blocked-drain], reason: why}]}":                                false,
-		"spec: {exemptions: [{" + selector + ", objects: [a], rules: [blocked-drain], reason: why}]}":                false,
-		"spec: {exemptions: [{objects: [a], rules: [blocked-drain], reason: " + strings.Repeat("é", 1025) + "}]}":    false,
-		"spec: {exemptions: [{objects: ['[a'], rules: [blocked-drain], reason: " + strings.Repeat("é", 1024) + "}]}": true,
-		"spec: {allowedVersions: " + strings.Repeat("x", 513) + "}":                                                  false,
-		"spec: {windows: [{schedule: '0 22 * * SAT'}]}":                                                              false,
-		"spec: {windows: [{schedule: ' ', duration: 6h}]}":                                                           false,
-		"spec: {windows: [" + strings.Repeat("{schedule: a, duration: b},", 33) + "]}":                               false,
-		"spec: {freezes: [{from: '2027-01-01T00:00:00Z'}]}":                                                          false,
-		"spec: {windows: [{schedule: soon, duration: long, timeZone: here}], freezes: [{from: now, until: then}]}":   true,
-		"spec: {}":                      true,
-		"spec: {allowedVersions: soon}": true,
-		"spec: {allowedVersions: ''}":   false,
+	type testCase struct {
+		manifest string
+		valid    bool
+	}
+	cases := map[string]testCase{
+		"another name":                     {"metadata: {name: second}", false},
+		"Disabled as the global mode":      {"spec: {mode: Disabled}", false},
+		"an unknown rule":                  {"spec: {rules: [{name: skew}]}", false},
+		"an unknown mode":                  {"spec: {rules: [{name: downgrade, mode: Warn}]}", false},
+		"a duplicate rule":                 {"spec: {rules: [{name: downgrade}, {name: downgrade}]}", false},
+		"an empty node selector":           {"spec: {exemptions: [{nodeSelector: {}, rules: [kubelet-skew], reason: why}]}", false},
+		"a blank reason":                   {"spec: {exemptions: [{" + selector + ", rules: [kubelet-skew], reason: ' '}]}", false},
+		"an exemption without rules":       {"spec: {exemptions: [{" + selector + ", rules: [], reason: why}]}", false},
+		"a duplicate exempted rule":        {"spec: {exemptions: [{" + selector + ", rules: [paused-pool, paused-pool], reason: why}]}", false},
+		"neither nodes nor objects":        {"spec: {exemptions: [{rules: [blocked-drain], reason: why}]}", false},
+		"an empty list of objects":         {"spec: {exemptions: [{objects: [], rules: [blocked-drain], reason: why}]}", false},
+		"a blank pattern":                  {"spec: {exemptions: [{objects: [' '], rules: [blocked-drain], reason: why}]}", false},
+		"both nodes and objects":           {"spec: {exemptions: [{" + selector + ", objects: [a], rules: [blocked-drain], reason: why}]}", false},
+		"a reason that is too long":        {"spec: {exemptions: [{objects: [a], rules: [blocked-drain], reason: " + strings.Repeat("é", 1025) + "}]}", false},
+		"the longest reason":               {"spec: {exemptions: [{objects: ['[a'], rules: [blocked-drain], reason: " + strings.Repeat("é", 1024) + "}]}", true},
+		"a constraint that is too long":    {"spec: {allowedVersions: " + strings.Repeat("x", 513) + "}", false},
+		"a window without a duration":      {"spec: {windows: [{schedule: '0 22 * * SAT'}]}", false},
+		"a blank schedule":                 {"spec: {windows: [{schedule: ' ', duration: 6h}]}", false},
+		"too many windows":                 {"spec: {windows: [" + strings.Repeat("{schedule: a, duration: b},", 33) + "]}", false},
+		"a freeze without an end":          {"spec: {freezes: [{from: '2027-01-01T00:00:00Z'}]}", false},
+		"times that do not parse":          {"spec: {windows: [{schedule: soon, duration: long, timeZone: here}], freezes: [{from: now, until: then}]}", true},
+		"an empty spec":                    {"spec: {}", true},
+		"a constraint that does not parse": {"spec: {allowedVersions: soon}", true},
+		"an empty constraint":              {"spec: {allowedVersions: ''}", false},
 	}
 	for _, rule := range rules.All {
-		valid["spec: {rules: [{name: "+rule.Name+", mode: Audit}]}"] = true
-		valid["spec: {rules: [{name: "+rule.Name+", mode: Disabled}]}"] = rule.Name != "unknown-target"
-		valid["spec: {exemptions: [{"+selector+", rules: ["+rule.Name+"], reason: why}]}"] = rule.Exempts.Has(rules.Nodes)
-		valid["spec: {exemptions: [{objects: [a], rules: ["+rule.Name+"], reason: why}]}"] = rule.Exempts.Has(rules.Objects)
+		cases[rule.Name+" in audit mode"] = testCase{"spec: {rules: [{name: " + rule.Name + ", mode: Audit}]}", true}
+		cases[rule.Name+" disabled"] = testCase{"spec: {rules: [{name: " + rule.Name + ", mode: Disabled}]}", rule.Name != "unknown-target"}
+		cases[rule.Name+" with exempt nodes"] = testCase{"spec: {exemptions: [{" + selector + ", rules: [" + rule.Name + "], reason: why}]}", rule.Exempts.Has(rules.Nodes)}
+		cases[rule.Name+" with exempt objects"] = testCase{"spec: {exemptions: [{objects: [a], rules: [" + rule.Name + "], reason: why}]}", rule.Exempts.Has(rules.Objects)}
 	}
-	for manifest, want := range valid {
-		candidate := New(current, Policy(noPolicy)).Policy
-		e.ok(yaml.UnmarshalStrict([]byte(manifest), candidate))
-		assert.Equal(t, want, policy.Validate(candidate) == nil, "check: %s", manifest)
-		assert.Equal(t, want, e.Client.Create(t.Context(), candidate, client.DryRunAll) == nil, "API server: %s", manifest)
+	for name, c := range cases {
+		e.step(name, func(e *env) {
+			candidate := New(current, Policy(noPolicy)).Policy
+			e.ok(yaml.UnmarshalStrict([]byte(c.manifest), candidate))
+			assert.Equal(e.t, c.valid, policy.Validate(candidate) == nil, "check")
+			assert.Equal(e.t, c.valid, e.Client.Create(e.t.Context(), candidate, client.DryRunAll) == nil, "API server")
+		})
 	}
 
 	e.run("oc apply -f manifests/samples/upgradepolicy.yaml")

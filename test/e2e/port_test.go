@@ -70,29 +70,31 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 		{"large reviews", 100, post(review(true, bulky(4<<20)))},
 		{"bodies that are one byte short", 100, e.stall(review(true, bulky(4<<20)))},
 		{"the same at a real one's size", 100, e.stall(review(true, bulky(800_000)))},
-		{"the same from many strangers", 300, e.stall(review(false, bulky(800_000)))},
-		{"strangers with a digest", 200, post(review(false, ""))},
+		{"the same from many unverified callers", 300, e.stall(review(false, bulky(800_000)))},
+		{"unverified callers with a digest", 200, post(review(false, ""))},
 		{"idle connections", 1000, e.idle},
 	} {
-		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
-		var callers sync.WaitGroup
-		for range load.callers {
-			callers.Go(func() {
-				for calls := 0; calls < 200 && ctx.Err() == nil; calls++ {
-					load.call(ctx)
-				}
-			})
-		}
-		time.Sleep(time.Second) // The load builds up meanwhile.
-		for range 2 {
-			assert.ErrorContains(t, e.dryRun(minor), "[unpooled-nodes] 2 nodes (infra-0", load.name)
-			edited := genuine.DeepCopy()
-			edited.Spec.DesiredUpdate = &configv1.Update{Image: Mirrored("4.18.23")}
-			assert.NoError(t, e.Client.Update(t.Context(), edited, client.DryRunAll), load.name)
-		}
-		stop()
-		callers.Wait()
-		e.assertPeakMemoryBelow(200, load.name)
+		e.step(load.name, func(e *env) {
+			ctx, stop := context.WithTimeout(e.t.Context(), time.Minute)
+			var callers sync.WaitGroup
+			for range load.callers {
+				callers.Go(func() {
+					for calls := 0; calls < 200 && ctx.Err() == nil; calls++ {
+						load.call(ctx)
+					}
+				})
+			}
+			time.Sleep(time.Second) // The load builds up meanwhile.
+			for range 2 {
+				assert.ErrorContains(e.t, e.dryRun(minor), "[unpooled-nodes] 2 nodes (infra-0")
+				edited := genuine.DeepCopy()
+				edited.Spec.DesiredUpdate = &configv1.Update{Image: Mirrored("4.18.23")}
+				assert.NoError(e.t, e.Client.Update(e.t.Context(), edited, client.DryRunAll))
+			}
+			stop()
+			callers.Wait()
+			e.assertPeakMemoryBelow(200, load.name)
+		})
 	}
 }
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,11 +96,7 @@ type drainFinding struct {
 func TestRehearsal(t *testing.T) {
 	t.Parallel()
 	e := borrow(t, "enforce")
-	err := e.RunWorkloads(t.Context())
-	if errors.Is(err, localcluster.ErrNoControllers) {
-		t.Skip(err)
-	}
-	e.ok(err)
+	e.runWorkloads()
 
 	type trial struct {
 		rehearsal

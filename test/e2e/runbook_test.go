@@ -81,9 +81,7 @@ func (o operators) reboot(pool, version string) {
 
 func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 	e := installed(t, "enforce", New("4.16.1", Channel("eus-4.16"), Train().Publish, AdminGates(nil, nil)))
-	if !e.HasOC() {
-		t.Skip("kubectl has no adm upgrade")
-	}
+	e.requireOC()
 	e.guard = e.startGuard()
 	o := operators{e, map[string][]string{}}
 

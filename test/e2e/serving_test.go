@@ -36,9 +36,11 @@ func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	})
 	_, err := scrape("upgrade-guard")
 	assert.ErrorContains(t, err, "403")
-	for _, token := range []string{"", "made-up"} {
-		_, err = guard.Get(t.Context(), "https://"+guard.Metrics+"/metrics", token)
-		assert.ErrorContains(t, err, "401")
+	for name, token := range map[string]string{"no token": "", "an invalid token": "made-up"} {
+		e.step(name, func(e *env) {
+			_, err := guard.Get(e.t.Context(), "https://"+guard.Metrics+"/metrics", token)
+			assert.ErrorContains(e.t, err, "401")
+		})
 	}
 
 	names := regexp.MustCompile(`upgrade_guard_\w+`)

@@ -55,26 +55,28 @@ func (e *env) awaitDenialBy(guard *localcluster.Guard, words string) {
 // Package view holds these cases to 90 seconds, on a clock of its own.
 func TestWatchesThatFailWhileListsWork(t *testing.T) {
 	e := installed(t, "enforce", New(current, offers))
-	var guards []*localcluster.Guard
-	for _, answer := range []http.HandlerFunc{
-		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
-		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		func(w http.ResponseWriter, r *http.Request) {
+	guards := map[string]*localcluster.Guard{}
+	for name, answer := range map[string]http.HandlerFunc{
+		"throttled": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
+		"reset":     func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"silent": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		},
 	} {
-		guards = append(guards, e.startGuard(shortIntervals, e.through(func(w http.ResponseWriter, r *http.Request) bool {
+		guards[name] = e.startGuard(shortIntervals, e.through(func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Query().Has("watch") {
 				answer(w, r)
 			}
 			return r.URL.Query().Has("watch")
-		})))
+		}))
 	}
 	e.run("oc adm cordon master-0")
-	for _, guard := range guards {
-		e.awaitDenialBy(guard, "1 node (master-0) is cordoned")
+	for name, guard := range guards {
+		e.step(name, func(e *env) {
+			e.awaitDenialBy(guard, "1 node (master-0) is cordoned")
+		})
 	}
 }
 

@@ -194,12 +194,14 @@ func TestABrokenWatchIsMadeUpForWithinNinetySeconds(t *testing.T) {
 		"reset":     func(s *server) { s.watchError = errors.New("connection reset by peer") },
 	} {
 		for _, after := range []time.Duration{0, 43 * time.Second, 10 * time.Minute} {
-			synctest.Test(t, func(t *testing.T) {
-				r := start(t, New("4.18.20"), breakWatches)
-				time.Sleep(after)
-				r.put(append(ledger(), cordonedMaster())...)
-				time.Sleep(89 * time.Second)
-				assert.Equal(t, []string{"stalled-pool", "blocked-drain"}, r.verdict().Rules(policy.Blocks), "%s, after %s", name, after)
+			t.Run(name+" after "+after.String(), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					r := start(t, New("4.18.20"), breakWatches)
+					time.Sleep(after)
+					r.put(append(ledger(), cordonedMaster())...)
+					time.Sleep(89 * time.Second)
+					assert.Equal(t, []string{"stalled-pool", "blocked-drain"}, r.verdict().Rules(policy.Blocks))
+				})
 			})
 		}
 	}
@@ -254,16 +256,18 @@ func TestNothingIsReadForADisabledRule(t *testing.T) {
 
 func TestPodsAtRestAreListedOnceAndStayCurrent(t *testing.T) {
 	for name, eachMinute := range map[string]func(*server){"with bookmarks": (*server).bookmarkPods, "while the cache stands still": healthy} {
-		synctest.Test(t, func(t *testing.T) {
-			r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
-			for second := 1; second <= 600; second++ {
-				time.Sleep(time.Second)
-				require.False(t, r.view.IsStale(), "%s, after %d s", name, second)
-				if second%60 == 0 {
-					eachMinute(r.server)
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
+				for second := 1; second <= 600; second++ {
+					time.Sleep(time.Second)
+					require.False(t, r.view.IsStale(), "after %d s", second)
+					if second%60 == 0 {
+						eachMinute(r.server)
+					}
 				}
-			}
-			r.change(func() { assert.Equal(t, 1, r.lists["pods"], name) })
+				r.change(func() { assert.Equal(t, 1, r.lists["pods"]) })
+			})
 		})
 	}
 }
@@ -313,12 +317,20 @@ func TestAMissingPermissionIsRetriedRarelyAndRefusesNothing(t *testing.T) {
 }
 
 func TestAWatchThatFailsBacksOff(t *testing.T) {
-	for limit, err := range map[int]error{20: forbidden("pods"), 60: errors.New("connection reset by peer")} {
-		synctest.Test(t, func(t *testing.T) {
-			r := start(t, New("4.18.20"), func(s *server) { s.watchError = err })
-			time.Sleep(10 * time.Minute)
-			assert.False(t, r.view.IsStale())
-			r.change(func() { assert.LessOrEqual(t, max(r.watchCalls["pods"], r.lists["pods"]), limit, err) })
+	for name, c := range map[string]struct {
+		err      error
+		maxCalls int
+	}{
+		"forbidden":        {forbidden("pods"), 20},
+		"connection reset": {errors.New("connection reset by peer"), 60},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := start(t, New("4.18.20"), func(s *server) { s.watchError = c.err })
+				time.Sleep(10 * time.Minute)
+				assert.False(t, r.view.IsStale())
+				r.change(func() { assert.LessOrEqual(t, max(r.watchCalls["pods"], r.lists["pods"]), c.maxCalls) })
+			})
 		})
 	}
 }

@@ -22,18 +22,20 @@ func TestABodyIsUsedWholeUpToTheLimits(t *testing.T) {
 		"one value more":       {list(100_001), "the limit is 100000 JSON values"},
 		"behind an escaped \\": {`["\\",` + list(100_000) + "]", "JSON values"},
 	} {
-		for _, length := range []int64{int64(len(c.body)), -1} {
-			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(c.body))
-			request.ContentLength = length
-			used := ""
-			err := WithBody(httptest.NewRecorder(), request, func([]byte) bool { return false }, func(body []byte) { used = string(body) })
-			if c.refusal == "" {
-				require.NoError(t, err, name)
-				assert.Len(t, used, len(c.body), name)
-			} else {
-				require.ErrorContains(t, err, c.refusal, name)
-				assert.Empty(t, used, name)
-			}
+		for header, length := range map[string]int64{"known length": int64(len(c.body)), "unknown length": -1} {
+			t.Run(name+", "+header, func(t *testing.T) {
+				request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(c.body))
+				request.ContentLength = length
+				used := ""
+				err := WithBody(httptest.NewRecorder(), request, func([]byte) bool { return false }, func(body []byte) { used = string(body) })
+				if c.refusal == "" {
+					require.NoError(t, err)
+					assert.Len(t, used, len(c.body))
+				} else {
+					require.ErrorContains(t, err, c.refusal)
+					assert.Empty(t, used)
+				}
+			})
 		}
 	}
 }

@@ -148,25 +148,32 @@ func refusalNow(user string) v1alpha1.Decision {
 }
 
 func TestAnOutageDelaysNoLogLineAndLosesOrDoublesNothing(t *testing.T) {
-	for _, outage := range []fault{down, hung, losesAnswers, refusesStatus} {
-		synctest.Test(t, func(t *testing.T) {
-			s := &apiServer{fault: outage}
-			r, _ := s.startRecorder(t)
-			time.Sleep(300 * time.Millisecond)
-			r.Record(refusalNow("first"), false)
-			r.Record(refusalNow("second"), false)
-			r.RecordOverride("senior", policy.OverrideIn(fixture.Override("4.19.7", "all", "why")), time.Now())
-			assert.Equal(t, 2, s.logged("Judged an update"))
-			assert.Equal(t, 1, s.logged(`"user"="senior" "target"="4.19.7" "rules"="all" "overrideReason"="why"`))
+	for name, outage := range map[string]fault{
+		"calls fail":          down,
+		"calls hang":          hung,
+		"responses are lost":  losesAnswers,
+		"status updates fail": refusesStatus,
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &apiServer{fault: outage}
+				r, _ := s.startRecorder(t)
+				time.Sleep(300 * time.Millisecond)
+				r.Record(refusalNow("first"), false)
+				r.Record(refusalNow("second"), false)
+				r.RecordOverride("senior", policy.OverrideIn(fixture.Override("4.19.7", "all", "why")), time.Now())
+				assert.Equal(t, 2, s.logged("Judged an update"))
+				assert.Equal(t, 1, s.logged(`"user"="senior" "target"="4.19.7" "rules"="all" "overrideReason"="why"`))
 
-			time.Sleep(20 * time.Minute)
-			if outage == refusesStatus {
-				s.requireHolds(t, 0, 3)
-			}
-			s.locked(func() { s.fault = healthy })
-			time.Sleep(time.Minute)
-			s.requireHolds(t, 2, 3)
-			assert.Equal(t, 2, s.logged("Judged an update"))
+				time.Sleep(20 * time.Minute)
+				if outage == refusesStatus {
+					s.requireHolds(t, 0, 3)
+				}
+				s.locked(func() { s.fault = healthy })
+				time.Sleep(time.Minute)
+				s.requireHolds(t, 2, 3)
+				assert.Equal(t, 2, s.logged("Judged an update"))
+			})
 		})
 	}
 }
@@ -197,14 +204,16 @@ func TestStoppingMakesALastAttempt(t *testing.T) {
 
 func TestReplicasShareOneEntryAndOneEvent(t *testing.T) {
 	for _, apart := range []time.Duration{0, 10 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
-			s := &apiServer{}
-			for range 2 {
-				r, _ := s.startRecorder(t)
-				r.Record(refusalNow("controller"), false)
-				s.requireHolds(t, 1, 1)
-				time.Sleep(apart)
-			}
+		t.Run(apart.String()+" apart", func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &apiServer{}
+				for range 2 {
+					r, _ := s.startRecorder(t)
+					r.Record(refusalNow("controller"), false)
+					s.requireHolds(t, 1, 1)
+					time.Sleep(apart)
+				}
+			})
 		})
 	}
 }
@@ -212,19 +221,21 @@ func TestReplicasShareOneEntryAndOneEvent(t *testing.T) {
 func TestEntriesFromTheFutureHideNothing(t *testing.T) {
 	for _, verdict := range []v1alpha1.Verdict{v1alpha1.Deny, v1alpha1.Warn} {
 		for _, ahead := range []time.Duration{10 * time.Second, 1000 * time.Hour} {
-			synctest.Test(t, func(t *testing.T) {
-				d := refusalNow("admin")
-				d.Verdict = verdict
-				d.OverrideReason = "why"
-				future := d
-				future.Time = metav1.NewTime(d.Time.Add(ahead))
-				s := &apiServer{recent: slices.Repeat([]v1alpha1.Decision{future}, recentDecisions)}
-				r, _ := s.startRecorder(t)
-				r.Record(d, false)
-				s.requireHolds(t, recentDecisions, 1)
-				assert.True(t, s.recent[0].Time.Equal(&d.Time))
-				assert.Nil(t, s.recent[0].Since)
-				assert.Equal(t, 1, s.logged("Judged an update"))
+			t.Run(string(verdict)+", "+ahead.String()+" ahead", func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					d := refusalNow("admin")
+					d.Verdict = verdict
+					d.OverrideReason = "why"
+					future := d
+					future.Time = metav1.NewTime(d.Time.Add(ahead))
+					s := &apiServer{recent: slices.Repeat([]v1alpha1.Decision{future}, recentDecisions)}
+					r, _ := s.startRecorder(t)
+					r.Record(d, false)
+					s.requireHolds(t, recentDecisions, 1)
+					assert.True(t, s.recent[0].Time.Equal(&d.Time))
+					assert.Nil(t, s.recent[0].Since)
+					assert.Equal(t, 1, s.logged("Judged an update"))
+				})
 			})
 		}
 	}

@@ -25,8 +25,10 @@ func TestAnEventTellsWhatBlockedFromWhatOnlyWarned(t *testing.T) {
 			Verdict: v1alpha1.Warn, Rules: rules, WouldBeBlockedBy: rules[2:], WouldDeny: true,
 		},
 	} {
-		d.User = "admin"
-		d.Target = "4.19.7"
-		assert.Equal(t, "The update to 4.19.7, requested by admin, was "+want, decisionEvent(d).Message)
+		t.Run(want, func(t *testing.T) {
+			d.User = "admin"
+			d.Target = "4.19.7"
+			assert.Equal(t, "The update to 4.19.7, requested by admin, was "+want, decisionEvent(d).Message)
+		})
 	}
 }

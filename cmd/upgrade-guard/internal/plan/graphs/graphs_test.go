@@ -44,17 +44,21 @@ func TestAFolder(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name+".json"), data, 0o600))
 	}
 	for channel, file := range map[string]string{"plain": "plain.json", "both": "arm64-both.json"} {
-		read, err := origins(t, folder, channel)
-		require.NoError(t, err)
-		assert.Equal(t, []string{filepath.Join(folder, file)}, read)
+		t.Run("reads "+file, func(t *testing.T) {
+			read, err := origins(t, folder, channel)
+			require.NoError(t, err)
+			assert.Equal(t, []string{filepath.Join(folder, file)}, read)
+		})
 	}
 	for channel, want := range map[string]string{
 		"foreign":  "has no update graph for channel foreign: neither foreign.json nor arm64-foreign.json exists",
 		"cut":      "cut.json is not a valid update graph",
 		"../plain": "is not a valid file name",
 	} {
-		_, err := origins(t, folder, channel)
-		require.ErrorContains(t, err, want)
+		t.Run("refuses channel "+channel, func(t *testing.T) {
+			_, err := origins(t, folder, channel)
+			require.ErrorContains(t, err, want)
+		})
 	}
 	_, err = origins(t, filepath.Join(folder, "plain.json"), "plain")
 	require.ErrorContains(t, err, "is a file. Specify the directory")
@@ -83,9 +87,11 @@ func TestAnUpdateService(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, read, 1)
 	for channel, want := range map[string]string{"huge": "is larger than 16 MiB", "broken": "returned 502 Bad Gateway", "unknown": "returned 404 Not Found"} {
-		_, err := origins(t, address, channel)
-		require.ErrorContains(t, err, "/graph?arch=arm64&channel="+channel+" "+want)
-		assert.NotContains(t, err.Error(), "SECRET")
+		t.Run(channel+" graph", func(t *testing.T) {
+			_, err := origins(t, address, channel)
+			require.ErrorContains(t, err, "/graph?arch=arm64&channel="+channel+" "+want)
+			assert.NotContains(t, err.Error(), "SECRET")
+		})
 	}
 
 	server.Close()

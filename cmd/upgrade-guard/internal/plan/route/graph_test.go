@@ -13,21 +13,23 @@ import (
 
 func TestAFaultyGraphIsAnError(t *testing.T) {
 	const nodes = `{"nodes":[{"version":"4.16.9","payload":"a"},{"version":"4.17.9","payload":"b"}],`
-	for data, want := range map[string]string{
-		`<html>`:                    "invalid character '<'",
-		`{"kind":"missing_params"}`: `it lacks "nodes" or "edges"`,
-		nodes:                       "unexpected end of JSON input",
-		nodes + `"edges":[[0,2]]}`:  "edge 0, [0 2], is out of range: there are 2 nodes",
-		nodes + `"edges":[[-1,1]]}`: "is out of range",
-		nodes + `"edges":[[0]]}`:    "edge 0 is not a pair of indexes",
-		nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.9"}]}]}`:                        "it has no risks",
-		nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.1"}],"risks":[{"name":"A"}]}]}`: `to "4.17.1" is out of range`,
-		`{"edges":[],"nodes":[{"version":"$(reboot)","payload":"a"}]}`:                                                `node 0: "$(reboot)" is not a version`,
-		`{"edges":[],"nodes":[{"version":"4.16.9","payload":"--force"}]}`:                                             "the payload of 4.16.9 is not an image",
+	for name, c := range map[string]struct{ data, want string }{
+		"HTML":                                     {`<html>`, "invalid character '<'"},
+		"an error response":                        {`{"kind":"missing_params"}`, `the field "nodes" or "edges" is missing`},
+		"truncated JSON":                           {nodes, "unexpected end of JSON input"},
+		"an index that is too large":               {nodes + `"edges":[[0,2]]}`, "edge 0, [0 2], is out of range: there are 2 nodes"},
+		"a negative index":                         {nodes + `"edges":[[-1,1]]}`, "is out of range"},
+		"an edge with one end":                     {nodes + `"edges":[[0]]}`, "edge 0 is not a pair of indexes"},
+		"a conditional edge without risks":         {nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.9"}]}]}`, "it has no risks"},
+		"a conditional edge to an unknown release": {nodes + `"edges":[],"conditionalEdges":[{"edges":[{"from":"4.16.9","to":"4.17.1"}],"risks":[{"name":"A"}]}]}`, `to "4.17.1" is out of range`},
+		"a command as the version":                 {`{"edges":[],"nodes":[{"version":"$(reboot)","payload":"a"}]}`, `node 0: "$(reboot)" is not a version`},
+		"a flag as the payload":                    {`{"edges":[],"nodes":[{"version":"4.16.9","payload":"--force"}]}`, "the payload of 4.16.9 is not an image"},
 	} {
-		_, err := route.Parse("stable-4.17", "here.json", []byte(data))
-		require.ErrorContains(t, err, "here.json is not a valid update graph: ")
-		assert.ErrorContains(t, err, want)
+		t.Run(name, func(t *testing.T) {
+			_, err := route.Parse("stable-4.17", "here.json", []byte(c.data))
+			require.ErrorContains(t, err, "here.json is not a valid update graph: ")
+			assert.ErrorContains(t, err, c.want)
+		})
 	}
 }
 

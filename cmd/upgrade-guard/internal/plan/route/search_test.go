@@ -80,10 +80,12 @@ func TestSearch(t *testing.T) {
 		"excluded by allowedVersions": {queryTo(20, on("4.18.47", "stable-4.18")), allowing("<4.20"),
 			"Recommended updates reach 4.19.7, but no recommended update continues to 4.20. The policy's allowedVersions excludes the releases that the rest of the route needs."},
 	} {
-		c.change(c.query)
-		found, err := search(t, c.query, Train())
-		require.NoError(t, err, name)
-		assert.Equal(t, c.want, summary(found), name)
+		t.Run(name, func(t *testing.T) {
+			c.change(c.query)
+			found, err := search(t, c.query, Train())
+			require.NoError(t, err)
+			assert.Equal(t, c.want, summary(found))
+		})
 	}
 }
 
@@ -110,8 +112,10 @@ func TestFirstHop(t *testing.T) {
 		"the wrong channel": {queryTo(19, on("4.18.49", "stable-4.19")), asIs,
 			"Channel stable-4.19 does not contain 4.18.49, so no update is available. Change to a channel that contains this release, such as stable-4.18, and run plan again."},
 	} {
-		c.change(c.query)
-		assert.Equal(t, c.want, summary(c.query.FirstHop()), name)
+		t.Run(name, func(t *testing.T) {
+			c.change(c.query)
+			assert.Equal(t, c.want, summary(c.query.FirstHop()))
+		})
 	}
 }
 
