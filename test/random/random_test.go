@@ -14,8 +14,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-// A property says nothing of a rule that the draws never reach.
-func TestTheDrawsReachEveryRuleAndEveryLossOfData(t *testing.T) {
+// A property test proves nothing about a rule that the random inputs never trigger.
+func TestRandomInputsTriggerEveryRuleAndEveryKindOfMissingData(t *testing.T) {
 	type loss struct {
 		resource *kind.Resource
 		extent   kind.Extent
@@ -34,12 +34,16 @@ func TestTheDrawsReachEveryRuleAndEveryLossOfData(t *testing.T) {
 		}
 	})
 	for _, rule := range rules.All {
-		assert.True(t, found[rule.Name], "no draw gives %s a finding: add one to faults in cluster.go", rule.Name)
-		assert.Equal(t, !rule.OnlyWarns, blocked[rule.Name], "whether %s blocks in some draw", rule.Name)
+		t.Run("rule "+rule.Name, func(t *testing.T) {
+			assert.True(t, found[rule.Name], "no random input triggers this rule: add a case to faults in cluster.go")
+			assert.Equal(t, !rule.OnlyWarns, blocked[rule.Name], "whether the rule blocks for some random input")
+		})
 	}
 	for _, resource := range rules.Kinds() {
-		for _, extent := range []kind.Extent{kind.Whole, kind.Partial, kind.Missing, kind.Stale} {
-			assert.True(t, lost[loss{resource, extent}], "no draw gives %s the extent %d", resource.Kind, extent)
-		}
+		t.Run("kind "+resource.Kind, func(t *testing.T) {
+			for _, extent := range []kind.Extent{kind.Whole, kind.Partial, kind.Missing, kind.Stale} {
+				assert.True(t, lost[loss{resource, extent}], "no random input has the extent %d", extent)
+			}
+		})
 	}
 }

@@ -1,25 +1,26 @@
-// Package calendar tells when updates may be requested: inside a window, if there are any, and outside every freeze.
+// Package calendar determines when an update may be requested. The time must be outside every freeze and, if the policy
+// has maintenance windows, inside one of them.
 package calendar
 
 import (
 	"errors"
 	"fmt"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
+	_ "time/tzdata" // The container image has no time zone files.
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
 
-// Calendar is a policy's windows and freezes, less those that do not parse.
+// Calendar holds the valid maintenance windows and freezes of a policy.
 type Calendar struct {
-	// Problems names each field that does not parse.
+	// Problems lists the invalid fields. A window or freeze that has an invalid field is ignored.
 	Problems []Problem
 
 	windows []window
 	freezes []Freeze
 }
 
-// Problem is a field that does not parse, and why.
+// Problem identifies an invalid field and explains why it is invalid.
 type Problem struct {
 	Field string
 	Err   error
@@ -31,7 +32,7 @@ type window struct {
 	duration time.Duration
 }
 
-// Freeze is a period in which no update may be requested. It includes From, and not Until.
+// Freeze is a period in which no update may be requested. From is inclusive, and Until is exclusive.
 type Freeze struct {
 	From, Until time.Time
 	Reason      string
@@ -74,13 +75,13 @@ func (c *Calendar) addFreeze(path string, f v1alpha1.Freeze) {
 		return
 	}
 	if !until.After(from) {
-		c.noteProblem(path+".until", errors.New("it is not after from"))
+		c.noteProblem(path+".until", errors.New("until must be later than from"))
 		return
 	}
 	c.freezes = append(c.freezes, Freeze{From: from, Until: until, Reason: f.Reason})
 }
 
-// noteProblem notes the field's error, if it has one.
+// noteProblem records a problem for the field if err is not nil.
 func (c *Calendar) noteProblem(field string, err error) {
 	if err != nil {
 		c.Problems = append(c.Problems, Problem{Field: field, Err: err})
@@ -90,20 +91,20 @@ func (c *Calendar) noteProblem(field string, err error) {
 func parseDuration(duration string) (time.Duration, error) {
 	parsed, err := time.ParseDuration(duration)
 	if err != nil || parsed <= 0 {
-		return 0, fmt.Errorf("%q is not a length of time such as 90m or 48h", duration)
+		return 0, fmt.Errorf("%q is not a duration such as 90m or 48h", duration)
 	}
 	return parsed, nil
 }
 
 func parseZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local { // The guard's pod and an admin's laptop would disagree on Local.
+	if err != nil || zone == time.Local { // Local is rejected because it differs between the guard's pod and an admin's computer.
 		return nil, fmt.Errorf("%q is not a time zone such as Europe/Berlin", name)
 	}
 	return zone, nil
 }
 
-// ParseTime reads a time in RFC 3339.
+// ParseTime parses a time in RFC 3339 format.
 func ParseTime(text string) (time.Time, error) {
 	parsed, err := time.ParseInLocation(time.RFC3339, text, time.UTC)
 	if err != nil {
@@ -112,7 +113,7 @@ func ParseTime(text string) (time.Time, error) {
 	return parsed, nil
 }
 
-// FreezeAt returns a freeze that covers the moment, or nil.
+// FreezeAt returns a freeze that is in effect at the given time, or nil if there is none.
 func (c *Calendar) FreezeAt(moment time.Time) *Freeze {
 	for i, freeze := range c.freezes {
 		if !moment.Before(freeze.From) && moment.Before(freeze.Until) {
@@ -122,8 +123,8 @@ func (c *Calendar) FreezeAt(moment time.Time) *Freeze {
 	return nil
 }
 
-// NextOpening returns the first moment at which a request can be made, which may be from itself.
-// A window's start is given in that window's time zone. The result is zero if no window ever opens again.
+// NextOpening returns the earliest time, at or after from, at which an update may be requested. If that is the start of
+// a window, the result is in the window's time zone. The result is zero if no window ever opens again.
 func (c *Calendar) NextOpening(from time.Time) time.Time {
 	if len(c.windows) == 0 {
 		return c.afterFreezes(from)
@@ -131,19 +132,17 @@ func (c *Calendar) NextOpening(from time.Time) time.Time {
 	var first time.Time
 	for _, w := range c.windows {
 		opening := c.nextOpeningOf(w, from)
-		if opening.IsZero() {
-			continue
-		}
-		if first.IsZero() || opening.Before(first) {
+		if !opening.IsZero() && (first.IsZero() || opening.Before(first)) {
 			first = opening
 		}
 	}
 	return first
 }
 
-// nextOpeningOf returns the first moment at which the window is open and no freeze applies, or zero.
+// nextOpeningOf returns the earliest time at which the window is open and no freeze is in effect, or zero if there is
+// none.
 func (c *Calendar) nextOpeningOf(w window, from time.Time) time.Time {
-	// The loop ends, because each turn moves past one of the freezes.
+	// The loop terminates because each iteration moves past at least one freeze.
 	for {
 		// A window is open if it started less than its duration ago.
 		start := w.starts.next(from.Add(-w.duration), w.zone)
@@ -160,7 +159,7 @@ func (c *Calendar) nextOpeningOf(w window, from time.Time) time.Time {
 	}
 }
 
-// afterFreezes returns the first moment that no freeze covers, which may be from itself.
+// afterFreezes returns the earliest time, at or after from, at which no freeze is in effect.
 func (c *Calendar) afterFreezes(from time.Time) time.Time {
 	for freeze := c.FreezeAt(from); freeze != nil; freeze = c.FreezeAt(from) {
 		from = freeze.Until

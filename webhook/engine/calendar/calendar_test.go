@@ -30,39 +30,43 @@ func TestNextOpening(t *testing.T) {
 		"at the start":                   {weekly, "2027-01-09T21:00:00Z", "2027-01-09T21:00:00Z"},
 		"in the last second":             {weekly, "2027-01-10T02:59:59.5Z", "2027-01-10T02:59:59Z"},
 		"at the end":                     {weekly, "2027-01-10T03:00:00Z", "2027-01-16T22:00:00+01:00"},
-		"six real hours as clocks go on": {weekly, "2027-03-28T02:59:00Z", "2027-03-28T02:59:00Z"},
-		"and then in summer time":        {weekly, "2027-03-28T03:00:00Z", "2027-04-03T22:00:00+02:00"},
-		"six real hours as they go back": {weekly, "2027-10-31T02:00:00Z", "2027-11-06T22:00:00+01:00"},
-		"a start that clocks skip":       {early, "2027-03-27T00:00:00Z", "2027-04-04T02:30:00+02:00"},
-		"a start that clocks repeat":     {early, "2027-10-31T01:00:00Z", "2027-10-31T02:30:00+01:00"},
-		"the earlier of two":             {twice, "2027-01-11T00:00:00Z", "2027-01-13T09:30:00Z"},
-		"freezes that join":              {calendar.New(nil, frozen), "2027-01-01T00:00:00Z", "2027-01-24T00:00:00Z"},
+		"lasts six hours as DST starts":  {weekly, "2027-03-28T02:59:00Z", "2027-03-28T02:59:00Z"},
+		"next start is in DST":           {weekly, "2027-03-28T03:00:00Z", "2027-04-03T22:00:00+02:00"},
+		"lasts six hours as DST ends":    {weekly, "2027-10-31T02:00:00Z", "2027-11-06T22:00:00+01:00"},
+		"DST skips the start time":       {early, "2027-03-27T00:00:00Z", "2027-04-04T02:30:00+02:00"},
+		"DST repeats the start time":     {early, "2027-10-31T01:00:00Z", "2027-10-31T02:30:00+01:00"},
+		"the earlier of two windows":     {twice, "2027-01-11T00:00:00Z", "2027-01-13T09:30:00Z"},
+		"adjacent freezes":               {calendar.New(nil, frozen), "2027-01-01T00:00:00Z", "2027-01-24T00:00:00Z"},
 		"a freeze that ends in a window": {calendar.New(windows{saturdays}, frozen), "2026-12-30T00:00:00Z", "2027-01-24T00:00:00Z"},
 	} {
-		from, err := calendar.ParseTime(c.from)
-		require.NoError(t, err)
-		assert.Equal(t, c.want, c.calendar.NextOpening(from).Format(time.RFC3339), name)
+		t.Run(name, func(t *testing.T) {
+			from, err := calendar.ParseTime(c.from)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, c.calendar.NextOpening(from).Format(time.RFC3339))
+		})
 	}
 }
 
 func TestSchedules(t *testing.T) {
 	const never = "0001-01-01T00:00:00Z"
-	for _, c := range []struct{ schedule, zone, from, want string }{
-		{schedule: "0 22 8-14 * SAT", zone: "UTC", from: "2027-01-12T22:30:00Z", want: "2027-02-13T22:00:00Z"},
-		{schedule: "0 22 */2 * SAT", zone: "UTC", from: "2027-01-01T00:00:00Z", want: "2027-01-09T22:00:00Z"},
-		{schedule: "0 9 * * SAT", zone: "America/Santiago", from: "2027-09-05T15:00:00-03:00", want: "2027-09-11T09:00:00-03:00"},
-		{schedule: "0 0 29 2 SUN", zone: "Europe/Berlin", from: "2088-03-05T00:00:00Z", want: "2128-02-29T00:00:00+01:00"},
-		{schedule: "0 12 1 1 *", zone: "Europe/Berlin", from: "2040-12-31T12:00:00Z", want: "2041-01-01T12:00:00+01:00"},
-		{schedule: "30 2 25-31 3 SUN", zone: "Europe/Berlin", from: "2027-01-01T00:00:00Z", want: never},
+	for name, c := range map[string]struct{ schedule, zone, from, want string }{
+		"second Saturday of the month": {"0 22 8-14 * SAT", "UTC", "2027-01-12T22:30:00Z", "2027-02-13T22:00:00Z"},
+		"Saturday with an odd date":    {"0 22 */2 * SAT", "UTC", "2027-01-01T00:00:00Z", "2027-01-09T22:00:00Z"},
+		"DST starts at midnight":       {"0 9 * * SAT", "America/Santiago", "2027-09-05T15:00:00-03:00", "2027-09-11T09:00:00-03:00"},
+		"next match is in 40 years":    {"0 0 29 2 SUN", "Europe/Berlin", "2088-03-05T00:00:00Z", "2128-02-29T00:00:00+01:00"},
+		"last day of a leap year":      {"0 12 1 1 *", "Europe/Berlin", "2040-12-31T12:00:00Z", "2041-01-01T12:00:00+01:00"},
+		"DST always skips the start":   {"30 2 25-31 3 SUN", "Europe/Berlin", "2027-01-01T00:00:00Z", never},
 	} {
-		from, err := calendar.ParseTime(c.from)
-		require.NoError(t, err)
-		opening := calendar.New(windows{{Schedule: c.schedule, Duration: "24h", TimeZone: c.zone}}, nil).NextOpening(from)
-		assert.Equal(t, c.want, opening.Format(time.RFC3339), c.schedule)
+		t.Run(name, func(t *testing.T) {
+			from, err := calendar.ParseTime(c.from)
+			require.NoError(t, err)
+			opening := calendar.New(windows{{Schedule: c.schedule, Duration: "24h", TimeZone: c.zone}}, nil).NextOpening(from)
+			assert.Equal(t, c.want, opening.Format(time.RFC3339))
+		})
 	}
 }
 
-func TestWhatDoesNotParseIsNamed(t *testing.T) {
+func TestInvalidFieldsAreReported(t *testing.T) {
 	c := calendar.New(windows{
 		{Schedule: "@every 1h", Duration: "2d", TimeZone: "Berlin"}, {Schedule: "TZ=UTC", Duration: "0s", TimeZone: "Local"}, {Schedule: "0 0 30 2 *", Duration: "1h"},
 		{Schedule: "0 0 29 2 *", Duration: "1h"},
@@ -85,7 +89,7 @@ func FuzzCalendar(f *testing.F) {
 		now := time.Unix(int64(seconds), 0)
 		if next := c.NextOpening(now); !next.IsZero() {
 			require.False(t, next.Before(now))
-			require.True(t, c.NextOpening(next).Equal(next), "a request cannot be made at the time that is given for it")
+			require.True(t, c.NextOpening(next).Equal(next), "requests must be allowed at the time that NextOpening returns")
 		}
 	})
 }

@@ -2,15 +2,15 @@ package calendar
 
 import "time"
 
-// Clock stands still at one moment, and remembers when the first of the answers that it gave will stop being true.
-// That tells how long a result that depends on the time can be kept.
+// Clock answers questions about one fixed point in time, and records the earliest time at which any of its answers will
+// change. Callers use that time to know how long they can cache a result.
 type Clock struct {
 	Now time.Time
-	// Expires is zero while every answer so far holds for ever.
+	// Expires is the earliest time at which an answer will change. It is zero if no answer so far will ever change.
 	Expires time.Time
 }
 
-// HasPassed reports whether a moment has come.
+// HasPassed reports whether Now is at or after the given time.
 func (c *Clock) HasPassed(moment time.Time) bool {
 	if !c.Now.Before(moment) {
 		return true
@@ -19,20 +19,18 @@ func (c *Clock) HasPassed(moment time.Time) bool {
 	return false
 }
 
-// HasLasted reports whether a state has held for the period. One whose start is not known has not.
+// HasLasted reports whether at least period has passed since the given time. It returns false if since is zero, which
+// means unknown.
 func (c *Clock) HasLasted(since time.Time, period time.Duration) bool {
 	return !since.IsZero() && c.HasPassed(since.Add(period))
 }
 
-// ExpireAt brings Expires forward to a moment. The zero time changes nothing.
+// ExpireAt sets Expires to the given time, unless Expires is already earlier. It ignores the zero time.
 func (c *Clock) ExpireAt(moment time.Time) {
-	if moment.IsZero() {
-		return
-	}
-	if c.Expires.IsZero() || moment.Before(c.Expires) {
+	if !moment.IsZero() && (c.Expires.IsZero() || moment.Before(c.Expires)) {
 		c.Expires = moment
 	}
 }
 
-// HasExpired reports whether a result with that Expires is out of date at now.
+// HasExpired reports whether now is at or after expires. A zero expires means that the result never expires.
 func HasExpired(expires, now time.Time) bool { return !expires.IsZero() && !now.Before(expires) }

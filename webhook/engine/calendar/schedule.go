@@ -9,16 +9,19 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// searchYears is the longest wait for any date: the 29th of February can take 40 years to fall on the same day of the week again.
+// searchYears limits the search for the next match. The rarest date is February 29 on a given day of the week, which
+// can take 40 years to occur again.
 const searchYears = 41
 
-// cronParser takes the five fields of cron, and no shorthand such as @every, which has no fixed start.
+// cronParser accepts the five standard cron fields. It rejects descriptors such as @every, which has no fixed start
+// time.
 var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 
-// schedule is a set of readings of a clock. A reading is in it only if all five fields match.
+// schedule is a set of wall-clock times. A time is in the set only if all five fields match.
 //
-// The cron library only parses it. The library's own search takes either kind of day where a schedule names both,
-// and goes wrong where clocks change at midnight or by half an hour.
+// The cron library is used only for parsing. Its own search accepts either the day of the month or the day of the week
+// when a schedule sets both. It also gives wrong results in time zones where daylight saving time starts at midnight or
+// changes the time by half an hour.
 type schedule struct {
 	minutes  numbers
 	hours    numbers
@@ -27,14 +30,14 @@ type schedule struct {
 	weekdays numbers
 }
 
-// numbers is a set of small numbers, with one bit for each.
+// numbers is a set of small integers, stored as a bit mask.
 type numbers uint64
 
 func (set numbers) has(number int) bool { return set&(1<<number) != 0 }
 
 func parseSchedule(text string) (schedule, error) {
 	if strings.Contains(text, "=") {
-		return schedule{}, errors.New("a time zone belongs in timeZone")
+		return schedule{}, errors.New("set the time zone in the timeZone field, not in the schedule")
 	}
 	parsed, err := cronParser.Parse(text)
 	if err != nil {
@@ -48,31 +51,31 @@ func parseSchedule(text string) (schedule, error) {
 		months:   numbers(fields.Month),
 		weekdays: numbers(fields.Dow),
 	}
-	// A field of nothing but commas parses, as the empty set.
+	// The parser accepts a field that contains only commas, and returns an empty set for it.
 	hasEmptyField := min(s.minutes, s.hours, s.days, s.months, s.weekdays) == 0
 	if hasEmptyField || s.next(time.Unix(0, 0), time.UTC).IsZero() {
-		return schedule{}, fmt.Errorf("%q names no time that exists", text)
+		return schedule{}, fmt.Errorf("%q does not match any date and time", text)
 	}
 	return s, nil
 }
 
-// next returns the first moment after the given one at which the zone's clocks match, or zero if they never do.
-// So a reading that a change of clocks skips is never met, and one that it repeats is met twice.
+// next returns the first time after the given one that matches the schedule in the zone, or zero if there is none. A
+// time that daylight saving time skips never matches. A time that it repeats matches twice.
 func (s schedule) next(after time.Time, zone *time.Location) time.Time {
 	from := after.Add(time.Nanosecond).In(zone)
 	limit := from.AddDate(searchYears, 0, 0)
-	// Each turn searches one period in which the clocks do not change.
+	// Each iteration searches one period in which the zone's UTC offset is constant.
 	for from.Before(limit) {
 		_, until := from.ZoneBounds()
 		switch {
 		case until.IsZero():
 			until = limit
 		case !until.After(from):
-			// On the last day of a leap year, ZoneBounds can give an end that has already passed.
+			// On the last day of a leap year, ZoneBounds can return an end time that has already passed.
 			until = from.Add(time.Hour)
 		}
-		steadyClock := time.FixedZone(from.Zone())
-		if match := s.firstBetween(from.In(steadyClock), until); !match.IsZero() {
+		fixedZone := time.FixedZone(from.Zone())
+		if match := s.firstBetween(from.In(fixedZone), until); !match.IsZero() {
 			return match.In(zone)
 		}
 		from = until

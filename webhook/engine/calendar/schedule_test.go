@@ -15,13 +15,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
 )
 
-// awkwardZones change their clocks at midnight, by half an hour or two hours, for Ramadan, or are off the full hour.
-var awkwardZones = []string{
+// unusualZones includes zones that change their offset at midnight, by half an hour, by two hours or for Ramadan, and
+// zones whose offset is not a whole number of hours.
+var unusualZones = []string{
 	"America/Santiago", "Africa/Cairo", "America/Havana", "Asia/Beirut", "Australia/Lord_Howe", "Antarctica/Troll", "Africa/Casablanca",
 	"Pacific/Chatham", "America/St_Johns", "America/Nuuk", "Asia/Kathmandu", "Europe/Dublin", "Europe/Berlin", "UTC",
 }
 
-// cronField is the values that a field lists. With none, it is a star.
+// cronField holds the values in one cron field. An empty cronField means "*".
 type cronField []int
 
 func (f cronField) matches(value int) bool { return len(f) == 0 || slices.Contains(f, value) }
@@ -37,33 +38,33 @@ func (f cronField) String() string {
 	return strings.Join(values, ",")
 }
 
-// readings returns what a clock shows, in the order of cron's fields.
+// readings returns the parts of a time, in the order of the cron fields.
 func readings(clock time.Time) [5]int {
 	return [5]int{clock.Minute(), clock.Hour(), clock.Day(), int(clock.Month()), int(clock.Weekday())}
 }
 
-// nearAChange returns a moment near a change of the zone's clocks, or near the turn of a year.
+// nearAChange returns a time at which the zone's offset changes, or the start of a year.
 func nearAChange(random *rand.Rand, zone *time.Location) time.Time {
 	moment := time.Date(2026+random.IntN(20), time.January, 1, 0, 0, 0, 0, zone)
 	_, change := moment.AddDate(0, random.IntN(12), 0).ZoneBounds()
 	if change.IsZero() || random.IntN(8) == 0 {
 		return moment
 	}
-	// Some zone files list a change that changes nothing, in the last second of 32-bit time.
+	// Some zone files list a transition with no effect in the last second of 32-bit time.
 	return change.Truncate(time.Minute)
 }
 
-func TestNextOpeningAgreesWithAWalkThroughTime(t *testing.T) {
+func TestNextOpeningAgreesWithAMinuteByMinuteSearch(t *testing.T) {
 	const walked = 4 * 24 * time.Hour
 	random := rand.New(rand.NewPCG(1, 2))
 	quarters := func(most int) time.Duration { return time.Duration(random.IntN(most+1)) * 15 * time.Minute }
 	opened := 0
 	for range 1500 {
-		zone, err := time.LoadLocation(awkwardZones[random.IntN(len(awkwardZones))])
+		zone, err := time.LoadLocation(unusualZones[random.IntN(len(unusualZones))])
 		require.NoError(t, err)
 		change := nearAChange(random, zone)
 
-		// The schedule is made of what the clocks show around the change, or would have shown without it.
+		// Build the schedule from wall-clock times near the change, using both the old and the new offset.
 		unchanged := time.FixedZone(change.Add(-time.Second).Zone())
 		early := readings(change.Add(quarters(16) - 2*time.Hour).In(unchanged))
 		other := readings(change.Add(quarters(192) - 24*time.Hour))
@@ -110,7 +111,7 @@ func TestNextOpeningAgreesWithAWalkThroughTime(t *testing.T) {
 	require.Greater(t, opened, 500, "too few cases opened for the test to mean much")
 }
 
-// BenchmarkNextOpening takes as many windows and freezes as the schema admits, and the rarest date.
+// BenchmarkNextOpening uses the rarest date, and the largest number of windows and freezes that the schema allows.
 func BenchmarkNextOpening(b *testing.B) {
 	rare := v1alpha1.Window{Schedule: "59 23 29 2 SUN", Duration: "1m", TimeZone: "America/Santiago"}
 	daily := v1alpha1.Window{Schedule: "0 22 * * *", Duration: "1h"}

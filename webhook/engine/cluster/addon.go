@@ -17,32 +17,36 @@ import (
 
 const (
 	addonProperties = "operatorframework.io/properties"
-	// addonHome names the namespace that an operator is installed in. A copy lies in another.
-	addonHome = "olm.operatorNamespace"
+	// addonNamespace is the annotation that names the namespace in which an operator is installed. A
+	// ClusterServiceVersion in any other namespace is a copy.
+	addonNamespace = "olm.operatorNamespace"
 )
 
-// AddonKind is the operators that OLM has installed, without the copies that it puts in every namespace. One with no limit trims to nil.
+// AddonKind declares the ClusterServiceVersion resource, which represents an operator that Operator Lifecycle Manager
+// (OLM) has installed. It excludes the copies that OLM creates in other namespaces. An operator that does not declare a
+// maximum OpenShift version is trimmed to nil.
 var AddonKind = kind.Declare(kind.Resource{
 	GVR:        schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
 	Kind:       "ClusterServiceVersion",
 	Namespaced: true,
 	Only:       kind.Selection{Labels: "!olm.copiedFrom"},
 	Refresh:    kind.Poll,
-	Fields:     kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonHome)}},
+	Fields:     kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonNamespace)}},
 	Dump:       kind.DumpHints{ShortName: "csv"},
 }, addonOf)
 
-// Addon is an operator that limits the OpenShift releases it runs on.
+// Addon is an OLM operator that declares a maximum OpenShift version.
 type Addon struct {
 	types.NamespacedName
-	// Newest is the last minor that it supports, unless Fault says why its limit cannot be read.
+	// Newest is the newest minor version that the operator supports. If that version cannot be read, Fault explains
+	// why.
 	Newest release.Minor
 	Fault  string
 }
 
 func addonOf(csv *metav1.PartialObjectMetadata) *Addon {
-	home, hasHome := csv.Annotations[addonHome]
-	isCopy := hasHome && home != csv.Namespace
+	installedIn, hasNamespace := csv.Annotations[addonNamespace]
+	isCopy := hasNamespace && installedIn != csv.Namespace
 	if isCopy || csv.Annotations[addonProperties] == "" {
 		return nil
 	}
@@ -56,17 +60,18 @@ func addonOf(csv *metav1.PartialObjectMetadata) *Addon {
 	return &Addon{NamespacedName: kind.KeyOf(csv), Newest: *newest}
 }
 
-// newestSupported reads the property olm.maxOpenShiftVersion as OLM does. It returns nil if there is none.
+// newestSupported reads the olm.maxOpenShiftVersion property in the same way as OLM. It returns nil if the property is
+// absent.
 func newestSupported(properties string) (*release.Minor, error) {
 	var list struct {
 		Properties []struct {
 			Type string
-			// Value may be a bare number, and decoding that would turn 4.20 into 4.2.
+			// Value may be an unquoted number. Decoding it as a number would turn 4.20 into 4.2.
 			Value json.RawMessage
 		}
 	}
 	if json.Unmarshal([]byte(properties), &list) != nil {
-		return nil, errors.New("its annotation " + addonProperties + " does not parse")
+		return nil, errors.New("its annotation " + addonProperties + " cannot be parsed")
 	}
 	var newest *release.Minor
 	for _, property := range list.Properties {
@@ -74,7 +79,7 @@ func newestSupported(properties string) (*release.Minor, error) {
 			continue
 		}
 		if newest != nil {
-			return nil, errors.New("it has two")
+			return nil, errors.New("the property is set more than once")
 		}
 		value := strings.Trim(string(property.Value), `" `)
 		minor, isMinor := parseLimit(value)
@@ -86,13 +91,13 @@ func newestSupported(properties string) (*release.Minor, error) {
 	return newest, nil
 }
 
-// parseLimit reads a minor in any spelling that OLM takes, such as 4.19 or v4.19.0.
+// parseLimit parses a minor version in any form that OLM accepts, such as 4.19 or v4.19.0.
 func parseLimit(value string) (release.Minor, bool) {
 	version, err := semver.NewVersion(value)
 	if err != nil || version.Patch() != 0 || version.Prerelease() != "" {
 		return release.Minor{}, false
 	}
-	// ParseMinor refuses a number that is too large for a Minor.
+	// ParseMinor rejects numbers that are too large for a Minor.
 	minor, err := release.ParseMinor(fmt.Sprintf("%d.%d", version.Major(), version.Minor()))
 	return minor, err == nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
-// APIUseKind is the calls to the APIs that Kubernetes may remove. One that stays, or that nothing calls, trims to nil.
+// APIUseKind declares the APIRequestCount resource, limited to the APIs that Kubernetes may remove. An API that is not
+// scheduled for removal, or that has no callers, is trimmed to nil.
 var APIUseKind = kind.Declare(kind.Resource{
 	GVR:       apiserverv1.GroupVersion.WithResource("apirequestcounts"),
 	Kind:      "APIRequestCount",
@@ -28,21 +29,23 @@ var APIUseKind = kind.Declare(kind.Resource{
 
 var callerFields = kind.Fields{"byNode": {"byUser": kind.FieldSet("username")}}
 
-// removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of one of Kubernetes' own groups.
+// removableAPI matches RESOURCE.VERSION.GROUP for an alpha or beta version of a built-in Kubernetes API group.
 var removableAPI = regexp.MustCompile(`^[^.]+\.v\d+(alpha|beta)\d+\.([^.]+|.+\.k8s\.io)$`)
 
-// platformCallers call every API that is served, and need none of them.
+// platformCallers are ignored. These controllers call every API that the cluster serves, and keep working when one is
+// removed.
 var platformCallers = []string{
 	"system:kube-controller-manager", "system:cluster-policy-controller",
 	"system:serviceaccount:kube-system:generic-garbage-collector", "system:serviceaccount:kube-system:namespace-controller",
 }
 
-// APIUse is an API that is due to be removed, and that was called in the last day.
+// APIUse describes an API that is scheduled for removal and was called in the last 24 hours.
 type APIUse struct {
 	// Name is RESOURCE.VERSION.GROUP.
 	Name      string
 	RemovedIn release.Kubernetes
-	// Callers are sorted user names. They are empty if the cluster counts calls and names no caller.
+	// Callers are the sorted user names of the callers. It is empty if the cluster counted requests but did not record
+	// who made them.
 	Callers []string
 }
 

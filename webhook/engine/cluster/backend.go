@@ -12,11 +12,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// restartPeriod is how long a webhook's server may be without a ready endpoint before it is taken to be dead.
+// restartPeriod is how long a webhook's Service may have no ready endpoint before the webhook is considered
+// unavailable.
 const restartPeriod = 10 * time.Minute
 
-// EndpointKind tells which Services have a ready endpoint. OpenShift's API server calls a webhook at an endpoint,
-// and never at its Service's address. So a Service that is missing, or of the type ExternalName, is one with no endpoint.
+// EndpointKind declares the EndpointSlice resource, which shows whether a Service has a ready endpoint.
+//
+// OpenShift's API server calls a webhook directly at an endpoint, not at the address of its Service. A Service that
+// does not exist, or that has the type ExternalName, is therefore the same as a Service with no endpoints.
 var EndpointKind = kind.Declare(kind.Resource{
 	GVR:        discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
 	Kind:       "EndpointSlice",
@@ -32,13 +35,14 @@ var EndpointKind = kind.Declare(kind.Resource{
 	Dump: kind.DumpHints{PlatformOnly: true},
 }, endpointsOf)
 
-// endpoints sums up one EndpointSlice of a Service.
+// endpoints summarizes one EndpointSlice of a Service.
 type endpoints struct {
 	service string
-	// ready is set if any endpoint is. The other fields are then left empty, so that the value seldom changes.
+	// ready is true if any endpoint is ready. The fields below are then left empty, so that the value rarely changes.
 	ready       bool
 	terminating bool
-	// since is when a pod's readiness last changed. The controller stops saying so when a pod terminates or goes.
+	// since is when the readiness of a pod last changed. It is zero after a pod starts terminating or is deleted,
+	// because the EndpointSlice controller then removes the annotation.
 	since time.Time
 }
 
@@ -56,18 +60,19 @@ func endpointsOf(slice *discoveryv1.EndpointSlice) endpoints {
 	return e
 }
 
-// Backend is the state of a webhook's server.
+// Backend is the state of the server behind a webhook.
 type Backend int
 
-// The states of a backend.
+// These are the possible states of a backend.
 const (
-	BackendUnknown     Backend = iota // it is called by URL, or its endpoints could not be read
-	BackendUp                         // it has a ready endpoint
-	BackendRestarting                 // it has none, but only just
-	BackendUnavailable                // it has had none for ten minutes, or for an unknown time with no sign of a restart
+	BackendUnknown     Backend = iota // The webhook is called by URL, or its endpoints could not be read.
+	BackendUp                         // The Service has a ready endpoint.
+	BackendRestarting                 // The Service lost its last ready endpoint recently.
+	BackendUnavailable                // No endpoint has been ready for restartPeriod, or for an unknown time with no sign of a restart.
 )
 
-// backendOf returns the state of a Service, and the gap that keeps it unknown, if any.
+// backendOf returns the state of a Service. If missing data makes the state unknown, the Coverage explains what is
+// missing.
 func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Clock) (Backend, kind.Coverage) {
 	listing := objects.Listings[EndpointKind.Resource]
 	part := listing.Part(service.Namespace)
@@ -86,7 +91,7 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 	}
 	coverage := objects.Coverage(EndpointKind.Resource)
 	if objects.FromDump && part == nil && len(listing.Namespaces()) == 1 { // The dump was taken without -A.
-		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files hold the EndpointSlices of one namespace only"})
+		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files contain the EndpointSlices of only one namespace"})
 	}
 	if coverage.IsIncomplete() {
 		return BackendUnknown, coverage

@@ -16,7 +16,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// judged returns the verdict on an update from 4.18 to 4.19, having checked that all of it is safe to print.
+// judged returns the verdict for an update from 4.18 to 4.19, after checking that all its text is safe to print.
 func judged(t *testing.T, options ...Option) *policy.Verdict {
 	t.Helper()
 	verdict := New("4.18.20", options...).Judge(To("4.19.7"))
@@ -50,11 +50,11 @@ func FuzzAddonProperties(f *testing.F) {
 		require.Equal(t, minor, read(`"`+minor.String()+`"`).Newest)
 
 		addon, objects := read(limit), len(judged(t, Addon("shop/array", limit)).Findings) > 0
-		if !json.Valid([]byte(limit)) { // It may have changed the list around it.
+		if !json.Valid([]byte(limit)) { // Invalid JSON may have changed the structure of the surrounding list.
 			return
 		}
-		require.NotNil(t, addon, "a limit is read, or else reported")
-		require.NotEmpty(t, read(limit, minor.String()).Fault, "OLM takes two limits for a fault")
+		require.NotNil(t, addon, "a limit must be either parsed or reported as invalid")
+		require.NotEmpty(t, read(limit, minor.String()).Fault, "OLM treats two limits as an error")
 		if addon.Fault == "" {
 			require.Regexp(t, fmt.Sprintf(`^[\s"]*v?0*%d(\.0*%d\b|[\s"+]|$)`, addon.Newest.X, addon.Newest.Y), limit)
 		}
@@ -72,7 +72,7 @@ func FuzzAPIRequestCounts(f *testing.F) {
 			require.Empty(t, findings)
 			return
 		}
-		require.Len(t, findings, 1, "no caller hides another")
+		require.Len(t, findings, 1, "one caller must not hide another")
 		require.Equal(t, policy.Warns, findings[0].Effect)
 		require.Equal(t, "oc get "+text.Quote("apirequestcount/"+api)+" -o yaml", findings[0].Fix[0].Command)
 	})
@@ -86,17 +86,17 @@ func FuzzAdminGates(f *testing.F) {
 	f.Fuzz(func(t *testing.T, reason, message, key, acknowledgement string) {
 		verdict := judged(t, NotUpgradeable(reason, message), AdminGates(map[string]string{key: message}, map[string]string{key: acknowledgement}))
 		require.Len(t, verdict.Findings, 1)
-		isOpen := strings.HasPrefix(key, "ack-4.18-") && acknowledgement != "true"
-		if isOpen {
+		isPending := strings.HasPrefix(key, "ack-4.18-") && acknowledgement != "true"
+		if isPending {
 			require.Equal(t, cluster.AdminGate{Key: key}.Acknowledgement(), verdict.Findings[0].Fix[0].Command)
 		}
-		if reason == "MultipleReasons" { // The reasons end the first line of the message.
+		if reason == "MultipleReasons" { // The reasons are listed at the end of the message's first line.
 			firstLine, _, _ := strings.Cut(message, "\n")
 			reason = firstLine[strings.LastIndex(firstLine, " ")+1:]
 		}
 		if !verdict.Has(policy.Blocks) {
-			require.False(t, isOpen, "admitted over an open gate")
-			require.Subset(t, []string{"AdminAckRequired", "UpdateInProgress"}, strings.Split(reason, ","), "admitted over a cause that has not cleared")
+			require.False(t, isPending, "the update was allowed while an acknowledgement was pending")
+			require.Subset(t, []string{"AdminAckRequired", "UpdateInProgress"}, strings.Split(reason, ","), "the update was allowed although a reason still applies")
 		}
 	})
 }

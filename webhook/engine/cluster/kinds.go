@@ -9,13 +9,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// Release signatures are kept in the ConfigMaps of this namespace that have this label.
+// Release signatures are stored in ConfigMaps that are in SignatureNamespace and have SignatureLabel.
 const (
 	SignatureNamespace = "openshift-config-managed"
 	SignatureLabel     = "release.openshift.io/verification-signatures"
 )
 
-// The kinds that several rules share. The others are declared beside their trimmed types.
+// Several rules use these kinds. Every other kind is declared next to its trimmed type.
 var (
 	VersionKind = kind.Declare(kind.Resource{
 		GVR:      configv1.GroupVersion.WithResource("clusterversions"),
@@ -58,7 +58,7 @@ var (
 		Dump: kind.DumpHints{Insights: "infrastructure", IdentifyingField: []string{"status", "infrastructureName"}},
 	}, infrastructureOf)
 
-	// SignatureKind is never watched: it is read when a request needs it.
+	// SignatureKind is not watched. It is read only when a request needs it.
 	SignatureKind = kind.Declare(kind.Resource{
 		GVR:        corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Kind:       "ConfigMap",
@@ -96,7 +96,7 @@ func versionOf(cv *configv1.ClusterVersion) *configv1.ClusterVersion {
 	}
 }
 
-// policyOf leaves out the record in the status, which names users.
+// policyOf trims an UpgradePolicy. It drops the history in the status, because the history contains user names.
 func policyOf(p *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy {
 	return &v1alpha1.UpgradePolicy{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Name, UID: p.UID, Generation: p.Generation},
@@ -105,7 +105,7 @@ func policyOf(p *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy {
 	}
 }
 
-// Infrastructure is the cluster's name, and where its control plane runs.
+// Infrastructure holds the cluster's name and the topology of its control plane.
 type Infrastructure struct {
 	Name     string
 	Topology configv1.TopologyMode

@@ -2,22 +2,22 @@ package cluster
 
 import "k8s.io/utils/lru"
 
-// memoSize leaves room for the findings on the few updates that a cluster is likely to ask for.
-const memoSize = 32
+// cacheSize is large enough for the findings of the few updates that a cluster is likely to request.
+const cacheSize = 32
 
-// memo holds results that follow from the nodes, pools, obstacles and exemptions.
-// Snapshots share it for as long as those stay the same, however many pods come and go.
-type memo = lru.Cache
+// resultCache holds results that depend only on the nodes, pools, obstacles and exemptions. Consecutive snapshots share
+// the cache while those are unchanged, even if pods are created and deleted.
+type resultCache = lru.Cache
 
-func newMemo() *memo { return lru.New(memoSize) }
+func newResultCache() *resultCache { return lru.New(cacheSize) }
 
-// Memoized returns the result of compute, which is shared. It must follow from the key
-// and from the snapshot's nodes, pools, obstacles and exemptions, and from nothing else.
+// Memoized returns the cached result for key, and calls compute if there is none. The result is shared and must not be
+// modified. It must depend only on the key and on the snapshot's nodes, pools, obstacles and exemptions.
 func Memoized[K comparable, V any](s *Snapshot, key K, compute func() V) V {
-	if result, found := s.memo.Get(key); found {
+	if result, found := s.cache.Get(key); found {
 		return result.(V)
 	}
 	result := compute()
-	s.memo.Add(key, result)
+	s.cache.Add(key, result)
 	return result
 }

@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	// platformPrefix starts the names of the platform's namespaces, and of many add-ons' too.
+	// platformPrefix is the prefix of OpenShift's own namespaces. Many OLM operators also use it.
 	platformPrefix = "openshift-"
-	// versionNamespace is the one namespace of the platform that no cluster operator names as its own.
+	// versionNamespace is the only platform namespace that no ClusterOperator lists in its relatedObjects.
 	versionNamespace = "openshift-cluster-version"
 )
 
-// NamespaceKind is the namespaces, for their labels. One that is being deleted trims to nil.
+// NamespaceKind declares the Namespace resource, which is read for its labels. A namespace that is being deleted is
+// trimmed to nil.
 var NamespaceKind = kind.Declare(kind.Resource{
 	GVR:     corev1.SchemeGroupVersion.WithResource("namespaces"),
 	Kind:    "Namespace",
@@ -29,7 +30,7 @@ var NamespaceKind = kind.Declare(kind.Resource{
 
 type namespace struct {
 	name string
-	// labels lack the one that repeats the name, so that most namespaces can share them.
+	// labels omits the label that repeats the namespace's name, so that most namespaces can share one copy in memory.
 	labels unique.Handle[kind.PackedLabels]
 }
 
@@ -48,7 +49,8 @@ func (n *namespace) isSelectedBy(selector labels.Selector) bool {
 	return selector.Matches(set)
 }
 
-// isPlatform reports whether a namespace is the platform's. It goes by the name only if no operator names any as its own.
+// isPlatform reports whether a namespace belongs to OpenShift itself. It uses the namespaces that ClusterOperators list
+// in their relatedObjects. If they list none, it uses the prefix of the name.
 func (o *Operators) isPlatform(namespace string) bool {
 	if len(o.namespaces) == 0 {
 		return strings.HasPrefix(namespace, platformPrefix)

@@ -13,16 +13,16 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// These are the waits of OpenShift's own alerts.
+// These periods match how long OpenShift's own alerts wait before they fire.
 const (
 	unavailablePeriod = 10 * time.Minute
 	degradedPeriod    = 30 * time.Minute
 )
 
-// MachineConfigOperator is the name of the operator that updates nodes.
+// MachineConfigOperator is the name of the ClusterOperator that updates nodes.
 const MachineConfigOperator = "machine-config"
 
-// OperatorKind is the ClusterOperators.
+// OperatorKind declares the ClusterOperator resource.
 var OperatorKind = kind.Declare(kind.Resource{
 	GVR:  configv1.GroupVersion.WithResource("clusteroperators"),
 	Kind: "ClusterOperator",
@@ -33,35 +33,36 @@ var OperatorKind = kind.Declare(kind.Resource{
 	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
 }, operatorOf)
 
-// Operator is what the rules read of a cluster operator.
+// Operator holds the parts of a ClusterOperator that the rules read.
 type Operator struct {
 	Name string
-	// Version is the release that it has finished updating to, if it says.
+	// Version is the release that the operator has finished updating to. It is empty if the operator does not report
+	// one.
 	Version string
-	// InPayload is set if the ClusterVersion owns the operator. An update waits for no other.
+	// InPayload is true if the ClusterVersion owns the operator. An update waits only for these operators.
 	InPayload bool
-	// Faults is empty if the operator is well.
+	// Faults is empty if the operator is healthy.
 	Faults []OperatorFault
 	// NotUpgradeable is nil unless the operator reports Upgradeable=False.
 	NotUpgradeable *NotUpgradeable
 
-	// namespaces are those that it names as its own.
+	// namespaces are the namespaces in the operator's relatedObjects.
 	namespaces []string
 }
 
-// NotUpgradeable is why an operator is not ready for a minor update.
+// NotUpgradeable explains why an operator is not ready for a minor update.
 type NotUpgradeable struct{ Reason, Message string }
 
-// OperatorFault is a condition that keeps an update from getting past an operator.
+// OperatorFault is a condition of an operator that prevents an update from continuing.
 type OperatorFault struct {
 	Type configv1.ClusterStatusConditionType
 	// Status is empty if the operator does not report the condition.
 	Status  configv1.ConditionStatus
 	Reason  string
 	Message string
-	// Lasting is set in a Snapshot, once OpenShift itself would alert on the fault.
+	// Lasting is true if the fault is old enough for OpenShift to alert on it. It is set only in Operators.Unhealthy.
 	Lasting bool
-	// Since is zero if the fault's age is not known.
+	// Since is when the fault began. It is zero if the time is unknown.
 	Since time.Time
 
 	period time.Duration
@@ -91,18 +92,18 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 	return o
 }
 
-// expect adds a fault unless a condition has the status of an operator that is well.
-// An update also waits for a condition that is Unknown or absent.
-func (o *Operator) expect(operator *configv1.ClusterOperator, which configv1.ClusterStatusConditionType, well configv1.ConditionStatus, period time.Duration) {
-	c := FindCondition(operator.Status.Conditions, which)
+// expect adds a fault if a condition does not have the healthy status. A condition that is Unknown or absent is also a
+// fault, because an update waits for it too.
+func (o *Operator) expect(operator *configv1.ClusterOperator, conditionType configv1.ClusterStatusConditionType, healthy configv1.ConditionStatus, period time.Duration) {
+	c := FindCondition(operator.Status.Conditions, conditionType)
 	if c == nil {
 		c = &configv1.ClusterOperatorStatusCondition{LastTransitionTime: operator.CreationTimestamp}
 	}
-	if c.Status == well || (c.Status == "" && !o.InPayload) {
+	if c.Status == healthy || (c.Status == "" && !o.InPayload) {
 		return
 	}
 	o.Faults = append(o.Faults, OperatorFault{
-		Type:    which,
+		Type:    conditionType,
 		Status:  c.Status,
 		Reason:  c.Reason,
 		Message: c.Message,
@@ -111,24 +112,24 @@ func (o *Operator) expect(operator *configv1.ClusterOperator, which configv1.Clu
 	})
 }
 
-// FindCondition returns a copy of the condition of that type, or nil.
-func FindCondition(conditions []configv1.ClusterOperatorStatusCondition, which configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
-	i := slices.IndexFunc(conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == which })
+// FindCondition returns a copy of the condition with the given type, or nil if there is none.
+func FindCondition(conditions []configv1.ClusterOperatorStatusCondition, conditionType configv1.ClusterStatusConditionType) *configv1.ClusterOperatorStatusCondition {
+	i := slices.IndexFunc(conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == conditionType })
 	if i < 0 {
 		return nil
 	}
 	return new(conditions[i])
 }
 
-// Operators is the cluster operators at one moment, sorted by name.
+// Operators holds the state of the ClusterOperators at one point in time. Each list is sorted by name.
 type Operators struct {
 	All []Operator
-	// Unhealthy are those that have a fault.
+	// Unhealthy lists the operators that have at least one fault.
 	Unhealthy []Operator
-	// NotUpgradeable are those that have an objection.
+	// NotUpgradeable lists the operators that report Upgradeable=False.
 	NotUpgradeable []Operator
 
-	// namespaces are those that some operator names as its own.
+	// namespaces are the namespaces in the relatedObjects of all operators.
 	namespaces sets.Set[string]
 	expires    time.Time
 }

@@ -1,4 +1,5 @@
-// Package cluster turns listings, from watches or from files, into the snapshot that rules read.
+// Package cluster builds the Snapshot that the rules read. Its input is listings of objects, which can come from
+// watches, from a single read of a live cluster, or from files.
 package cluster
 
 import (
@@ -16,45 +17,47 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-// Objects is what a Snapshot is built from.
+// Objects is the input from which a Snapshot is built.
 type Objects struct {
 	kind.Listings
-	// FromDump is set for files, which can lack objects without saying so, and whose label values may be masked.
+	// FromDump is true if the objects were read from files, which can omit objects without any indication and can have
+	// masked label values.
 	FromDump bool
-	// OfOneNamespace is set if only one namespace's drains are asked about. That takes no knowledge of the nodes and pools.
+	// OfOneNamespace is true if the only question is whether one namespace would block a drain. That question can be
+	// answered without reading nodes and pools.
 	OfOneNamespace bool
 }
 
-// Exemption hides the selected nodes, or the matching objects, from some rules.
+// Exemption makes some rules ignore the selected nodes or the matching objects.
 type Exemption struct {
 	nodes.Exemption
 	// Objects are patterns for path.Match.
 	Objects []string
-	// Expires is zero for an exemption that does not.
+	// Expires is zero if the exemption never expires.
 	Expires time.Time
 }
 
-// Snapshot is the cluster as the rules see it. All work that grows with the number of objects
-// is done in building it. It is never changed afterwards, so any number of requests may share it.
+// Snapshot is the state of the cluster that the rules read. All work that grows with the number of objects is done
+// while the Snapshot is built. It is immutable after that, so concurrent requests can share it.
 type Snapshot struct {
 	Objects
 	*nodes.Index
 	Drains    *drain.Analysis
 	Webhooks  *Webhooks
 	Operators *Operators
-	// Hosted is set if the control plane runs, and is updated, outside the cluster.
+	// Hosted is true if the control plane runs outside the cluster and is updated from there.
 	Hosted bool
 
-	// exemptions are those that have not expired, and exemptionsExpire is when the first of them will.
+	// exemptions holds the exemptions that have not expired. exemptionsExpire is when the first of them expires.
 	exemptions       []Exemption
 	exemptionsExpire time.Time
-	// drainsNodes is set unless the cluster updates its nodes without draining them.
+	// drainsNodes is false if the cluster updates its nodes without draining them.
 	drainsNodes bool
 	anonymous   bool
-	memo        *memo
+	cache       *resultCache
 }
 
-// NewSnapshot builds the snapshot of the objects as they stand at now.
+// NewSnapshot builds a Snapshot of the objects at the given time.
 func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapshot {
 	clock := calendar.Clock{Now: now}
 	empty := &Snapshot{Drains: &drain.Analysis{}}
@@ -67,8 +70,8 @@ func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapsh
 	return empty.Next(objects, now)
 }
 
-// Next returns the snapshot of later objects, under the same exemptions.
-// It builds only the parts whose listings have changed or whose time is up, and takes the others over.
+// Next returns a Snapshot of newer objects, with the same exemptions. It rebuilds only the parts whose listings have
+// changed or whose results have expired, and reuses the other parts.
 func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	if calendar.HasExpired(s.exemptionsExpire, now) {
 		return NewSnapshot(objects, s.exemptions, now)
@@ -77,8 +80,8 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	next.Objects = objects
 	next.Hosted = next.Infrastructure().Topology == configv1.ExternalTopologyMode
 
-	layout := s.Index
-	if layout == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(layout.Expires, now) {
+	index := s.Index
+	if index == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(index.Expires, now) {
 		next.Index = nodes.NewIndex(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
 		if objects.OfOneNamespace && next.IsIncomplete() {
 			next.Index = nodes.Assume()
@@ -87,7 +90,7 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	if s.Operators == nil || !objects.SameAs(s.Listings, OperatorKind.Resource) || calendar.HasExpired(s.Operators.expires, now) {
 		next.Operators = newOperators(objects.Listings, now)
 	}
-	next.drainsNodes = !next.hasSingleControlPlaneNode() // Such a cluster drains no node, not even an added worker.
+	next.drainsNodes = !next.hasSingleControlPlaneNode() // Single-node OpenShift does not drain any node, including added workers.
 	sameWebhooks := next.Operators == s.Operators && next.drainsNodes == s.drainsNodes && objects.SameAs(s.Listings, WebhookKinds...)
 	if !sameWebhooks || calendar.HasExpired(s.Webhooks.expires, now) {
 		next.Webhooks = newWebhooks(objects, next.Operators, next.drainsNodes, now)
@@ -100,7 +103,7 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 		obstaclesChanged = len(s.Drains.Obstacles) > 0
 	}
 	if obstaclesChanged || next.Index != s.Index {
-		next.memo = newMemo()
+		next.cache = newResultCache()
 	}
 	return &next
 }
@@ -123,14 +126,15 @@ func (s *Snapshot) nodeExemptions() []nodes.Exemption {
 	return exemptions
 }
 
-// Outdated reports whether time alone has changed what the snapshot would say, as by ending an exemption.
+// Outdated reports whether the snapshot must be rebuilt because time has passed, for example because an exemption has
+// expired.
 func (s *Snapshot) Outdated(now time.Time) bool {
-	layout := s.Index
-	ends := []time.Time{s.exemptionsExpire, layout.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
+	index := s.Index
+	ends := []time.Time{s.exemptionsExpire, index.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
 	return slices.ContainsFunc(ends, func(end time.Time) bool { return calendar.HasExpired(end, now) })
 }
 
-// Coverage tells how much of some kinds is known: that of whichever is least known.
+// Coverage returns the worst coverage among the given kinds.
 func (s *Snapshot) Coverage(resources ...*kind.Resource) kind.Coverage {
 	var worst kind.Coverage
 	for _, resource := range resources {
@@ -139,11 +143,12 @@ func (s *Snapshot) Coverage(resources ...*kind.Resource) kind.Coverage {
 	return worst
 }
 
-// coverageOf asks the part that was built from the kind, since it may know more than the reader did.
+// coverageOf returns the coverage of one kind. It prefers the answer of the part that was built from that kind, because
+// that part may have detected something that the reader could not.
 func (s *Snapshot) coverageOf(resource *kind.Resource) kind.Coverage {
-	layout := s.Index
-	for _, gaps := range []kind.CoverageByKind{layout.CoverageByKind, s.Drains.CoverageByKind, s.Webhooks.gaps} {
-		if coverage, found := gaps[resource]; found {
+	index := s.Index
+	for _, byKind := range []kind.CoverageByKind{index.CoverageByKind, s.Drains.CoverageByKind, s.Webhooks.coverage} {
+		if coverage, found := byKind[resource]; found {
 			return coverage
 		}
 	}
@@ -155,7 +160,7 @@ func (s *Snapshot) Exempts(rule, object string) bool {
 	return s.hasPattern(rule, func(pattern string) bool { return matches(pattern, object) })
 }
 
-// ExemptsNamespace reports whether every object that a namespace could hold is exempt from a rule.
+// ExemptsNamespace reports whether every possible object in a namespace is exempt from a rule.
 func (s *Snapshot) ExemptsNamespace(rule, namespace string) bool {
 	return s.hasPattern(rule, func(pattern string) bool {
 		namespaces, coversAll := strings.CutSuffix(pattern, "/*")
@@ -169,7 +174,7 @@ func (s *Snapshot) hasPattern(rule string, test func(pattern string) bool) bool 
 	})
 }
 
-// matches takes a bad pattern to match nothing.
+// matches reports whether a name matches a pattern. An invalid pattern matches nothing.
 func matches(pattern, name string) bool {
 	matched, err := path.Match(pattern, name)
 	return err == nil && matched
@@ -178,12 +183,13 @@ func matches(pattern, name string) bool {
 // DrainsNodes reports whether the cluster drains a node before it updates it.
 func (s *Snapshot) DrainsNodes() bool { return s.drainsNodes }
 
-// Infrastructure returns the cluster's, or the zero value if it was not read.
+// Infrastructure returns the cluster's Infrastructure, or the zero value if it was not read.
 func (s *Snapshot) Infrastructure() Infrastructure {
 	return cmp.Or(InfrastructureKind.In(s.Listings)...)
 }
 
-// hasSingleControlPlaneNode counts the nodes if the Infrastructure was not read.
+// hasSingleControlPlaneNode reports whether the cluster is single-node OpenShift. If the Infrastructure was not read,
+// it counts the nodes in the master pool.
 func (s *Snapshot) hasSingleControlPlaneNode() bool {
 	if topology := s.Infrastructure().Topology; topology != "" {
 		return topology == configv1.SingleReplicaTopologyMode
@@ -191,24 +197,26 @@ func (s *Snapshot) hasSingleControlPlaneNode() bool {
 	return s.Pool(nodes.MasterPool).Size == 1
 }
 
-// WithUnpaused returns the cluster as those pools will meet it when they alone are unpaused. It has no other nodes.
+// WithUnpaused returns a copy of the snapshot in which the given pools are unpaused and all other pools are paused. Its
+// Nodes field contains only the nodes of the given pools.
 func (s *Snapshot) WithUnpaused(pools []string) *Snapshot {
-	return s.withLayout(s.Index.WithUnpaused(pools))
+	return s.withIndex(s.Index.WithUnpaused(pools))
 }
 
-// Anonymous returns a copy that leads to the same verdicts, but whose findings say only what anyone may know.
+// Anonymous returns a copy of the snapshot that gives the same verdicts, but whose findings contain only information
+// that is safe to show to an unverified caller.
 func (s *Snapshot) Anonymous() *Snapshot {
-	anonymous := s.withLayout(s.Index.Anonymous())
+	anonymous := s.withIndex(s.Index.Anonymous())
 	anonymous.anonymous = true
 	return anonymous
 }
 
-// IsAnonymous reports whether the snapshot came from Anonymous.
+// IsAnonymous reports whether the snapshot was returned by Anonymous.
 func (s *Snapshot) IsAnonymous() bool { return s.anonymous }
 
-func (s *Snapshot) withLayout(layout *nodes.Index) *Snapshot {
+func (s *Snapshot) withIndex(index *nodes.Index) *Snapshot {
 	changed := *s
-	changed.Index = layout
-	changed.memo = newMemo()
+	changed.Index = index
+	changed.cache = newResultCache()
 	return &changed
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-func TestLikeNodesShareAGroup(t *testing.T) {
+func TestIdenticalNodesShareAGroup(t *testing.T) {
 	_, snapshot := New("4.18.20", Nodes("worker", 5000)).View()
 	assert.Len(t, snapshot.Nodes, 2)
 	assert.Equal(t, 5000, snapshot.Pool("worker").Size)
@@ -29,21 +29,26 @@ func TestLikeNodesShareAGroup(t *testing.T) {
 	assert.Equal(t, "5000 nodes here", snapshot.Anonymous().Nodes.InPool("worker").Describe("here"))
 }
 
-func TestSnapshotKnowsWhenTimeOutdatesIt(t *testing.T) {
+func TestOutdated(t *testing.T) {
 	expiring := func(c *Cluster) {
 		exemption := Exempt("infra", "kubelet-skew")
 		exemption.Expires = new(metav1.NewTime(c.Now.Add(time.Hour)))
 		Policy(v1alpha1.UpgradePolicySpec{Exemptions: []v1alpha1.Exemption{exemption}})(c)
 	}
-	for lasts, option := range map[time.Duration]Option{
-		7 * time.Minute:  Nodes("worker", 1, NotReady(3*time.Minute)),
-		57 * time.Minute: Nodes("worker", 1, Updating, NotReady(3*time.Minute)),
-		time.Hour:        expiring,
+	for name, test := range map[string]struct {
+		option   Option
+		validFor time.Duration
+	}{
+		"a node is not ready":  {Nodes("worker", 1, NotReady(3*time.Minute)), 7 * time.Minute},
+		"a node is rebooting":  {Nodes("worker", 1, Updating, NotReady(3*time.Minute)), 57 * time.Minute},
+		"an exemption expires": {expiring, time.Hour},
 	} {
-		c := New("4.18.20", option)
-		_, snapshot := c.View()
-		assert.False(t, snapshot.Outdated(c.Now.Add(lasts-time.Second)), lasts)
-		assert.True(t, snapshot.Outdated(c.Now.Add(lasts)), lasts)
+		t.Run(name, func(t *testing.T) {
+			c := New("4.18.20", test.option)
+			_, snapshot := c.View()
+			assert.False(t, snapshot.Outdated(c.Now.Add(test.validFor-time.Second)))
+			assert.True(t, snapshot.Outdated(c.Now.Add(test.validFor)))
+		})
 	}
 	_, healthy := New("4.18.20").View()
 	assert.False(t, healthy.Outdated(time.Now().AddDate(10, 0, 0)))
@@ -58,22 +63,30 @@ func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
 		cluster      *Cluster
 		nodes, pools string
 	}{
-		"whole":                          {New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...)), "", ""},
-		"Windows nodes make up for none": {New("4.18.20", counting(5), Nodes("win", 2, Windows)), "pool worker counts 5 nodes, of which the files hold 3", ""},
-		"a custom pool is left out":      {New("4.18.20", Nodes("infra", 1, runsInfra...)), "", "node infra-0 runs the config of pool infra, which the files lack"},
-		"a node leaves a deleted pool":   {New("4.18.20", Nodes("infra", 1, append(runsInfra, Updating)...)), "", ""},
-		"no node's pool can be told":     {New("4.18.20", counting(3), Pool("bad", Selects(In("zone")))), "", ""},
+		"nothing is missing": {cluster: New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...))},
+		"Windows nodes are not counted in place of missing nodes": {
+			cluster: New("4.18.20", counting(5), Nodes("win", 2, Windows)),
+			nodes:   "MachineConfigPool worker has 5 nodes, but the files contain only 3",
+		},
+		"a custom pool is missing": {
+			cluster: New("4.18.20", Nodes("infra", 1, runsInfra...)),
+			pools:   "node infra-0 runs the configuration of MachineConfigPool infra, which is missing from the files",
+		},
+		"a node is leaving a deleted pool":  {cluster: New("4.18.20", Nodes("infra", 1, append(runsInfra, Updating)...))},
+		"the pool of every node is unknown": {cluster: New("4.18.20", counting(3), Pool("bad", Selects(In("zone"))))},
 	} {
-		objects := c.cluster.Trimmed()
-		objects.FromDump = true
-		snapshot := cluster.NewSnapshot(objects, nil, c.cluster.Now)
-		assert.Equal(t, c.nodes, snapshot.Coverage(nodes.NodeKind.Resource).Why, name)
-		assert.Equal(t, c.pools, snapshot.Coverage(nodes.PoolKind.Resource).Why, name)
+		t.Run(name, func(t *testing.T) {
+			objects := c.cluster.Trimmed()
+			objects.FromDump = true
+			snapshot := cluster.NewSnapshot(objects, nil, c.cluster.Now)
+			assert.Equal(t, c.nodes, snapshot.Coverage(nodes.NodeKind.Resource).Why)
+			assert.Equal(t, c.pools, snapshot.Coverage(nodes.PoolKind.Resource).Why)
+		})
 	}
 }
 
-// Whatever is taken over from an earlier snapshot, the verdict is the one that a new snapshot gives.
-func TestTheNextSnapshotSaysWhatANewOneWould(t *testing.T) {
+// Next reuses parts of the previous snapshot. This must never change the verdict.
+func TestNextGivesTheSameVerdictAsANewSnapshot(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
 		pol, snapshot := c.View()
@@ -103,7 +116,7 @@ func TestTheNextSnapshotSaysWhatANewOneWould(t *testing.T) {
 	})
 }
 
-func TestAChangeToAPodRedoesOnlyItsNamespace(t *testing.T) {
+func TestAChangeToAPodRebuildsOnlyItsNamespace(t *testing.T) {
 	c := New("4.18.20", Workload("bank/ledger", "min=1", On("worker-0")), Workload("shop/ledger", "min=1", On("worker-1")))
 	objects := c.Trimmed()
 	var pods kind.Store

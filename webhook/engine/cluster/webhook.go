@@ -19,7 +19,7 @@ var webhookFields = kind.Fields{
 	}),
 }
 
-// The two kinds that hold admission webhooks.
+// These two kinds configure admission webhooks.
 var (
 	ValidatingWebhookKind = kind.Declare(kind.Resource{
 		GVR:    admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
@@ -54,9 +54,9 @@ var (
 	})
 )
 
-// Webhook is an admission webhook that sees some of the writes that an update needs.
+// Webhook is an admission webhook that intercepts at least one of the API requests that an update needs.
 type Webhook struct {
-	// Kind and Configuration identify the object that holds the webhook.
+	// Kind and Configuration are the kind and name of the object that defines the webhook.
 	Kind          string
 	Configuration string
 	Name          string
@@ -65,11 +65,12 @@ type Webhook struct {
 
 	writes     []*Write
 	namespaces labels.Selector
-	// mustAnswer is set if those writes fail without the webhook's answer, for all objects but any that opt out.
+	// mustAnswer is true if the writes fail when the webhook does not respond. This applies to every object, unless the
+	// object has a label that excludes it from the webhook.
 	mustAnswer bool
 }
 
-// withWebhook adds a webhook to a list, if it sees any write that an update needs.
+// withWebhook appends a webhook to hooks if it intercepts any write that an update needs.
 func withWebhook(hooks []Webhook, configurationKind, configuration string, hook admissionv1.ValidatingWebhook) []Webhook {
 	h := Webhook{
 		Kind:          configurationKind,
@@ -93,7 +94,8 @@ func withWebhook(hooks []Webhook, configurationKind, configuration string, hook 
 	return append(hooks, h)
 }
 
-// selectorOf takes an absent selector to match everything, as the API server does. It stores no invalid one.
+// selectorOf parses a webhook's selector. An absent selector matches everything, as it does in the API server. An
+// invalid selector matches nothing, but the API server never stores one.
 func selectorOf(spec *metav1.LabelSelector) labels.Selector {
 	if spec == nil {
 		return labels.Everything()
@@ -105,5 +107,5 @@ func selectorOf(spec *metav1.LabelSelector) labels.Selector {
 	return selector
 }
 
-// isOptOut reports whether a selector matches every object that has no label to escape it by.
+// isOptOut reports whether a selector matches by default, so that an object needs a label to be excluded.
 func isOptOut(selector labels.Selector) bool { return selector.Matches(labels.Set{}) }

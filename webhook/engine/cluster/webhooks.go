@@ -8,40 +8,43 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// WebhookKinds are what Webhooks is built from, beside the operators.
+// WebhookKinds lists the resources that Webhooks is built from, in addition to the ClusterOperators.
 var WebhookKinds = []*kind.Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource, NamespaceKind.Resource, EndpointKind.Resource}
 
-// Webhooks is the admission webhooks that an update depends on.
+// Webhooks holds the admission webhooks that an update depends on.
 type Webhooks struct {
-	// Risky are the dead ones that stop a write, and any that the creation of the platform's pods depends on.
+	// Risky lists the unavailable webhooks that block a write, and all webhooks that must respond before a platform pod
+	// can be created.
 	Risky []RiskyWebhook
 
-	// onEvictions has the name of every webhook that sees evictions.
+	// onEvictions holds the name of every webhook that intercepts evictions.
 	onEvictions []string
-	gaps        kind.CoverageByKind
+	coverage    kind.CoverageByKind
 	expires     time.Time
 }
 
-// RiskyWebhook is a webhook, the state of its server, and what depends on it.
+// RiskyWebhook is a webhook, together with the state of its server and the writes that depend on it.
 type RiskyWebhook struct {
 	Webhook
 	Backend Backend
-	// Dependents has one entry for each reach, and is never empty.
+	// Dependents has one entry for each affected Scope. It is never empty.
 	Dependents []Dependent
 }
 
-// Dependent is some writes of one reach that fail without a webhook's answer.
+// Dependent describes the writes in one Scope that fail if a webhook does not respond.
 type Dependent struct {
 	Scope  Scope
 	Writes []*Write
-	// Namespaces are those that the webhook selects. It is empty if it has no selector, or the writes are to nodes.
+	// Namespaces lists the namespaces that the webhook selects. It is empty if the webhook has no namespace selector,
+	// or if the writes are to nodes.
 	Namespaces []string
-	// Certain is unset if the update may get by without the writes: a drain may meet no pod of those namespaces.
+	// Certain is false if the update might not need these writes, because the drained nodes might have no pods in these
+	// namespaces.
 	Certain bool
 }
 
-// webhookSurvey is what it takes to build Webhooks.
-type webhookSurvey struct {
+// webhooksBuilder holds the state that is needed while Webhooks is built.
+type webhooksBuilder struct {
 	Webhooks
 	objects   Objects
 	operators *Operators
@@ -50,82 +53,82 @@ type webhookSurvey struct {
 }
 
 func newWebhooks(objects Objects, operators *Operators, drains bool, now time.Time) *Webhooks {
-	s := webhookSurvey{objects: objects, operators: operators, drains: drains, clock: calendar.Clock{Now: now}}
-	// The namespaces and the endpoints are missed only if some webhook calls for them.
-	s.gaps = kind.CoverageByKind{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}
+	b := webhooksBuilder{objects: objects, operators: operators, drains: drains, clock: calendar.Clock{Now: now}}
+	// Namespaces and EndpointSlices are reported as missing data only if a webhook needs them.
+	b.coverage = kind.CoverageByKind{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}
 	configurations := slices.Concat(ValidatingWebhookKind.In(objects.Listings), MutatingWebhookKind.In(objects.Listings))
 	for _, hook := range slices.Concat(configurations...) {
 		if slices.Contains(hook.writes, podEviction) {
-			s.onEvictions = append(s.onEvictions, hook.Name)
+			b.onEvictions = append(b.onEvictions, hook.Name)
 		}
 		if hook.mustAnswer {
-			s.add(hook)
+			b.add(hook)
 		}
 	}
-	s.expires = s.clock.Expires
-	return new(s.Webhooks)
+	b.expires = b.clock.Expires
+	return new(b.Webhooks)
 }
 
-func (s *webhookSurvey) add(hook Webhook) {
+func (b *webhooksBuilder) add(hook Webhook) {
 	risky := RiskyWebhook{Webhook: hook}
-	var gap kind.Coverage
+	var coverage kind.Coverage
 	if hook.Service.Name != "" {
-		risky.Backend, gap = backendOf(hook.Service, s.objects, &s.clock)
+		risky.Backend, coverage = backendOf(hook.Service, b.objects, &b.clock)
 	}
-	if gap.IsIncomplete() && len(s.dependents(hook, hook.writes)) > 0 {
-		s.gaps.Add(EndpointKind.Resource, gap.Extent, gap.Why)
+	if coverage.IsIncomplete() && len(b.dependents(hook, hook.writes)) > 0 {
+		b.coverage.Add(EndpointKind.Resource, coverage.Extent, coverage.Why)
 	}
 	switch {
 	case risky.Backend == BackendUnavailable:
-		risky.Dependents = s.dependents(hook, hook.writes)
-	case slices.Contains(hook.writes, podCreation): // The drains evict the webhook's own pods, and their replacements may need it.
-		risky.Dependents = s.dependents(hook, []*Write{podCreation})
+		risky.Dependents = b.dependents(hook, hook.writes)
+	case slices.Contains(hook.writes, podCreation): // A drain evicts the webhook's own pods, and their replacements may need the webhook.
+		risky.Dependents = b.dependents(hook, []*Write{podCreation})
 	}
 	if len(risky.Dependents) > 0 {
-		s.Risky = append(s.Risky, risky)
+		b.Risky = append(b.Risky, risky)
 	}
 }
 
-// dependents returns those of the writes that the webhook's namespace selector does not spare.
-func (s *webhookSurvey) dependents(hook Webhook, writes []*Write) []Dependent {
+// dependents groups the writes by Scope, and omits those that the webhook's namespace selector excludes.
+func (b *webhooksBuilder) dependents(hook Webhook, writes []*Write) []Dependent {
 	var dependents []Dependent
-	for _, reach := range []Scope{OnNodes, InPlatform, InDrains} {
-		d := Dependent{Scope: reach, Certain: true}
-		d.Writes = slices.DeleteFunc(slices.Clone(writes), func(w *Write) bool { return w.Scope != reach })
-		if len(d.Writes) == 0 || (reach == InDrains && !s.drains) {
+	for _, scope := range []Scope{OnNodes, InPlatform, InDrains} {
+		d := Dependent{Scope: scope, Certain: true}
+		d.Writes = slices.DeleteFunc(slices.Clone(writes), func(w *Write) bool { return w.Scope != scope })
+		if len(d.Writes) == 0 || (scope == InDrains && !b.drains) {
 			continue
 		}
-		if reach != OnNodes && !hook.namespaces.Empty() {
-			d.Namespaces = s.selectedBy(hook, reach)
+		if scope != OnNodes && !hook.namespaces.Empty() {
+			d.Namespaces = b.selectedBy(hook, scope)
 			if len(d.Namespaces) == 0 {
 				continue
 			}
-			// A drain may meet no pod of a few chosen namespaces, but it does meet the platform's.
-			selectsBroadly := isOptOut(hook.namespaces) && slices.ContainsFunc(d.Namespaces, s.operators.isPlatform)
-			d.Certain = reach == InPlatform || selectsBroadly
+			// A drain might not evict any pods from a few selected namespaces, but it always evicts platform pods.
+			selectsBroadly := isOptOut(hook.namespaces) && slices.ContainsFunc(d.Namespaces, b.operators.isPlatform)
+			d.Certain = scope == InPlatform || selectsBroadly
 		}
 		dependents = append(dependents, d)
 	}
 	return dependents
 }
 
-// selectedBy returns the namespaces within a reach that a webhook selects.
-func (s *webhookSurvey) selectedBy(hook Webhook, reach Scope) []string {
+// selectedBy returns the namespaces in a Scope that a webhook selects.
+func (b *webhooksBuilder) selectedBy(hook Webhook, scope Scope) []string {
 	var selected []string
 	foundPlatform := false
-	for _, namespace := range NamespaceKind.In(s.objects.Listings) {
+	for _, namespace := range NamespaceKind.In(b.objects.Listings) {
 		if namespace == nil {
 			continue
 		}
-		isPlatform := s.operators.isPlatform(namespace.name)
+		isPlatform := b.operators.isPlatform(namespace.name)
 		foundPlatform = foundPlatform || isPlatform
-		if (isPlatform || reach == InDrains) && namespace.isSelectedBy(hook.namespaces) {
+		if (isPlatform || scope == InDrains) && namespace.isSelectedBy(hook.namespaces) {
 			selected = append(selected, namespace.name)
 		}
 	}
-	s.gaps[NamespaceKind.Resource] = s.objects.Coverage(NamespaceKind.Resource)
-	if s.objects.FromDump && !foundPlatform {
-		s.gaps.Add(NamespaceKind.Resource, kind.Partial, "the files hold none of the platform's namespaces")
+	b.coverage[NamespaceKind.Resource] = b.objects.Coverage(NamespaceKind.Resource)
+	if b.objects.FromDump && !foundPlatform {
+		b.coverage.Add(NamespaceKind.Resource, kind.Partial, "the files contain none of OpenShift's own namespaces")
 	}
 	return selected
 }

@@ -13,21 +13,21 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-// Scope is where an update makes a write.
+// Scope describes where an update makes a write.
 type Scope int
 
-// The reaches.
+// These are the possible scopes of a write.
 const (
-	OnNodes    Scope = iota // to nodes, which no namespace selector spares
-	InPlatform              // in the platform's namespaces
-	InDrains                // in any namespace with a pod on a node that is drained
+	OnNodes    Scope = iota // The write is to a node. Namespace selectors do not apply to nodes.
+	InPlatform              // The write is in one of OpenShift's own namespaces.
+	InDrains                // The write is in any namespace that has a pod on a drained node.
 )
 
-// Write is a request to the API server that an update cannot do without.
+// Write is a request to the API server that an update needs in order to complete.
 type Write struct {
-	// What is the write, in words that follow "before".
+	// What describes the write, as a clause that can follow the word "before".
 	What string
-	// Consequence is what happens without it, in words that follow "so".
+	// Consequence describes what happens if the write fails, as a clause that can follow the word "so".
 	Consequence string
 	Scope       Scope
 
@@ -39,14 +39,14 @@ type Write struct {
 var (
 	podCreation = &Write{
 		What:        "a pod can be created",
-		Consequence: "the update could not start the platform's new pods",
+		Consequence: "the update would not be able to create OpenShift's new pods",
 		Scope:       InPlatform,
 		operation:   admissionv1.Create,
 		resource:    drain.PodKind.GVR,
 	}
 	podEviction = &Write{
 		What:        "a pod can be evicted",
-		Consequence: "the drain of a node with such a pod would never end",
+		Consequence: "the drain of any node that runs an affected pod would never finish",
 		Scope:       InDrains,
 		operation:   admissionv1.Create,
 		resource:    drain.PodKind.GVR,
@@ -54,11 +54,11 @@ var (
 	}
 )
 
-// neededWrites are sorted by their reach.
+// neededWrites lists the writes that an update needs, sorted by Scope.
 var neededWrites = []*Write{
 	{
 		What:        "a node can be updated",
-		Consequence: "no pool could cordon or update a node",
+		Consequence: "the Machine Config Operator would not be able to cordon or update any node",
 		Scope:       OnNodes,
 		operation:   admissionv1.Update,
 		resource:    nodes.NodeKind.GVR,
@@ -66,22 +66,22 @@ var neededWrites = []*Write{
 	podCreation,
 	{
 		What:        "a pod can be bound to a node",
-		Consequence: "the platform's new pods would never get a node",
+		Consequence: "OpenShift's new pods would never be scheduled",
 		Scope:       InPlatform,
 		operation:   admissionv1.Create,
 		resource:    drain.PodKind.GVR,
 		subresource: "binding",
 	},
 	{
-		What:        "a deployment can be updated",
-		Consequence: "the update would stop at the first of the platform's deployments",
+		What:        "a Deployment can be updated",
+		Consequence: "the update would stop when it tries to update one of OpenShift's Deployments",
 		Scope:       InPlatform,
 		operation:   admissionv1.Update,
 		resource:    appsv1.SchemeGroupVersion.WithResource("deployments"),
 	},
 	{
-		What:        "a daemonset can be updated",
-		Consequence: "the update would stop at the first of the platform's daemonsets",
+		What:        "a DaemonSet can be updated",
+		Consequence: "the update would stop when it tries to update one of OpenShift's DaemonSets",
 		Scope:       InPlatform,
 		operation:   admissionv1.Update,
 		resource:    appsv1.SchemeGroupVersion.WithResource("daemonsets"),
@@ -89,7 +89,7 @@ var neededWrites = []*Write{
 	podEviction,
 	{
 		What:        "a pod can be deleted",
-		Consequence: "the drain of a node with such a pod would never end",
+		Consequence: "the drain of any node that runs an affected pod would never finish",
 		Scope:       InDrains,
 		operation:   admissionv1.Delete,
 		resource:    drain.PodKind.GVR,
@@ -117,7 +117,8 @@ func (w *Write) matches(rule admissionv1.RuleWithOperations, scope admissionv1.S
 		slices.ContainsFunc(rule.Resources, w.matchesResource)
 }
 
-// matchesResource follows the API server: "*" covers no subresource, and "pods/*" covers pods themselves too.
+// matchesResource matches in the same way as the API server: "*" does not match subresources, and "pods/*" also matches
+// pods.
 func (w *Write) matchesResource(pattern string) bool {
 	resource, subresource, _ := strings.Cut(pattern, "/")
 	return isNamed(w.resource.Resource, resource) && isNamed(w.subresource, subresource)

@@ -8,18 +8,18 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// constraintFields are the fields of a pod's or a virtual machine's spec that limit the nodes on which it can run.
+// constraintFields are the fields in the spec of a pod or virtual machine that limit which nodes it can run on.
 var constraintFields = kind.Fields{
 	"nodeSelector": nil,
 	"tolerations":  nil,
 	"affinity":     {"nodeAffinity": kind.FieldSet("requiredDuringSchedulingIgnoredDuringExecution")},
 }
 
-// constraints is the protobuf of a PodSpec that has only the constraintFields.
-// Most pods of a cluster have one of a few, and in this form they share it.
+// constraints is a PodSpec that contains only the constraintFields, encoded as protobuf. Most pods in a cluster have
+// the same few sets of constraints, and this form lets them share one copy in memory.
 type constraints = unique.Handle[string]
 
-// constraintsTooLarge stands for any constraints that are past maxConstraintBytes.
+// constraintsTooLarge replaces any constraints that exceed maxConstraintBytes.
 var constraintsTooLarge = unique.Make("")
 
 func constraintsOf(nodeSelector map[string]string, affinity *corev1.Affinity, tolerations []corev1.Toleration) constraints {
@@ -36,6 +36,7 @@ func constraintsOf(nodeSelector map[string]string, affinity *corev1.Affinity, to
 	return unique.Make(string(encoded))
 }
 
+// specOf decodes constraints into a PodSpec.
 func specOf(c constraints) (*corev1.PodSpec, error) {
 	if c == constraintsTooLarge {
 		return nil, errLargeConstraints

@@ -5,32 +5,35 @@ import (
 	"slices"
 )
 
-// The labels of CloudNativePG's pods. Its older releases call the role just "role".
+// These labels are set on CloudNativePG's pods. Older releases use the label "role" instead of postgresRole.
 const (
 	postgresCluster = "cnpg.io/cluster"
 	postgresRole    = "cnpg.io/instanceRole"
 	postgresPodRole = "cnpg.io/podRole"
 )
 
-// addPrimary looks for the instance that CloudNativePG would switch over to when the primary's node is cordoned.
-func (n *namespace) addPrimary(b *PDB, primaries, standbys []*Pod) {
-	o := Obstacle{Cause: NoStandby, PDBs: []*PDB{b}, Workload: Workload{Pods: 1 + len(standbys)}}
-	for _, primary := range where(primaries, (*Pod).meetsBudgets) {
+// addPrimary adds the obstacle for a PDB that protects a CloudNativePG primary. When the primary's node is cordoned,
+// CloudNativePG switches over to a ready standby on another node. The drain is blocked if no such standby exists.
+func (n *namespace) addPrimary(pdb *PDB, primaries, standbys []*Pod) {
+	o := Obstacle{Cause: NoStandby, PDBs: []*PDB{pdb}, Workload: Workload{Pods: 1 + len(standbys)}}
+	for _, primary := range where(primaries, (*Pod).isSubjectToPDBs) {
 		canTakeOver := func(pod *Pod) bool { return pod.ready && pod.isLive() && pod.node != primary.node }
-		doubt := Unproven
+		certainty := Unproven
 		switch {
 		case slices.ContainsFunc(standbys, canTakeOver):
-			doubt = ShouldBeReleased
+			certainty = ShouldBeReleased
 		case len(standbys) == 0 && !n.podsUnread:
-			doubt = Certain
+			certainty = Certain
 		}
-		o.hold(primary.node.Value(), doubt, b.product)
+		o.addBlockedPod(primary.node.Value(), certainty, pdb.product)
 	}
 	n.add(o)
 }
 
-// standbysOf returns the instances of each CloudNativePG cluster, less its primary.
-// The operator restarts an instance by deleting its pod, and labels the new pod with a role only once it is ready.
+// standbysOf returns the instances of each CloudNativePG cluster, except for the primary.
+//
+// An instance with no role label is counted as a standby. The operator restarts an instance by deleting its pod, and it
+// adds the role label only after the new pod is ready.
 func standbysOf(all []*replicas) map[string][]*Pod {
 	standbys := map[string][]*Pod{}
 	for _, r := range all {

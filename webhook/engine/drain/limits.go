@@ -10,40 +10,46 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// Any tenant can create budgets and pods, in any number and of a megabyte each. These limits bound the time and the
-// memory that one namespace can take. A namespace that is past one of the first four is not judged, which costs no other its verdict.
+// Any tenant can create any number of PDBs and pods, and each object can be a megabyte in size. These limits restrict
+// the time and memory that one namespace can use. If a namespace exceeds one of the first four limits, it is not
+// checked. Other namespaces are not affected.
 const (
-	maxBudgets = 1000
-	// maxSelectorTerms bounds the keys and values in one budget's selector.
+	// maxPDBs limits the number of PDBs in one namespace.
+	maxPDBs = 1000
+	// maxSelectorTerms limits the number of keys and values in one PDB's selector.
 	maxSelectorTerms = 100
-	// maxLabelBytes bounds the keys and values of one pod's labels.
+	// maxLabelBytes limits the total size of one pod's label keys and values.
 	maxLabelBytes = 4 << 10
-	// maxPairs bounds the pairs of a pod and a budget that may select it. In most namespaces a pod has one such budget.
+	// maxPairs limits how many combinations of a pod and a PDB are compared. In most namespaces, each pod needs to be
+	// compared with only one PDB.
 	maxPairs = 250_000
 
-	// Past one of the next two, it is only not known whether some pods have another node to go to.
-	// maxConstraintBytes bounds the node selector, the required affinity and the tolerations of one pod.
+	// maxConstraintBytes limits the size of one pod's node selector, required affinity and tolerations. Exceeding this
+	// limit or maxNodeTries affects only the check for whether pods can move to another node.
 	maxConstraintBytes = 8 << 10
-	// maxNodeTries bounds the nodes that are tried, in all, for the pods and virtual machines that may have no other.
+	// maxNodeTries limits the total number of nodes that are tested when looking for other nodes for the pods and
+	// virtual machines of one namespace.
 	maxNodeTries = 500_000
 
-	// maxTextBytes bounds any other text that is kept. No valid name is longer.
+	// maxTextBytes limits any other text that is stored. Every valid object name fits within this limit.
 	maxTextBytes = 300
 )
 
+// Each of these errors completes a sentence that says that a namespace was not checked, after the word "because".
 var (
-	errTooManyBudgets = fmt.Errorf("it has more than %d disruption budgets", maxBudgets)
-	errLargeLabels    = fmt.Errorf("a pod there has more than %d KiB of labels", maxLabelBytes>>10)
-	errTooManyPairs   = fmt.Errorf("it has more than %d pairs of a pod and a disruption budget that may select it", maxPairs)
+	errTooManyPDBs  = fmt.Errorf("it has more than %d PodDisruptionBudgets", maxPDBs)
+	errLargeLabels  = fmt.Errorf("one of its pods has more than %d KiB of labels", maxLabelBytes>>10)
+	errTooManyPairs = fmt.Errorf("matching its pods to its PodDisruptionBudgets needs more than %d comparisons", maxPairs)
 
-	errLargeConstraints = fmt.Errorf("a pod or virtual machine there has more than %d KiB of node selector, affinity and tolerations", maxConstraintBytes>>10)
-	errTooManyTries     = fmt.Errorf("it takes more than %d tries to find other nodes for its pods and virtual machines", maxNodeTries)
+	errLargeConstraints = fmt.Errorf("one of its pods or virtual machines has more than %d KiB of node selector, affinity and tolerations", maxConstraintBytes>>10)
+	errTooManyTries     = fmt.Errorf("finding other nodes for its pods and virtual machines needs more than %d attempts", maxNodeTries)
 )
 
-func errLargeSelector(b *PDB) error {
-	return fmt.Errorf("the selector of its disruption budget %s has more than %d keys and values", b.Name, maxSelectorTerms)
+func errLargeSelector(pdb *PDB) error {
+	return fmt.Errorf("the selector of PodDisruptionBudget %s has more than %d keys and values", pdb.Name, maxSelectorTerms)
 }
 
+// termsOf returns the number of keys and values in a selector.
 func termsOf(selector *metav1.LabelSelector) int {
 	terms := 2 * len(selector.MatchLabels)
 	for _, expression := range selector.MatchExpressions {
@@ -60,12 +66,13 @@ func bytesOf(labels map[string]string) int {
 	return size
 }
 
-// keep returns a bounded copy of text, which does not hold a longer string in memory.
-func keep(s string) string { return strings.Clone(text.Clip(s, maxTextBytes)) }
+// boundedCopy returns a copy of s that is shortened to maxTextBytes. Copying allows the original string to be garbage
+// collected.
+func boundedCopy(s string) string { return strings.Clone(text.Clip(s, maxTextBytes)) }
 
-func keepAmount(amount *intstr.IntOrString) *intstr.IntOrString {
+func boundedAmount(amount *intstr.IntOrString) *intstr.IntOrString {
 	if amount == nil {
 		return nil
 	}
-	return &intstr.IntOrString{Type: amount.Type, IntVal: amount.IntVal, StrVal: keep(amount.StrVal)}
+	return &intstr.IntOrString{Type: amount.Type, IntVal: amount.IntVal, StrVal: boundedCopy(amount.StrVal)}
 }

@@ -11,25 +11,26 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// replicas are the pods that share a template, and so have the same budgets.
+// replicas is a group of pods that have the same template. The same PDBs select all of them.
 type replicas struct {
-	labels  labels.Set
-	pods    []*Pod
-	budgets []*PDB
+	labels labels.Set
+	pods   []*Pod
+	pdbs   []*PDB
 }
 
-// matches tells which of a namespace's budgets select which of its pods.
+// matches records which PDBs select which pods in one namespace.
 type matches struct {
 	replicas   []*replicas
 	replicasOf map[unique.Handle[template]]*replicas
 	podsOf     map[*PDB][]*Pod
 }
 
-// match matches pods to budgets, each of which has a selector. It fails if the namespace is past a limit.
-func match(budgets []*PDB, pods []*Pod) (matches, error) {
-	selectors := make([]labels.Requirements, len(budgets))
-	for i, b := range budgets {
-		selectors[i] = b.requirements()
+// match finds the pods that each PDB selects. Every PDB must have a selector. It returns an error if the namespace
+// exceeds a limit.
+func match(pdbs []*PDB, pods []*Pod) (matches, error) {
+	selectors := make([]labels.Requirements, len(pdbs))
+	for i, pdb := range pdbs {
+		selectors[i] = pdb.requirements()
 	}
 	index := kind.IndexSelectors(selectors)
 
@@ -48,9 +49,9 @@ func match(budgets []*PDB, pods []*Pod) (matches, error) {
 			return matches{}, errTooManyPairs
 		}
 		for _, i := range candidates {
-			if b := budgets[i]; b.selector.Matches(r.labels) {
-				r.budgets = append(r.budgets, b)
-				m.podsOf[b] = append(m.podsOf[b], r.pods...)
+			if pdb := pdbs[i]; pdb.selector.Matches(r.labels) {
+				r.pdbs = append(r.pdbs, pdb)
+				m.podsOf[pdb] = append(m.podsOf[pdb], r.pods...)
 			}
 		}
 	}
@@ -70,31 +71,31 @@ func (m *matches) groupByTemplate(pods []*Pod) {
 	}
 }
 
-// overlap is the pods that are under the same several budgets.
+// overlap is a set of two or more PDBs and the pods that all of them select.
 type overlap struct {
-	budgets []*PDB
-	pods    []*Pod
+	pdbs []*PDB
+	pods []*Pod
 }
 
-// overlaps returns the overlaps that a drain would meet, sorted by their budgets' names.
+// overlaps returns the overlaps that contain a pod that a drain would evict, sorted by the names of their PDBs.
 func (m matches) overlaps() []*overlap {
 	byNames := map[string]*overlap{}
 	for _, r := range m.replicas {
-		if len(r.budgets) < 2 {
+		if len(r.pdbs) < 2 {
 			continue
 		}
-		pods := where(r.pods, (*Pod).meetsBudgets)
+		pods := where(r.pods, (*Pod).isSubjectToPDBs)
 		if len(pods) == 0 {
 			continue
 		}
 		var names strings.Builder
-		for _, b := range r.budgets {
-			names.WriteString(b.Name)
+		for _, pdb := range r.pdbs {
+			names.WriteString(pdb.Name)
 			names.WriteByte(' ')
 		}
 		key := names.String()
 		if byNames[key] == nil {
-			byNames[key] = &overlap{budgets: r.budgets}
+			byNames[key] = &overlap{pdbs: r.pdbs}
 		}
 		byNames[key].pods = append(byNames[key].pods, pods...)
 	}

@@ -10,97 +10,101 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// settlingPeriod is how long a budget may be at zero while its workload starts or rolls out,
-// and how long an operator may take to swap one of its budgets for another.
+// settlingPeriod is how long a PDB may allow no disruptions while its workload starts or rolls out. It is also how long
+// an operator may take to replace one of its PDBs with another.
 const settlingPeriod = 10 * time.Minute
 
-// contents is all that the obstacles of one namespace follow from. While it stays the same, so do they.
+// contents is the input from which the obstacles of one namespace are calculated. It is comparable, so that the result
+// can be reused while the input is unchanged.
 type contents struct {
-	budgets  *kind.Part
-	pods     *kind.Part
-	machines *kind.Part
-	// evictionWebhooks has the names of the products' webhooks that the cluster has, with spaces between.
+	pdbs *kind.Part
+	pods *kind.Part
+	vms  *kind.Part
+	// evictionWebhooks lists the known products' eviction webhooks that exist in the cluster, separated by spaces.
 	evictionWebhooks string
 	webhooksUnread   bool
-	// podsUnread is set if the reader knows that it has not seen every pod.
+	// podsUnread is true if the list of pods is known to be incomplete.
 	podsUnread bool
-	// fromDump is set if pods can be missing without the reader's knowing.
+	// fromDump is true if the objects were read from files, which can omit pods without any indication.
 	fromDump bool
 }
 
-// namespace is the obstacles of one namespace, found by the steps of the API server's eviction endpoint.
-// It knows nodes only by name, so a change to a node leaves it true.
+// namespace holds the obstacles in one namespace. They are found by following the same steps as the Eviction API. It
+// refers to nodes only by name, so it remains valid when a node changes.
 type namespace struct {
 	contents
 	obstacles []Obstacle
-	// awaited are the pods and virtual machines that a product should free. They are no obstacle unless it fails to.
-	awaited []Obstacle
-	// crowds and migrating are obstacles if there is no other node for them.
-	crowds    []crowd
+	// awaitingRelease holds the pods and VMs that a product is expected to release during a drain. They block the drain
+	// only if the product fails to release them.
+	awaitingRelease []Obstacle
+	// colocated and migrating hold the pods and VMs that become obstacles if no other node can run them.
+	colocated []colocatedPods
 	migrating []*VM
 
-	// pastLimit is set if the budgets could not be judged.
-	pastLimit error
-	// lacksPodsOf is the first budget that counts pods that a dump does not hold.
-	lacksPodsOf *PDB
-	// lacksWebhooksOf is the first budget that a webhook may release, while the webhooks are not known.
-	lacksWebhooksOf *PDB
-	clock           calendar.Clock
+	// limitErr is set if the PDBs were not checked because the namespace exceeds a limit.
+	limitErr error
+	// missingPodsFor is the first PDB whose status counts pods that are missing from the dump.
+	missingPodsFor *PDB
+	// missingWebhooksFor is the first PDB whose pods a webhook might release. It is set only if the webhooks were not
+	// read.
+	missingWebhooksFor *PDB
+	clock              calendar.Clock
 }
 
 func newNamespace(in contents, now time.Time) *namespace {
 	n := &namespace{contents: in, clock: calendar.Clock{Now: now}}
-	n.pastLimit = n.addBudgets()
-	for _, machine := range VMKind.InPart(in.machines) {
-		if machine != nil {
-			n.addMachine(machine)
+	n.limitErr = n.addPDBs()
+	for _, vm := range VMKind.InPart(in.vms) {
+		if vm != nil {
+			n.addVM(vm)
 		}
 	}
 	return n
 }
 
-// add keeps an obstacle, unless it is known to hold no pod.
+// add records an obstacle, unless the obstacle is known to block no pods.
 func (n *namespace) add(o Obstacle) {
-	if len(o.doubtOn) == 0 && o.Cause != PodsUnread {
+	if len(o.certaintyByNode) == 0 && o.Cause != PodsUnread {
 		return
 	}
 	if o.Certainty == ShouldBeReleased {
 		o.Cause = NotYetReleased
-		n.awaited = append(n.awaited, o)
+		n.awaitingRelease = append(n.awaitingRelease, o)
 		return
 	}
 	n.obstacles = append(n.obstacles, o)
 }
 
-func (n *namespace) addMachine(machine *VM) {
-	o := Obstacle{Cause: CannotMigrate, VM: machine}
-	if machine.migratable {
-		o.hold(machine.node, ShouldBeReleased, kubeVirt)
-		n.migrating = append(n.migrating, machine)
+func (n *namespace) addVM(vm *VM) {
+	o := Obstacle{Cause: CannotMigrate, VM: vm}
+	if vm.migratable {
+		o.addBlockedPod(vm.node, ShouldBeReleased, kubeVirt)
+		n.migrating = append(n.migrating, vm)
 	} else {
-		o.hold(machine.node, Certain, nil)
+		o.addBlockedPod(vm.node, Certain, nil)
 	}
 	n.add(o)
 }
 
-// addBudgets adds the obstacles that budgets make. If the namespace is past a limit it adds none, and the error names the limit.
-func (n *namespace) addBudgets() error {
-	if n.budgets.Len() > maxBudgets {
-		return errTooManyBudgets
+// addPDBs adds the obstacles that are caused by PDBs. If the namespace exceeds a limit, it adds nothing and returns an
+// error that names the limit.
+func (n *namespace) addPDBs() error {
+	if n.pdbs.Len() > maxPDBs {
+		return errTooManyPDBs
 	}
-	var budgets []*PDB
-	for _, b := range PDBKind.InPart(n.budgets) {
-		if b.selectorTooLarge {
-			return errLargeSelector(b)
+	var pdbs []*PDB
+	for _, pdb := range PDBKind.InPart(n.pdbs) {
+		if pdb.selectorTooLarge {
+			return errLargeSelector(pdb)
 		}
-		if b.selector != nil {
-			budgets = append(budgets, b)
+		if pdb.selector != nil {
+			pdbs = append(pdbs, pdb)
 		}
 	}
-	if len(budgets) == 0 {
+	if len(pdbs) == 0 {
 		return nil
 	}
-	m, err := match(budgets, PodKind.InPart(n.pods))
+	m, err := match(pdbs, PodKind.InPart(n.pods))
 	if err != nil {
 		return err
 	}
@@ -109,39 +113,40 @@ func (n *namespace) addBudgets() error {
 		n.addOverlap(o, m)
 	}
 	standbys := standbysOf(m.replicas)
-	for _, b := range budgets {
-		pods := m.podsOf[b]
-		n.noteMissingPods(b, pods)
+	for _, pdb := range pdbs {
+		pods := m.podsOf[pdb]
+		n.noteMissingPods(pdb, pods)
 		obstaclesBefore := len(n.obstacles)
 		switch {
-		case !b.mayHoldPods(): // It can still be a crowd.
-		case b.Database != "":
-			n.addPrimary(b, pods, standbys[b.Database])
+		case !pdb.mayBlockEvictions(): // The PDB is still checked for colocated pods below.
+		case pdb.Database != "":
+			n.addPrimary(pdb, pods, standbys[pdb.Database])
 		default:
-			n.addBudgetAtZero(b, pods, m)
+			n.addExhaustedPDB(pdb, pods, m)
 		}
 		isObstacle := len(n.obstacles) > obstaclesBefore
-		if isObstacle || b.product.releases() {
+		if isObstacle || pdb.product.releases() {
 			continue
 		}
-		if c, isCrowd := crowdOf(b, pods); isCrowd {
-			n.crowds = append(n.crowds, c)
+		if c, found := findColocatedPods(pdb, pods); found {
+			n.colocated = append(n.colocated, c)
 		}
 	}
 	return nil
 }
 
-// noteMissingPods lets a dump be a few pods short of a budget that has slack, since its lists are not from one moment.
-func (n *namespace) noteMissingPods(b *PDB, pods []*Pod) {
-	if n.fromDump && len(pods) < b.Healthy && (b.atZero || len(pods) == 0) {
-		n.lacksPodsOf = cmp.Or(n.lacksPodsOf, b)
+// noteMissingPods records that a dump has fewer pods than a PDB's status counts. The lists in a dump are taken at
+// slightly different times, so some missing pods are accepted if the PDB allows disruptions.
+func (n *namespace) noteMissingPods(pdb *PDB, pods []*Pod) {
+	if n.fromDump && len(pods) < pdb.Healthy && (pdb.allowsNoDisruptions || len(pods) == 0) {
+		n.missingPodsFor = cmp.Or(n.missingPodsFor, pdb)
 	}
 }
 
-// productOf returns the product that decides what becomes of a pod under a budget, or nil.
-func (n *namespace) productOf(b *PDB, pod *Pod, m matches) *Product {
-	if b.product != nil {
-		return b.product
+// productOf returns the product that controls the eviction of a pod that a PDB selects, or nil if none is known.
+func (n *namespace) productOf(pdb *PDB, pod *Pod, m matches) *Product {
+	if pdb.product != nil {
+		return pdb.product
 	}
 	webhooks := strings.Fields(n.evictionWebhooks)
 	if n.webhooksUnread {
@@ -149,85 +154,89 @@ func (n *namespace) productOf(b *PDB, pod *Pod, m matches) *Product {
 	}
 	product := productOfPod(m.replicasOf[pod.template].labels, webhooks)
 	if n.webhooksUnread && product != nil && product.evictionWebhook != "" {
-		n.lacksWebhooksOf = cmp.Or(n.lacksWebhooksOf, b)
+		n.missingWebhooksFor = cmp.Or(n.missingWebhooksFor, pdb)
 	}
 	return product
 }
 
-// addOverlap adds pods under several budgets, which the eviction endpoint refuses whatever the budgets allow.
+// addOverlap adds an obstacle for pods that more than one PDB selects. The Eviction API always refuses to evict these
+// pods, even if every PDB allows disruptions.
 func (n *namespace) addOverlap(shared *overlap, m matches) {
-	o := Obstacle{Cause: Overlap, PDBs: shared.budgets, Workload: workloadOf(shared.pods, len(shared.pods))}
-	lasting := where(shared.budgets, func(b *PDB) bool { return !b.product.releases() })
-	mayEnd := len(lasting) < 2 || n.isOperatorsSwap(lasting)
+	o := Obstacle{Cause: Overlap, PDBs: shared.pdbs, Workload: workloadOf(shared.pods, len(shared.pods))}
+	lasting := where(shared.pdbs, func(pdb *PDB) bool { return !pdb.product.releases() })
+	mayEnd := len(lasting) < 2 || n.mayBeReplacingPDB(lasting)
 	for _, pod := range shared.pods {
-		product := n.productOf(shared.budgets[0], pod, m)
+		product := n.productOf(shared.pdbs[0], pod, m)
 		isProductsPod := product != nil && product.podLabels != nil
-		doubt := Certain
+		certainty := Certain
 		switch {
-		case pod.endsByItself(), isProductsPod && product.fate == endsByItself:
-			doubt = MayEnd
+		case pod.endsByItself(), isProductsPod && product.behavior == endsByItself:
+			certainty = MayEnd
 		case mayEnd:
-			doubt = OverlapMayEnd
+			certainty = OverlapMayEnd
 		case isProductsPod && product.releases():
-			doubt = OperatorMayRelease
+			certainty = OperatorMayRelease
 		}
-		o.hold(pod.node.Value(), doubt, product)
+		o.addBlockedPod(pod.node.Value(), certainty, product)
 	}
 	n.add(o)
 }
 
-// isOperatorsSwap reports whether one operator owns all the budgets, and may just be replacing one by another.
-func (n *namespace) isOperatorsSwap(budgets []*PDB) bool {
-	operator := budgets[0].Operator
-	if !operator.IsCustom() || slices.ContainsFunc(budgets, func(b *PDB) bool { return b.Operator != operator }) {
+// mayBeReplacingPDB reports whether one operator owns all the PDBs and may be in the middle of replacing one with
+// another.
+func (n *namespace) mayBeReplacingPDB(pdbs []*PDB) bool {
+	operator := pdbs[0].Operator
+	if !operator.IsCustom() || slices.ContainsFunc(pdbs, func(pdb *PDB) bool { return pdb.Operator != operator }) {
 		return false
 	}
-	return count(budgets, func(b *PDB) bool { return n.clock.HasLasted(b.created, settlingPeriod) }) < 2
+	return count(pdbs, func(pdb *PDB) bool { return n.clock.HasLasted(pdb.created, settlingPeriod) }) < 2
 }
 
-// addBudgetAtZero adds a budget that allows no eviction, if it holds a pod and that is no passing state.
-func (n *namespace) addBudgetAtZero(b *PDB, pods []*Pod, m matches) {
-	capacity := b.capacity(pods)
-	o := Obstacle{Cause: b.causeAt(capacity), PDBs: []*PDB{b}, Workload: workloadOf(pods, capacity)}
-	held := where(pods, func(pod *Pod) bool { return pod.meetsBudgets() && b.holds(pod) })
-	if len(held) == 0 {
-		mayLackPods := (n.podsUnread || n.fromDump) && len(pods) < b.Healthy
-		if mayLackPods && b.SyncFailure == "" && b.desired >= capacity && !b.product.releases() {
+// addExhaustedPDB adds an obstacle for a PDB that allows no disruptions, if the PDB blocks the eviction of a pod and
+// this state is not temporary.
+func (n *namespace) addExhaustedPDB(pdb *PDB, pods []*Pod, m matches) {
+	capacity := pdb.capacity(pods)
+	o := Obstacle{Cause: pdb.causeAt(capacity), PDBs: []*PDB{pdb}, Workload: workloadOf(pods, capacity)}
+	blocked := where(pods, func(pod *Pod) bool { return pod.isSubjectToPDBs() && pdb.blocks(pod) })
+	if len(blocked) == 0 {
+		mayLackPods := (n.podsUnread || n.fromDump) && len(pods) < pdb.Healthy
+		if mayLackPods && pdb.SyncFailure == "" && pdb.desired >= capacity && !pdb.product.releases() {
 			o.Cause = PodsUnread
 			n.add(o)
 		}
 		return
 	}
 
-	// A workload that is starting or restarting has no slack either, and a sync can fail for a moment.
-	// So the budget is given time to settle, unless all its pods are well and it is at zero all the same.
+	// A PDB also allows no disruptions while its workload is starting or restarting, and a sync can fail briefly. The
+	// PDB is therefore ignored during settlingPeriod. There is no need to wait if all its pods are healthy and it still
+	// allows no disruptions.
 	restarting := slices.ContainsFunc(pods, func(pod *Pod) bool { return pod.terminating })
-	allWell := o.Unready == 0 && b.Healthy >= capacity && !restarting
-	followsHealth := b.product != nil && b.product.followsHealth
-	skipsSettling := allWell && o.Cause != AtLimit && b.SyncFailure == "" && !followsHealth
-	if !skipsSettling && !n.clock.HasPassed(b.zeroSince.Add(settlingPeriod)) {
+	allHealthy := o.Unready == 0 && pdb.Healthy >= capacity && !restarting
+	followsHealth := pdb.product != nil && pdb.product.followsHealth
+	skipsSettling := allHealthy && o.Cause != AtLimit && pdb.SyncFailure == "" && !followsHealth
+	if !skipsSettling && !n.clock.HasPassed(pdb.noDisruptionsSince.Add(settlingPeriod)) {
 		return
 	}
-	ageUnknown := !skipsSettling && b.zeroSince.IsZero()
-	for _, pod := range held {
-		product := n.productOf(b, pod, m)
-		doubt := doubtAbout(pod, b, product)
-		if doubt < MayEnd && (o.Cause == AtLimit || ageUnknown) {
-			doubt = Unproven
+	ageUnknown := !skipsSettling && pdb.noDisruptionsSince.IsZero()
+	for _, pod := range blocked {
+		product := n.productOf(pdb, pod, m)
+		certainty := certaintyFor(pod, pdb, product)
+		if certainty < MayEnd && (o.Cause == AtLimit || ageUnknown) {
+			certainty = Unproven
 		}
-		o.hold(pod.node.Value(), doubt, product)
+		o.addBlockedPod(pod.node.Value(), certainty, product)
 	}
 	n.add(o)
 }
 
-// doubtAbout tells what may free a pod from a budget that stays at zero.
-func doubtAbout(pod *Pod, b *PDB, product *Product) Certainty {
+// certaintyFor returns how certain it is that a pod stays blocked while its PDB allows no disruptions.
+func certaintyFor(pod *Pod, pdb *PDB, product *Product) Certainty {
 	switch {
 	case product.releases():
 		return ShouldBeReleased
-	case pod.endsByItself(), product != nil && product.fate == endsByItself:
+	case pod.endsByItself(), product != nil && product.behavior == endsByItself:
 		return MayEnd
-	case product == nil && (b.Operator.IsCustom() || pod.controller().IsCustom()):
+	case product == nil && (pdb.Operator.IsCustom() || pod.controller().IsCustom()):
 		return OperatorMayRelease
 	default:
 		return Certain

@@ -7,83 +7,87 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-// Cause is why an eviction would be refused.
+// Cause is the reason why an eviction would be refused.
 type Cause int
 
-// The causes.
+// These are the possible causes of an obstacle.
 const (
-	Overlap              Cause = iota // pods are under several budgets
-	NoDisruptionsAllowed              // a budget would allow no eviction even if all its pods were healthy
-	Uncountable                       // the disruption controller cannot count a budget's pods
-	AtLimit                           // unhealthy pods keep a budget at zero
-	PodsUnread                        // a budget seems to have no slack, but its pods could not be read
-	NoStandby                         // a database's primary has no instance to switch over to
-	CannotMigrate                     // a virtual machine must live-migrate and cannot
-	NoOtherNode                       // no other node would take a virtual machine, or enough of a budget's pods
-	NotYetReleased                    // a product should free the pod or the virtual machine when its node is drained
+	Overlap              Cause = iota // More than one PDB selects the same pods.
+	NoDisruptionsAllowed              // A PDB would allow no disruptions even if all its pods were healthy.
+	Uncountable                       // The disruption controller cannot count a PDB's pods.
+	AtLimit                           // A PDB allows no disruptions because some of its pods are unhealthy.
+	PodsUnread                        // A PDB appears to allow no disruptions, but its pods could not be read.
+	NoStandby                         // A database's primary has no standby to switch over to.
+	CannotMigrate                     // A VM must be live migrated, but cannot be.
+	NoOtherNode                       // No other node can run a VM, or enough of a PDB's pods.
+	NotYetReleased                    // A product is expected to release the pod or VM when its node is drained.
 )
 
-// Certainty is a reason why a pod that is held may yet be freed.
+// Certainty describes how certain it is that the eviction of a pod will stay blocked.
 type Certainty int
 
-// The doubts, from the least hopeful to the most.
+// The values are ordered from the most certain to the least certain.
 const (
-	Certain            Certainty = iota // nothing will free it
-	Unproven                            // it is not known that the cause will last
-	OperatorMayRelease                  // an unknown operator owns the budget or the pod
-	OverlapMayEnd                       // an operator may remove one of the budgets
-	MayEnd                              // the pod, or the need for the budget, may come to an end
-	ShouldBeReleased                    // its product frees it
+	Certain            Certainty = iota // Nothing will release the pod.
+	Unproven                            // It is not known whether the cause will last.
+	OperatorMayRelease                  // An unknown operator owns the PDB or the pod, and may release the pod.
+	OverlapMayEnd                       // An operator may remove one of the overlapping PDBs.
+	MayEnd                              // The pod may finish, or the PDB may no longer be needed.
+	ShouldBeReleased                    // A known product releases the pod during a drain.
 )
 
-// Obstacle is something that a drain would not get past.
+// Obstacle is something that would block the drain of a node.
 type Obstacle struct {
 	Cause Cause
-	// PDBs has several for an Overlap, and none if Machine is set.
+	// PDBs has more than one entry for an Overlap. It is empty if VM is set.
 	PDBs []*PDB
 	VM   *VM
-	// Workload describes the pods: those that the budgets share in an Overlap, and otherwise all that the budget selects.
+	// Workload describes the pods. For an Overlap, these are the pods that the PDBs have in common. Otherwise, they are
+	// all the pods that the PDB selects.
 	Workload
-	// Certainty and Product are those of the pod that is least likely to be freed. Product is nil if none is known.
+	// Certainty and Product describe the pod that is least likely to be released. Product is nil if no product is
+	// known.
 	Certainty Certainty
 	Product   *Product
 
-	// Nodes are those whose drain would stop, in any pool, paused or not. They are not known for PodsUnread.
+	// Nodes are the nodes whose drain would be blocked, including nodes in paused pools. It is empty for PodsUnread,
+	// because the nodes are not known.
 	Nodes nodes.Set
-	// CertainNodes are those of them on which nothing will ever clear it.
+	// CertainNodes is the subset of Nodes on which the obstacle is Certain.
 	CertainNodes nodes.Set
 
-	// doubtOn has the least hopeful doubt about the pods of each node. Nodes and Certain are worked out from it.
-	doubtOn map[string]Certainty
+	// certaintyByNode holds, for each node, the certainty of the pod that is least likely to be released. Nodes and
+	// CertainNodes are calculated from it.
+	certaintyByNode map[string]Certainty
 }
 
-// hold notes a pod that the obstacle keeps on a node.
-func (o *Obstacle) hold(node string, doubt Certainty, product *Product) {
-	isFirst := o.doubtOn == nil
+// addBlockedPod records that the obstacle blocks the eviction of a pod from a node.
+func (o *Obstacle) addBlockedPod(node string, certainty Certainty, product *Product) {
+	isFirst := o.certaintyByNode == nil
 	if isFirst {
-		o.doubtOn = map[string]Certainty{}
+		o.certaintyByNode = map[string]Certainty{}
 	}
-	if isFirst || doubt < o.Certainty {
-		o.Certainty = doubt
+	if isFirst || certainty < o.Certainty {
+		o.Certainty = certainty
 		o.Product = product
 	}
-	if before, found := o.doubtOn[node]; !found || doubt < before {
-		o.doubtOn[node] = doubt
+	if before, found := o.certaintyByNode[node]; !found || certainty < before {
+		o.certaintyByNode[node] = certainty
 	}
 }
 
-// CertaintyOn reports whether the obstacle holds a pod on a node, and what may yet free it.
-func (o *Obstacle) CertaintyOn(node string) (doubt Certainty, holds bool) {
-	doubt, holds = o.doubtOn[node]
-	return doubt, holds
+// CertaintyOn reports whether the obstacle blocks the eviction of a pod from a node, and how certain that is.
+func (o *Obstacle) CertaintyOn(node string) (certainty Certainty, blocks bool) {
+	certainty, blocks = o.certaintyByNode[node]
+	return certainty, blocks
 }
 
-// locate fills in the obstacle's nodes, and reports whether it may stand on one that a pool drains.
-func (o *Obstacle) locate(layout *nodes.Index) bool {
-	names := slices.Sorted(maps.Keys(o.doubtOn))
-	held := where(names, func(name string) bool { return o.doubtOn[name] != ShouldBeReleased })
-	heldForGood := where(names, func(name string) bool { return o.doubtOn[name] == Certain })
-	o.Nodes = layout.Named(held).Where((*nodes.Group).MayBeDrained)
-	o.CertainNodes = layout.Named(heldForGood).Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled })
+// locate sets Nodes and CertainNodes. It reports whether the obstacle may affect a node that an update drains.
+func (o *Obstacle) locate(index *nodes.Index) bool {
+	names := slices.Sorted(maps.Keys(o.certaintyByNode))
+	blocked := where(names, func(name string) bool { return o.certaintyByNode[name] != ShouldBeReleased })
+	certainlyBlocked := where(names, func(name string) bool { return o.certaintyByNode[name] == Certain })
+	o.Nodes = index.Named(blocked).Where((*nodes.Group).MayBeDrained)
+	o.CertainNodes = index.Named(certainlyBlocked).Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled })
 	return len(o.Nodes) > 0 || o.Cause == PodsUnread
 }

@@ -16,15 +16,17 @@ const deploymentConfigName = "openshift.io/deployment-config.name"
 
 var ownerFields = kind.FieldSet("apiVersion", "kind", "name", "controller")
 
-// Owner is an object that owns another. The zero Owner stands for none.
+// Owner identifies an object that owns another object. The zero value means that there is no owner.
 type Owner struct{ Group, Kind, Name string }
 
 func ownerOf(reference metav1.OwnerReference) Owner {
 	group := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).Group
-	return Owner{Group: keep(group), Kind: keep(reference.Kind), Name: keep(reference.Name)}
+	return Owner{Group: boundedCopy(group), Kind: boundedCopy(reference.Kind), Name: boundedCopy(reference.Name)}
 }
 
-// controllerOf looks through a Deployment's ReplicaSet, whose name is the Deployment's and a hash, and likewise for a DeploymentConfig.
+// controllerOf returns the workload that controls a pod. For a pod of a Deployment, it returns the Deployment instead
+// of the ReplicaSet, whose name is the Deployment's name followed by a hash. For a pod of a DeploymentConfig, it
+// returns the DeploymentConfig instead of the ReplicationController.
 func controllerOf(pod *corev1.Pod) Owner {
 	reference := metav1.GetControllerOfNoCopy(pod)
 	if reference == nil {
@@ -36,15 +38,16 @@ func controllerOf(pod *corev1.Pod) Owner {
 		owner.Name = name
 	} else if name := pod.Annotations[deploymentConfigName]; name != "" && owner.Kind == "ReplicationController" {
 		owner.Kind = "DeploymentConfig"
-		owner.Name = keep(name)
+		owner.Name = boundedCopy(name)
 	}
 	return owner
 }
 
-// IsCustom reports whether the owner is a custom resource. The groups of Kubernetes' own workloads have no domain.
+// IsCustom reports whether the owner is a custom resource. The API groups of the built-in Kubernetes workloads do not
+// contain a dot.
 func (o Owner) IsCustom() bool { return strings.Contains(o.Group, ".") }
 
-// hasScale reports whether the owner is known to have a number of replicas, which a budget can count by.
+// hasScale reports whether the owner is known to have a replica count that the disruption controller can read.
 func (o Owner) hasScale() bool {
 	return !o.IsCustom() && slices.Contains([]string{"Deployment", "DeploymentConfig", "ReplicaSet", "StatefulSet", "ReplicationController"}, o.Kind)
 }

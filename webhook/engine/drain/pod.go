@@ -10,7 +10,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// PodKind is the pods. The right to list them shows literal environment values.
+// PodKind declares the Pod resource. It is Sensitive because permission to list pods also reveals the literal values of
+// their environment variables.
 var PodKind = kind.Declare(kind.Resource{
 	GVR:        corev1.SchemeGroupVersion.WithResource("pods"),
 	Kind:       "Pod",
@@ -31,7 +32,8 @@ var PodKind = kind.Declare(kind.Resource{
 	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true, Bulky: true},
 }, podOf)
 
-// Pod is what decides whether a pod can be evicted. The guard holds every pod of the cluster, so it is kept small.
+// Pod holds the data that determines whether a pod can be evicted. This type must stay small, because the guard keeps
+// every pod of the cluster in memory.
 type Pod struct {
 	template unique.Handle[template]
 	node     unique.Handle[string]
@@ -39,22 +41,24 @@ type Pod struct {
 	deletion *Deletion
 	ready    bool
 	pending  bool
-	// gone is set for a pod that has finished, or is being deleted.
+	// gone is true if the pod has finished or is being deleted.
 	gone bool
-	// terminating is set for a pod that is being deleted while it still runs. Its replacement may not exist yet.
+	// terminating is true if the pod is being deleted but is still running. Its replacement may not exist yet.
 	terminating bool
 }
 
-// template is what the replicas of a workload have in common. They share one copy of it.
+// template holds the data that all replicas of a workload have in common. The replicas share one copy in memory.
 type template struct {
 	labels kind.PackedLabels
-	// labelsTooLarge is set if the labels are past maxLabelBytes, and so were not kept.
+	// labelsTooLarge is true if the labels exceed maxLabelBytes. The labels are not stored in that case.
 	labelsTooLarge bool
 	controller     Owner
-	// constraints are not kept of a pod that is left alone: a DaemonSet's differ from node to node.
+	// constraints is not stored if skippedByDrain is true. The pods of a DaemonSet have different constraints on each
+	// node, which would prevent them from sharing a template.
 	constraints constraints
-	// leftAlone is set for the pods that a drain does not evict.
-	leftAlone    bool
+	// skippedByDrain is true for mirror pods and DaemonSet pods, which a drain does not evict.
+	skippedByDrain bool
+	// endsByItself is true if the pod's restart policy allows it to run to completion, as the pods of a Job do.
 	endsByItself bool
 }
 
@@ -63,7 +67,7 @@ func podOf(pod *corev1.Pod) *Pod {
 	deleted := pod.DeletionTimestamp != nil
 	return &Pod{
 		template:    unique.Make(templateOf(pod)),
-		node:        unique.Make(keep(pod.Spec.NodeName)),
+		node:        unique.Make(boundedCopy(pod.Spec.NodeName)),
 		deletion:    deletionOf(pod),
 		ready:       slices.ContainsFunc(pod.Status.Conditions, isReadyCondition),
 		pending:     phase == corev1.PodPending,
@@ -82,13 +86,13 @@ func templateOf(pod *corev1.Pod) template {
 	t := template{
 		labelsTooLarge: bytesOf(pod.Labels) > maxLabelBytes,
 		controller:     controller,
-		leftAlone:      mirror || controller.Kind == "DaemonSet",
+		skippedByDrain: mirror || controller.Kind == "DaemonSet",
 		endsByItself:   cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways,
 	}
 	if !t.labelsTooLarge {
 		t.labels = kind.PackLabels(pod.Labels)
 	}
-	if !t.leftAlone {
+	if !t.skippedByDrain {
 		t.constraints = constraintsOf(pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations)
 	}
 	return t
@@ -100,9 +104,11 @@ func (p *Pod) endsByItself() bool { return p.template.Value().endsByItself }
 
 func (p *Pod) isLive() bool { return !p.gone }
 
-// meetsBudgets reports whether a drain of the pod's node would have to get past its budgets.
-// A pod that is pending or gone is evicted whatever they say.
-func (p *Pod) meetsBudgets() bool { return !p.template.Value().leftAlone && !p.pending && !p.gone }
+// isSubjectToPDBs reports whether PDBs can block this pod's eviction during a drain. The Eviction API ignores PDBs for
+// a pod that is pending, finished or already being deleted.
+func (p *Pod) isSubjectToPDBs() bool {
+	return !p.template.Value().skippedByDrain && !p.pending && !p.gone
+}
 
-// isReplaced reports whether an evicted pod's controller starts another in its place.
+// isReplaced reports whether the pod's controller starts a replacement after the pod is evicted.
 func (p *Pod) isReplaced() bool { return p.controller() != (Owner{}) && !p.endsByItself() }

@@ -10,43 +10,48 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// Product is software that has its own way with disruption budgets.
+// Product describes software, usually an operator, that manages PDBs in a way that the guard knows about.
 type Product struct {
 	Name string
-	// Advice is what to do when a budget of the product holds a drain. It has no full stop at its end.
+	// Advice tells the admin what to do when one of the product's PDBs blocks a drain. It consists of complete
+	// sentences.
 	Advice string
-	// ProtectsData is set if changing the budget could lose data, so that Advice is the only fix to offer.
+	// ProtectsData is true if changing the PDB could cause data loss. In that case, Advice is the only fix to suggest.
 	ProtectsData bool
-	// KeepsPDBEdits is set if the product does not undo a change to the budget.
+	// KeepsPDBEdits is true if the product does not revert changes that an admin makes to the PDB.
 	KeepsPDBEdits bool
 
-	// Any one of these five signs identifies the product.
-	// The first two are patterns for path.Match: of the budget's owner as KIND.GROUP, and of its NAMESPACE/NAME.
+	// A match on any one of the next five fields identifies the product.
+	//
+	// owners and ids are patterns for path.Match. They match the PDB's owner as KIND.GROUP, and the PDB as
+	// NAMESPACE/NAME.
 	owners []string
 	ids    []string
-	// These three match the labels that the budget's selector demands, its annotations, and the labels of a pod.
+	// selectors match the labels that the PDB's selector requires, annotations match the PDB's annotations, and
+	// podLabels match the labels of a pod.
 	selectors   []labels.Selector
 	annotations []labels.Selector
 	podLabels   []labels.Selector
-	// evictionWebhook, if set, names a webhook on evictions without which a row for podLabels does not apply.
+	// evictionWebhook is the name of an admission webhook for evictions. If it is set, podLabels identify the product
+	// only when the cluster has that webhook.
 	evictionWebhook string
 
-	fate fate
-	// followsHealth is set if the product takes the slack away for a while although all its pods are ready.
+	behavior evictionBehavior
+	// followsHealth is true if the product can temporarily allow no disruptions even though all its pods are ready.
 	followsHealth bool
 }
 
-// fate is what becomes of a pod that a product's budget holds.
-type fate int
+// evictionBehavior describes what happens to a pod whose eviction is blocked by a product's PDB.
+type evictionBehavior int
 
 const (
-	neverReleased fate = iota // it is held as if no operator owned the budget
-	endsByItself              // it is held until something comes to its own end
-	released                  // the product frees it when its node is drained
-	switchesOver              // the same, if the database has a ready instance on another node
+	neverReleased evictionBehavior = iota // The pod stays blocked, as if no operator owned the PDB.
+	endsByItself                          // The pod stays blocked until a task, such as a pipeline run or a recovery, finishes.
+	released                              // The product releases the pod when its node is drained.
+	switchesOver                          // The product releases the pod if the database has a ready instance on another node.
 )
 
-// selectors parses label selectors for the table of products.
+// selectors parses label selectors for the table of products. It panics if a selector is invalid.
 func selectors(sources ...string) []labels.Selector {
 	var parsed []labels.Selector
 	for _, source := range sources {
@@ -57,18 +62,18 @@ func selectors(sources ...string) []labels.Selector {
 	return parsed
 }
 
-// productOfBudget returns the product that made a budget, or nil.
-func productOfBudget(b *PDB, annotations labels.Set) *Product {
-	demanded := b.demandedLabels()
+// productOfPDB returns the product that created a PDB, or nil if none is known.
+func productOfPDB(pdb *PDB, annotations labels.Set) *Product {
+	required := pdb.requiredLabels()
 	return firstProduct(func(p *Product) bool {
-		return matchesPattern(p.owners, b.Operator.Kind+"."+b.Operator.Group) ||
-			matchesPattern(p.ids, b.ID) ||
-			matchesSelector(p.selectors, demanded) ||
+		return matchesPattern(p.owners, pdb.Operator.Kind+"."+pdb.Operator.Group) ||
+			matchesPattern(p.ids, pdb.ID) ||
+			matchesSelector(p.selectors, required) ||
 			matchesSelector(p.annotations, annotations)
 	})
 }
 
-// productOfPod returns the product that runs a pod with those labels, or nil.
+// productOfPod returns the product that runs a pod with the given labels, or nil if none is known.
 func productOfPod(podLabels labels.Set, evictionWebhooks []string) *Product {
 	return firstProduct(func(p *Product) bool {
 		applies := p.evictionWebhook == "" || slices.Contains(evictionWebhooks, p.evictionWebhook)
@@ -94,10 +99,12 @@ func matchesSelector(selectors []labels.Selector, set labels.Set) bool {
 	return slices.ContainsFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(set) })
 }
 
-// releases reports whether the product frees a pod whose node is drained. The product may be nil.
-func (p *Product) releases() bool { return p != nil && (p.fate == released || p.fate == switchesOver) }
+// releases reports whether the product releases a pod when the pod's node is drained. The receiver may be nil.
+func (p *Product) releases() bool {
+	return p != nil && (p.behavior == released || p.behavior == switchesOver)
+}
 
-// productAnnotations returns the annotations of a budget that some product is known by.
+// productAnnotations returns the PDB annotations that are used to identify products.
 func productAnnotations() kind.Fields {
 	fields := kind.Fields{}
 	for _, product := range products {
@@ -111,7 +118,7 @@ func productAnnotations() kind.Fields {
 	return fields
 }
 
-// productWebhooks returns the names of the webhooks on evictions that some product is known by.
+// productWebhooks returns the names of the eviction webhooks that are used to identify products.
 func productWebhooks() []string {
 	var names []string
 	for _, product := range products {

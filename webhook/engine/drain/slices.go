@@ -1,6 +1,6 @@
 package drain
 
-// count returns how many of the items pass the test.
+// count returns the number of items for which test returns true.
 func count[T any](items []T, test func(T) bool) int {
 	n := 0
 	for _, item := range items {
@@ -11,7 +11,7 @@ func count[T any](items []T, test func(T) bool) int {
 	return n
 }
 
-// where returns the items that pass the test, in a new slice.
+// where returns a new slice with the items for which test returns true.
 func where[T any](items []T, test func(T) bool) []T {
 	var kept []T
 	for _, item := range items {

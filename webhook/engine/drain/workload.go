@@ -2,20 +2,20 @@ package drain
 
 import "slices"
 
-// Workload sums up some pods.
+// Workload summarizes a set of pods.
 type Workload struct {
-	// Pods is how many there should be.
+	// Pods is the number of pods that should exist.
 	Pods int
 	// Unready and Ownerless count only pods that exist.
 	Unready   int
 	Ownerless int
-	// Controllers are the first distinct owners of the pods that have one.
+	// Controllers lists the distinct controllers of the pods, up to maxControllers.
 	Controllers []Owner
-	// Unscalable is set if some pod's controller has no number of replicas that a budget could count by.
+	// Unscalable is true if some pod's controller has no replica count that the disruption controller can read.
 	Unscalable bool
 }
 
-// maxControllers is enough to tell one controller from several.
+// maxControllers is 2 because callers need to know only whether there is one controller or more than one.
 const maxControllers = 2
 
 func workloadOf(pods []*Pod, capacity int) Workload {

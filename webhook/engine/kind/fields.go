@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Fields names the fields that are kept of a JSON object, each with what is kept of its own value.
-// Nil keeps a value whole. The Fields of a list apply to each of its items.
+// Fields selects which fields of a JSON object to keep. Each key is a field name, and its value selects the fields to
+// keep inside that field. A nil Fields keeps the entire value. If the value is a list, the Fields apply to each item.
 type Fields map[string]Fields
 
-// FieldSet returns the Fields that keep just these, each whole.
+// FieldSet returns a Fields that keeps the entire value of each named field.
 func FieldSet(names ...string) Fields {
 	fields := Fields{}
 	for _, name := range names {
@@ -21,7 +21,7 @@ func FieldSet(names ...string) Fields {
 	return fields
 }
 
-// And returns the fields of both. Where both name one, that of other counts.
+// And returns the union of f and other. If both contain the same field, the entry in other is used.
 func (f Fields) And(other Fields) Fields {
 	both := Fields{}
 	maps.Copy(both, f)
@@ -29,7 +29,7 @@ func (f Fields) And(other Fields) Fields {
 	return both
 }
 
-// withIdentity adds the fields that are kept of every kind.
+// withIdentity adds the fields that identify an object. They are kept for every kind.
 func (f Fields) withIdentity() Fields {
 	return f.And(Fields{
 		"apiVersion": nil,
@@ -38,7 +38,7 @@ func (f Fields) withIdentity() Fields {
 	})
 }
 
-// keep returns the part of an unstructured value that the fields name.
+// keep returns the parts of an unstructured value that f selects.
 func (f Fields) keep(value any) any {
 	if f == nil {
 		return value
@@ -63,12 +63,13 @@ func (f Fields) keep(value any) any {
 	}
 }
 
-// Kept returns the same kind, except that an object is trimmed to the JSON of its Fields.
-// That JSON has no secret in it, and trims to the same value as the whole object.
+// Kept returns a copy of the resource that trims each object to JSON with only the resource's Fields. The collect
+// command writes this JSON. It contains no secrets, and trimming it gives the same value as trimming the original
+// object.
 func (r *Resource) Kept() Typed[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {
-		object.SetManagedFields(nil) // They are never kept, and would take most of the time.
+		object.SetManagedFields(nil) // Managed fields are never kept, and converting them is slow.
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return nil, err

@@ -21,22 +21,25 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-func TestWhatIsKeptTrimsLikeTheWholeObject(t *testing.T) {
-	// Random clusters have the values that mean something, and random objects have every field.
+func TestKeptFieldsTrimToTheSameValueAsTheWholeObject(t *testing.T) {
+	// Random clusters provide realistic values. The randomly filled objects below make sure that every field is set.
 	random.Check(t, func(t *rapid.T) { require.NoError(t, random.Cluster(t).LostByKeeping()) })
 
 	filler := randfill.NewWithSeed(1).NilChance(0.2).NumElements(1, 2).Funcs(
 		func(amount *intstr.IntOrString, c randfill.Continue) { *amount = intstr.FromInt32(c.Int31()) },
-		func(selector *metav1.LabelSelector, c randfill.Continue) { *selector = *In("key", c.String(0)) }, // Of several faults, any may be reported.
-		func(*runtime.RawExtension, randfill.Continue) {},                                                 // Random bytes would be no JSON.
+		// A selector with several errors may report any of them, so this one has at most one.
+		func(selector *metav1.LabelSelector, c randfill.Continue) { *selector = *In("key", c.String(0)) },
+		func(*runtime.RawExtension, randfill.Continue) {}, // Random bytes would not be valid JSON.
 		func(*metav1.FieldsV1, randfill.Continue) {},
 	)
 	for _, resource := range append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource) {
-		for range 30 {
-			filled := resource.New()
-			filler.Fill(filled)
-			require.NoError(t, LostByKeeping(resource, filled))
-		}
+		t.Run(resource.Kind, func(t *testing.T) {
+			for range 30 {
+				filled := resource.New()
+				filler.Fill(filled)
+				require.NoError(t, LostByKeeping(resource, filled))
+			}
+		})
 	}
 }
 
@@ -55,7 +58,9 @@ func TestNoSecretOrAddressIsKept(t *testing.T) {
 		cluster.ValidatingWebhookKind.Resource: hooks,
 		cluster.MutatingWebhookKind.Resource:   hooks,
 	} {
-		object := json.RawMessage("{" + metadata + "," + fields + "}")
-		assert.NotContains(t, string(Kept(resource, object)), "SECRE", resource.Kind)
+		t.Run(resource.Kind, func(t *testing.T) {
+			object := json.RawMessage("{" + metadata + "," + fields + "}")
+			assert.NotContains(t, string(Kept(resource, object)), "SECRE")
+		})
 	}
 }

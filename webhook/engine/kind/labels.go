@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// PackedLabels holds each key and each value of some labels, followed by labelSeparator.
-// Unlike a map, a string can be compared, and so shared by all the objects that have the same labels.
+// PackedLabels is a set of labels encoded as one string, in which labelSeparator follows each key and each value.
+// Unlike a map, a string is comparable, so all objects with the same labels can share one copy in memory.
 type PackedLabels string
 
 const labelSeparator = "\x00"
 
-// PackLabels packs a set of labels.
+// PackLabels encodes a set of labels. Equal sets give equal results.
 func PackLabels(set labels.Set) PackedLabels {
 	var packed strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(set)) {
@@ -24,7 +24,7 @@ func PackLabels(set labels.Set) PackedLabels {
 	return PackedLabels(packed.String())
 }
 
-// Set returns the labels in a new map.
+// Set decodes the labels into a new map.
 func (p PackedLabels) Set() labels.Set {
 	parts := strings.Split(string(p), labelSeparator)
 	set := make(labels.Set, len(parts)/2)

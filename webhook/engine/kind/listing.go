@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Listing is what was read of one kind. It never changes, and two listings that are == hold the same.
+// Listing holds the objects that were read for one kind, and their coverage. It is immutable. Two listings that compare
+// equal with == contain the same objects.
 type Listing struct {
 	Coverage
 	// contents is nil if there are no objects.
@@ -20,16 +21,16 @@ type Listing struct {
 type contents struct {
 	byNamespace map[string]*Part
 
-	// values is the []T of all objects. It is worked out when it is first asked for.
+	// values caches all objects as a []T. It is built on first use.
 	values     any
 	valuesOnce sync.Once
 }
 
-// Part is the objects of one kind in one namespace, sorted by name. The listings of a Store share a Part
-// for as long as its objects stay the same, so work that was done for one Part need not be done again.
+// Part holds the objects of one kind in one namespace, sorted by name. A Store returns the same *Part in each listing
+// until one of its objects changes. Callers can therefore compare pointers to avoid repeating work.
 type Part struct{ items []Item }
 
-// NewListing returns a listing of the items.
+// NewListing returns a Listing that contains the given items.
 func NewListing(items []Item, coverage Coverage) Listing {
 	grouped := map[string][]Item{}
 	for _, item := range items {
@@ -47,7 +48,7 @@ func newPart(items []Item) *Part {
 	return &Part{items: items}
 }
 
-// Namespaces returns the sorted namespaces that hold an object.
+// Namespaces returns the namespaces that contain at least one object, sorted by name.
 func (l Listing) Namespaces() []string {
 	if l.contents == nil {
 		return nil
@@ -55,7 +56,7 @@ func (l Listing) Namespaces() []string {
 	return slices.Sorted(maps.Keys(l.contents.byNamespace))
 }
 
-// Part returns the objects of one namespace, or nil if it has none.
+// Part returns the objects in one namespace, or nil if there are none.
 func (l Listing) Part(namespace string) *Part {
 	if l.contents == nil {
 		return nil
@@ -72,7 +73,7 @@ func (l Listing) Items() []Item {
 	return items
 }
 
-// Len returns the number of objects. The Part may be nil.
+// Len returns the number of objects. The receiver may be nil.
 func (p *Part) Len() int {
 	if p == nil {
 		return 0
@@ -80,10 +81,11 @@ func (p *Part) Len() int {
 	return len(p.items)
 }
 
-// Listings is what was read of a cluster. A kind that was not read has no entry.
+// Listings holds everything that was read from a cluster. A kind that was not read has no entry.
 type Listings map[*Resource]Listing
 
-// Coverage returns how much of a kind its reader has seen.
+// Coverage returns the coverage that the reader reported for a kind. A kind that was not read is Missing, unless it is
+// Optional.
 func (l Listings) Coverage(resource *Resource) Coverage {
 	listing, read := l[resource]
 	if !read && !resource.Optional {
@@ -92,24 +94,26 @@ func (l Listings) Coverage(resource *Resource) Coverage {
 	return listing.Coverage
 }
 
-// CoverageByKind returns the coverage of some kinds, for a part of a snapshot to add to.
+// CoverageByKind returns the coverage of the given kinds in a new map, which the caller may modify.
 func (l Listings) CoverageByKind(resources ...*Resource) CoverageByKind {
-	gaps := CoverageByKind{}
+	coverage := CoverageByKind{}
 	for _, resource := range resources {
-		gaps[resource] = l.Coverage(resource)
+		coverage[resource] = l.Coverage(resource)
 	}
-	return gaps
+	return coverage
 }
 
-// SameAs reports whether both hold the very same listing of each of the kinds.
+// SameAs reports whether l and other have the identical listing for each of the given kinds. It compares pointers, not
+// objects.
 func (l Listings) SameAs(other Listings, resources ...*Resource) bool {
 	return !slices.ContainsFunc(resources, func(resource *Resource) bool { return l[resource] != other[resource] })
 }
 
-// In returns the kind's trimmed objects, sorted by namespace and name. The slice is shared.
+// In returns the trimmed objects of this kind, sorted by namespace and name. The slice is shared and must not be
+// modified.
 func (k Typed[T]) In(listings Listings) []T { return k.InListing(listings[k.Resource]) }
 
-// InListing is In for a listing of this kind.
+// InListing is like In, but takes a single listing, which must be of this kind.
 func (k Typed[T]) InListing(listing Listing) []T {
 	c := listing.contents
 	if c == nil {
@@ -119,7 +123,7 @@ func (k Typed[T]) InListing(listing Listing) []T {
 	return c.values.([]T)
 }
 
-// Each yields the kind's trimmed objects in no order. Unlike In, it makes no list of them.
+// Each iterates over the trimmed objects of this kind in an unspecified order. Unlike In, it does not allocate a slice.
 func (k Typed[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
 	return func(yield func(types.NamespacedName, T) bool) {
 		c := listings[k.Resource].contents
@@ -136,7 +140,7 @@ func (k Typed[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
 	}
 }
 
-// InPart returns the trimmed objects of a Part of this kind, which may be nil.
+// InPart returns the trimmed objects in a Part, which must be nil or of this kind.
 func (k Typed[T]) InPart(part *Part) []T {
 	if part == nil {
 		return nil
@@ -144,7 +148,7 @@ func (k Typed[T]) InPart(part *Part) []T {
 	return k.Values(part.items)
 }
 
-// Values returns the trimmed values of items of this kind.
+// Values returns the trimmed values of the items, which must be of this kind.
 func (k Typed[T]) Values(items []Item) []T {
 	values := slices.Grow([]T(nil), len(items))
 	for _, item := range items {

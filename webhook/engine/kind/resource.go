@@ -1,5 +1,8 @@
-// Package kind says what a kind of API object is: where its objects are found, what is kept of each,
-// and how much of them a reader has seen. The kinds themselves are declared beside their trimmed types.
+// Package kind describes the kinds of API object that the guard reads: where to find the objects, which fields to keep,
+// and whether all objects were read.
+//
+// To save memory, every object is trimmed when it is read. Trimming converts the object to a small value that holds
+// only what the rules need. Each kind is declared with Declare, in the package that defines its trimmed type.
 package kind
 
 import (
@@ -14,26 +17,30 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Resource declares where the objects of one kind are found.
-// The watches, the live reader, the dump reader and the RBAC all follow from it.
+// Resource describes how to read the objects of one kind. The watches, the readers for live clusters and for dumps, and
+// the RBAC manifests are all derived from it.
 type Resource struct {
 	GVR        schema.GroupVersionResource
 	Kind       string
 	Namespaced bool
-	// Only narrows what is read.
+	// Only restricts which objects are read.
 	Only Selection
-	// OnlyNames, if set, is for a kind with many large objects of which few matter.
-	// An API server is asked for all their names, and then for the objects whose name passes.
+	// OnlyNames is an optional filter for a kind that has many large objects, of which only a few are relevant. The
+	// reader first lists all names, and then gets the objects for which OnlyNames returns true.
 	OnlyNames func(name string) bool
-	// Refresh is how the running guard keeps the kind current.
+	// Refresh is how the running guard keeps its copy of the objects up to date.
 	Refresh Refresh
-	// Optional is set if a cluster may well have none, so that a dump without any has no gap.
+	// Optional is true if it is normal for a cluster to have no objects of this kind. A dump without them is not
+	// reported as missing data.
 	Optional bool
-	// Required is set for the kinds that the main rules rest on. A guard that may not read one refuses minor updates.
+	// Required is true for the kinds that the main rules depend on. The guard refuses minor updates if it has no
+	// permission to read one of them.
 	Required bool
-	// Sensitive kinds get a ClusterRole of their own, which an admin can leave out.
+	// Sensitive is true if permission to read this kind is granted by a separate ClusterRole, which an admin can choose
+	// not to install.
 	Sensitive bool
-	// Fields are all that the trim function reads. They are what collect writes, so none may hold a secret or an address.
+	// Fields must include every field that the trim function reads. The collect command writes these fields to a file,
+	// so they must not contain secrets or network addresses.
 	Fields Fields
 	Dump   DumpHints
 
@@ -41,46 +48,52 @@ type Resource struct {
 	trim  func(metav1.Object) (any, error)
 }
 
-// Refresh is a way to keep a kind current.
+// Refresh is a strategy for keeping cached objects up to date.
 type Refresh int
 
 const (
-	// WatchAndCompare watches the kind, and often compares the result with a list.
+	// WatchAndCompare watches the kind, and frequently lists it to verify that the watch has not missed a change.
 	WatchAndCompare Refresh = iota
-	// WatchOnly is for the kinds that tenants create, which can be too many to list often.
+	// WatchOnly watches the kind. It is used for kinds that tenants create, which can have too many objects to list
+	// frequently.
 	WatchOnly
 	// Poll lists the kind every few minutes.
 	Poll
 )
 
-// DumpHints help to find a kind in files. Its place in a must-gather follows from its group and resource.
+// DumpHints help to find the objects of a kind in a dump, which is a set of files saved from a cluster. No hint is
+// needed for the path in a must-gather, because it is derived from the group and resource.
 type DumpHints struct {
-	// ShortName is what oc also calls the kind, and so what people call a file of it.
+	// ShortName is the kind's short name in oc, such as mcp. Users often use it as a file name.
 	ShortName string
-	// Insights is the file or folder under config/ in an Insights archive, without .json.
+	// Insights is the name of the file or directory under config/ in an Insights archive, without the .json extension.
 	Insights string
-	// IdentifyingField is a field that no other kind has. Insights strips kind and apiVersion from some objects.
+	// IdentifyingField is the path of a field that no other kind has. It is needed because Insights removes kind and
+	// apiVersion from some objects.
 	IdentifyingField []string
-	// LastField is a field that the API server writes after all that the rules read.
-	// YAML that is cut short often still parses, and the lack of this field shows the cut.
+	// LastField is the path of a field that the API server writes after all the fields that the rules read. Truncated
+	// YAML is often still valid, so the absence of this field is used to detect truncation.
 	LastField []string
-	// PlatformOnly is set if a must-gather or Insights archive leaves out the objects in users' namespaces.
+	// PlatformOnly is true if a must-gather or Insights archive omits the objects in user namespaces.
 	PlatformOnly bool
-	// Bulky is set if most of an object is not among its Fields, which must then include LastField. Only those are parsed.
+	// Bulky is true if Fields covers only a small part of each object, so that it is faster to parse only those fields.
+	// Fields must then include LastField.
 	Bulky bool
-	// Marker is text without which an object is of no use to any rule, and need not be decoded.
+	// Marker is text that appears in every object that is relevant to a rule. An object without it does not need to be
+	// decoded.
 	Marker string
 }
 
-// Selection is a part of a kind's objects. An empty field selects all.
+// Selection selects a subset of a kind's objects. An empty field matches every object.
 type Selection struct {
 	Namespace string
 	Name      string
-	// Labels is a label selector, as oc takes it.
+	// Labels is a label selector, in the form that oc accepts.
 	Labels string
 }
 
-// Matches reports whether an object is selected. One from a manifest may leave its namespace out.
+// Matches reports whether an object is selected. An object with no namespace matches any namespace, because manifests
+// often omit it.
 func (s Selection) Matches(object metav1.Object) bool {
 	if s.Name != "" && s.Name != object.GetName() {
 		return false
@@ -95,8 +108,10 @@ func (s Selection) Matches(object metav1.Object) bool {
 // Typed is a Resource whose objects are trimmed to values of type T.
 type Typed[T any] struct{ *Resource }
 
-// Declare declares a kind. Trim keeps what is needed of an object, and should drop whatever changes often.
-// O may be the API's own type, metav1.PartialObjectMetadata, or a small struct that embeds metav1.ObjectMeta.
+// Declare defines a kind. The trim function converts an object to the value that is stored. It should drop fields that
+// change often, because each change to the value causes the snapshot to be updated.
+//
+// O can be the API's own type, metav1.PartialObjectMetadata, or a small struct that embeds metav1.ObjectMeta.
 func Declare[O any, P interface {
 	*O
 	metav1.Object
@@ -107,13 +122,13 @@ func Declare[O any, P interface {
 	return Typed[T]{&resource}
 }
 
-// GVK returns the kind's group, version and name.
+// GVK returns the resource's group, version and kind.
 func (r *Resource) GVK() schema.GroupVersionKind { return r.GVR.GroupVersion().WithKind(r.Kind) }
 
 // New returns an empty object to decode into.
 func (r *Resource) New() metav1.Object { return r.empty() }
 
-// Trim trims an object of the type that New returns, or an unstructured one.
+// Trim converts an object to an Item. The object must be unstructured, or have the type that New returns.
 func (r *Resource) Trim(object metav1.Object) (Item, error) {
 	item := Item{Key: KeyOf(object), ResourceVersion: object.GetResourceVersion()}
 	if generic, ok := object.(runtime.Unstructured); ok {
@@ -127,7 +142,7 @@ func (r *Resource) Trim(object metav1.Object) (Item, error) {
 	return item, err
 }
 
-// Item is one object, trimmed.
+// Item is one trimmed object and its identity.
 type Item struct {
 	Key             types.NamespacedName
 	ResourceVersion string

@@ -7,22 +7,24 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// label is a key and its value. The zero label is where the selectors that need no label are filed.
+// label is a key and a value. Selectors that do not require any label are indexed under the zero label.
 type label struct{ key, value string }
 
-// anyValue cannot be the value of a label.
+// anyValue represents any value of a key. It is not a valid label value, so it cannot conflict with a real one.
 const anyValue = "*"
 
-// SelectorIndex finds the selectors that may match an object without trying each,
-// so that the cost does not grow with objects times selectors.
+// SelectorIndex finds the selectors that may match an object without testing every selector. This avoids a cost that is
+// proportional to the number of objects multiplied by the number of selectors.
 type SelectorIndex struct {
-	// byLabel has the position of each selector under the labels that would meet one of its requirements.
+	// byLabel maps a label to the positions of selectors. Each selector is listed under the labels that satisfy one of
+	// its requirements.
 	byLabel map[label][]int
 }
 
-// IndexSelectors indexes selectors by their position.
+// IndexSelectors builds an index that identifies each selector by its position in the slice.
 func IndexSelectors(selectors []labels.Requirements) SelectorIndex {
-	// Selectors often share a label, such as the role worker. Each is filed by the requirement that the fewest others share.
+	// Many selectors can require the same label, such as the worker role. To keep the lists of candidates short, index
+	// each selector by its least common requirement.
 	shared := map[label]int{}
 	for _, selector := range selectors {
 		for _, requirement := range selector {
@@ -33,14 +35,15 @@ func IndexSelectors(selectors []labels.Requirements) SelectorIndex {
 	}
 	index := SelectorIndex{byLabel: map[label][]int{}}
 	for position, selector := range selectors {
-		for _, l := range rarestNeed(selector, shared) {
+		for _, l := range rarestRequiredLabels(selector, shared) {
 			index.byLabel[l] = append(index.byLabel[l], position)
 		}
 	}
 	return index
 }
 
-// labelsThatMeet returns labels of which an object needs one to meet the requirement, or nil if it can do without.
+// labelsThatMeet returns the labels that satisfy a requirement. An object must have one of them. It returns nil if an
+// object can satisfy the requirement without having any label.
 func labelsThatMeet(requirement labels.Requirement) []label {
 	switch requirement.Operator() {
 	case selection.Equals, selection.In:
@@ -56,7 +59,9 @@ func labelsThatMeet(requirement labels.Requirement) []label {
 	}
 }
 
-func rarestNeed(selector labels.Requirements, shared map[label]int) []label {
+// rarestRequiredLabels returns the labels for the requirement that the fewest selectors share. It returns the zero
+// label if the selector does not require any label.
+func rarestRequiredLabels(selector labels.Requirements, shared map[label]int) []label {
 	rarest := []label{{}}
 	fewest := 0
 	for _, requirement := range selector {
@@ -73,7 +78,8 @@ func rarestNeed(selector labels.Requirements, shared map[label]int) []label {
 	return rarest
 }
 
-// Candidates returns the positions of the selectors that may match the labels, in order.
+// Candidates returns the sorted positions of the selectors that may match the labels. The caller must still test each
+// one.
 func (x SelectorIndex) Candidates(set labels.Set) []int {
 	found := slices.Clone(x.byLabel[label{}])
 	for key, value := range set {
@@ -81,5 +87,5 @@ func (x SelectorIndex) Candidates(set labels.Set) []int {
 		found = append(found, x.byLabel[label{key: key, value: anyValue}]...)
 	}
 	slices.Sort(found)
-	return slices.Compact(found) // A selector may name a value twice.
+	return slices.Compact(found) // A selector may list the same value twice.
 }

@@ -8,27 +8,28 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Store holds the objects of one kind while they change, and hands out listings of them.
-// A listing shares with the one before it every namespace in which no trimmed value has changed.
-// The zero Store is empty. It is not safe for concurrent use.
+// Store holds the changing objects of one kind, and returns immutable listings of them. Consecutive listings share the
+// Part of every namespace in which no trimmed value has changed.
+//
+// The zero value is an empty Store. A Store is not safe for concurrent use.
 type Store struct {
-	namespaces map[string]*shelf
-	// listed is what the last listing held. It is nil once a trimmed value has changed.
+	namespaces map[string]*namespaceStore
+	// listed caches the contents of the last listing. It is reset to nil when a trimmed value changes.
 	listed *contents
 }
 
-// shelf holds the objects of one namespace.
-type shelf struct {
-	// namespace is the one copy of the name that all the items point to.
+// namespaceStore holds the objects in one namespace.
+type namespaceStore struct {
+	// namespace is the namespace's name. All items share this string to save memory.
 	namespace string
 	byName    map[string]Item
-	// listed is nil once a trimmed value in this namespace has changed.
+	// listed caches the last Part. It is reset to nil when a trimmed value in this namespace changes.
 	listed *Part
 }
 
-// Put adds or replaces an object, and reports whether its trimmed value is new.
+// Put adds or replaces an object, and reports whether its trimmed value has changed.
 func (s *Store) Put(item Item) (changed bool) {
-	target := s.shelfOf(item.Key.Namespace)
+	target := s.storeFor(item.Key.Namespace)
 	if old, found := target.byName[item.Key.Name]; found && old.SameValue(item) {
 		old.ResourceVersion = item.ResourceVersion
 		target.byName[old.Key.Name] = old
@@ -41,17 +42,17 @@ func (s *Store) Put(item Item) (changed bool) {
 	return true
 }
 
-func (s *Store) shelfOf(namespace string) *shelf {
+func (s *Store) storeFor(namespace string) *namespaceStore {
 	if s.namespaces == nil {
-		s.namespaces = map[string]*shelf{}
+		s.namespaces = map[string]*namespaceStore{}
 	}
 	if s.namespaces[namespace] == nil {
-		s.namespaces[namespace] = &shelf{namespace: namespace, byName: map[string]Item{}}
+		s.namespaces[namespace] = &namespaceStore{namespace: namespace, byName: map[string]Item{}}
 	}
 	return s.namespaces[namespace]
 }
 
-// Delete removes an object, and reports whether it was there.
+// Delete removes an object, and reports whether it existed.
 func (s *Store) Delete(key types.NamespacedName) (changed bool) {
 	target := s.namespaces[key.Namespace]
 	if target == nil {
@@ -69,7 +70,7 @@ func (s *Store) Delete(key types.NamespacedName) (changed bool) {
 	return true
 }
 
-// Replace makes the store hold exactly these objects.
+// Replace replaces the contents of the store with the given items.
 func (s *Store) Replace(items []Item) {
 	kept := make(map[types.NamespacedName]bool, len(items))
 	for _, item := range items {
@@ -83,7 +84,7 @@ func (s *Store) Replace(items []Item) {
 	}
 }
 
-// All yields every object, in no order.
+// All iterates over every object in an unspecified order.
 func (s *Store) All() iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		for _, each := range s.namespaces {
@@ -96,7 +97,7 @@ func (s *Store) All() iter.Seq[Item] {
 	}
 }
 
-// Listing returns the objects as they are now.
+// Listing returns the current objects. Later changes to the store do not affect the result.
 func (s *Store) Listing(coverage Coverage) Listing {
 	if s.listed == nil {
 		s.listed = &contents{byNamespace: make(map[string]*Part, len(s.namespaces))}
@@ -107,7 +108,7 @@ func (s *Store) Listing(coverage Coverage) Listing {
 	return Listing{Coverage: coverage, contents: s.listed}
 }
 
-func (s *shelf) part() *Part {
+func (s *namespaceStore) part() *Part {
 	if s.listed == nil {
 		items := make([]Item, 0, len(s.byName))
 		s.listed = newPart(slices.AppendSeq(items, maps.Values(s.byName)))

@@ -7,38 +7,40 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// Traits are what the rules can tell of a node.
+// Traits are the properties of a node that the rules can read.
 type Traits struct {
 	Placement Placement
-	// Pool is set for Pooled nodes.
+	// Pool is the name of the node's pool. It is set only if Placement is Pooled.
 	Pool string
-	// Remedy is set for Unselected nodes, and for those with Rivals.
+	// Remedy is set if Placement is Unselected, or if the node has ConflictingPools.
 	Remedy Remedy
-	// ControlPlane nodes carry a master or control-plane role, whatever its value.
+	// ControlPlane is true if the node has a master or control-plane role label, with any value.
 	ControlPlane bool
 	OS           OS
-	// Architecture is as Go names it, or empty if the node does not say.
+	// Architecture uses Go's names, such as amd64. It is empty if the node does not report one.
 	Architecture string
 	Health       Health
-	// Dead nodes are stuck, and their kubelet has been down for ten minutes.
+	// Dead is true if Health is not Available and the kubelet has been down for at least ten minutes.
 	Dead bool
-	// OffTarget nodes have yet to take on their pool's config. Joining ones have none yet.
+	// OffTarget is true if the node has not yet applied its pool's rendered config.
 	OffTarget bool
-	Joining   bool
-	// Kubelet is the version as the node reports it.
+	// Joining is true if the node does not have a rendered config yet.
+	Joining bool
+	// Kubelet is the kubelet version that the node reports.
 	Kubelet string
 }
 
-// Group is a set of nodes that no rule can tell apart.
+// Group is a set of nodes that have the same traits and exemptions, so every rule treats them in the same way.
 type Group struct {
 	Traits
-	// ConflictingPools are the custom pools that select a Contested node, or one in the master pool.
+	// ConflictingPools are the custom pools that select the nodes but do not manage them. This happens if several
+	// custom pools select a node, or if a custom pool selects a node in the master pool.
 	ConflictingPools []string
-	// Kubernetes is the kubelet's minor, or zero if its version is unreadable.
+	// Kubernetes is the kubelet's minor version, or zero if the version cannot be parsed.
 	Kubernetes release.Kubernetes
 
 	count int
-	// names are sorted. An anonymous layout has none.
+	// names are the sorted names of the nodes. They are omitted in an anonymous Index.
 	names      []string
 	exemptFrom []string
 }
@@ -55,18 +57,19 @@ func (g *Group) withoutNodes() *Group {
 	return &empty
 }
 
-// Unpooled reports whether the nodes need a pool and are known to have none.
+// Unpooled reports whether the nodes need a pool and are known not to have one.
 func (g *Group) Unpooled() bool {
 	return g.Placement == Unselected || g.Placement == MultiplePools || g.Placement == BadSelector
 }
 
-// MayBeDrained reports whether the nodes are in a pool, or may be. An update drains no others.
+// MayBeDrained reports whether the nodes are in a pool, or might be. An update drains only nodes that are in a pool.
 func (g *Group) MayBeDrained() bool { return g.Placement == Pooled || g.Placement == Undetermined }
 
-// Set is a set of nodes, held as groups so that working with it costs the same at any size.
+// Set is a set of nodes. It stores groups instead of individual nodes, so operations on it do not become slower as the
+// cluster grows.
 type Set []*Group
 
-// Where returns the nodes whose group passes the test.
+// Where returns the groups for which test returns true.
 func (s Set) Where(test func(*Group) bool) Set {
 	var kept Set
 	for _, group := range s {
@@ -77,12 +80,12 @@ func (s Set) Where(test func(*Group) bool) Set {
 	return kept
 }
 
-// NotExemptFrom returns the nodes that a rule may look at.
+// NotExemptFrom returns the nodes that are not exempt from a rule.
 func (s Set) NotExemptFrom(rule string) Set {
 	return s.Where(func(g *Group) bool { return !slices.Contains(g.exemptFrom, rule) })
 }
 
-// ByPool returns the nodes of each pool.
+// ByPool returns the nodes in each pool, keyed by the pool's name.
 func (s Set) ByPool() map[string]Set {
 	pools := map[string]Set{}
 	for _, group := range s {
@@ -98,7 +101,7 @@ func (s Set) InPool(name string) Set {
 	return s.Where(func(g *Group) bool { return g.Placement == Pooled && g.Pool == name })
 }
 
-// Split divides the nodes into sets whose groups are alike, in order of first appearance.
+// Split divides the nodes into sets of groups for which alike returns true. The sets are in order of first appearance.
 func (s Set) Split(alike func(a, b *Group) bool) []Set {
 	var sets []Set
 	for _, group := range s {
@@ -120,7 +123,7 @@ func (s Set) Count() int {
 	return count
 }
 
-// Names returns the first names in sorted order, at most limit of them.
+// Names returns up to limit node names, starting with the first in sorted order.
 func (s Set) Names(limit int) []string {
 	names := []string{}
 	for _, group := range s {
@@ -130,7 +133,8 @@ func (s Set) Names(limit int) []string {
 	return names[:min(limit, len(names))]
 }
 
-// Describe returns "6 nodes in pool worker (a, b, c and 3 more)", with where after the count.
+// Describe returns a phrase such as "6 nodes in pool worker (a, b, c and 3 more)". In this example, where is "in pool
+// worker".
 func (s Set) Describe(where string) string {
 	phrase := text.Count(s.Count(), "node")
 	if where != "" {
@@ -142,7 +146,7 @@ func (s Set) Describe(where string) string {
 	return phrase
 }
 
-// OldestKubelet returns the oldest readable kubelet minor, or zero if there is none.
+// OldestKubelet returns the oldest kubelet minor version, or zero if no version can be parsed.
 func (s Set) OldestKubelet() release.Kubernetes {
 	var oldest release.Kubernetes
 	for _, group := range s {

@@ -7,40 +7,41 @@ import (
 )
 
 const (
-	// blipPeriod is how long a node may be not ready, or cordoned, before that is taken to last.
-	blipPeriod = 10 * time.Minute
-	// excusePeriod is how long a node may take to reboot, to join or to leave.
-	excusePeriod = time.Hour
-	// updatePeriod is how long the operator may keep a node cordoned. It reports a failed drain after half of that.
+	// gracePeriod is how long a node may be not ready or cordoned before that state is considered lasting.
+	gracePeriod = 10 * time.Minute
+	// transitionPeriod is how long a node may take to reboot, to join the cluster or to be removed.
+	transitionPeriod = time.Hour
+	// updatePeriod is how long the MCO may keep a node cordoned. The MCO itself reports a failed drain after half of
+	// this time.
 	updatePeriod = 2 * time.Hour
 )
 
-// Health tells whether a node holds up its pool.
+// Health describes whether a node prevents its pool from updating.
 type Health int
 
-// The states of a node. All but the first are stuck, or may soon be.
+// These are the states of a node. In every state except Available, the node is stuck or may become stuck soon.
 const (
-	Available        Health = iota // or unavailable for a reason that will clear by itself
-	RecentlyNotReady               // not ready, but only for the last few minutes
-	RecentlyCordoned               // for the last few minutes, as by a MachineSet that is about to remove it
-	Cordoned                       // by someone other than the operator
-	Down                           // not ready
-	FailedUpdate                   // the operator gave up on it
-	OverdueUpdate                  // the operator has kept it cordoned for hours
-	NeverJoined                    // the operator has had an hour to take it on, and has not
-	HungDeletion                   // it is ready, but its deletion began over an hour ago
-	HungRemoval                    // it is cordoned, and its deletion or scale-down began over an hour ago
+	Available        Health = iota // The node is available, or is unavailable for a reason that resolves itself.
+	RecentlyNotReady               // The node has been not ready for only a few minutes.
+	RecentlyCordoned               // The node was cordoned a few minutes ago, for example by a MachineSet that will remove it.
+	Cordoned                       // Something other than the MCO cordoned the node.
+	Down                           // The node is not ready.
+	FailedUpdate                   // The MCO reports that it failed to update the node.
+	OverdueUpdate                  // The MCO has kept the node cordoned for longer than updatePeriod.
+	NeverJoined                    // The node is over an hour old, and the MCO has not started to manage it.
+	HungDeletion                   // The node is ready, but its deletion began over an hour ago.
+	HungRemoval                    // The node is cordoned, and its deletion or scale-down began over an hour ago.
 )
 
-// IsLasting reports whether a node in this state counts against maxUnavailable for good.
+// IsLasting reports whether a node in this state counts against its pool's maxUnavailable until someone fixes it.
 func (h Health) IsLasting() bool {
 	return h != Available && h != RecentlyNotReady && h != RecentlyCordoned && h != HungDeletion
 }
 
-// health returns the node's state. The first case that fits counts.
+// health returns the node's state. The order of the cases matters, because the first match is used.
 func (n Node) health(clock *calendar.Clock) Health {
 	switch {
-	case n.isExcusedAsLeaving(clock):
+	case n.isBeingRemoved(clock):
 		return Available
 	case n.isBusy():
 		return n.healthWhileBusy(clock)
@@ -48,11 +49,11 @@ func (n Node) health(clock *calendar.Clock) Health {
 		return FailedUpdate
 	case n.activity == failing && (n.cordoned || n.notReady):
 		return FailedUpdate
-	case n.isNotReadyFor(blipPeriod, clock):
+	case n.isNotReadyFor(gracePeriod, clock):
 		return Down
-	case n.isJustCordoned(clock) && !n.leaving:
+	case n.isRecentlyCordoned(clock) && !n.leaving:
 		return RecentlyCordoned
-	case n.notReady && n.cordoned: // Lifting the cordon would not be enough.
+	case n.notReady && n.cordoned: // Uncordoning the node would not be enough to fix it.
 		return Down
 	case n.notReady:
 		return RecentlyNotReady
@@ -67,37 +68,40 @@ func (n Node) health(clock *calendar.Clock) Health {
 	}
 }
 
-// healthWhileBusy is for a node that is joining or updating. Being cordoned or not ready is then normal, for a time.
+// healthWhileBusy returns the state of a node that is joining or updating. It is normal for that node to be cordoned or
+// not ready for a limited time.
 func (n Node) healthWhileBusy(clock *calendar.Clock) Health {
 	switch {
-	case n.isNotReadyFor(excusePeriod, clock):
+	case n.isNotReadyFor(transitionPeriod, clock):
 		return Down
 	case n.activity == updating && n.cordoned && clock.HasLasted(n.cordonedSince, updatePeriod):
 		return OverdueUpdate
-	case n.activity == joining && clock.HasLasted(n.created, excusePeriod):
+	case n.activity == joining && clock.HasLasted(n.created, transitionPeriod):
 		return NeverJoined
 	default:
 		return Available
 	}
 }
 
-// isDead reports whether the node is stuck, and its kubelet has been down for ten minutes.
+// isDead reports whether the node is not Available and its kubelet has been down for gracePeriod.
 func (n Node) isDead(clock *calendar.Clock) bool {
-	return n.kubeletDown && n.health(clock) != Available && clock.HasPassed(n.kubeletDownSince.Add(blipPeriod))
+	return n.kubeletDown && n.health(clock) != Available && clock.HasPassed(n.kubeletDownSince.Add(gracePeriod))
 }
 
-// isJustCordoned counts a cordon of unknown age as an old one.
-func (n Node) isJustCordoned(clock *calendar.Clock) bool {
-	return n.cordoned && !clock.HasPassed(n.cordonedSince.Add(blipPeriod))
+// isRecentlyCordoned reports whether the node was cordoned within gracePeriod. It returns false if the time is unknown.
+func (n Node) isRecentlyCordoned(clock *calendar.Clock) bool {
+	return n.cordoned && !clock.HasPassed(n.cordonedSince.Add(gracePeriod))
 }
 
 func (n Node) isBusy() bool { return n.activity == updating || n.activity == joining }
 
-func (n Node) isExcusedAsLeaving(clock *calendar.Clock) bool {
-	return n.leaving && !clock.HasLasted(n.leavingSince, excusePeriod)
+// isBeingRemoved reports whether the node is being deleted or scaled down, and this is not yet known to be overdue.
+func (n Node) isBeingRemoved(clock *calendar.Clock) bool {
+	return n.leaving && !clock.HasLasted(n.leavingSince, transitionPeriod)
 }
 
-// isNotReadyFor counts a condition of unknown age as an old one.
+// isNotReadyFor reports whether the node has been not ready for the given period. A condition with no timestamp is
+// treated as old.
 func (n Node) isNotReadyFor(period time.Duration, clock *calendar.Clock) bool {
 	return n.notReady && clock.HasPassed(n.notReadySince.Add(period))
 }

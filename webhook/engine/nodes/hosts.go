@@ -11,35 +11,37 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// conditionTaintPrefix starts the taints that follow a node's cordon and its conditions, and come and go with them.
+// conditionTaintPrefix is the prefix of the taints that Kubernetes adds and removes automatically, based on a node's
+// conditions and whether it is cordoned.
 const conditionTaintPrefix = "node.kubernetes.io/"
 
 var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
-// Hosts tells where the scheduler could put a pod, going by its selector, its required affinity and its tolerations.
+// Hosts describes the nodes on which the scheduler could place a pod, based on the pod's node selector, required node
+// affinity and tolerations.
 type Hosts struct {
-	// Tried is how many nodes had to be looked at.
+	// Tried is the number of nodes that were tested.
 	Tried int
 
-	// names are the first two such nodes, which is enough to tell whether there is another than any given one.
+	// names holds the first two suitable nodes. Two are enough to know whether an alternative to any given node exists.
 	names           []string
 	toleratesCordon bool
 }
 
-// HostsFor looks for nodes that would take a pod. Volumes, free capacity and other pods are not looked at.
-func (l *Index) HostsFor(spec *corev1.PodSpec) Hosts {
-	const numericOperators = true // The API server refuses them in a toleration unless the cluster supports them.
+// HostsFor looks for nodes that could run a pod. It does not consider volumes, free capacity or other pods.
+func (idx *Index) HostsFor(spec *corev1.PodSpec) Hosts {
+	const numericOperators = true // The API server accepts these operators only if the cluster supports them.
 	hosts := Hosts{toleratesCordon: scheduling.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, &cordonTaint, numericOperators)}
 	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
 	var candidate corev1.Node
-	for _, node := range l.inService {
+	for _, node := range idx.inService {
 		hosts.Tried++
 		candidate.Name = node.name
 		candidate.Labels = node.labels
-		if matches, _ := affinity.Match(&candidate); !matches { // For the scheduler too, a term that does not parse matches nothing.
+		if matches, _ := affinity.Match(&candidate); !matches { // As in the scheduler, an invalid term matches nothing.
 			continue
 		}
-		if _, repelled := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.taints, spec.Tolerations, nil, numericOperators); repelled {
+		if _, untolerated := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.taints, spec.Tolerations, nil, numericOperators); untolerated {
 			continue
 		}
 		hosts.names = append(hosts.names, node.name)
@@ -50,27 +52,28 @@ func (l *Index) HostsFor(spec *corev1.PodSpec) Hosts {
 	return hosts
 }
 
-// HasOneWhileDraining reports whether the pod has a host while that node is cordoned.
+// HasOneWhileDraining reports whether the pod can be scheduled somewhere while the given node is cordoned.
 func (h Hosts) HasOneWhileDraining(node string) bool {
 	return slices.ContainsFunc(h.names, func(name string) bool { return name != node || h.toleratesCordon })
 }
 
-// LabelsOf returns a node's labels, which must not be changed. It returns nil for an unknown node.
-func (l *Index) LabelsOf(name string) labels.Set { return l.node(name).labels }
+// LabelsOf returns a node's labels, or nil if the node is unknown. The caller must not modify them.
+func (idx *Index) LabelsOf(name string) labels.Set { return idx.node(name).labels }
 
-// isInService reports whether a node takes Linux pods, or soon will again.
+// isInService reports whether a node accepts Linux pods, or will soon accept them again.
 func (n Node) isInService(health Health) bool {
-	outForGood := health.IsLasting() && (n.cordoned || n.notReady)
-	return n.os != Windows && !n.leaving && !outForGood
+	staysUnavailable := health.IsLasting() && (n.cordoned || n.notReady)
+	return n.os != Windows && !n.leaving && !staysUnavailable
 }
 
-// barriersOf returns the taints that keep pods off a node for as long as someone wants them to.
-func barriersOf(node *corev1.Node) []corev1.Taint {
-	var barriers []corev1.Taint
+// schedulingTaints returns the taints that prevent scheduling until someone removes them. It omits PreferNoSchedule
+// taints and the taints that Kubernetes manages automatically.
+func schedulingTaints(node *corev1.Node) []corev1.Taint {
+	var taints []corev1.Taint
 	for _, taint := range node.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, conditionTaintPrefix) {
-			barriers = append(barriers, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
+			taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 		}
 	}
-	return barriers
+	return taints
 }

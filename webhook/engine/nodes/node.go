@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// RolePrefix starts the label that gives a node a role.
+	// RolePrefix is the prefix of the labels that assign roles to a node.
 	RolePrefix = "node-role.kubernetes.io/"
 
 	mcoPrefix        = "machineconfiguration.openshift.io/"
 	autoscalerDelete = "ToBeDeletedByClusterAutoscaler"
 )
 
-// NodeKind is the nodes.
+// NodeKind declares the Node resource.
 var NodeKind = kind.Declare(kind.Resource{
 	GVR:      corev1.SchemeGroupVersion.WithResource("nodes"),
 	Kind:     "Node",
@@ -43,7 +43,7 @@ var NodeKind = kind.Declare(kind.Resource{
 	},
 }, nodeOf)
 
-// mcoAnnotations are those by which the machine-config operator steers a node.
+// mcoAnnotations are the annotations that the MCO uses to coordinate the update of a node.
 var mcoAnnotations = kind.FieldSet(
 	mcoPrefix+"state",
 	mcoPrefix+"currentConfig", mcoPrefix+"desiredConfig",
@@ -51,59 +51,59 @@ var mcoAnnotations = kind.FieldSet(
 	mcoPrefix+"lastAppliedDrain", mcoPrefix+"desiredDrain",
 )
 
-// renderedConfig matches the name of a rendered MachineConfig, and captures its pool.
+// renderedConfig matches the name of a rendered MachineConfig, and captures the name of its pool.
 var renderedConfig = regexp.MustCompile(`^rendered-(.+)-[0-9a-f]+$`)
 
-// OS tells who updates a node's kubelet.
+// OS is a node's operating system, which determines how its kubelet is updated.
 type OS int
 
-// The operating systems of nodes.
+// These are the operating systems that the guard distinguishes.
 const (
-	CoreOS  OS = iota // its pool does; also any system not known to be one of the others
-	RHEL              // an admin does, with a playbook
-	Windows           // the Windows machine-config operator does
+	CoreOS  OS = iota // The MCO updates the kubelet. Unrecognized systems are treated as CoreOS.
+	RHEL              // An admin updates the kubelet by running an Ansible playbook.
+	Windows           // The Windows Machine Config Operator updates the kubelet.
 )
 
-// activity is what the machine-config operator is doing with a node.
+// activity is what the MCO is currently doing with a node.
 type activity int
 
 const (
 	idle activity = iota
 	joining
 	updating
-	failing // its update has failed
-	drifted // it is Degraded with no update to make, as when a managed file was edited
+	failing // The node's update has failed.
+	drifted // The node is Degraded with no update pending, for example because a managed file was edited.
 )
 
-// Node is what the rules read of a node. It holds nothing that a heartbeat changes.
+// Node holds the parts of a node that the rules read. It excludes everything that a kubelet heartbeat changes.
 type Node struct {
 	name    string
 	labels  map[string]string
 	kubelet string
 	os      OS
-	// architecture is empty if the node does not say.
+	// architecture is empty if the node does not report one.
 	architecture string
-	// taints are only those that keep pods off the node, and do not follow from its state.
+	// taints holds the result of schedulingTaints.
 	taints   []corev1.Taint
 	activity activity
 	phase    Phase
-	// config is the rendered config that the node runs. It is empty while the node is joining.
+	// config is the name of the rendered config that the node runs. It is empty while the node is joining.
 	config string
-	// behind is set if the operator has asked the node for another config or image.
+	// behind is true if the node's desired config or image differs from its current one.
 	behind bool
-	// configPool is the pool whose rendered config the node runs, if that can be told.
+	// configPool is the pool whose rendered config the node runs. It is empty if the pool is unknown.
 	configPool string
 
 	cordoned bool
-	// notReady is the machine-config operator's test, which looks at three conditions.
+	// notReady is true if the MCO considers the node not ready. See unready for the conditions that it checks.
 	notReady bool
-	// kubeletDown is the condition Ready alone.
+	// kubeletDown is true if the Ready condition is not True.
 	kubeletDown bool
-	// leaving is set if the node is being scaled down, or deleted.
+	// leaving is true if the node is being scaled down or deleted.
 	leaving bool
 	deleted bool
 
-	// Each time is zero if the node does not show it.
+	// Each of these times is zero if the node does not report it.
 	cordonedSince    time.Time
 	notReadySince    time.Time
 	kubeletDownSince time.Time
@@ -118,7 +118,7 @@ func nodeOf(node *corev1.Node) Node {
 		kubelet:      node.Status.NodeInfo.KubeletVersion,
 		os:           osOf(node),
 		architecture: cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
-		taints:       barriersOf(node),
+		taints:       schedulingTaints(node),
 		activity:     activityOf(node),
 		config:       unique.Make(node.Annotations[mcoPrefix+"currentConfig"]).Value(),
 		behind:       isBehind(node),
@@ -158,14 +158,15 @@ func nodeOf(node *corev1.Node) Node {
 	return n
 }
 
-// HasLabel reports whether the node has a label with that key.
+// HasLabel reports whether the node has a label with the given key.
 func (n Node) HasLabel(key string) bool { return labels.Set(n.labels).Has(key) }
 
 func (n Node) isControlPlane() bool {
 	return n.HasLabel(RolePrefix+"master") || n.HasLabel(RolePrefix+"control-plane")
 }
 
-// interned copies labels so that nodes share their text, nearly all of which is the same on every node.
+// interned returns a copy of the labels that shares its strings with other nodes. This saves memory, because most
+// labels are the same on every node.
 func interned(labels map[string]string) map[string]string {
 	shared := make(map[string]string, len(labels))
 	for key, value := range labels {
@@ -174,7 +175,8 @@ func interned(labels map[string]string) map[string]string {
 	return shared
 }
 
-// unready is the machine-config operator's test, which ignores memory and PID pressure.
+// unready reports whether a condition makes the MCO consider a node not ready. The MCO ignores memory pressure and PID
+// pressure.
 func unready(c corev1.NodeCondition) bool {
 	switch c.Type {
 	case corev1.NodeReady:
@@ -187,7 +189,7 @@ func unready(c corev1.NodeCondition) bool {
 }
 
 func osOf(node *corev1.Node) OS {
-	// The os_id label cannot tell RHEL from CoreOS: from 4.19 both say rhel.
+	// The os_id label cannot be used here, because from 4.19 its value is rhel on both RHEL and CoreOS.
 	image := node.Status.NodeInfo.OSImage
 	switch {
 	case node.Labels[corev1.LabelOSStable] == "windows":

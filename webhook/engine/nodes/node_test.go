@@ -19,25 +19,25 @@ func TestHealth(t *testing.T) {
 		node []NodeOption
 		want nodes.Health
 	}{
-		"cordoned":                    {[]NodeOption{Cordoned}, nodes.Cordoned},
-		"not ready for 9:59":          {[]NodeOption{NotReady(10*time.Minute - time.Second)}, nodes.RecentlyNotReady},
-		"not ready for ten minutes":   {[]NodeOption{NotReady(10 * time.Minute)}, nodes.Down},
-		"cordoned and not ready":      {[]NodeOption{Cordoned, NotReady(time.Minute)}, nodes.Down},
-		"short of disk":               {[]NodeOption{Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, day)}, nodes.Down},
-		"short of memory":             {[]NodeOption{Condition(corev1.NodeMemoryPressure, corev1.ConditionTrue, day)}, nodes.Available},
-		"drained by the operator":     {[]NodeOption{Updating, Cordoned}, nodes.Available},
-		"about to be uncordoned":      {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "drain-b")}, nodes.Available},
-		"cordoned after its update":   {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "uncordon-b")}, nodes.Cordoned},
-		"taking a layered image":      {[]NodeOption{Cordoned, MCO("desiredImage", "b")}, nodes.Available},
-		"rebooting for 59 minutes":    {[]NodeOption{Updating, Cordoned, NotReady(59 * time.Minute)}, nodes.Available},
-		"rebooting for an hour":       {[]NodeOption{Updating, Cordoned, NotReady(time.Hour)}, nodes.Down},
-		"given up on by the operator": {[]NodeOption{Updating, Cordoned, MCO("state", "Degraded")}, nodes.FailedUpdate},
-		"joining":                     {[]NodeOption{Joining, NotReady(30 * time.Minute)}, nodes.Available},
-		"never joined":                {[]NodeOption{Joining, NotReady(time.Hour)}, nodes.Down},
-		"cordoned before it joined":   {[]NodeOption{Joining, Cordoned}, nodes.Cordoned},
-		"being scaled down":           {[]NodeOption{ScalingDown, Cordoned, NotReady(day)}, nodes.Available},
-		"being deleted":               {[]NodeOption{deleted, Cordoned}, nodes.Available},
-		"with no status":              {[]NodeOption{func(node *corev1.Node) { node.Status = corev1.NodeStatus{} }}, nodes.Available},
+		"cordoned":                  {[]NodeOption{Cordoned}, nodes.Cordoned},
+		"not ready for 9:59":        {[]NodeOption{NotReady(10*time.Minute - time.Second)}, nodes.RecentlyNotReady},
+		"not ready for ten minutes": {[]NodeOption{NotReady(10 * time.Minute)}, nodes.Down},
+		"cordoned and not ready":    {[]NodeOption{Cordoned, NotReady(time.Minute)}, nodes.Down},
+		"short of disk":             {[]NodeOption{Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, day)}, nodes.Down},
+		"short of memory":           {[]NodeOption{Condition(corev1.NodeMemoryPressure, corev1.ConditionTrue, day)}, nodes.Available},
+		"drained by the operator":   {[]NodeOption{Updating, Cordoned}, nodes.Available},
+		"about to be uncordoned":    {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "drain-b")}, nodes.Available},
+		"cordoned after its update": {[]NodeOption{Cordoned, MCO("desiredDrain", "uncordon-b"), MCO("lastAppliedDrain", "uncordon-b")}, nodes.Cordoned},
+		"taking a layered image":    {[]NodeOption{Cordoned, MCO("desiredImage", "b")}, nodes.Available},
+		"rebooting for 59 minutes":  {[]NodeOption{Updating, Cordoned, NotReady(59 * time.Minute)}, nodes.Available},
+		"rebooting for an hour":     {[]NodeOption{Updating, Cordoned, NotReady(time.Hour)}, nodes.Down},
+		"update failed":             {[]NodeOption{Updating, Cordoned, MCO("state", "Degraded")}, nodes.FailedUpdate},
+		"joining":                   {[]NodeOption{Joining, NotReady(30 * time.Minute)}, nodes.Available},
+		"never joined":              {[]NodeOption{Joining, NotReady(time.Hour)}, nodes.Down},
+		"cordoned before it joined": {[]NodeOption{Joining, Cordoned}, nodes.Cordoned},
+		"being scaled down":         {[]NodeOption{ScalingDown, Cordoned, NotReady(day)}, nodes.Available},
+		"being deleted":             {[]NodeOption{deleted, Cordoned}, nodes.Available},
+		"with no status":            {[]NodeOption{func(node *corev1.Node) { node.Status = corev1.NodeStatus{} }}, nodes.Available},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, snapshot := New("4.18.20", Nodes("probe", 1, c.node...)).View()
@@ -46,7 +46,7 @@ func TestHealth(t *testing.T) {
 	}
 }
 
-func TestHeartbeatChangesNothingThatIsKept(t *testing.T) {
+func TestHeartbeatDoesNotChangeTheTrimmedNode(t *testing.T) {
 	node := New("4.18.20", Nodes("master", 0), Nodes("worker", 1, FullSize)).Nodes[0]
 	later := node.DeepCopy()
 	later.ResourceVersion, later.Status.Images = "2", nil

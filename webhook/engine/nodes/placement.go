@@ -10,35 +10,36 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// Placement tells whether a node has a pool, and if not, why.
+// Placement describes whether a node belongs to a pool, and if it does not, why.
 type Placement int
 
-// The outcomes of looking for a node's pool.
+// These are the possible results of looking for a node's pool.
 const (
-	Pooled        Placement = iota
-	Unselected              // no pool selects it
-	MultiplePools           // several custom pools do
-	BadSelector             // some pool's selector does not parse, which fails the lookup for every node
-	NeedsNoPool             // it runs Windows
-	Undetermined            // the pools are missing, or a label is masked
+	Pooled        Placement = iota // The node belongs to a pool.
+	Unselected                     // No pool selects the node.
+	MultiplePools                  // More than one custom pool selects the node.
+	BadSelector                    // Some pool has an invalid selector, which makes the MCO's lookup fail for every node.
+	NeedsNoPool                    // The node runs Windows, which the MCO does not manage.
+	Undetermined                   // The pools are missing from the data, or a label value is masked.
 )
 
-// assignment is the outcome of looking for one node's pool.
+// assignment is the result of looking for one node's pool.
 type assignment struct {
 	placement Placement
 	pool      string
-	// rivals are the custom pools that select the node and do not get it.
-	rivals []string
+	// conflictingPools are the custom pools that select the node but do not manage it.
+	conflictingPools []string
+	// master is true if the master pool selects the node.
 	master bool
 }
 
-// poolIndex finds the pools of nodes.
+// poolIndex finds the pool that a node belongs to.
 type poolIndex struct {
 	pools     []Pool
 	selectors kind.SelectorIndex
-	// broken is set if some pool's selector does not parse.
-	broken   bool
-	noMaster bool
+	// hasInvalidSelector is true if some pool's selector cannot be parsed.
+	hasInvalidSelector bool
+	noMaster           bool
 }
 
 func indexPools(pools []Pool) poolIndex {
@@ -47,20 +48,20 @@ func indexPools(pools []Pool) poolIndex {
 		selectors[i] = pool.Selector.requirements
 	}
 	return poolIndex{
-		pools:     pools,
-		selectors: kind.IndexSelectors(selectors),
-		broken:    slices.ContainsFunc(pools, func(p Pool) bool { return p.SelectorError != "" }),
-		noMaster:  !hasMaster(pools),
+		pools:              pools,
+		selectors:          kind.IndexSelectors(selectors),
+		hasInvalidSelector: slices.ContainsFunc(pools, func(pool Pool) bool { return pool.SelectorError != "" }),
+		noMaster:           !hasMaster(pools),
 	}
 }
 
-// place finds the pool of a Linux node as the machine-config operator does from 4.14.
-func (x poolIndex) place(set labels.Set, masked bool) assignment {
-	if x.broken {
+// place finds the pool of a Linux node, in the same way as the MCO in OpenShift 4.14 and later.
+func (p poolIndex) place(set labels.Set, masked bool) assignment {
+	if p.hasInvalidSelector {
 		return assignment{placement: BadSelector}
 	}
-	selecting, known := x.poolsSelecting(set, masked)
-	if !known || x.noMaster {
+	selecting, known := p.poolsSelecting(set, masked)
+	if !known || p.noMaster {
 		return assignment{placement: Undetermined}
 	}
 	master := slices.Contains(selecting, MasterPool)
@@ -68,9 +69,9 @@ func (x poolIndex) place(set labels.Set, masked bool) assignment {
 	custom := slices.DeleteFunc(selecting, func(name string) bool { return name == MasterPool || name == WorkerPool })
 	switch {
 	case len(custom) > 1:
-		return assignment{placement: MultiplePools, rivals: custom, master: master}
+		return assignment{placement: MultiplePools, conflictingPools: custom, master: master}
 	case master:
-		return assignment{pool: MasterPool, rivals: custom, master: true}
+		return assignment{pool: MasterPool, conflictingPools: custom, master: true}
 	case len(custom) == 1:
 		return assignment{pool: custom[0]}
 	case worker:
@@ -80,88 +81,94 @@ func (x poolIndex) place(set labels.Set, masked bool) assignment {
 	}
 }
 
-// poolsSelecting returns the names of the pools that select the labels, unless a masked value hides that.
-func (x poolIndex) poolsSelecting(set labels.Set, masked bool) (names []string, known bool) {
-	for _, i := range x.candidates(set, masked) {
-		selected, known := x.pools[i].Selector.selects(set, masked)
+// poolsSelecting returns the names of the pools that select the labels. The result known is false if the answer depends
+// on a masked value.
+func (p poolIndex) poolsSelecting(set labels.Set, masked bool) (names []string, known bool) {
+	for _, i := range p.candidates(set, masked) {
+		selected, known := p.pools[i].Selector.selects(set, masked)
 		if !known {
 			return nil, false
 		}
 		if selected {
-			names = append(names, x.pools[i].Name)
+			names = append(names, p.pools[i].Name)
 		}
 	}
 	return names, true
 }
 
-func (x poolIndex) candidates(set labels.Set, masked bool) []int {
+func (p poolIndex) candidates(set labels.Set, masked bool) []int {
 	if !masked {
-		return x.selectors.Candidates(set)
+		return p.selectors.Candidates(set)
 	}
-	// Any value may be behind a mask, so every pool has to be tried.
-	all := make([]int, len(x.pools))
+	// The real values are unknown, so every pool must be tested.
+	all := make([]int, len(p.pools))
 	for i := range all {
 		all[i] = i
 	}
 	return all
 }
 
-// Remedy is how to settle a node that has no pool, or a master that a custom pool selects too.
+// Remedy describes how to fix a node that has no pool, or a control-plane node that a custom pool also selects.
 type Remedy struct {
-	// Pool is where the node belongs, and RunsItsConfig is set if the node already runs a config of that pool.
+	// Pool is the pool that the node should belong to. RunsItsConfig is true if the node already runs a rendered config
+	// of that pool.
 	Pool          string
 	RunsItsConfig bool
-	// Lost is set if it runs the config of a custom pool that is not there. Another pool would replace that config.
+	// Lost is true if the node runs the config of a custom pool that does not exist. Moving the node to another pool
+	// would replace that config.
 	Lost bool
-	// Labels are the arguments of oc label that put it there, with spaces between. It is empty if no change of roles does.
+	// Labels holds the space-separated arguments for oc label that move the node into Pool. It is empty if changing
+	// role labels is not enough.
 	Labels string
 }
 
-// remedy changes only role labels, since the kubelet or a workload may depend on any other. It tries the change out.
-func (l *Index) remedy(node Node, at assignment, index poolIndex, masked bool) Remedy {
-	if at.placement != Unselected && len(at.rivals) == 0 {
+// remedy returns the fix for a node's placement. It proposes changes only to role labels, because the kubelet or a
+// workload may depend on any other label. It verifies that the changed labels give the intended pool.
+func (idx *Index) remedy(node Node, assigned assignment, pools poolIndex, masked bool) Remedy {
+	if assigned.placement != Unselected && len(assigned.conflictingPools) == 0 {
 		return Remedy{}
 	}
-	if pool := node.configPool; at.placement == Unselected && pool != "" && pool != WorkerPool && l.Pool(pool).Name == "" {
+	if pool := node.configPool; assigned.placement == Unselected && pool != "" && pool != WorkerPool && idx.Pool(pool).Name == "" {
 		return Remedy{Pool: pool, Lost: true}
 	}
-	r := Remedy{Pool: l.rightfulPool(node, at)}
+	r := Remedy{Pool: idx.intendedPool(node, assigned)}
 	r.RunsItsConfig = r.Pool == node.configPool
 	changed := labels.Merge(node.labels, nil)
 	var arguments []string
-	if at.placement == Unselected {
+	if assigned.placement == Unselected {
 		changed[RolePrefix+r.Pool] = ""
 		arguments = []string{RolePrefix + r.Pool + "="}
 	}
-	for _, rival := range at.rivals {
-		if rival != r.Pool {
-			delete(changed, RolePrefix+rival)
-			arguments = append(arguments, RolePrefix+rival+"-")
+	for _, conflicting := range assigned.conflictingPools {
+		if conflicting != r.Pool {
+			delete(changed, RolePrefix+conflicting)
+			arguments = append(arguments, RolePrefix+conflicting+"-")
 		}
 	}
-	if then := index.place(changed, masked); then.pool == r.Pool && len(then.rivals) == 0 {
+	if result := pools.place(changed, masked); result.pool == r.Pool && len(result.conflictingPools) == 0 {
 		r.Labels = strings.Join(arguments, " ")
 	}
 	return r
 }
 
-// rightfulPool prefers the pool whose config the node runs. The worker pool's config counts for little, since every node starts on it.
-func (l *Index) rightfulPool(node Node, at assignment) string {
-	runs := l.Pool(node.configPool).Name
+// intendedPool returns the pool that a node most likely belongs in. It prefers the pool whose config the node runs. The
+// worker pool's config is weak evidence, because new nodes start with it.
+func (idx *Index) intendedPool(node Node, assigned assignment) string {
+	runs := idx.Pool(node.configPool).Name
 	switch {
-	case at.master:
+	case assigned.master:
 		return MasterPool
-	case slices.Contains(at.rivals, runs):
+	case slices.Contains(assigned.conflictingPools, runs):
 		return runs
-	case len(at.rivals) > 0:
-		return at.rivals[0]
+	case len(assigned.conflictingPools) > 0:
+		return assigned.conflictingPools[0]
 	case runs != "" && runs != WorkerPool:
 		return runs
 	case runs == "" && node.isControlPlane():
 		return MasterPool
 	}
-	for _, key := range slices.Sorted(maps.Keys(node.labels)) { // A role with the wrong value shows what was meant.
-		if role, found := strings.CutPrefix(key, RolePrefix); found && role != WorkerPool && role != MasterPool && l.Pool(role).Name != "" {
+	for _, key := range slices.Sorted(maps.Keys(node.labels)) { // A role label shows the intent, even if its value is wrong.
+		if role, found := strings.CutPrefix(key, RolePrefix); found && role != WorkerPool && role != MasterPool && idx.Pool(role).Name != "" {
 			return role
 		}
 	}
@@ -169,5 +176,5 @@ func (l *Index) rightfulPool(node Node, at assignment) string {
 }
 
 func hasMaster(pools []Pool) bool {
-	return slices.ContainsFunc(pools, func(p Pool) bool { return p.Name == MasterPool })
+	return slices.ContainsFunc(pools, func(pool Pool) bool { return pool.Name == MasterPool })
 }

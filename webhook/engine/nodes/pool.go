@@ -12,7 +12,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// The pools that the machine-config operator knows by name. Any other is a custom pool.
+// The MCO treats these two pools specially. Every other pool is a custom pool.
 const (
 	MasterPool = "master"
 	WorkerPool = "worker"
@@ -20,7 +20,7 @@ const (
 
 const requiredLabel = "operator.machineconfiguration.openshift.io/required-for-upgrade"
 
-// PoolKind is the MachineConfigPools.
+// PoolKind declares the MachineConfigPool resource.
 var PoolKind = kind.Declare(kind.Resource{
 	GVR:      mcfgv1.GroupVersion.WithResource("machineconfigpools"),
 	Kind:     "MachineConfigPool",
@@ -33,33 +33,34 @@ var PoolKind = kind.Declare(kind.Resource{
 	Dump: kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
 }, poolOf)
 
-// Pool is what the rules read of a MachineConfigPool.
+// Pool holds the parts of a MachineConfigPool that the rules read.
 type Pool struct {
 	Name     string
 	Selector Selector
-	// SelectorError says why the node selector does not parse.
+	// SelectorError explains why the node selector is invalid. It is empty if the selector is valid.
 	SelectorError string
-	// Required pools must finish before the cluster's update can.
+	// Required is true if the cluster update cannot complete until this pool has updated.
 	Required bool
 	Paused   bool
-	// Deleted is set for a pool whose deletion has begun. The operator no longer updates its nodes.
+	// Deleted is true if the pool is being deleted. The MCO no longer updates its nodes.
 	Deleted bool
-	// EmptySelector is set for a pool with the selector {}. The operator passes it over, so it never says Updated.
+	// EmptySelector is true if the node selector is {}. The MCO skips such a pool, so it never reports Updated.
 	EmptySelector bool
 	Updated       bool
 	Degraded      bool
-	// DegradedBy is the operator's explanation, if it gives one.
+	// DegradedBy is the MCO's explanation of why the pool is degraded, if it gives one.
 	DegradedBy    string
 	DegradedSince time.Time
 
-	// These two are set in a Layout. Size counts the pool's nodes, exempt ones too. RollingOut is set if some node is OffTarget.
+	// Size and RollingOut are set only for a pool in an Index. Size is the number of nodes in the pool, including
+	// exempt nodes. RollingOut is true if any of them is OffTarget.
 	Size       int
 	RollingOut bool
 
-	// target is the rendered config that its nodes should run.
+	// target is the name of the rendered config that the pool's nodes should run.
 	target         string
 	maxUnavailable intstr.IntOrString
-	// machineCount is the operator's own count of the pool's nodes.
+	// machineCount is the number of nodes that the MCO reports in the pool's status.
 	machineCount int
 }
 
@@ -98,8 +99,8 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	return p
 }
 
-// MaxUnavailable returns how many of the pool's nodes may be unavailable at once,
-// or an error if the setting keeps the operator from updating any.
+// MaxUnavailable returns how many of the pool's nodes may be unavailable at the same time. It returns an error if the
+// setting is invalid, which prevents the MCO from updating any node.
 func (p Pool) MaxUnavailable() (int, error) {
 	n, err := intstr.GetScaledValueFromIntOrPercent(&p.maxUnavailable, p.Size, false)
 	if err != nil || n < 0 {

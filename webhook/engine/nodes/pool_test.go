@@ -21,7 +21,7 @@ func groupOf(t *testing.T, snapshot *cluster.Snapshot) *nodes.Group {
 			return group
 		}
 	}
-	require.FailNow(t, "the snapshot lost the node")
+	require.FailNow(t, "node probe-0 is not in the snapshot")
 	return nil
 }
 
@@ -80,10 +80,23 @@ func TestMaskedLabelsLeaveThePoolUndetermined(t *testing.T) {
 
 func TestMaxUnavailable(t *testing.T) {
 	const invalid = 0
-	for setting, want := range map[string]int{"3": 3, "0": 1, "0%": 1, "29%": 2, "100%": 10, "-1": invalid, "some": invalid} {
-		_, snapshot := New("4.18.20", Pool("worker", MaxUnavailable(setting)), Nodes("worker", 10)).View()
-		got, err := snapshot.Pool("worker").MaxUnavailable()
-		assert.Equal(t, want, got, setting)
-		assert.Equal(t, want == invalid, err != nil, setting)
+	for name, c := range map[string]struct {
+		setting string
+		want    int
+	}{
+		"a count":                      {"3", 3},
+		"zero means one":               {"0", 1},
+		"zero percent means one":       {"0%", 1},
+		"a percentage is rounded down": {"29%", 2},
+		"the whole pool":               {"100%", 10},
+		"a negative count":             {"-1", invalid},
+		"not a number":                 {"some", invalid},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, snapshot := New("4.18.20", Pool("worker", MaxUnavailable(c.setting)), Nodes("worker", 10)).View()
+			got, err := snapshot.Pool("worker").MaxUnavailable()
+			assert.Equal(t, c.want, got)
+			assert.Equal(t, c.want == invalid, err != nil)
+		})
 	}
 }

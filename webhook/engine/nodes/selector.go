@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// Selector selects nodes by label. Unlike a Kubernetes selector, an empty one selects nothing.
+// Selector selects nodes by label. Unlike a Kubernetes label selector, an empty Selector selects nothing.
 type Selector struct{ requirements labels.Requirements }
 
 // NewSelector parses a label selector.
@@ -22,7 +22,8 @@ func NewSelector(selector *metav1.LabelSelector) (Selector, error) {
 	return Selector{requirements: requirements}, nil
 }
 
-// selects reports whether the labels are selected, and whether that can be known when values are masked.
+// selects reports whether the selector matches the labels. The result known is false if the answer depends on a masked
+// value.
 func (s Selector) selects(set labels.Set, masked bool) (selected, known bool) {
 	known = true
 	for i := range s.requirements {
@@ -41,8 +42,8 @@ func needsMaskedValue(r *labels.Requirement, value string) bool {
 	return comparesValues && isMask(value) && !slices.Contains(r.ValuesUnsorted(), value)
 }
 
-// looksMasked reports whether labels went through Insights, which overwrites
-// every value outside the platform's own domains with as many x.
+// looksMasked reports whether the labels appear to have been masked by the Insights Operator. It replaces every
+// character of a value with x, unless the key is in a Kubernetes or OpenShift domain.
 func looksMasked(set labels.Set) bool {
 	masked := false
 	for key, value := range set {

@@ -7,13 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// drainTimeout is how long the operator tries to drain a node before it reports a failure.
+// drainTimeout is how long the MCO tries to drain a node before it reports a failure.
 const drainTimeout = time.Hour
 
-// Phase is how far the machine-config operator has got with a node.
+// Phase is the step that the MCO has reached in updating a node.
 type Phase string
 
-// The phases, in order.
+// A node goes through the phases in this order.
 const (
 	Starting   Phase = "starting"
 	Draining   Phase = "draining"
@@ -23,30 +23,31 @@ const (
 	notWorking Phase = ""
 )
 
-// Work is a node that the operator is updating.
+// Work describes a node that the MCO is updating.
 type Work struct {
 	Node  string
 	Pool  string
 	Phase Phase
-	// Failed is set if the operator has reported a failure. It goes on trying.
+	// Failed is true if the MCO has reported a failure. The MCO keeps retrying after a failure.
 	Failed bool
-	// Since is when the node was cordoned. It is zero if that is not known.
+	// Since is when the node was cordoned. It is zero if the time is unknown.
 	Since time.Time
 }
 
-// HasDrainedFor reports whether the node's drain is known to have gone on for that long.
+// HasDrainedFor reports whether the node is known to have been draining for at least the given period.
 func (w Work) HasDrainedFor(period time.Duration, now time.Time) bool {
 	switch {
 	case w.Phase != Draining:
 		return false
-	case w.Since.IsZero(): // The only sign of its age is then the failure, which comes after drainTimeout.
+	case w.Since.IsZero(): // The start time is unknown, but a failure shows that drainTimeout has passed.
 		return w.Failed && period <= drainTimeout
 	default:
 		return now.Sub(w.Since) >= period
 	}
 }
 
-// phaseOf reads the operator's requests to drain and to uncordon, and which of them has been carried out.
+// phaseOf derives the phase from the node's annotations. desiredDrain holds the MCO's latest request to drain or
+// uncordon the node, and lastAppliedDrain holds the last request that was completed.
 func phaseOf(node *corev1.Node, n *Node) Phase {
 	desired := node.Annotations[mcoPrefix+"desiredDrain"]
 	done := desired == node.Annotations[mcoPrefix+"lastAppliedDrain"]
@@ -68,7 +69,8 @@ func phaseOf(node *corev1.Node, n *Node) Phase {
 	}
 }
 
-// isOffTarget reports whether the node has yet to take on a pool's config. One that is joining has none to compare.
+// isOffTarget reports whether the node has not yet applied a pool's rendered config. It returns false for a joining
+// node, which has no config to compare.
 func (n Node) isOffTarget(pool Pool) bool {
 	switch {
 	case n.config == "":
@@ -80,11 +82,12 @@ func (n Node) isOffTarget(pool Pool) bool {
 	}
 }
 
-// StuckSince returns when the first of some nodes was cordoned or stopped being ready. It is zero if none of them says.
-func (l *Index) StuckSince(set Set) time.Time {
+// StuckSince returns the earliest time at which any of the nodes was cordoned or became not ready. It returns zero if
+// none of them reports a time.
+func (idx *Index) StuckSince(set Set) time.Time {
 	var first time.Time
 	for _, name := range set.Names(set.Count()) {
-		n := l.node(name)
+		n := idx.node(name)
 		for _, since := range []time.Time{n.cordonedSince, n.notReadySince} {
 			if !since.IsZero() && (first.IsZero() || since.Before(first)) {
 				first = since

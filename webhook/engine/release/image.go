@@ -1,25 +1,26 @@
 package release
 
 import (
-	_ "crypto/sha256" // The reference parser accepts only digests whose hash is linked in.
+	_ "crypto/sha256" // The reference parser accepts a digest only if its hash function is linked in.
 	"regexp"
 
 	"github.com/distribution/reference"
 )
 
-// Multi is the architecture of a release that suits every node.
+// Multi is the architecture of a multi-architecture release, which can run on any node.
 const Multi = "multi"
 
-// architectureSuffix matches the end of a tag that is no part of its version. Otherwise 4.18.20-multi would pass for a pre-release.
+// architectureSuffix matches the architecture at the end of a tag. It must be removed before the version is parsed, or
+// 4.18.20-multi would be read as a pre-release.
 var architectureSuffix = regexp.MustCompile(`(-multi)?(?:-(x86_64|amd64|aarch64|arm64|ppc64le|s390x))?$`)
 
-// Image is what a release image's reference says about it. Either part may be empty.
+// Image holds the tag and digest from the reference of a release image. Either may be empty.
 type Image struct {
 	Tag    string
 	Digest string
 }
 
-// ParseImage reads an image reference.
+// ParseImage parses an image reference.
 func ParseImage(s string) (Image, error) {
 	ref, err := reference.Parse(s)
 	if err != nil {
@@ -35,13 +36,14 @@ func ParseImage(s string) (Image, error) {
 	return image, nil
 }
 
-// TaggedVersion returns the version in the image's tag, or the zero Version.
+// TaggedVersion returns the version in the image's tag, or the zero Version if the tag is not a version.
 func (i Image) TaggedVersion() Version {
 	v, _ := Parse(architectureSuffix.ReplaceAllString(i.Tag, ""))
 	return v
 }
 
-// TaggedArchitecture returns the architecture in the image's tag, as a node would name it, or Multi. It is empty if the tag has none.
+// TaggedArchitecture returns the architecture in the image's tag, using the name that a node reports, or Multi. It
+// returns an empty string if the tag has no architecture.
 func (i Image) TaggedArchitecture() string {
 	match := architectureSuffix.FindStringSubmatch(i.Tag)
 	switch {

@@ -12,24 +12,25 @@ import (
 
 var (
 	number = regexp.MustCompile(`\d+`)
-	// A hyphen without spaces around it starts a pre-release part, so 4.18-4.20 would mean 4.18 alone.
+	// preReleasePart matches a term that contains a hyphen with no spaces around it. That hyphen starts a pre-release
+	// part, so 4.18-4.20 would mean only 4.18.
 	preReleasePart = regexp.MustCompile(`[^\s,|]+-[^\s,|]+`)
 )
 
 // Range is a set of releases, written as a constraint such as "<4.21, !=4.20.3".
 type Range struct {
-	// Text is the constraint as written.
+	// Text is the constraint as the user wrote it.
 	Text string
-	// Err says why the constraint does not parse. Such a range contains nothing.
+	// Err explains why the constraint is invalid. An invalid Range contains no versions.
 	Err error
 
 	constraints *semver.Constraints
 }
 
-// NewRange reads a constraint.
+// NewRange parses a constraint. If the constraint is invalid, the result has Err set.
 func NewRange(constraint string) *Range {
 	if constraint == "" {
-		return &Range{Err: errors.New(`it is empty, which is what YAML makes of an unquoted !=4.20.3; quote the constraint, or remove the field`)}
+		return &Range{Err: errors.New(`it is empty (YAML reads an unquoted !=4.20.3 as an empty value); quote the constraint, or remove the field`)}
 	}
 	constraints, err := semver.NewConstraint(constraint)
 	term := preReleasePart.FindString(constraint)
@@ -39,8 +40,8 @@ func NewRange(constraint string) *Range {
 	return &Range{Text: constraint, Err: err, constraints: constraints}
 }
 
-// Contains reports whether v, without its pre-release part, is in the range.
-// A minor in general is in it if any of its patches could be.
+// Contains reports whether v is in the range, ignoring its pre-release part. A Version that represents a whole minor
+// version is in the range if any of its patch releases could be.
 func (r *Range) Contains(v Version) bool {
 	if r.Err != nil {
 		return false
@@ -54,8 +55,8 @@ func (r *Range) Contains(v Version) bool {
 	})
 }
 
-// boundaries returns every patch number at which a run of allowed patches could begin.
-// That is the start of a minor, or at or just after a number that the constraint names.
+// boundaries returns every patch number at which a sequence of allowed patch releases could begin. These are the start
+// of the minor version, each number in the constraint, and the number after it.
 func (r *Range) boundaries() []int {
 	patches := []int{0, 1}
 	for _, digits := range number.FindAllString(r.Text, -1) {

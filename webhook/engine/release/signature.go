@@ -8,7 +8,8 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 )
 
-// maxSignatureBytes bounds a signature, as stored and as inflated. Real ones are about 1 KiB.
+// maxSignatureBytes limits the size of a signature, both before and after decompression. Real signatures are about 1
+// KiB.
 const maxSignatureBytes = 64 << 10
 
 // claim is the signed part of a container signature.
@@ -24,8 +25,9 @@ type claim struct {
 	} `json:"critical"`
 }
 
-// SignedImage returns the image, by tag, that a release signature gives to digest, or the zero Image
-// if it is junk or signs another digest. Who signed it is not checked: that is the cluster's job.
+// SignedImage returns the tagged image that a release signature associates with digest. It returns the zero Image if
+// the signature is malformed or is for another digest. It does not verify who signed it, because the Cluster Version
+// Operator does that.
 func SignedImage(signature []byte, digest string) Image {
 	var c claim
 	if err := json.Unmarshal(signedContent(signature, true), &c); err != nil {
@@ -38,9 +40,9 @@ func SignedImage(signature []byte, digest string) Image {
 	return image
 }
 
-// signedContent returns the literal data of an OpenPGP message, or nil.
-// It inflates one layer only, because each further layer could grow to the size limit again.
-func signedContent(message []byte, inflate bool) []byte {
+// signedContent returns the literal data of an OpenPGP message, or nil if there is none. It decompresses only one
+// layer, because each additional layer could expand to the size limit again.
+func signedContent(message []byte, decompress bool) []byte {
 	if len(message) > maxSignatureBytes {
 		return nil
 	}
@@ -52,11 +54,11 @@ func signedContent(message []byte, inflate bool) []byte {
 		}
 		switch p := next.(type) {
 		case *packet.OnePassSignature:
-			// This only announces the signature. The content follows it.
+			// This packet is only a header. The content follows it.
 		case *packet.LiteralData:
 			return readBounded(p.Body)
 		case *packet.Compressed:
-			if !inflate {
+			if !decompress {
 				return nil
 			}
 			return signedContent(readBounded(p.Body), false)

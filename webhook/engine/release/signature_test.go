@@ -19,19 +19,21 @@ func TestSignedImage(t *testing.T) {
 		signature []byte
 		want      string
 	}{
-		"whole":                   {Sign(claim), "4.19.7"},
-		"large":                   {Sign(padded(60 << 10)), "4.19.7"},
-		"inflates past the limit": {Sign(padded(64 << 10)), ""},
-		"compressed twice":        {Compress(Sign(claim)), ""},
-		"of another digest":       {Sign(Claim("4.19.7-x86_64", Digest("4.19.8"))), ""},
-		"of another type":         {Sign(bytes.Replace(claim, []byte("atomic"), []byte("cosign"), 1)), ""},
-		"with no version":         {Sign(Claim("latest", digest)), ""},
-		"not JSON":                {Sign([]byte("hello")), ""},
-		"not signed":              {claim, ""},
-		"cut short":               {Sign(claim)[:100], ""},
-		"empty":                   {nil, ""},
+		"valid":                       {Sign(claim), "4.19.7"},
+		"large":                       {Sign(padded(60 << 10)), "4.19.7"},
+		"decompresses past the limit": {Sign(padded(64 << 10)), ""},
+		"compressed twice":            {Compress(Sign(claim)), ""},
+		"of another digest":           {Sign(Claim("4.19.7-x86_64", Digest("4.19.8"))), ""},
+		"of another type":             {Sign(bytes.Replace(claim, []byte("atomic"), []byte("cosign"), 1)), ""},
+		"with no version":             {Sign(Claim("latest", digest)), ""},
+		"not JSON":                    {Sign([]byte("hello")), ""},
+		"not signed":                  {claim, ""},
+		"truncated":                   {Sign(claim)[:100], ""},
+		"empty":                       {nil, ""},
 	} {
-		assert.Equal(t, c.want, release.SignedImage(c.signature, digest).TaggedVersion().String(), name)
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, release.SignedImage(c.signature, digest).TaggedVersion().String())
+		})
 	}
 }
 

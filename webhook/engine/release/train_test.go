@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,7 +38,7 @@ func TestTrain(t *testing.T) {
 
 func TestLastSupportedBy(t *testing.T) {
 	for kubelet, want := range map[Kubernetes]Minor{29: {4, 18}, 30: {4, 18}, 31: {4, 20}, 34: {4, 22}, 35: {5, 2}, 37: {5, 2}, 38: {5, 5}} {
-		assert.Equal(t, want, kubelet.LastSupportedBy(), kubelet)
+		t.Run(fmt.Sprintf("kubelet 1.%d", int(kubelet)), func(t *testing.T) { assert.Equal(t, want, kubelet.LastSupportedBy()) })
 	}
 }
 
@@ -46,6 +47,6 @@ func TestParseKubelet(t *testing.T) {
 		"v1.29.7+6abe8a1": 29, "v1.21.0-rc.0+6143dea": 21, "1.31.2": 31, "v1.30": 30,
 		"": 0, "unknown": 0, "v2.0.0": 0, "v0.0.0-master+$Format:%h$": 0, "v1.1000.0": 0,
 	} {
-		assert.Equal(t, want, ParseKubelet(version), version)
+		t.Run(fmt.Sprintf("%q", version), func(t *testing.T) { assert.Equal(t, want, ParseKubelet(version)) })
 	}
 }

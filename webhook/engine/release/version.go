@@ -1,4 +1,5 @@
-// Package release knows OpenShift's versions, release train, skew limits, images and signatures.
+// Package release parses and compares OpenShift versions, release images and signatures. It also knows the order of the
+// minor releases and the kubelet version skew that each one supports.
 package release
 
 import (
@@ -13,16 +14,18 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// anyPatch is the patch number of a Version that stands for its whole minor.
+// anyPatch is the patch number of a Version that represents a whole minor version.
 const anyPatch = -1
 
-// The match conditions in manifests/enforce/repair.cel have the same two limits, so that they cannot overflow or run out of time.
+// These limits keep the match conditions in manifests/enforce/repair.cel from overflowing or timing out. That file must
+// use the same values.
 const (
 	maxNumber       = 999_999_999
 	maxVersionBytes = 256
 )
 
-// stages are the suffixes that one x.y.z goes through, in order. The release itself has none.
+// stages lists the pre-release suffixes of one x.y.z version in order: engineering candidate, feature candidate and
+// release candidate. The final release has no suffix.
 var stages = []string{"ec", "fc", "rc", ""}
 
 // stagedBuild matches a release or one of its numbered candidates, and captures the stage and the number.
@@ -30,14 +33,15 @@ var stagedBuild = regexp.MustCompile(`^\d+\.\d+\.\d+(?:-(ec|fc|rc)\.(\d{1,9}))?(
 
 var unstableBuild = regexp.MustCompile(`^[^+]*[-.](ec|fc|rc|nightly|ci)\d*($|[-.+])`)
 
-// Version is a release such as 4.18.20, or a minor in general. The zero Version is an unknown one.
+// Version is a release such as 4.18.20, or a whole minor version such as 4.18. The zero value means that the version is
+// unknown.
 type Version struct {
 	minor Minor
 	patch int
 	text  string
 }
 
-// Parse reads strict SemVer, which is all that the cluster-version operator accepts.
+// Parse parses a strict semantic version, which is the only form that the Cluster Version Operator accepts.
 func Parse(s string) (Version, error) {
 	if len(s) > maxVersionBytes {
 		return Version{}, errors.New("it is too long")
@@ -56,7 +60,7 @@ func Parse(s string) (Version, error) {
 	}, nil
 }
 
-// ParseMinor reads a bare minor such as 4.19.
+// ParseMinor parses a minor version such as 4.19.
 func ParseMinor(s string) (Minor, error) {
 	v, err := Parse(s + ".0")
 	if err != nil || strings.ContainsAny(s, "-+") {
@@ -68,14 +72,16 @@ func ParseMinor(s string) (Minor, error) {
 // IsZero reports whether the version is unknown.
 func (v Version) IsZero() bool { return v.text == "" }
 
-// Minor returns the minor that the version belongs to.
+// Minor returns the minor version that v belongs to.
 func (v Version) Minor() Minor { return v.minor }
 
 func (v Version) String() string { return v.text }
 
-// Before reports whether v is known to be an earlier release than other. Within one x.y.z, the candidates come in the
-// order ec, fc and rc, each by number, and then the release. No other suffix is ordered, because it says little
-// about age: OKD's 4.17.0-okd-scos.ec.4 sorts above its successor, 4.17.0-okd-scos.1.
+// Before reports whether v is known to be an earlier release than other.
+//
+// Within one x.y.z version, the order is ec, fc, rc and then the final release. Candidates of the same stage are
+// ordered by number. Other suffixes are not ordered, because they do not show which build is older. For example, OKD's
+// 4.17.0-okd-scos.ec.4 sorts after its successor, 4.17.0-okd-scos.1.
 func (v Version) Before(other Version) bool {
 	if v.minor != other.minor {
 		return v.minor.Before(other.minor)
@@ -94,16 +100,18 @@ func (v Version) rank() ([]int, bool) {
 	if match == nil {
 		return nil, false
 	}
-	number, _ := strconv.Atoi(match[2]) // The release has no number, which gives zero.
+	number, _ := strconv.Atoi(match[2]) // A final release has no number, so this gives zero.
 	return []int{slices.Index(stages, match[1]), number}, true
 }
 
-// IsPreRelease reports whether v is a candidate or a nightly build. OKD's stable builds do not count, though they have a pre-release part.
+// IsPreRelease reports whether v is a candidate or a nightly build. It returns false for OKD's stable builds, although
+// their versions have a pre-release part.
 func (v Version) IsPreRelease() bool {
 	return strings.Contains(v.text, "-") && unstableBuild.MatchString(v.text)
 }
 
-// Newest returns the last of the versions that belong to minor, in the order of Compare, or the zero Version.
+// Newest returns the highest of the versions that belong to minor, according to Compare. It returns the zero Version if
+// there is none.
 func Newest(minor Minor, versions []string) Version {
 	var newest Version
 	for _, s := range versions {
@@ -118,8 +126,9 @@ func Newest(minor Minor, versions []string) Version {
 	return newest
 }
 
-// Compare orders releases for one who has to choose: by minor, then pre-releases before stable ones, and then by age.
-// Unlike Before it orders any two, so here any pre-release part breaks ties.
+// Compare orders releases by preference, for choosing an update. It compares the minor version first, then puts
+// pre-releases before stable releases, and then compares the patch number. Unlike Before, it orders any two versions,
+// so it uses every pre-release part to break ties.
 func Compare(a, b Version) int {
 	switch {
 	case a.minor != b.minor:
@@ -131,7 +140,7 @@ func Compare(a, b Version) int {
 	case a.patch != b.patch || a.text == b.text:
 		return cmp.Compare(a.patch, b.patch)
 	default:
-		// SemVer ignores build metadata. Comparing the text makes the choice the same in any order.
+		// SemVer ignores build metadata. Comparing the text as well makes the result independent of the input order.
 		return cmp.Or(semver.MustParse(a.text).Compare(semver.MustParse(b.text)), cmp.Compare(a.text, b.text))
 	}
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,12 +20,16 @@ func mustParse(t *testing.T, s string) Version {
 
 func TestParseIsAsStrictAsTheCluster(t *testing.T) {
 	for _, s := range []string{"", "4.18", "v4.18.1", " 4.18.1", "4.18.01", "4.18.1.2", "4.18.20-x86_64", "4.18.1-", "4.18.1+", "4.18.1-a..b", "4.99999999999.0"} {
-		_, err := Parse(s)
-		assert.Error(t, err, s)
+		t.Run(fmt.Sprintf("%q is not a version", s), func(t *testing.T) {
+			_, err := Parse(s)
+			assert.Error(t, err)
+		})
 	}
 	for _, s := range []string{"4", "4.19.0", "4.19-rc", "4.19.0-a", "4.19.0+a", "v4.19"} {
-		_, err := ParseMinor(s)
-		assert.Error(t, err, s)
+		t.Run(fmt.Sprintf("%q is not a minor version", s), func(t *testing.T) {
+			_, err := ParseMinor(s)
+			assert.Error(t, err)
+		})
 	}
 }
 
@@ -49,15 +54,17 @@ func TestBefore(t *testing.T) {
 		{"4.18", "4.18.10", false},
 		{"4.17", "4.18.0", true},
 	} {
-		assert.Equal(t, c.want, mustParse(t, c.a).Before(mustParse(t, c.b)), "%s before %s", c.a, c.b)
+		t.Run(c.a+" before "+c.b, func(t *testing.T) {
+			assert.Equal(t, c.want, mustParse(t, c.a).Before(mustParse(t, c.b)))
+		})
 	}
 }
 
 func TestNewest(t *testing.T) {
-	offered := []string{"4.19.9", "junk", "4.19.10", "4.20.0-rc.2", "4.20.0-rc.10"}
-	assert.Equal(t, "4.19.10", Newest(Minor{4, 19}, offered).String())
-	assert.Equal(t, "4.20.0-rc.10", Newest(Minor{4, 20}, offered).String())
-	assert.True(t, Newest(Minor{4, 21}, offered).IsZero())
+	available := []string{"4.19.9", "junk", "4.19.10", "4.20.0-rc.2", "4.20.0-rc.10"}
+	assert.Equal(t, "4.19.10", Newest(Minor{4, 19}, available).String())
+	assert.Equal(t, "4.20.0-rc.10", Newest(Minor{4, 20}, available).String())
+	assert.True(t, Newest(Minor{4, 21}, available).IsZero())
 }
 
 func TestRangeContains(t *testing.T) {
@@ -75,7 +82,9 @@ func TestRangeContains(t *testing.T) {
 		{"!=4.20.0", "4.20", true},
 		{"soon", "4.20.1", false},
 	} {
-		assert.Equal(t, c.want, NewRange(c.constraint).Contains(mustParse(t, c.version)), "%s in %s", c.version, c.constraint)
+		t.Run(c.version+" in "+c.constraint, func(t *testing.T) {
+			assert.Equal(t, c.want, NewRange(c.constraint).Contains(mustParse(t, c.version)))
+		})
 	}
 }
 
@@ -99,7 +108,7 @@ func FuzzVersions(f *testing.F) {
 			require.Greater(t, last.Next().OldestKubelet(), kubelet)
 		}
 		if allowed := NewRange(s); allowed.Contains(mustParse(t, "4.20.3")) {
-			require.True(t, allowed.Contains(mustParse(t, "4.20")), "a minor is inside if one of its patches is")
+			require.True(t, allowed.Contains(mustParse(t, "a range that contains a patch release must contain its minor version")), "a minor is inside if one of its patches is")
 		}
 	})
 }

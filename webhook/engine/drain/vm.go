@@ -14,7 +14,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// The labels that KubeVirt puts on nodes. All but the first are prefixes.
+// KubeVirt sets these labels on nodes. All except the first are prefixes.
 const (
 	virtualizationLabel  = "kubevirt.io/schedulable"
 	cpuVendorLabel       = "cpu-vendor.node.kubevirt.io/"
@@ -24,10 +24,11 @@ const (
 	acceptedFeatureLabel = "cpu-feature.node.kubevirt.io/"
 )
 
-// hostModel is the default CPU model: that of the node on which the machine started.
+// hostModel is the default CPU model. A VM with this model copies the CPU of the node on which it started.
 const hostModel = "host-model"
 
-// VMKind is KubeVirt's running virtual machines. One that cannot stop a drain trims to nil.
+// VMKind declares KubeVirt's VirtualMachineInstance resource, which represents a running virtual machine (VM). A VM
+// that cannot block a drain is trimmed to nil.
 var VMKind = kind.Declare(kind.Resource{
 	GVR:        schema.GroupVersionResource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"},
 	Kind:       "VirtualMachineInstance",
@@ -45,9 +46,9 @@ var VMKind = kind.Declare(kind.Resource{
 		},
 	},
 	Dump: kind.DumpHints{ShortName: "vmi", LastField: []string{"status", "phase"}},
-}, machineOf)
+}, vmOf)
 
-// virtualMachineInstance is the part of KubeVirt's type that is read.
+// virtualMachineInstance contains only the fields of KubeVirt's type that this package reads.
 type virtualMachineInstance struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -62,9 +63,9 @@ type virtualMachineInstance struct {
 		} `json:"domain"`
 	} `json:"spec"`
 	Status struct {
-		Phase          string             `json:"phase"`
-		NodeName       string             `json:"nodeName"`
-		Conditions     []machineCondition `json:"conditions"`
+		Phase          string        `json:"phase"`
+		NodeName       string        `json:"nodeName"`
+		Conditions     []vmCondition `json:"conditions"`
 		MigrationState struct {
 			Completed bool `json:"completed"`
 			Failed    bool `json:"failed"`
@@ -72,61 +73,62 @@ type virtualMachineInstance struct {
 	} `json:"status"`
 }
 
-type machineCondition struct {
+type vmCondition struct {
 	Type   string                 `json:"type"`
 	Status metav1.ConditionStatus `json:"status"`
 	Reason string                 `json:"reason"`
 }
 
-// VM is a virtual machine that KubeVirt refuses to evict, since it is to live-migrate.
+// VM is a virtual machine that KubeVirt does not allow to be evicted, because it must be live migrated instead.
 type VM struct {
 	types.NamespacedName
-	// Reason is KubeVirt's own for a machine that cannot migrate, such as DisksNotLiveMigratable.
+	// Reason is KubeVirt's reason why the VM cannot be migrated, such as DisksNotLiveMigratable.
 	Reason string
-	// Restartable is set if a VirtualMachine of the same name starts it again.
+	// Restartable is true if a VirtualMachine object with the same name starts the VM again after it stops.
 	Restartable bool
 
 	node        string
 	migratable  bool
 	constraints constraints
-	// hasCPUOfItsNode is set for a machine that copied the CPU model of the node that it still runs on.
+	// hasCPUOfItsNode is true if the VM copied the CPU model of a node and is still running on that node.
 	hasCPUOfItsNode bool
 }
 
-func machineOf(instance *virtualMachineInstance) *VM {
+func vmOf(instance *virtualMachineInstance) *VM {
 	spec := instance.Spec
 	status := instance.Status
 	ended := status.Phase == "Succeeded" || status.Phase == "Failed" || instance.DeletionTimestamp != nil
-	i := slices.IndexFunc(status.Conditions, func(c machineCondition) bool { return c.Type == "LiveMigratable" })
-	if ended || i < 0 { // One that is starting may lack the condition.
+	i := slices.IndexFunc(status.Conditions, func(c vmCondition) bool { return c.Type == "LiveMigratable" })
+	if ended || i < 0 { // A VM that is still starting may not have the condition yet.
 		return nil
 	}
 	owner := metav1.GetControllerOfNoCopy(instance)
-	m := &VM{
+	vm := &VM{
 		NamespacedName: kind.KeyOf(instance),
 		Restartable:    owner != nil && owner.Kind == "VirtualMachine",
-		node:           keep(status.NodeName),
+		node:           boundedCopy(status.NodeName),
 	}
 	condition := status.Conditions[i]
 	mustMigrate := spec.EvictionStrategy == "LiveMigrate"
 	mayMigrate := mustMigrate || spec.EvictionStrategy == "LiveMigrateIfPossible"
 	switch {
 	case mustMigrate && condition.Status == metav1.ConditionFalse:
-		m.Reason = keep(condition.Reason)
-		return m
+		vm.Reason = boundedCopy(condition.Reason)
+		return vm
 	case mayMigrate && condition.Status == metav1.ConditionTrue:
 		hasMoved := status.MigrationState.Completed && !status.MigrationState.Failed
-		m.migratable = true
-		m.constraints = constraintsOf(spec.NodeSelector, spec.Affinity, spec.Tolerations)
-		m.hasCPUOfItsNode = cmp.Or(spec.Domain.CPU.Model, hostModel) == hostModel && !hasMoved
-		return m
+		vm.migratable = true
+		vm.constraints = constraintsOf(spec.NodeSelector, spec.Affinity, spec.Tolerations)
+		vm.hasCPUOfItsNode = cmp.Or(spec.Domain.CPU.Model, hostModel) == hostModel && !hasMoved
+		return vm
 	default:
 		return nil
 	}
 }
 
-// labelsOfTarget returns the labels that KubeVirt demands of a node to migrate to, given those of the machine's own node.
-func (m *VM) labelsOfTarget(source labels.Set) labels.Set {
+// labelsOfTarget returns the labels that KubeVirt requires on the target node of a live migration. The argument is the
+// labels of the VM's current node.
+func (vm *VM) labelsOfTarget(source labels.Set) labels.Set {
 	target := labels.Set{}
 	for key, value := range source {
 		if key == virtualizationLabel {
@@ -135,16 +137,16 @@ func (m *VM) labelsOfTarget(source labels.Set) labels.Set {
 		if strings.HasPrefix(key, cpuVendorLabel) {
 			target[key] = value
 		}
-		if model, found := strings.CutPrefix(key, hostModelLabel); found && m.hasCPUOfItsNode {
+		if model, found := strings.CutPrefix(key, hostModelLabel); found && vm.hasCPUOfItsNode {
 			target[acceptedModelLabel+model] = value
 		}
-		if feature, found := strings.CutPrefix(key, hostFeatureLabel); found && m.hasCPUOfItsNode {
+		if feature, found := strings.CutPrefix(key, hostFeatureLabel); found && vm.hasCPUOfItsNode {
 			target[acceptedFeatureLabel+feature] = value
 		}
 	}
 	return target
 }
 
-func (o Owner) isMachine() bool {
+func (o Owner) isVM() bool {
 	return o.Group == "kubevirt.io" && o.Kind == "VirtualMachineInstance"
 }

@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	// dyingPeriod is how long a pod may outlive its deletionTimestamp, which already includes its grace period.
-	dyingPeriod = 10 * time.Minute
-	// maxFinalizers is more than a real pod has.
+	// terminationTimeout is how long a pod may exist after its deletionTimestamp before it is considered stuck. The
+	// deletionTimestamp already includes the pod's grace period.
+	terminationTimeout = 10 * time.Minute
+	// maxFinalizers limits how many finalizers are stored. Real pods have fewer.
 	maxFinalizers = 10
 )
 
-// Deletion is what is kept of a pod that is being deleted.
+// Deletion holds the details of a pod that is being deleted. Due is the pod's deletionTimestamp.
 type Deletion struct {
 	Due        time.Time
 	Finalizers []string
@@ -30,23 +31,24 @@ func deletionOf(pod *corev1.Pod) *Deletion {
 	}
 	d := &Deletion{Due: pod.DeletionTimestamp.UTC()}
 	for _, finalizer := range pod.Finalizers[:min(len(pod.Finalizers), maxFinalizers)] {
-		d.Finalizers = append(d.Finalizers, keep(finalizer))
+		d.Finalizers = append(d.Finalizers, boundedCopy(finalizer))
 	}
 	return d
 }
 
-// TerminatingPod is a pod that should be gone by now. A drain waits for it without end.
+// TerminatingPod is a pod that is stuck in Terminating. A drain waits for it indefinitely.
 type TerminatingPod struct {
 	types.NamespacedName
 	*Deletion
 	Node string
 }
 
-// TerminatingPods looks at every pod, so it is not for the answer to a request. The result is sorted.
+// TerminatingPods returns the pods that are stuck in Terminating, sorted by namespace and name. It visits every pod, so
+// do not call it while answering an admission request.
 func TerminatingPods(listings kind.Listings, now time.Time) []TerminatingPod {
 	var found []TerminatingPod
 	for key, pod := range PodKind.Each(listings) {
-		if pod.deletion != nil && now.Sub(pod.deletion.Due) >= dyingPeriod && !pod.template.Value().leftAlone {
+		if pod.deletion != nil && now.Sub(pod.deletion.Due) >= terminationTimeout && !pod.template.Value().skippedByDrain {
 			found = append(found, TerminatingPod{NamespacedName: key, Deletion: pod.deletion, Node: pod.node.Value()})
 		}
 	}
