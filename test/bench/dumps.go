@@ -37,12 +37,12 @@ func (s *subject) writeDumps() error {
 	return os.CopyFS(filepath.Join(s.Dir, "dumps"), files)
 }
 
-// mustGather returns an archive with what takes up a real one: logs, pods, copied operators and counts of API calls.
+// mustGather returns an archive with the content that makes a real must-gather large: logs, pods, copied ClusterServiceVersions and APIRequestCounts.
 func mustGather(size size) ([]byte, error) {
 	c := withNodes(pools * size.of(1))
 	addWorkloads(c, "openshift-", "max=1", size.of(28), 3)
 	for i := range size.of(25) {
-		users := make([]string, 720) // Ten for each hour and control-plane node.
+		users := make([]string, 720) // There are ten users for each hour and control-plane node.
 		for j := range users {
 			users[j] = fmt.Sprintf("system:serviceaccount:openshift-%d:operator-%d", j%70, i)
 		}
@@ -70,7 +70,7 @@ func mustGather(size size) ([]byte, error) {
 	return archive.Bytes(), err
 }
 
-// mustGatherFiles lays a cluster's objects out as a must-gather does, with a log for each pod.
+// mustGatherFiles arranges a cluster's objects in the folders of a must-gather, with a log for each pod.
 func mustGatherFiles(c *fixture.Cluster) fstest.MapFS {
 	files := fstest.MapFS{}
 	lists := map[string][]client.Object{}

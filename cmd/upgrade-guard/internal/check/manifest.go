@@ -16,30 +16,35 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
-// Manifest is a ClusterVersion as Git holds it.
+// Manifest is a ClusterVersion as it is stored in Git.
 type Manifest struct {
-	// spec stays JSON, since after decoding a field that is left out cannot be told from an empty one.
+	// spec stays JSON, because an omitted field looks the same as an empty field after decoding.
 	spec        []byte
 	hasOverride bool
 }
 
-// ReadManifest reads the one ClusterVersion in a file, and passes over its other objects.
+// ReadManifest reads the single ClusterVersion in a file, and ignores the file's other objects.
 func ReadManifest(file io.Reader) (*Manifest, error) {
-	data, err := documents.Load(documents.AsUTF8(file), -1)
+	text, err := documents.Read(documents.AsUTF8(file))
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := documents.Decode(documents.NewText(data), manifestFinder{})
-	switch {
-	case err != nil:
+	objects, err := documents.Parse(text)
+	if err != nil {
 		return nil, err
-	case len(manifests) == 0:
-		return nil, errors.New("holds no object whose kind is exactly ClusterVersion")
-	case len(manifests) > 1:
-		return nil, fmt.Errorf("holds %d ClusterVersions; give only the one that would be applied", len(manifests))
-	default:
-		return manifests[0], nil
 	}
+	versions := clusterVersionsIn(objects)
+	if len(versions) == 0 {
+		return nil, errors.New("the file contains no object whose kind is exactly ClusterVersion")
+	}
+	if len(versions) > 1 {
+		return nil, fmt.Errorf("the file contains %d ClusterVersions; pass only the ClusterVersion that would be applied", len(versions))
+	}
+	manifest, err := decodeManifest(versions[0])
+	if err != nil {
+		return nil, versions[0].WithLine(err)
+	}
+	return manifest, nil
 }
 
 // appliedTo returns the write that applying the manifest would make.
@@ -56,34 +61,30 @@ func (m *Manifest) appliedTo(stored *configv1.ClusterVersion) (policy.Request, e
 	if err := json.Unmarshal(after, &write.Spec); err != nil {
 		return policy.Request{}, err
 	}
-	// The stored address of the update service is never read, so a manifest that repeats it would seem to change it.
+	// The stored URL of the update service is never read, so a manifest with the same URL would appear to change it.
 	write.Spec.Upstream = stored.Spec.Upstream
 	return write, nil
 }
 
-// manifestFinder implements documents.Interpreter.
-type manifestFinder struct{}
-
-func (manifestFinder) Glance(documents.Unparsed) documents.Glance[*Manifest] {
-	return documents.Glance[*Manifest]{}
+// clusterVersionsIn returns the ClusterVersions among the objects, including those in lists.
+func clusterVersionsIn(objects []documents.Object) []documents.Object {
+	var versions []documents.Object
+	for _, object := range objects {
+		if object.Kind == cluster.VersionKind.Kind {
+			versions = append(versions, object)
+		}
+		versions = append(versions, clusterVersionsIn(object.Items)...)
+	}
+	return versions
 }
 
-func (manifestFinder) Opens(list documents.Object) bool { return list.Kind != cluster.VersionKind.Kind }
-
-func (manifestFinder) List(documents.Header, []*Manifest) []*Manifest { return nil }
-
-func (manifestFinder) CheckEnd([]*Manifest) error { return nil }
-
-// Object refuses what an apply would. A misspelt field must not pass for a manifest that asks for nothing.
-func (manifestFinder) Object(found documents.Object) ([]*Manifest, error) {
-	if found.Kind != cluster.VersionKind.Kind {
-		return nil, nil
-	}
+// decodeManifest rejects what oc apply would reject. Otherwise a manifest with a misspelled field would seem to request no update.
+func decodeManifest(found documents.Object) (*Manifest, error) {
 	if want := configv1.GroupVersion.String(); found.APIVersion != want {
-		return nil, fmt.Errorf("a ClusterVersion has apiVersion %s, not %q", want, found.APIVersion)
+		return nil, fmt.Errorf("the ClusterVersion must have apiVersion %s, not %q", want, found.APIVersion)
 	}
 	if want := cluster.VersionKind.Only.Name; found.Metadata.Name != want {
-		return nil, fmt.Errorf("the ClusterVersion has to be named %q, not %q", want, found.Metadata.Name)
+		return nil, fmt.Errorf("the ClusterVersion must be named %q, not %q", want, found.Metadata.Name)
 	}
 	var cv configv1.ClusterVersion
 	unknownFields, err := kjson.UnmarshalStrict(found.JSON, &cv, kjson.DisallowUnknownFields)
@@ -91,7 +92,7 @@ func (manifestFinder) Object(found documents.Object) ([]*Manifest, error) {
 		return nil, err
 	}
 	for _, unknown := range unknownFields {
-		if !strings.Contains(unknown.Error(), `"status.`) { // An apply ignores the status.
+		if !strings.Contains(unknown.Error(), `"status.`) { // oc apply ignores the status.
 			return nil, unknown
 		}
 	}
@@ -99,5 +100,5 @@ func (manifestFinder) Object(found documents.Object) ([]*Manifest, error) {
 	if spec == nil || string(spec) == "null" {
 		spec = []byte("{}")
 	}
-	return []*Manifest{{spec: spec, hasOverride: policy.OverrideIn(cv.Annotations) != policy.Override{}}}, nil
+	return &Manifest{spec: spec, hasOverride: policy.OverrideIn(cv.Annotations) != policy.Override{}}, nil
 }

@@ -8,18 +8,18 @@ import (
 )
 
 const (
-	// An archive may unpack to maxRatio times its size, but always to minExpansion and never past maxExpansion.
-	// Logs compress about 20 to 1.
-	maxRatio     = 200
-	minExpansion = 4 << 30
-	maxExpansion = 128 << 30
+	// An archive may unpack to maxRatio times its own size. That limit is at least minUnpackLimit and at most maxUnpackLimit.
+	// For comparison, logs compress about 20 to 1.
+	maxRatio       = 200
+	minUnpackLimit = 4 << 30
+	maxUnpackLimit = 128 << 30
 
 	progressInterval = 2 * time.Second
 )
 
-var errExpansion = errors.New("the archive unpacks past the limit")
+var errUnpackLimit = errors.New("the unpacked archive is larger than the limit")
 
-// budget bounds what one archive, with all that is nested in it, may unpack to.
+// budget limits the unpacked size of one archive, including the archives nested in it.
 type budget struct {
 	name         string
 	limit, spent int64
@@ -28,9 +28,9 @@ type budget struct {
 }
 
 func newBudget(archive File, progress func(archive string, bytes int64)) budget {
-	limit := int64(maxExpansion)
+	limit := int64(maxUnpackLimit)
 	if archive.Size >= 0 {
-		limit = min(max(archive.Size*maxRatio, minExpansion), maxExpansion)
+		limit = min(max(archive.Size*maxRatio, minUnpackLimit), maxUnpackLimit)
 	}
 	return budget{
 		name:     archive.Name,
@@ -42,7 +42,7 @@ func newBudget(archive File, progress func(archive string, bytes int64)) budget 
 
 func (b *budget) check(bytes int64) error {
 	if bytes > b.limit-b.spent {
-		return fmt.Errorf("%w of %d GiB for its size; unpack it yourself and name the folder", errExpansion, b.limit>>30)
+		return fmt.Errorf("%w of %d GiB for an archive of this size; unpack it yourself and use the resulting folder", errUnpackLimit, b.limit>>30)
 	}
 	return nil
 }
@@ -59,15 +59,15 @@ func (b *budget) spend(bytes int64) error {
 	return nil
 }
 
-// meter reads from an archive. It reports any error as damage to the archive, and counts the bytes against a budget if it has one.
-type meter struct {
+// meteredReader reads from an archive. It reports every error as damage to the archive. If it has a budget, it counts the bytes against the budget.
+type meteredReader struct {
 	io.Reader
 	budget *budget
-	// ended is set once a read has found nothing left.
+	// ended is set after a read has reached the end and returned no data.
 	ended bool
 }
 
-func (m *meter) Read(buffer []byte) (int, error) {
+func (m *meteredReader) Read(buffer []byte) (int, error) {
 	n, err := m.Reader.Read(buffer)
 	if errors.Is(err, io.EOF) {
 		m.ended = n == 0

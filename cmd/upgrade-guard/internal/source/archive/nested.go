@@ -2,35 +2,39 @@ package archive
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 )
 
-// nestedArchives are the archives inside a folder or another archive. In a must-gather those are slow to read, or
-// show an older state. So they are opened in a further pass, and only if the visitor is not yet satisfied.
-type nestedArchives struct {
-	// depth is the number of nested archives to open in this pass.
-	depth int
-	// names are the archives that this pass left closed.
-	names []string
-	// roots are the paths that the next pass reads again.
-	roots []string
-	// kept holds the archives that came through a pipe, which cannot be read again.
-	kept      []entry
-	keptBytes int64
+var errNestedInPipe = fmt.Errorf("the archives inside a piped archive are larger than the limit of %d MiB; "+
+	"save the outer archive to a file and pass that file with -f", maxInMemory>>20)
+
+// nextLevel records how to reach the nested archives that have not been opened yet.
+type nextLevel struct {
+	// archives has the names of the nested archives.
+	archives []string
+	// paths are the files and folders that must be read to reach the archives.
+	paths []string
+	// buffered has the archives that came through a pipe, which cannot be read a second time.
+	buffered      []entry
+	bufferedBytes int64
 }
 
-// postpone leaves an archive for the next pass.
-func (w *walker) postpone(f entry) error {
-	nested := &w.nested
-	nested.names = append(nested.names, f.Name)
-	if w.rereadable || w.visitor.Satisfied() {
-		nested.roots = append(nested.roots, w.root)
+// postpone leaves a nested archive for the next level.
+func (w *Walker) postpone(f entry) error {
+	next := &w.next
+	next.archives = append(next.archives, f.Name)
+	if w.root != "" {
+		if !slices.Contains(next.paths, w.root) {
+			next.paths = append(next.paths, w.root)
+		}
 		return nil
 	}
-	nested.keptBytes += f.Size
-	if nested.keptBytes > maxInMemory {
-		return f.Errorf("is past the limit of %d MiB for archives inside one that is piped; name the file itself with -f", maxInMemory>>20)
+	if f.Size > maxInMemory-next.bufferedBytes { // This is an error only if the caller asks for the next level.
+		f.open = func() (io.ReadCloser, error) { return nil, errNestedInPipe }
+		next.buffered = append(next.buffered, f)
+		return nil
 	}
 	source, err := f.open()
 	if err != nil {
@@ -42,26 +46,7 @@ func (w *walker) postpone(f entry) error {
 		return f.Errorf("%w", err)
 	}
 	f.open = opener(bytes.NewReader(data))
-	nested.kept = append(nested.kept, f)
-	return nil
-}
-
-// readNested goes one archive deeper with each pass.
-func (w *walker) readNested() error {
-	for len(w.nested.names) > 0 && !w.visitor.Satisfied() {
-		previous := w.nested
-		w.nested = nestedArchives{depth: previous.depth + 1}
-		w.rereadable = false
-		for _, f := range previous.kept {
-			if err := w.read(f); err != nil {
-				return err
-			}
-		}
-		for _, root := range slices.Compact(previous.roots) {
-			if err := w.readPath(root); err != nil {
-				return err
-			}
-		}
-	}
+	next.buffered = append(next.buffered, f)
+	next.bufferedBytes += f.Size
 	return nil
 }

@@ -1,139 +1,158 @@
-// Package archive finds files in folders and archives, and streams them to a visitor.
-// It knows nothing of what they hold, and writes nothing to disk.
+// Package archive finds the files in folders and archives, and streams their content.
+// It does not interpret the files, and it writes nothing to disk.
 package archive
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// StdinName is what messages call the path "-".
+// StdinName is the name that messages use for the path "-".
 const StdinName = "standard input"
 
 // File is a file on disk or in an archive.
 type File struct {
-	// Name is for messages. It includes the archives around the file.
+	// Name identifies the file in messages. It includes the names of the archives around the file.
 	Name string
-	// Path has slashes, starts at the folder or archive that holds the file, and lacks any .gz or .xz.
+	// Path starts at the folder or archive that contains the file. It uses slashes, and has no .gz or .xz suffix.
 	Path string
 	// Size is negative if it is not known.
 	Size int64
-	// Named is set for a file that was itself given on the command line.
-	Named bool
+	// Explicit is set if the user gave the path of this file itself, and not of a folder or archive that contains it.
+	Explicit bool
+	// Content is valid only until the next file is requested. If the file could not be opened, reading returns the cause.
+	Content io.Reader
 }
 
 // Errorf returns an error that names the file.
 func (f File) Errorf(format string, a ...any) error {
-	return namedError{error: fmt.Errorf("%s: %w", f.Name, fmt.Errorf(format, a...))}
+	return fileError{error: fmt.Errorf("%s: %w", f.Name, fmt.Errorf(format, a...))}
 }
 
-// namedError already names its file, so the archives around that file add nothing to it.
-type namedError struct{ error }
+// fileError already names its file, so the archives around that file do not add their names again.
+type fileError struct{ error }
 
-func (e namedError) Unwrap() error { return e.error }
+func (e fileError) Unwrap() error { return e.error }
 
-// Visitor chooses files and reads them.
-type Visitor interface {
-	// Wants reports whether a file is worth opening. Named files and archives are opened without asking.
-	Wants(path string) bool
-	// Visit reads a file. If the file cannot be opened, reading its content returns the cause.
-	Visit(file File, content io.Reader) error
-	// Satisfied reports whether the files so far make it needless to open nested archives.
-	Satisfied() bool
-}
+// errStopped ends the walk when the caller has left its loop.
+var errStopped error = fileError{error: errors.New("the walk was stopped")}
 
-// Options are the streams that Walk may use.
+// Options are the input and output that a Walker may use.
 type Options struct {
 	Stdin io.Reader
-	// Progress is called, now and then, with how far a slow archive has been read.
+	// Progress is called periodically while a large archive is read, with the number of bytes unpacked so far.
 	Progress func(archive string, bytes int64)
 }
 
-// Unread lists the nested archives that Walk did not read.
-type Unread struct {
-	// Needless names those that were left closed because the visitor was satisfied.
-	Needless []string
-	// Unsupported has an error for each one whose format cannot be read.
+// Walker finds files one level at a time. The first level has the files in the given paths. Each further level has the files in
+// the archives that the level before contained. The caller decides whether to go on, because the archives inside a must-gather
+// are slow to read or show an older state of the cluster.
+type Walker struct {
+	// Unsupported has an error for each nested archive whose format cannot be read.
 	Unsupported []error
-}
 
-// Walk visits the files in paths, which are files, folders or archives; "-" is standard input.
-func Walk(paths []string, options Options, visitor Visitor) (Unread, error) {
-	w := &walker{Options: options, visitor: visitor}
-	for _, path := range paths {
-		if err := w.readPath(path); err != nil {
-			return Unread{}, err
-		}
-	}
-	err := w.readNested()
-	return Unread{Needless: w.nested.names, Unsupported: w.unsupported}, err
-}
-
-type walker struct {
-	Options
-	visitor     Visitor
-	nested      nestedArchives
-	unsupported []error
-	budget      budget
-
-	// root is the path being read.
+	options Options
+	filter  func(path string) bool
+	yield   func(File, error) bool
+	budget  budget
+	// level is the number of nested archives around the files that are now being returned.
+	level int
+	next  nextLevel
+	// root is the path that is being read. It is empty for a pipe, which cannot be read a second time.
 	root string
-	// rereadable is set if the root can be read a second time, which a pipe cannot.
-	rereadable bool
 }
 
-// entry is a file that has been found and not yet opened.
+// NewWalker returns a Walker for files, folders and archives. The path "-" is standard input.
+// A file inside a folder or archive is opened only if the filter accepts its path.
+func NewWalker(paths []string, options Options, filter func(path string) bool) *Walker {
+	return &Walker{options: options, filter: filter, next: nextLevel{paths: paths}}
+}
+
+// NextLevel returns the files of the next level. An error ends the sequence.
+func (w *Walker) NextLevel() iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		level := w.next
+		w.yield, w.next = yield, nextLevel{}
+		if err := w.readLevel(level); err != nil && !errors.Is(err, errStopped) {
+			yield(File{}, err)
+		}
+		w.level++
+	}
+}
+
+// Unopened returns the names of the nested archives that the next level would open.
+func (w *Walker) Unopened() []string { return w.next.archives }
+
+// entry is a file that has been found but not yet opened.
 type entry struct {
 	File
 	open func() (io.ReadCloser, error)
-	// layers counts the layers of packing around the file. A .tar.gz has two.
+	// layers is the number of archive and compression formats around the file. A .tar.gz has two.
 	layers int
-	// depth counts the nested archives around the file.
-	depth int
-	// decompressed is set if the file is the content of a .gz or .xz, and so no further archive.
+	// level is the number of nested archives around the file.
+	level int
+	// decompressed is set for the content of a .gz or .xz file. A tar file in it is not a nested archive.
 	decompressed bool
 }
 
-func (w *walker) readPath(path string) error {
-	w.root = path
-	w.rereadable = false
+func (w *Walker) readLevel(level nextLevel) error {
+	w.root = ""
+	for _, f := range level.buffered {
+		if err := w.read(f); err != nil {
+			return err
+		}
+	}
+	for _, path := range level.paths {
+		if err := w.readPath(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Walker) readPath(path string) error {
+	w.root = ""
 	if path == "-" {
-		stdin := File{Name: StdinName, Size: -1, Named: true}
-		return w.read(entry{File: stdin, open: opener(w.Stdin)})
+		stdin := File{Name: StdinName, Size: -1, Explicit: true}
+		return w.read(entry{File: stdin, open: opener(w.options.Stdin)})
 	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
-	w.rereadable = info.IsDir() || info.Mode().IsRegular()
+	if info.IsDir() || info.Mode().IsRegular() {
+		w.root = path
+	}
 	if info.IsDir() {
 		return w.readFolder(path)
 	}
 	f := onDisk(path, filepath.Base(path), info)
-	f.Named = true
+	f.Explicit = true
 	return w.read(f)
 }
 
-func (w *walker) readFolder(folder string) error {
+func (w *Walker) readFolder(folder string) error {
 	return fs.WalkDir(os.DirFS(folder), ".", func(relative string, found fs.DirEntry, err error) error {
 		name := filepath.Join(folder, relative)
 		path := filepath.Base(folder) + "/" + relative
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		if found.IsDir() || !w.wants(path) {
+		if found.IsDir() || !w.shouldOpen(path) {
 			return nil
 		}
-		// Stat follows a link to a file. A link to a folder is not followed, so there are no loops.
+		// Stat follows a symbolic link to a file. Links to folders are not followed, so the walk cannot loop.
 		info, err := os.Stat(name)
 		switch {
 		case err != nil && !isArchiveName(path):
-			return w.visit(entry{File: File{Name: name, Path: path}}, failingReader{err: err})
+			return w.emit(entry{File: File{Name: name, Path: path}}, failingReader{err: err})
 		case err == nil && info.Mode().IsRegular():
 			return w.read(onDisk(name, path, info))
 		default:
@@ -142,31 +161,31 @@ func (w *walker) readFolder(folder string) error {
 	})
 }
 
-func (w *walker) wants(path string) bool {
+func (w *Walker) shouldOpen(path string) bool {
 	base := path[strings.LastIndexAny(path, `/\`)+1:]
-	if strings.HasPrefix(base, "._") { // macOS adds such a file for each one that it packs.
+	if strings.HasPrefix(base, "._") { // macOS adds such a metadata file for each file that it archives.
 		return false
 	}
-	return isArchiveName(path) || w.visitor.Wants(withoutCompressionSuffix(path))
+	return isArchiveName(path) || w.filter(withoutCompressionSuffix(path))
 }
 
-func (w *walker) read(f entry) error {
-	if !f.Named && !w.wants(f.Path) {
+func (w *Walker) read(f entry) error {
+	if !f.Explicit && !w.shouldOpen(f.Path) {
 		return nil
 	}
-	namedAsArchive := isArchiveName(f.Path)
-	if namedAsArchive && !f.Named && !f.decompressed {
-		if f.depth >= w.nested.depth {
+	hasArchiveName := isArchiveName(f.Path)
+	if hasArchiveName && !f.Explicit && !f.decompressed {
+		if f.level >= w.level {
 			return w.postpone(f)
 		}
-		f.depth++
+		f.level++
 	}
 	source, err := f.open()
-	if err != nil && namedAsArchive {
+	if err != nil && hasArchiveName {
 		return f.Errorf("%w", err)
 	}
 	if err != nil {
-		return w.visit(f, failingReader{err: err})
+		return w.emit(f, failingReader{err: err})
 	}
 	defer source.Close()
 	stream := bufio.NewReader(source)
@@ -174,22 +193,23 @@ func (w *walker) read(f entry) error {
 	switch {
 	case unpack != nil:
 		return w.readArchive(f, source, stream, unpack)
-	case !namedAsArchive:
-		return w.visit(f, stream)
-	case f.Named:
-		return f.Errorf("is not a tar, gzip, xz or zip archive; it may be cut short")
+	case !hasArchiveName:
+		return w.emit(f, stream)
+	case f.Explicit:
+		return f.Errorf("the file is not a tar, gzip, xz or zip archive; its download may have failed")
 	default:
 		return nil
 	}
 }
 
-func (w *walker) visit(f entry, content io.Reader) error {
-	if f.depth < w.nested.depth { // An earlier pass has visited it.
+// emit passes a file to the caller's loop.
+func (w *Walker) emit(f entry, content io.Reader) error {
+	if f.level < w.level { // The file belongs to an earlier level.
 		return nil
 	}
-	f.Path = withoutCompressionSuffix(f.Path)
-	if err := w.visitor.Visit(f.File, content); err != nil {
-		return namedError{error: err}
+	f.Path, f.Content = withoutCompressionSuffix(f.Path), content
+	if !w.yield(f.File, nil) {
+		return errStopped
 	}
 	return nil
 }

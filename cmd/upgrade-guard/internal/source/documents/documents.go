@@ -1,54 +1,98 @@
-// Package documents finds the objects in a file of JSON or YAML, as people really save it.
-// It knows what a Kubernetes object and a list look like, but no kind: an Interpreter says what is wanted.
+// Package documents finds the Kubernetes objects in a JSON or YAML file. Read turns the file into text,
+// and Parse turns the text into objects. The package knows the shape of an object and of a list, but no specific kind.
 package documents
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Interpreter turns the objects of one file into results of type R.
-// Its methods are called concurrently, and may be called more than once for an object.
-type Interpreter[R any] interface {
-	// Glance looks at a YAML object before it is parsed, which is most of the cost of reading one.
-	Glance(object Unparsed) Glance[R]
-	// Opens reports whether an object that looks like a list is to be read item by item. If not, it goes to Object.
-	Opens(list Object) bool
-	// Object returns the results for one object. An error ends the decoding, and is given the object's line.
-	Object(object Object) ([]R, error)
-	// List returns what a list says beyond the results of its items.
-	List(list Header, items []R) []R
-	// CheckEnd is given all the results of a YAML file, which often still parses when it is cut short. It may change them.
-	CheckEnd(results []R) error
-}
-
-// Glance is how much of a YAML object to parse. The zero Glance parses all of it.
-type Glance[R any] struct {
-	// Skip passes over the object. Results then stand for it.
-	Skip    bool
-	Results []R
-	// Fields, if set, are all that is needed of it. It may come with others too.
-	Fields kind.Fields
-}
-
-// Decode returns the results for all objects in a text, in order, or else the first error.
-func Decode[R any](text *Text, interpreter Interpreter[R]) ([]R, error) {
-	d := &decoder[R]{Text: text, interpreter: interpreter}
-	trimmed := bytes.TrimSpace(text.data)
-	if len(trimmed) == 0 {
-		return nil, errors.New("is empty; the command that wrote it may have failed")
+// Header has the fields that every object and list has.
+// An item of a typed list, such as a NodeList, takes its type from the list if it does not state its own.
+type Header struct {
+	metav1.TypeMeta
+	Metadata struct {
+		Name      string
+		Namespace string
+		Labels    map[string]string
+		// Continue is set if a list is one page of a longer list.
+		Continue string
 	}
-	if trimmed[0] == '{' || trimmed[0] == '[' {
-		return d.jsonDocuments()
-	}
-	return d.yamlDocuments()
 }
 
-// decoder finds the objects in one file. Its methods may run concurrently.
-type decoder[R any] struct {
-	*Text
-	interpreter Interpreter[R]
-	converter   converter
+// ItemType returns the type of a typed list's items. The result is empty for a generic List and for other objects.
+func (h Header) ItemType() metav1.TypeMeta {
+	itemKind, isList := strings.CutSuffix(h.Kind, "List")
+	if !isList || itemKind == "" {
+		return metav1.TypeMeta{}
+	}
+	return metav1.TypeMeta{APIVersion: h.APIVersion, Kind: itemKind}
+}
+
+// Object is an object or a list in a file.
+type Object struct {
+	Header
+	// JSON is the whole object, and may share memory with the text. For a list, use Items instead.
+	JSON []byte
+	// IsList is set for a Kubernetes list and for a plain array. Items then has its content.
+	IsList bool
+	Items  []Object
+	// InvalidHeader is set if a field of the header has the wrong type. Files that are not about Kubernetes also use "kind" and "metadata".
+	InvalidHeader bool
+	// OpenEnded is set if no syntax marks the end of the object. That is usual in YAML, which therefore often parses even when it is truncated.
+	OpenEnded bool
+
+	// text is the whole file, and offset is where the object's document or YAML list item begins.
+	text   Text
+	offset int
+}
+
+// Parse returns the top-level objects and lists in the order of the text. If the text has several errors, Parse returns the first.
+func Parse(text Text) ([]Object, error) {
+	p := &parser{text: text}
+	switch trimmed := bytes.TrimSpace(text); {
+	case len(trimmed) == 0:
+		return nil, errors.New("the file is empty; the command that wrote it may have failed")
+	case trimmed[0] == '{' || trimmed[0] == '[':
+		return p.jsonDocuments()
+	default:
+		return p.yamlDocuments()
+	}
+}
+
+// parser parses one file. Its methods may run concurrently.
+type parser struct {
+	text      Text
+	converter converter
+}
+
+// WithLine adds to an error the line where the object begins. In YAML, that is the first line of the document or list item.
+func (o Object) WithLine(err error) error {
+	offset := o.offset + max(bytes.Index(o.text[o.offset:], o.JSON), 0)
+	return fmt.Errorf("line %d: %w", o.text.lineAt(offset), err)
+}
+
+// Field returns the JSON at a path in an object, or nil if the object has no such field.
+func Field(object []byte, path ...string) []byte {
+	for _, key := range path {
+		var fields map[string]rawJSON
+		if json.Unmarshal(object, &fields) != nil {
+			return nil
+		}
+		object = fields[key]
+	}
+	return object
+}
+
+// rawJSON is like json.RawMessage, but does not copy. That is safe with json.Unmarshal because the input never changes.
+type rawJSON []byte
+
+func (r *rawJSON) UnmarshalJSON(value []byte) error {
+	*r = value
+	return nil
 }

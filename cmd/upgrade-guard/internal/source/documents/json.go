@@ -9,39 +9,31 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/parallel"
 )
 
 const maxListDepth = 4
 
-// position is where a value stands in the file.
+// position describes where a value is in the file.
 type position struct {
-	// offset is where its document or YAML list item begins.
+	// offset is where the value's document or YAML list item begins.
 	offset int
-	// depth counts the lists around it.
+	// depth is the number of lists around the value.
 	depth int
-	// implied is the type that it may leave unsaid, as an item of a typed list.
-	implied metav1.TypeMeta
-	// nearEnd becomes Object.NearEnd.
-	nearEnd bool
+	// itemType is the default type for an item of a typed list.
+	itemType metav1.TypeMeta
+	// openEnded becomes Object.OpenEnded.
+	openEnded bool
 }
 
-// envelope is the part of an object that tells whether it is a list.
-type envelope struct {
-	Header
-	Items []rawJSON
-}
-
-func (e envelope) looksLikeList() bool {
-	return e.Items != nil || (e.Metadata.Name == "" && strings.HasSuffix(e.Kind, "List"))
-}
-
-// jsonDocuments decodes JSON values that follow one another.
-func (d *decoder[R]) jsonDocuments() ([]R, error) {
-	if json.Valid(d.data) { // Most files are one document, which needs no copy.
-		return d.value(d.data, position{})
+// jsonDocuments parses a sequence of JSON values.
+func (p *parser) jsonDocuments() ([]Object, error) {
+	if json.Valid(p.text) { // Most files have one document, and this path avoids copying it.
+		return p.jsonValue(p.text, position{})
 	}
-	var all []R
-	stream := json.NewDecoder(bytes.NewReader(d.data))
+	var all []Object
+	stream := json.NewDecoder(bytes.NewReader(p.text))
 	for {
 		at := position{offset: int(stream.InputOffset())}
 		var document json.RawMessage
@@ -50,75 +42,49 @@ func (d *decoder[R]) jsonDocuments() ([]R, error) {
 			return all, nil
 		}
 		if syntax, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-			return nil, fmt.Errorf("line %d: %w", d.lineAt(int(syntax.Offset)-1), err)
+			return nil, fmt.Errorf("line %d: %w", p.text.lineAt(int(syntax.Offset)-1), err)
 		}
 		if err != nil {
-			return nil, d.CutShort()
+			return nil, p.text.TruncatedError()
 		}
-		results, err := d.value(document, at)
+		objects, err := p.jsonValue(document, at)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, results...)
+		all = append(all, objects...)
 	}
 }
 
-// value decodes one valid JSON value: an object, a list, or an array of those.
-func (d *decoder[R]) value(value []byte, at position) ([]R, error) {
+// jsonValue parses one valid JSON value. It returns one object or list, or nothing for an empty document.
+func (p *parser) jsonValue(value []byte, at position) ([]Object, error) {
+	object := Object{JSON: bytes.TrimSpace(value), OpenEnded: at.openEnded, text: p.text, offset: at.offset}
 	if at.depth > maxListDepth {
-		return nil, d.errorAt(value, at, fmt.Errorf("lists are nested past the limit of %d", maxListDepth))
+		return nil, object.WithLine(fmt.Errorf("lists are nested deeper than the limit of %d levels", maxListDepth))
 	}
-	value = bytes.TrimSpace(value)
-	switch value[0] {
+	fields := struct {
+		Header
+		Items []rawJSON
+	}{Header: Header{TypeMeta: at.itemType}}
+	switch object.JSON[0] {
 	case '{':
-		return d.object(value, at)
+		object.InvalidHeader = json.Unmarshal(value, &fields) != nil
 	case '[':
-		array := envelope{Header: Header{TypeMeta: at.implied}}
-		_ = json.Unmarshal(value, &array.Items) // It is a valid array.
-		return d.list(array, at)
-	case 'n': // An empty document is null.
+		_ = json.Unmarshal(value, &fields.Items) // Any valid array fits.
+		fields.TypeMeta = metav1.TypeMeta{}
+	case 'n': // An empty YAML document becomes null.
 		return nil, nil
 	default:
-		return nil, d.errorAt(value, at, errors.New("this is not a Kubernetes object"))
+		return nil, object.WithLine(errors.New("the value is not a Kubernetes object"))
 	}
-}
+	object.Header = fields.Header
+	isEmptyList := object.Metadata.Name == "" && strings.HasSuffix(object.Kind, "List")
+	object.IsList = !object.InvalidHeader && (fields.Items != nil || isEmptyList)
+	if !object.IsList {
+		return []Object{object}, nil
+	}
 
-func (d *decoder[R]) object(value []byte, at position) ([]R, error) {
-	outer := envelope{Header: Header{TypeMeta: at.implied}}
-	headerErr := json.Unmarshal(value, &outer)
-	object := Object{
-		Header:  outer.Header,
-		JSON:    value,
-		Foreign: headerErr != nil,
-		NearEnd: at.nearEnd,
-	}
-	if !object.Foreign && outer.looksLikeList() && d.interpreter.Opens(object) {
-		return d.list(outer, at)
-	}
-	results, err := d.interpreter.Object(object)
-	if err != nil {
-		return nil, d.errorAt(value, at, err)
-	}
-	return results, nil
-}
-
-func (d *decoder[R]) list(list envelope, at position) ([]R, error) {
-	inside := position{
-		offset:  at.offset,
-		depth:   at.depth + 1,
-		implied: list.ItemType(),
-	}
-	items, err := inParallel(len(list.Items), func(i int) ([]R, error) {
-		return d.value(list.Items[i], inside)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return append(items, d.interpreter.List(list.Header, items)...), nil
-}
-
-// errorAt adds the line where a value begins: exactly for JSON, and for YAML that of its document or list item.
-func (d *decoder[R]) errorAt(value []byte, at position, err error) error {
-	offset := at.offset + max(bytes.Index(d.data[at.offset:], value), 0)
-	return fmt.Errorf("line %d: %w", d.lineAt(offset), err)
+	inside := position{offset: at.offset, depth: at.depth + 1, itemType: object.ItemType()}
+	var err error
+	object.Items, err = parallel.FlatMap(fields.Items, func(item rawJSON) ([]Object, error) { return p.jsonValue(item, inside) })
+	return []Object{object}, err
 }

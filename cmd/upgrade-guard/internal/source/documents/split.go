@@ -5,19 +5,19 @@ import (
 	"slices"
 )
 
-// span is a range of a file's bytes.
+// span is a range of bytes in a file.
 type span struct{ start, end int }
 
-// documentSpans splits YAML into documents. A start marker stays with its document. End markers and directives belong to none.
-func documentSpans(data []byte) []span {
+// documentSpans splits YAML into documents. A start marker stays with its document. End markers and directives are left out.
+func documentSpans(text Text) []span {
 	var spans []span
 	var start, offset int
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(text) {
 		switch {
-		case isMarker(line, "---"):
+		case hasMarker(line, "---"):
 			spans = append(spans, span{start: start, end: offset})
 			start = offset
-		case isMarker(line, "..."), line[0] == '%':
+		case hasMarker(line, "..."), line[0] == '%':
 			spans = append(spans, span{start: start, end: offset})
 			start = offset + len(line)
 		}
@@ -27,38 +27,35 @@ func documentSpans(data []byte) []span {
 	return slices.DeleteFunc(spans, func(s span) bool { return s.start == s.end })
 }
 
-// itemBounds finds the top-level block sequence "items" in the document that begins at offset.
-// It returns the offset at which each item begins, and then that at which the last one ends.
-func itemBounds(data []byte, offset int) []int {
-	var bounds []int
+// itemSpans splits a document's top-level block sequence "items" into its items. It returns nil if the document has no such sequence.
+func itemSpans(text Text, document span) []span {
+	var items []span
 	inItems := false
-	dashIndent := 0
-	for line := range bytes.Lines(data[offset:]) {
+	offset, dashIndent := document.start, 0
+	for line := range bytes.Lines(text[document.start:document.end]) {
 		content := bytes.TrimLeft(line, " ")
 		indent := len(line) - len(content)
-		beforeFirstItem := len(bounds) == 0
 		switch {
 		case !inItems:
 			inItems = string(bytes.TrimRight(line, " \n")) == "items:"
-		case isBlankOrComment(content):
-			// Such a line neither begins nor ends an item.
-		case isMarker(content, "-") && (beforeFirstItem || indent == dashIndent):
-			bounds = append(bounds, offset)
+		case len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
+			// A blank line or a comment neither begins nor ends an item.
+		case hasMarker(content, "-") && (items == nil || indent == dashIndent):
+			items = append(items, span{start: offset})
 			dashIndent = indent
-		case beforeFirstItem || indent <= dashIndent:
-			return append(bounds, offset)
+		case items == nil || indent <= dashIndent:
+			return items
 		}
 		offset += len(line)
+		if items != nil {
+			items[len(items)-1].end = offset
+		}
 	}
-	return append(bounds, offset)
+	return items
 }
 
-// isMarker reports whether a line begins with the marker as a word of its own.
-func isMarker(line []byte, marker string) bool {
+// hasMarker reports whether a line begins with the marker, followed by white space or nothing.
+func hasMarker(line []byte, marker string) bool {
 	rest, found := bytes.CutPrefix(line, []byte(marker))
 	return found && (len(rest) == 0 || rest[0] == '\n' || rest[0] == ' ' || rest[0] == '\t')
-}
-
-func isBlankOrComment(content []byte) bool {
-	return len(bytes.TrimSpace(content)) == 0 || content[0] == '#'
 }

@@ -9,57 +9,74 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/parallel"
 )
 
-// maxWholeListBytes bounds a list whose items cannot be parsed one by one. Parsing it whole takes forty times its size in memory.
-const maxWholeListBytes = 4 << 20
+// maxUnsplitListBytes limits a list whose items cannot be parsed separately. The YAML library needs about forty times a document's size in memory.
+const maxUnsplitListBytes = 4 << 20
 
-// unquotedComparison matches a value such as >=4.19 or !=4.19.7, whose first character has a meaning in YAML.
+// unquotedComparison matches a value such as >=4.19 or !=4.19.7, whose first character has a special meaning in YAML.
 var unquotedComparison = regexp.MustCompile(`(?m)^ *\w+: +([>!]=.*)`)
 
-// errNotByLines says that a list cannot be read item by item, as when its items share an anchor.
-var errNotByLines = errors.New("the list does not come apart by lines")
+// errCannotSplit means that a document must be parsed in one piece, for example because it is not a list or its items share an anchor.
+var errCannotSplit = errors.New("the document cannot be split into items")
 
-func (d *decoder[R]) yamlDocuments() ([]R, error) {
-	documents := documentSpans(d.data)
-	results, err := inParallel(len(documents), func(i int) ([]R, error) {
-		at := position{offset: documents[i].start, nearEnd: i >= len(documents)-2}
-		results, err := d.yamlList(documents[i], at)
-		if errors.Is(err, errNotByLines) {
-			return d.yamlDocument(documents[i], at)
+func (p *parser) yamlDocuments() ([]Object, error) {
+	return parallel.FlatMap(documentSpans(p.text), func(document span) ([]Object, error) {
+		if list, err := p.yamlList(document); !errors.Is(err, errCannotSplit) {
+			return list, err
 		}
-		return results, err
+		value, err := p.converter.documentToJSON(p.text[document.start:document.end])
+		if err != nil {
+			return nil, p.explain(document, err)
+		}
+		return p.jsonValue(value, position{offset: document.start, openEnded: true})
 	})
-	if err != nil {
-		return nil, err
-	}
-	if err := d.interpreter.CheckEnd(results); err != nil {
-		return nil, err
-	}
-	return results, nil
 }
 
-// yamlDocument parses a document whole.
-func (d *decoder[R]) yamlDocument(document span, at position) ([]R, error) {
-	text := d.data[document.start:document.end]
-	glance := d.glance(text, at)
-	if glance.Skip {
-		return glance.Results, nil
+// yamlList parses each item of a list separately, which uses all CPU cores and a fraction of the memory.
+func (p *parser) yamlList(document span) ([]Object, error) {
+	items := itemSpans(p.text, document)
+	if len(items) == 0 {
+		return nil, errCannotSplit
 	}
-	value, err := d.converter.documentToJSON(narrowed(text, glance.Fields))
-	if err != nil {
-		return nil, d.explain(document, err)
+	before := p.text[document.start:items[0].start]
+	after := p.text[items[len(items)-1].end:document.end]
+	withoutItems, err := p.converter.documentToJSON(slices.Concat(before, after))
+	list := Object{JSON: withoutItems, IsList: true, text: p.text, offset: document.start}
+	if err != nil || json.Unmarshal(withoutItems, &list.Header) != nil {
+		return nil, errCannotSplit
 	}
-	return d.value(value, at)
+	if list.Kind == "" && list.APIVersion != "" { // oc sorts the keys, so the kind follows the items.
+		return nil, p.text.TruncatedError()
+	}
+
+	openEnded := len(bytes.TrimSpace(after)) == 0
+	list.Items, err = parallel.FlatMap(items, func(item span) ([]Object, error) {
+		array, err := p.converter.toJSON(p.text[item.start:item.end])
+		switch {
+		case err == nil: // The item's text includes its dash, so the result is an array with one element.
+			return p.jsonValue(array[1:len(array)-1], position{offset: item.start, depth: 1, itemType: list.ItemType(), openEnded: openEnded})
+		case errors.Is(err, errAliases):
+			return nil, err
+		case document.end-document.start <= maxUnsplitListBytes:
+			return nil, errCannotSplit
+		case strings.Contains(err.Error(), "unknown anchor"):
+			return nil, fmt.Errorf("line %d: list items can share a YAML anchor only if the list is within the limit of %d MiB; save the list as JSON",
+				p.text.lineAt(item.start), maxUnsplitListBytes>>20)
+		default:
+			return nil, p.explain(item, err)
+		}
+	})
+	return []Object{list}, err
 }
 
-// explain turns the YAML library's error about a document into one line, with the file's line number.
-func (d *decoder[R]) explain(document span, err error) error {
-	// The library counts lines from the start of its input, so parse the document again below blank lines.
-	firstLine := d.lineAt(document.start)
-	padded := append(bytes.Repeat([]byte("\n"), firstLine-1), d.data[document.start:document.end]...)
-	if _, located := d.converter.documentToJSON(padded); located != nil {
+// explain rewrites the YAML library's error about a part of the file as one line, with the line number in the whole file.
+func (p *parser) explain(part span, err error) error {
+	// The library counts lines from the start of its input, so parse the part again after the right number of blank lines.
+	firstLine := p.text.lineAt(part.start)
+	padded := append(bytes.Repeat([]byte("\n"), firstLine-1), p.text[part.start:part.end]...)
+	if _, located := p.converter.documentToJSON(padded); located != nil {
 		err = located
 	}
 	if errors.Is(err, errAliases) {
@@ -74,82 +91,10 @@ func (d *decoder[R]) explain(document span, err error) error {
 	}
 	switch {
 	case strings.Contains(problem, "already set"):
-		return errors.New(problem + "; put a line with --- between objects")
+		return errors.New(problem + "; if the file has several objects, put a line with --- between them")
 	case !strings.HasPrefix(problem, "line "):
 		return fmt.Errorf("line %d or later: %s", firstLine, problem)
 	default:
 		return errors.New(problem)
 	}
-}
-
-// yamlList reads a list item by item, on all cores.
-func (d *decoder[R]) yamlList(document span, at position) ([]R, error) {
-	bounds := itemBounds(d.data[:document.end], document.start)
-	count := len(bounds) - 1
-	if count < 1 {
-		return nil, errNotByLines
-	}
-	beforeItems := d.data[document.start:bounds[0]]
-	afterItems := d.data[bounds[count]:document.end]
-	withoutItems, err := d.converter.documentToJSON(slices.Concat(beforeItems, afterItems))
-	var list envelope
-	if err != nil || json.Unmarshal(withoutItems, &list) != nil {
-		return nil, errNotByLines
-	}
-	if list.Kind == "" && list.APIVersion != "" { // In sorted keys, kind comes after the items.
-		return nil, d.CutShort()
-	}
-
-	endsWithItem := at.nearEnd && len(bytes.TrimSpace(afterItems)) == 0
-	items, err := inParallel(count, func(i int) ([]R, error) {
-		return d.yamlItem(document, span{start: bounds[i], end: bounds[i+1]}, position{
-			offset:  bounds[i],
-			depth:   1,
-			implied: list.ItemType(),
-			nearEnd: endsWithItem && i >= count-2,
-		})
-	})
-	if err != nil {
-		return nil, err
-	}
-	// The list's own results go first, since CheckEnd looks for the last item at the end.
-	return append(d.interpreter.List(list.Header, items), items...), nil
-}
-
-// yamlItem parses one item of a list, whose text is a sequence of one.
-func (d *decoder[R]) yamlItem(list, item span, at position) ([]R, error) {
-	text := d.data[item.start:item.end]
-	glance := d.glance(text, at)
-	if glance.Skip {
-		return glance.Results, nil
-	}
-	array, err := d.converter.toJSON(narrowed(text, glance.Fields))
-	switch {
-	case err == nil:
-		return d.value(withoutBrackets(array), at)
-	case errors.Is(err, errAliases):
-		return nil, err
-	case list.end-list.start <= maxWholeListBytes:
-		return nil, errNotByLines
-	case strings.Contains(err.Error(), "unknown anchor"):
-		return nil, fmt.Errorf("line %d: the item uses a YAML anchor from outside itself, in a list past the limit of %d MiB for that; save the list as JSON",
-			d.lineAt(item.start), maxWholeListBytes>>20)
-	default:
-		return nil, d.explain(item, err)
-	}
-}
-
-func (d *decoder[R]) glance(text []byte, at position) Glance[R] {
-	return d.interpreter.Glance(Unparsed{YAML: text, implied: at.implied, converter: &d.converter})
-}
-
-// narrowed leaves out of an object as much as it safely can of what the fields do not name.
-func narrowed(text []byte, fields kind.Fields) []byte {
-	if fields == nil {
-		return text
-	}
-	if outlined, ok := outline(text, fields); ok {
-		return outlined
-	}
-	return text
 }

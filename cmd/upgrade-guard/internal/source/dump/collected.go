@@ -16,47 +16,47 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// A file of collect is a JSON List, as oc writes one. Its first item is an inventory, and the others are the objects,
-// each with only the Fields of its kind. Users keep such files, so every later release has to read this format.
+// The collect command writes a JSON List in the same format as oc. The first item is an inventory. The other items are
+// the objects, each with only the Fields of its kind. Users keep these files, so every later release must read this format.
 
-// inventoryKind is found only in files. No API server serves it.
+// inventoryKind exists only in files. No API server serves it.
 var inventoryKind = kind.Declare(kind.Resource{
 	GVR:  v1alpha1.GroupVersion.WithResource("collectioninventories"),
 	Kind: "CollectionInventory",
 }, func(i *inventory) *inventory { return i })
 
-// inventory says when a cluster was read, and how much of each kind.
+// inventory records when a cluster was read, and how many objects of each kind were found.
 type inventory struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta `json:"metadata"`
-	Time              metav1.Time `json:"time"`
-	Kinds             []stock     `json:"kinds"`
+	Time              metav1.Time   `json:"time"`
+	Kinds             []kindSummary `json:"kinds"`
 }
 
-// stock is what was read of one kind.
-type stock struct {
+// kindSummary records what was read of one kind.
+type kindSummary struct {
 	Kind     string `json:"kind"`
 	Objects  int    `json:"objects"`
 	Coverage string `json:"coverage"`
 	Why      string `json:"why,omitempty"`
 }
 
-// coverageNames are the words of the format, and never change.
+// coverageNames are part of the file format, and must never change.
 var coverageNames = map[kind.Extent]string{kind.Whole: "Whole", kind.NoAPI: "NotServed", kind.Missing: "NotRead"}
 
-// stockName tells a kind from the others, even from those of the same resource. It never changes either.
-func stockName(resource *kind.Resource) string {
+// inventoryName identifies a kind, even among kinds of the same resource. The names are part of the file format, and must never change.
+func inventoryName(resource *kind.Resource) string {
 	return path.Join(resource.GVR.GroupResource().String(), resource.Only.Namespace, resource.Only.Name)
 }
 
-// Collected is one kind as collect has read it.
+// Collected is what collect has read of one kind.
 type Collected struct {
 	Resource *kind.Resource
 	Coverage kind.Coverage
 	Objects  []json.RawMessage
 }
 
-// Write writes a file of collect, with an object on each line.
+// Write writes the output of collect, with one object on each line.
 func Write(out io.Writer, kinds []Collected, at time.Time) error {
 	head := inventory{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: inventoryKind.Kind},
@@ -64,8 +64,8 @@ func Write(out io.Writer, kinds []Collected, at time.Time) error {
 		Time:       metav1.NewTime(at),
 	}
 	for _, k := range kinds {
-		head.Kinds = append(head.Kinds, stock{
-			Kind:     stockName(k.Resource),
+		head.Kinds = append(head.Kinds, kindSummary{
+			Kind:     inventoryName(k.Resource),
 			Objects:  len(k.Objects),
 			Coverage: coverageNames[k.Coverage.Extent],
 			Why:      k.Coverage.Why,
@@ -84,13 +84,13 @@ func Write(out io.Writer, kinds []Collected, at time.Time) error {
 			_, _ = fmt.Fprintf(w, ",\n%s", object)
 		}
 	}
-	// The kind comes last, so that a cut shows even in a copy that was turned into YAML.
+	// The kind comes last, so that truncation is detected even in a copy that was converted to YAML.
 	_, _ = fmt.Fprintln(w, "\n"+`],"kind":"List"}`)
 	return w.Flush()
 }
 
-// takeInventory applies the inventory among a file's entries, if there is one.
-func (c *collection) takeInventory(f *file, entries []entry) error {
+// applyInventory checks a file's entries against its inventory, if it has one, and records the coverage of each kind.
+func (c *collection) applyInventory(f *file, entries []entry) error {
 	i := slices.IndexFunc(entries, func(e entry) bool { return e.resource == inventoryKind.Resource && e.object != nil })
 	if i < 0 {
 		return nil
@@ -106,27 +106,27 @@ func (c *collection) takeInventory(f *file, entries []entry) error {
 		found[e.resource]++
 	}
 	for _, resource := range c.kinds {
-		i := slices.IndexFunc(listed.Kinds, func(s stock) bool { return s.Kind == stockName(resource) })
+		i := slices.IndexFunc(listed.Kinds, func(s kindSummary) bool { return s.Kind == inventoryName(resource) })
 		if i < 0 { // An earlier release did not read this kind.
 			continue
 		}
 		s := listed.Kinds[i]
 		switch {
 		case found[resource] < s.Objects:
-			return f.Errorf("holds %d of the %d %s that were collected; it was cut short or edited", found[resource], s.Objects, noun(resource))
+			return f.Errorf("the file contains only %d of the %d %s that were collected; it was truncated or edited", found[resource], s.Objects, displayName(resource))
 		case s.Coverage == coverageNames[kind.Whole]:
-			c.of(resource).suppliers[f] = true
+			c.of(resource).sources[f] = true
 		case s.Coverage == coverageNames[kind.NoAPI]:
-			c.of(resource).unsupplied = kind.Coverage{Extent: kind.NoAPI, Why: s.Why}
+			c.of(resource).notCollected = kind.Coverage{Extent: kind.NoAPI, Why: s.Why}
 		default:
-			delete(c.of(resource).suppliers, f)
-			c.of(resource).unsupplied = kind.Coverage{Extent: kind.Missing, Why: s.Why}
+			delete(c.of(resource).sources, f)
+			c.of(resource).notCollected = kind.Coverage{Extent: kind.Missing, Why: s.Why}
 		}
 	}
 	return nil
 }
 
-// isOneCollection reports whether one file of collect holds all of the cluster's objects, so that they are as good as live.
+// isOneCollection reports whether all of the cluster's objects come from one run of collect. They are then as complete as a live read.
 func (c *collection) isOneCollection() bool {
 	if len(c.collectedFiles) != 1 {
 		return false
@@ -135,8 +135,8 @@ func (c *collection) isOneCollection() bool {
 		if resource == cluster.PolicyKind.Resource || resource == cluster.SignatureKind.Resource {
 			continue
 		}
-		for supplier := range found.suppliers {
-			if supplier != c.collectedFiles[0] {
+		for source := range found.sources {
+			if source != c.collectedFiles[0] {
 				return false
 			}
 		}

@@ -18,36 +18,36 @@ import (
 
 const maxNotes = 10
 
-// collection holds what all the files said, with one copy of each object: the newest.
+// collection merges the entries of all files, and keeps only the newest copy of each object.
 type collection struct {
 	kinds    Kinds
-	byKind   map[*kind.Resource]*collected
+	byKind   map[*kind.Resource]*kindData
 	policies []foundPolicy
-	// gatheredRoots are the folders in which a must-gather or an Insights archive begins.
-	gatheredRoots map[string]bool
-	ofCluster     bool
-	heartbeat     time.Time
-	// lastChange is the newest past timestamp of any object but a policy.
+	// layoutRoots are the root folders of the must-gathers and Insights archives.
+	layoutRoots     map[string]bool
+	hasClusterState bool
+	heartbeat       time.Time
+	// lastChange is the newest past timestamp of any object except a policy.
 	lastChange time.Time
-	// collectedFiles are the files of collect, and collectedAt is when the newest was written.
+	// collectedFiles are the files that collect wrote, and collectedAt is when it wrote the newest of them.
 	collectedFiles []*file
 	collectedAt    time.Time
 	notes          []string
 }
 
-// collected is what the files said of one kind.
-type collected struct {
-	objects map[objectKey]storedCopy
-	// suppliers are the files that hold the kind, if only as an empty list.
-	suppliers  map[*file]bool
+// kindData is what the files contain of one kind.
+type kindData struct {
+	objects map[objectKey]keptCopy
+	// sources are the files that cover the kind, even if only with an empty list.
+	sources    map[*file]bool
 	whyPartial string
-	// unsupplied is why a file of collect does not hold the kind.
-	unsupplied kind.Coverage
+	// notCollected is the reason that collect recorded for not including the kind.
+	notCollected kind.Coverage
 }
 
 type objectKey struct {
 	types.NamespacedName
-	// copy tells apart the copies of an object that all count.
+	// copy distinguishes objects that have the same name but must all be kept.
 	copy int
 }
 
@@ -59,46 +59,46 @@ func compareKeys(a, b objectKey) int {
 	)
 }
 
-// storedCopy is the copy of an object that is kept, and the file that it is from.
-type storedCopy struct {
+// keptCopy is the copy of an object that is kept, and the file that it came from.
+type keptCopy struct {
 	*object
 	*file
 }
 
 func newCollection(kinds Kinds) *collection {
 	return &collection{
-		kinds:         kinds,
-		byKind:        map[*kind.Resource]*collected{},
-		gatheredRoots: map[string]bool{},
+		kinds:       kinds,
+		byKind:      map[*kind.Resource]*kindData{},
+		layoutRoots: map[string]bool{},
 	}
 }
 
-func (c *collection) of(resource *kind.Resource) *collected {
+func (c *collection) of(resource *kind.Resource) *kindData {
 	if c.byKind[resource] == nil {
-		c.byKind[resource] = &collected{objects: map[objectKey]storedCopy{}, suppliers: map[*file]bool{}}
+		c.byKind[resource] = &kindData{objects: map[objectKey]keptCopy{}, sources: map[*file]bool{}}
 	}
 	return c.byKind[resource]
 }
 
-// add takes the entries of one file.
+// add adds the entries of one file.
 func (c *collection) add(f *file, entries []entry) error {
-	if f.place.gathered() {
-		root := strings.TrimSuffix(comparableName(f), f.place.inLayout)
-		c.gatheredRoots[root] = true
+	if f.location.layout != noLayout {
+		root := strings.TrimSuffix(normalizeName(f), f.location.layoutPath)
+		c.layoutRoots[root] = true
 	}
-	ofCluster := slices.ContainsFunc(entries, entry.isOfCluster)
-	c.ofCluster = c.ofCluster || ofCluster
-	if f.Named && !slices.ContainsFunc(entries, entry.hasResource) {
-		c.passOver(f.Name + ": it holds nothing that upgrade-guard reads")
+	isDump := slices.ContainsFunc(entries, entry.isClusterState)
+	c.hasClusterState = c.hasClusterState || isDump
+	if f.Explicit && !slices.ContainsFunc(entries, entry.hasResource) {
+		c.noteSkipped(f.Name + ": the file contains no objects that upgrade-guard reads")
 	}
 	for _, e := range entries {
 		if e.note != "" {
-			c.noteOfFile(f.Name + ": " + e.note)
+			c.noteAboutFile(f.Name + ": " + e.note)
 		}
 		if e.resource == nil {
 			continue
 		}
-		c.of(e.resource).suppliers[f] = true
+		c.of(e.resource).sources[f] = true
 		switch {
 		case e.whyPartial != "":
 			c.markPartial(e.resource, f.Name+": "+e.whyPartial)
@@ -108,27 +108,27 @@ func (c *collection) add(f *file, entries []entry) error {
 			c.policies = append(c.policies, foundPolicy{
 				UpgradePolicy: e.policy,
 				file:          f.Name,
-				alone:         f.Named && !ofCluster,
+				standalone:    f.Explicit && !isDump,
 			})
 		default:
-			if err := c.keepNewest(e.resource, storedCopy{object: e.object, file: f}); err != nil {
+			if err := c.keepNewest(e.resource, keptCopy{object: e.object, file: f}); err != nil {
 				return err
 			}
 		}
 	}
-	return c.takeInventory(f, entries)
+	return c.applyInventory(f, entries)
 }
 
-// keepNewest adds an object, unless a copy of it with a higher resourceVersion is already there.
-func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error {
+// keepNewest adds an object, unless the collection already has a copy with a higher resourceVersion.
+func (c *collection) keepNewest(resource *kind.Resource, newer keptCopy) error {
 	c.heartbeat = later(c.heartbeat, newer.heartbeat)
 	c.lastChange = later(c.lastChange, newer.lastChange)
 	objects := c.of(resource).objects
 	key := objectKey{NamespacedName: newer.item.Key}
 	switch resource {
-	case cluster.SignatureKind.Resource: // Each run of oc-mirror writes other signatures under the same name.
+	case cluster.SignatureKind.Resource: // Each run of oc-mirror writes different signatures under the same name.
 		key.copy = len(objects)
-	case cluster.VersionKind.Resource: // A cluster has one, whatever a file calls it.
+	case cluster.VersionKind.Resource: // A cluster has one ClusterVersion, whatever name a file gives it.
 		key = objectKey{}
 	}
 	older, seen := objects[key]
@@ -137,7 +137,7 @@ func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error
 		return nil
 	}
 	if older.clusterID != "" && newer.clusterID != "" && older.clusterID != newer.clusterID {
-		return fmt.Errorf("%s and %s are dumps of two different clusters: %s %s has ID %s in one and %s in the other",
+		return fmt.Errorf("%s and %s are dumps of two different clusters: %s %s has ID %s in the first file and %s in the second",
 			older.Name, newer.Name, resource.Kind, newer.item.Key.Name, older.clusterID, newer.clusterID)
 	}
 	if revision(newer.item.ResourceVersion) < revision(older.item.ResourceVersion) {
@@ -147,14 +147,14 @@ func (c *collection) keepNewest(resource *kind.Resource, newer storedCopy) error
 	sameRevision := newer.item.ResourceVersion == older.item.ResourceVersion
 	switch {
 	case resource == nodes.NodeKind.Resource && (!sameRevision || !newer.item.SameValue(older.item)):
-		c.note("the files show the cluster at more than one time, so a node that was deleted in between still counts; give one dump at a time")
+		c.note("the files were created at different times, so the result may include nodes that have been deleted; pass only one dump at a time")
 	case resource == cluster.VersionKind.Resource && !sameRevision && older.item.ResourceVersion == "":
-		c.note("passed over the ClusterVersion manifest in " + older.Name + "; to judge it, give it to check with --request")
+		c.note("skipped the ClusterVersion manifest in " + older.Name + "; to check the manifest, pass it to check with --request")
 	}
 	return nil
 }
 
-// revision makes a resourceVersion comparable. It is zero for a manifest, which therefore loses to a dump.
+// revision returns a resourceVersion as a number. The result is zero for a manifest, so a dumped copy takes precedence.
 func revision(resourceVersion string) uint64 {
 	number, _ := strconv.ParseUint(resourceVersion, 10, 64)
 	return number
@@ -162,7 +162,7 @@ func revision(resourceVersion string) uint64 {
 
 func (c *collection) hasVersion() bool { return len(c.of(cluster.VersionKind.Resource).objects) > 0 }
 
-// versionFile returns the file that holds the ClusterVersion, or an empty one.
+// versionFile returns the file that contains the ClusterVersion, or an empty file if there is none.
 func (c *collection) versionFile() *file {
 	version := c.of(cluster.VersionKind.Resource).objects[objectKey{}]
 	return cmp.Or(version.file, &file{})
@@ -172,7 +172,7 @@ func (c *collection) markPartial(resource *kind.Resource, why string) {
 	c.of(resource).whyPartial = cmp.Or(c.of(resource).whyPartial, why)
 }
 
-// listing returns a kind's objects, and whether they are all of them.
+// listing returns a kind's objects, and whether they are complete.
 func (c *collection) listing(resource *kind.Resource) kind.Listing {
 	found := c.of(resource)
 	var items []kind.Item
@@ -184,32 +184,32 @@ func (c *collection) listing(resource *kind.Resource) kind.Listing {
 	case found.whyPartial != "":
 		listing.Extent = kind.Partial
 		listing.Why = found.whyPartial
-	case len(found.suppliers) == 0 && found.unsupplied.Extent != kind.Whole:
-		listing.Coverage = found.unsupplied
-	case len(found.suppliers) == 0:
+	case len(found.sources) == 0 && found.notCollected.Extent != kind.Whole:
+		listing.Coverage = found.notCollected
+	case len(found.sources) == 0:
 		listing.Extent = kind.Missing
-		listing.Why = "the files hold no " + noun(resource)
-	case resource.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.suppliers)), c.isUsersOwn):
+		listing.Why = "the files contain no " + displayName(resource)
+	case resource.Dump.PlatformOnly && !slices.ContainsFunc(slices.Collect(maps.Keys(found.sources)), c.isUserFile):
 		listing.Extent = kind.Partial
-		listing.Why = "a must-gather or Insights archive holds only the platform's " + noun(resource)
+		listing.Why = "a must-gather or Insights archive contains only the platform's " + displayName(resource)
 	}
 	return listing
 }
 
-// isUsersOwn reports whether a file is the user's own, and not in any folder of a must-gather or an Insights archive.
-func (c *collection) isUsersOwn(f *file) bool {
-	for root := range c.gatheredRoots {
-		below, inside := strings.CutPrefix(comparableName(f), root+"/")
-		if inside && !f.Named && strings.Contains(below, "/") {
+// isUserFile reports whether a file was created by the user, and is not part of a must-gather or an Insights archive.
+func (c *collection) isUserFile(f *file) bool {
+	for root := range c.layoutRoots {
+		below, inside := strings.CutPrefix(normalizeName(f), root+"/")
+		if inside && !f.Explicit && strings.Contains(below, "/") {
 			return false
 		}
 	}
-	return !f.place.gathered()
+	return f.location.layout == noLayout
 }
 
-// comparableName writes a file's name as a comparable path, with each archive as a folder.
-func comparableName(f *file) string {
-	return comparablePath(strings.ReplaceAll(f.Name, ": ", "/"))
+// normalizeName returns a file's name as a normalized path, in which each archive is a folder.
+func normalizeName(f *file) string {
+	return normalizePath(strings.ReplaceAll(f.Name, ": ", "/"))
 }
 
 func (c *collection) note(note string) {
@@ -218,13 +218,13 @@ func (c *collection) note(note string) {
 	}
 }
 
-// noteOfFile adds a note about one file. Since any number of files can cause one, those past maxNotes are summed up.
-func (c *collection) noteOfFile(note string) {
+// noteAboutFile adds a note about one file. Any number of files can cause a note, so one summary replaces all notes after maxNotes.
+func (c *collection) noteAboutFile(note string) {
 	if len(c.notes) >= maxNotes {
-		note = "passed over more files"
+		note = "more files were skipped"
 	}
 	c.note(note)
 }
 
-// passOver notes a file that may matter and was not read.
-func (c *collection) passOver(why string) { c.noteOfFile("passed over " + why) }
+// noteSkipped adds a note about a file or object that may matter but was not used.
+func (c *collection) noteSkipped(why string) { c.noteAboutFile("skipped " + why) }

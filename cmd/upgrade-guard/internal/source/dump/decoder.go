@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,154 +10,144 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/documents"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/parallel"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// entry is one thing that a file says of a kind: an object, or only that the file covers the kind.
+// entry is one fact from a file: either an object, or only that the file covers a kind, as an empty list does.
 type entry struct {
-	// resource is nil if the entry stands for something that is not read.
+	// resource is nil for an object that is not read. Such an entry shows that the object before it was not the last in the file.
 	resource *kind.Resource
 	*object
-	whyPartial string
-	note       string
+	// openEndedJSON is the object's JSON if the object could be truncated without a syntax error.
+	openEndedJSON []byte
+	whyPartial    string
+	note          string
 }
 
 func (e entry) hasResource() bool { return e.resource != nil }
 
-// isOfCluster reports whether the entry shows that its file is a dump. A policy, ConfigMaps
-// and the manifests of workloads do not: they may be given to be tried on the live cluster.
-func (e entry) isOfCluster() bool {
-	if e.object == nil || e.policy != nil || isFewAmongMany(e.resource) {
+// isClusterState reports whether the entry shows that its file is a dump of a cluster. Policies, ConfigMaps
+// and manifests of workloads do not show that, because users also pass them to try them on a live cluster.
+func (e entry) isClusterState() bool {
+	if e.object == nil || e.policy != nil || isSingleNamespace(e.resource) {
 		return false
 	}
 	return e.stored || e.resource.Required
 }
 
-// unread returns the entry that stands for an object of no declared kind.
-// It keeps the object's place, so that the one before is not taken for the file's last.
-func unread() []entry { return []entry{{}} }
-
-// decoder turns the objects of one file into entries. It implements documents.Interpreter.
-type decoder struct {
-	kinds Kinds
-	file  *file
-	text  *documents.Text
-}
-
-// decode returns all that a file holds, or an error.
-func decode(kinds Kinds, f *file, data []byte) ([]entry, error) {
-	text := documents.NewText(data)
-	entries, err := documents.Decode(text, &decoder{kinds: kinds, file: f, text: text})
-	if err == nil && slices.ContainsFunc(entries, entry.hasResource) {
-		return entries, nil
-	}
-	// Many of oc's messages happen to be valid YAML, so one may be the cause even if there is no error.
-	if message := text.CapturedMessage(); message != nil {
-		return nil, message
-	}
-	return entries, err
-}
-
-// Glance passes over a YAML object if its header shows that no kind wants it. Of a bulky one it asks only for what is kept.
-func (d *decoder) Glance(unparsed documents.Unparsed) documents.Glance[entry] {
-	var whole documents.Glance[entry]
-	named := d.file.place.kinds
-	hasPartsToSpare := func(resource *kind.Resource) bool { return isSelective(resource) || resource.Dump.Bulky }
-	if len(named) > 0 && !slices.ContainsFunc(named, hasPartsToSpare) { // Looking first would only cost time.
-		return whole
-	}
-	header, known := unparsed.Header()
-	if !known || isMistypedPolicy(header) || d.kinds.misspelledBy(header) != nil {
-		return whole
-	}
-	entries := unread()
-	for _, resource := range d.kinds.declaredAs(header.APIVersion, header.Kind) {
-		covered, wanted := d.selects(resource, header, unparsed.YAML)
-		switch {
-		case wanted && resource.Dump.Bulky:
-			return documents.Glance[entry]{Fields: resource.Fields}
-		case wanted:
-			return whole
-		case covered:
-			entries = append(entries, entry{resource: resource})
-		}
-	}
-	return documents.Glance[entry]{Skip: true, Results: entries}
-}
-
-// Opens takes for a list whatever is neither of a declared kind, nor the stump of one.
-func (d *decoder) Opens(list documents.Object) bool {
-	return len(d.resourcesOf(list)) == 0 && !d.isStump(list.Header)
-}
-
-// Object decodes an object once for each declaration that selects it.
-func (d *decoder) Object(found documents.Object) ([]entry, error) {
-	resources := d.resourcesOf(found)
-	if len(resources) == 0 {
-		return unread(), d.checkUndeclared(found)
-	}
+// decodeFile returns all the entries of a file, or an error.
+func decodeFile(kinds Kinds, at location, text documents.Text) ([]entry, error) {
 	var entries []entry
-	for _, resource := range resources {
-		covered, wanted := d.selects(resource, found.Header, found.JSON)
-		if !covered {
-			continue
-		}
-		if !wanted {
-			entries = append(entries, entry{resource: resource})
-			continue
-		}
-		decoded, err := newObject(resource, found, d.file.place.namespace)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry{resource: resource, object: decoded})
+	objects, err := documents.Parse(text)
+	if err == nil {
+		entries, err = parallel.FlatMap(objects, decoder{kinds: kinds, location: at}.decode)
 	}
-	if len(entries) == 0 {
-		return unread(), nil
+	if err == nil {
+		err = checkTruncation(entries, text)
+	}
+	if err != nil || !slices.ContainsFunc(entries, entry.hasResource) {
+		// Many messages from oc are valid YAML, so a captured message can be the cause even if parsing succeeded.
+		return entries, cmp.Or(text.CapturedMessageError(), err)
 	}
 	return entries, nil
 }
 
-// List tells which kinds a list covers even if it holds none of them, and whether it is only a page.
-func (d *decoder) List(list documents.Header, items []entry) []entry {
-	resources := d.coveredBy(list, len(items) == 0)
-	whyPartial := ""
-	if list.Metadata.Continue != "" {
-		whyPartial = "the list is only one page of a longer one"
-		resources = d.kinds.where(func(resource *kind.Resource) bool {
-			return slices.Contains(resources, resource) ||
-				slices.ContainsFunc(items, func(e entry) bool { return e.resource == resource })
-		})
+// decoder turns the objects of one file into entries.
+type decoder struct {
+	kinds    Kinds
+	location location
+}
+
+// decode returns the entries for a list and its items, or an entry for each declared kind that covers an object.
+func (d decoder) decode(found documents.Object) ([]entry, error) {
+	resources := d.resourcesOf(found)
+	if len(resources) == 0 {
+		if err := d.checkUndeclared(found); err != nil {
+			return nil, found.WithLine(err)
+		}
+		if found.IsList {
+			return d.decodeList(found)
+		}
+	}
+	metadata := &metav1.ObjectMeta{
+		Name:      found.Metadata.Name,
+		Namespace: cmp.Or(found.Metadata.Namespace, d.location.namespace),
+		Labels:    found.Metadata.Labels,
 	}
 	var entries []entry
 	for _, resource := range resources {
-		entries = append(entries, entry{resource: resource, whyPartial: whyPartial})
+		// A singleton, such as the policy, is decoded under any name, so that a wrong name can be reported.
+		isSingleton := !resource.Namespaced && resource.Only.Name != ""
+		byName := kind.Selection{Namespace: resource.Only.Namespace, Name: resource.Only.Name}
+		switch {
+		case isSingleton || resource.Only.Matches(metadata):
+			decoded, err := newObject(resource, found, d.location.namespace)
+			if err != nil {
+				return nil, found.WithLine(err)
+			}
+			e := entry{resource: resource, object: decoded}
+			if found.OpenEnded {
+				e.openEndedJSON = found.JSON
+			}
+			entries = append(entries, e)
+		case byName.Matches(metadata): // Only the labels exclude the object, so the file still covers the kind.
+			entries = append(entries, entry{resource: resource})
+		}
 	}
-	return entries
+	if len(entries) == 0 {
+		return []entry{{}}, nil
+	}
+	return entries, nil
 }
 
-// coveredBy returns the kinds that a list is of, going by its type or by the file's path.
-func (d *decoder) coveredBy(list documents.Header, empty bool) []*kind.Resource {
+// decodeList returns an entry for each kind that a list covers, followed by the entries for its items.
+func (d decoder) decodeList(list documents.Object) ([]entry, error) {
+	items, err := parallel.FlatMap(list.Items, d.decode)
+	if err != nil {
+		return nil, err
+	}
+	covered := d.coveredBy(list)
+	var entries []entry
+	for _, resource := range d.kinds {
+		isCovered := slices.Contains(covered, resource)
+		isItem := func(e entry) bool { return e.resource == resource }
+		switch {
+		case list.Metadata.Continue != "" && (isCovered || slices.ContainsFunc(items, isItem)):
+			entries = append(entries, entry{resource: resource, whyPartial: "the list is only one page of a longer list"})
+		case isCovered:
+			entries = append(entries, entry{resource: resource})
+		}
+	}
+	return append(entries, items...), nil
+}
+
+// coveredBy returns the kinds that a list covers even if it has no item of them, based on the list's type or the file's path.
+func (d decoder) coveredBy(list documents.Object) []*kind.Resource {
+	isEmpty := len(list.Items) == 0
 	switch {
 	case !strings.HasSuffix(list.Kind, "List"):
 		return nil
-	case d.file.place.gathered(), empty && list.Kind == "List":
-		return d.file.place.kinds
-	case empty:
+	case d.location.layout != noLayout, isEmpty && list.Kind == "List":
+		return d.location.kinds
+	case isEmpty:
 		return d.kinds.declaredAs(list.APIVersion, list.ItemType().Kind)
 	default:
-		return nil // Its items tell their own kinds.
+		return nil // The items state their own kinds.
 	}
 }
 
-// resourcesOf returns the declarations of an object's kind. If it names none, a field or the file's path may tell.
-func (d *decoder) resourcesOf(found documents.Object) []*kind.Resource {
+// resourcesOf returns the declarations for an object's kind. Insights removes the kind from some objects,
+// so those objects are identified by the file's path or by a field that only one kind has.
+func (d decoder) resourcesOf(found documents.Object) []*kind.Resource {
 	switch {
 	case found.Kind != "":
 		return d.kinds.declaredAs(found.APIVersion, found.Kind)
-	case d.file.place.insights && found.Metadata.Name != "":
-		return d.file.place.kinds
+	case found.IsList:
+		return nil
+	case d.location.layout == insightsLayout && found.Metadata.Name != "":
+		return d.location.kinds
 	default:
 		return d.kinds.where(func(resource *kind.Resource) bool {
 			path := resource.Dump.IdentifyingField
@@ -167,32 +156,15 @@ func (d *decoder) resourcesOf(found documents.Object) []*kind.Resource {
 	}
 }
 
-// selects reports whether a declaration covers an object's namespace and name, and whether the object is worth decoding.
-func (d *decoder) selects(resource *kind.Resource, header documents.Header, text []byte) (covered, wanted bool) {
-	if !resource.Namespaced && resource.Only.Name != "" { // A wrong name, such as a policy's, has to be reported.
-		return true, true
-	}
-	metadata := &metav1.ObjectMeta{
-		Name:      header.Metadata.Name,
-		Namespace: cmp.Or(header.Metadata.Namespace, d.file.place.namespace),
-		Labels:    header.Metadata.Labels,
-	}
-	byName := kind.Selection{Namespace: resource.Only.Namespace, Name: resource.Only.Name}
-	if !byName.Matches(metadata) {
-		return false, false
-	}
-	return true, resource.Only.Matches(metadata) && bytes.Contains(text, []byte(resource.Dump.Marker))
-}
-
-// checkUndeclared refuses an object of no declared kind if it was probably meant to be of one.
-func (d *decoder) checkUndeclared(found documents.Object) error {
+// checkUndeclared returns an error for an object of an unknown kind that was probably meant to be a declared kind.
+func (d decoder) checkUndeclared(found documents.Object) error {
 	switch {
-	case found.Foreign:
+	case found.InvalidHeader:
 		return nil
-	case d.isStump(found.Header):
-		return errors.New("the object has no whole kind and name; the file may be cut short")
+	case d.isTruncatedHeader(found.Header):
+		return errors.New("the object has no name, and its kind is missing or incomplete; the file may be truncated")
 	case isMistypedPolicy(found.Header):
-		return fmt.Errorf("a policy has apiVersion %s and kind %s, not %q and %q",
+		return fmt.Errorf("the policy must have apiVersion %s and kind %s, not %q and %q",
 			cluster.PolicyKind.GVR.GroupVersion(), cluster.PolicyKind.Kind, found.APIVersion, found.Kind)
 	}
 	if meant := d.kinds.misspelledBy(found.Header); meant != nil {
@@ -201,17 +173,17 @@ func (d *decoder) checkUndeclared(found documents.Object) error {
 	return nil
 }
 
-// isStump reports whether a header could be that of a declared kind, cut off before its kind was written out.
-func (d *decoder) isStump(header documents.Header) bool {
+// isTruncatedHeader reports whether a header could belong to a declared kind and end before the kind is complete.
+func (d decoder) isTruncatedHeader(header documents.Header) bool {
 	if header.Metadata.Name != "" || header.APIVersion == "" {
 		return false
 	}
 	return slices.ContainsFunc(d.kinds, func(resource *kind.Resource) bool {
-		return !isFewAmongMany(resource) && strings.HasPrefix(resource.Kind, header.Kind)
+		return !isSingleNamespace(resource) && strings.HasPrefix(resource.Kind, header.Kind)
 	})
 }
 
-// isMistypedPolicy reports whether an object has the policy's name, and either its kind or its group.
+// isMistypedPolicy reports whether an object has the policy's name, and either the policy's kind or its API group.
 func isMistypedPolicy(header documents.Header) bool {
 	policy := cluster.PolicyKind
 	if header.Metadata.Name != policy.Only.Name {

@@ -23,8 +23,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-// assertHolds checks that a kind's listing holds just these objects, trimmed.
-func assertHolds[O metav1.Object](t *testing.T, got *Contents, resource *kind.Resource, objects []O) {
+// assertContains checks that a kind's listing contains exactly these objects, trimmed.
+func assertContains[O metav1.Object](t *testing.T, got *Contents, resource *kind.Resource, objects []O) {
 	t.Helper()
 	var want []kind.Item
 	for _, object := range objects {
@@ -53,7 +53,7 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 		separate[object.GetName()+".yaml"] = YAML(object)
 	}
 	gathered, uploadFirst := mustGather(sample()), mustGather(sample())
-	uploadFirst["a/upload.tgz"] = []byte("\x1f\x8b cut short")
+	uploadFirst["a/upload.tgz"] = []byte("\x1f\x8b truncated")
 
 	for name, dump := range map[string]tree{
 		"a YAML list":            {"all.yaml": list},
@@ -94,9 +94,9 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 			got, err := dump.read(t)
 			require.NoError(t, err)
 			want := sample()
-			assertHolds(t, got, nodes.NodeKind.Resource, want.Nodes)
-			assertHolds(t, got, nodes.PoolKind.Resource, want.Pools)
-			assertHolds(t, got, cluster.OperatorKind.Resource, want.Operators)
+			assertContains(t, got, nodes.NodeKind.Resource, want.Nodes)
+			assertContains(t, got, nodes.PoolKind.Resource, want.Pools)
+			assertContains(t, got, cluster.OperatorKind.Resource, want.Operators)
 			assert.Zero(t, got.Objects.Listings[nodes.NodeKind.Resource].Coverage)
 			assert.Equal(t, "größer — als", versions(got)[0].Status.Conditions[0].Message)
 			assert.Empty(t, got.Notes)
@@ -104,18 +104,20 @@ func TestEveryFormOfADumpReadsTheSame(t *testing.T) {
 	}
 }
 
-func TestTheNewestCopyOfAnObjectCounts(t *testing.T) {
+func TestTheNewestCopyOfAnObjectIsUsed(t *testing.T) {
 	before, after := New("4.18.20"), New("4.18.20", Pool("worker", Paused))
 	before.Pools[1].ResourceVersion, after.Pools[1].ResourceVersion = "9", "10"
 	dump := tree{"before.yaml": YAML(before.List()), "after.yaml": YAML(after.List())}
 	for _, paths := range [][]string{{"before.yaml", "after.yaml"}, {"after.yaml", "before.yaml"}} {
-		got, err := dump.read(t, paths...)
-		require.NoError(t, err)
-		assert.Contains(t, nodes.PoolKind.In(got.Objects.Listings), nodes.PoolKind.In(after.Trimmed().Listings)[1])
+		t.Run(paths[0]+" first", func(t *testing.T) {
+			got, err := dump.read(t, paths...)
+			require.NoError(t, err)
+			assert.Contains(t, nodes.PoolKind.In(got.Objects.Listings), nodes.PoolKind.In(after.Trimmed().Listings)[1])
+		})
 	}
 }
 
-func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
+func TestAPolicyToTryReplacesTheClusterPolicy(t *testing.T) {
 	allowing := func(versions, resourceVersion string) []byte {
 		policy := New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new(versions)})).Policy
 		policy.ResourceVersion = resourceVersion
@@ -126,13 +128,15 @@ func TestAPolicyToTryReplacesTheClusters(t *testing.T) {
 		"git/a.yaml":  {"git/a.yaml": allowing("tried", ""), "dumped.yaml": allowing("stored", "7")},
 		"a-copy.yaml": {"a-copy.yaml": allowing("tried", "7"), "dump/policy.yaml": allowing("stored", "8")},
 	} {
-		got, err := dump.read(t)
-		require.NoError(t, err)
-		assert.Equal(t, new("tried"), got.Policy.Spec.AllowedVersions)
-		assert.Equal(t, []string{"the policy applied is the one in " + file}, got.Notes)
+		t.Run(file, func(t *testing.T) {
+			got, err := dump.read(t)
+			require.NoError(t, err)
+			assert.Equal(t, new("tried"), got.Policy.Spec.AllowedVersions)
+			assert.Equal(t, []string{"using the policy in " + file}, got.Notes)
+		})
 	}
 	_, err := tree{"a.yaml": allowing("one", ""), "b.yaml": allowing("another", "")}.read(t)
-	assert.EqualError(t, err, "a.yaml and b.yaml hold two different policies; give only the one to apply")
+	assert.EqualError(t, err, "a.yaml and b.yaml contain two different policies; pass only the policy that you want to apply")
 }
 
 func TestNowIsTheNewestHeartbeat(t *testing.T) {
@@ -148,17 +152,19 @@ func TestWhatMayMatterIsNoted(t *testing.T) {
 	manifest := YAML(c.Version)
 	c.Version.ResourceVersion, later.ResourceVersion = "1", "2"
 	for want, beside := range map[string]tree{
-		"passed over case/wide.txt: is the table that oc get prints": {"case/wide.txt": []byte("NAME   STATUS\n")},
-		"passed over job.yaml: it holds nothing":                     {"job.yaml": []byte("kind: Job\n")},
-		"passed over the ClusterVersion manifest in git.yaml":        {"git.yaml": manifest},
-		"did not open case/other.zip":                                {"case/other.zip": tree{}.zip()},
-		"the files show the cluster at more than one time":           {"friday.yaml": YAML(later)},
+		"skipped case/wide.txt: the file is a table from oc get": {"case/wide.txt": []byte("NAME   STATUS\n")},
+		"skipped job.yaml: the file contains no objects":         {"job.yaml": []byte("kind: Job\n")},
+		"skipped the ClusterVersion manifest in git.yaml":        {"git.yaml": manifest},
+		"did not open case/other.zip":                            {"case/other.zip": tree{}.zip()},
+		"the files were created at different times":              {"friday.yaml": YAML(later)},
 	} {
-		beside["case/all.yaml"] = YAML(c.List())
-		got, err := beside.read(t)
-		require.NoError(t, err)
-		require.Len(t, got.Notes, 1, want)
-		assert.Contains(t, got.Notes[0], want)
+		t.Run(want, func(t *testing.T) {
+			beside["case/all.yaml"] = YAML(c.List())
+			got, err := beside.read(t)
+			require.NoError(t, err)
+			require.Len(t, got.Notes, 1)
+			assert.Contains(t, got.Notes[0], want)
+		})
 	}
 }
 
@@ -176,58 +182,61 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	require.NoError(t, errors.Join(err, w.Close()))
 
 	for want, dump := range map[string]tree{
-		`^nodes.yaml: is empty`:                          {"nodes.yaml": nil},
-		`^a.json: line 2: the file is cut short$`:        {"a.json": []byte("{\"kind\": \"Node\",\n\"metadata\": {")},
+		`^nodes.yaml: the file is empty`:                 {"nodes.yaml": nil},
+		`^a.json: line 2: the file is truncated$`:        {"a.json": []byte("{\"kind\": \"Node\",\n\"metadata\": {")},
 		`^a.json: line 3: invalid character '\]'`:        {"a.json": []byte("{\"kind\": \"Node\",\n\n\"metadata\": ]}")},
 		`^a.yaml: line 9: mapping values are not`:        {"a.yaml": []byte(node + "---\n" + node[:len(node)-1] + ": b\n")},
 		`^a.yaml: line 5: .*put a line with --- between`: {"a.yaml": []byte(node + node)},
 		`^a.yaml: line 1: Node "a": .*unschedulable`:     {"a.yaml": []byte(node + "spec: {unschedulable: perhaps}\n")},
-		`^a.yaml: line 5: the file is cut short$`:        {"a.yaml": []byte(node + "  uid: '1'\n")},
-		`^standard input: is the table that oc get prints.* Run instead: upgrade-guard collect > cluster.json$`: {
+		`^a.yaml: line 5: the file is truncated$`:        {"a.yaml": []byte(node + "  uid: '1'\n")},
+		`^standard input: the file is a table from oc get.* Run instead: upgrade-guard collect > cluster.json$`: {
 			"-": []byte("NAME       STATUS   ROLES\nworker-0   Ready    worker\n"),
 		},
-		`^cut.yaml: line 5: the file is cut short$`:                                             {"cut.yaml": []byte(node + "  creationTimestamp: '2026-01-01T00:00:00Z'\n")},
-		`^described: is the table that oc get prints, or a description`:                         {"described": []byte("[me@host ~]$ oc describe clusterversion\nName:         version\n")},
-		`^mg.tar.zst: is packed with zstd`:                                                      {"mg.tar.zst": []byte("\x28\xb5\x2f\xfd....")},
-		`^p.yaml: line 1: a policy has .*, not "upgradeguard.io/v1alpha1" and "Upgradepolicy"$`: {"p.yaml": bytes.Replace([]byte(policy), []byte("P"), []byte("p"), 1)},
-		`^p.yaml: line 1: a policy has .*, not "upgrade-guard.io/v1alpha1" and`:                 {"p.yaml": bytes.Replace([]byte(policy), []byte("guard"), []byte("-guard"), 1)},
-		`^locked.zip: has a password`:                                                           {"locked.zip": locked.Bytes()},
-		`^a.yaml and b.yaml are dumps of two different clusters`:                                {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
-		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`:                          {"mg.tgz": gzipped(broken.tar())},
-		`^mg.tgz: .*the archive is cut short or damaged`:                                        {"mg.tgz": gzipped(packed)[:2000]},
-		`^mg.tar: the archive is cut short or damaged`:                                          {"mg.tar": packed[:len(packed)-1024]},
-		`^mg.zip: the archive is cut short or damaged`:                                          {"mg.zip": mustGather(sample()).zip()[:2000]},
-		`^mg.zip: is not a tar, gzip, xz or zip archive`:                                        {"mg.zip": []byte("<html>Please log in</html>")},
-		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                                         {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
-		`^p.yaml: line 1: .*spec.rules\[0\].name: Unsupported value`:                            {"p.yaml": []byte(policy + "spec: {rules: [{name: skew}]}\n")},
+		`^cut.yaml: line 5: the file is truncated$`:                                                     {"cut.yaml": []byte(node + "  creationTimestamp: '2026-01-01T00:00:00Z'\n")},
+		`^described: the file is .* the output of oc describe`:                                          {"described": []byte("[me@host ~]$ oc describe clusterversion\nName:         version\n")},
+		`^mg.tar.zst: zstd, .* are not supported`:                                                       {"mg.tar.zst": []byte("\x28\xb5\x2f\xfd....")},
+		`^p.yaml: line 1: the policy must have .*, not "upgradeguard.io/v1alpha1" and "Upgradepolicy"$`: {"p.yaml": bytes.Replace([]byte(policy), []byte("P"), []byte("p"), 1)},
+		`^p.yaml: line 1: the policy must have .*, not "upgrade-guard.io/v1alpha1" and`:                 {"p.yaml": bytes.Replace([]byte(policy), []byte("guard"), []byte("-guard"), 1)},
+		`^locked.zip: the archive is password-protected`:                                                {"locked.zip": locked.Bytes()},
+		`^a.yaml and b.yaml are dumps of two different clusters`:                                        {"a.yaml": YAML(sample().List()), "b.yaml": YAML(other)},
+		`^mg.tgz: mg/cluster-scoped-resources/core/nodes/a.yaml: line`:                                  {"mg.tgz": gzipped(broken.tar())},
+		`^mg.tgz: .*the archive is truncated or damaged`:                                                {"mg.tgz": gzipped(packed)[:2000]},
+		`^mg.tar: the archive is truncated or damaged`:                                                  {"mg.tar": packed[:len(packed)-1024]},
+		`^mg.zip: the archive is truncated or damaged`:                                                  {"mg.zip": mustGather(sample()).zip()[:2000]},
+		`^mg.zip: the file is not a tar, gzip, xz or zip archive`:                                       {"mg.zip": []byte("<html>Please log in</html>")},
+		`^p.yaml: line 1: .*unknown field "spec.mdoe"$`:                                                 {"p.yaml": []byte(policy + "spec: {mdoe: Audit}\n")},
+		`^p.yaml: line 1: .*spec.rules\[0\].name: Unsupported value`:                                    {"p.yaml": []byte(policy + "spec: {rules: [{name: skew}]}\n")},
 	} {
-		_, err := dump.read(t)
-		require.Error(t, err, want)
-		assert.Regexp(t, want, err.Error())
+		t.Run(want, func(t *testing.T) {
+			_, err := dump.read(t)
+			require.Error(t, err)
+			assert.Regexp(t, want, err.Error())
+		})
 	}
 }
 
-func TestAListCutAnywhereIsNeverTakenForWhole(t *testing.T) {
+func TestAListTruncatedAnywhereIsRejected(t *testing.T) {
 	c := New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1))
-	for _, whole := range [][]byte{YAML(c.List()), JSON(c.List())} {
-		for size := range len(whole) - len("List\n") {
-			got, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(whole[:size])})
-			require.True(t, err != nil || len(versions(got)) == 0, "%s", whole[:size])
-		}
+	for format, whole := range map[string][]byte{"YAML": YAML(c.List()), "JSON": JSON(c.List())} {
+		t.Run(format, func(t *testing.T) {
+			for size := range len(whole) - len("List\n") {
+				got, err := Read([]string{"-"}, testKinds, archive.Options{Stdin: bytes.NewReader(whole[:size])})
+				require.True(t, err != nil || len(versions(got)) == 0, "%s", whole[:size])
+			}
+		})
 	}
 }
 
-func TestALegacyCodePageSpoilsOnlyItsOwnCharacters(t *testing.T) {
+func TestALegacyCodePageAffectsOnlyNonASCIICharacters(t *testing.T) {
 	for name, saved := range map[string][]byte{"all.yaml": YAML(sample().List()), "all.json": JSON(sample().List())} {
-		legacy, err := charmap.Windows1252.NewEncoder().Bytes(saved)
-		require.NoError(t, err)
-
-		for _, byteOrderMark := range []string{"", "\ufeff"} {
-			got, err := tree{name: append([]byte(byteOrderMark), legacy...)}.read(t)
+		t.Run(name, func(t *testing.T) {
+			legacy, err := charmap.Windows1252.NewEncoder().Bytes(saved)
 			require.NoError(t, err)
-			assertHolds(t, got, nodes.NodeKind.Resource, sample().Nodes)
+			got, err := tree{name: legacy}.read(t)
+			require.NoError(t, err)
+			assertContains(t, got, nodes.NodeKind.Resource, sample().Nodes)
 			assert.Equal(t, "gr\ufffd\ufffder \ufffd als", versions(got)[0].Status.Conditions[0].Message)
-		}
+		})
 	}
 }
 

@@ -13,14 +13,9 @@ import (
 // Kinds are the kinds to read.
 type Kinds []*kind.Resource
 
-// isFewAmongMany reports whether a kind is a few objects in one namespace, as some ConfigMaps are.
-// Most objects of its type are then about other things.
-func isFewAmongMany(resource *kind.Resource) bool { return resource.Only.Namespace != "" }
-
-// isSelective reports whether some objects of a kind's type are not wanted.
-func isSelective(resource *kind.Resource) bool {
-	return resource.Only != (kind.Selection{}) || resource.Dump.Marker != ""
-}
+// isSingleNamespace reports whether a kind selects a few objects in one namespace, as the declared ConfigMaps do.
+// Most objects of the same type are then irrelevant.
+func isSingleNamespace(resource *kind.Resource) bool { return resource.Only.Namespace != "" }
 
 func (k Kinds) where(keep func(*kind.Resource) bool) []*kind.Resource {
 	var kinds []*kind.Resource
@@ -43,7 +38,7 @@ func (k Kinds) declaredAs(apiVersion, name string) []*kind.Resource {
 	})
 }
 
-// misspelledBy returns the kind that an object names in the wrong case or with stray characters, or nil.
+// misspelledBy returns the kind that a header names with the wrong case or with extra characters. It returns nil if there is none.
 func (k Kinds) misspelledBy(header documents.Header) *kind.Resource {
 	name := strings.Trim(norm.NFKC.String(header.Kind), " .")
 	for _, resource := range k {
@@ -55,8 +50,8 @@ func (k Kinds) misspelledBy(header documents.Header) *kind.Resource {
 	return nil
 }
 
-// noun returns what messages call a kind's objects: "nodes", "MachineConfigPools" or "ConfigMap admin-acks".
-func noun(resource *kind.Resource) string {
+// displayName returns the name that messages use for a kind's objects, such as "nodes", "MachineConfigPools" or "ConfigMap admin-acks".
+func displayName(resource *kind.Resource) string {
 	ending, regular := strings.CutPrefix(resource.GVR.Resource, strings.ToLower(resource.Kind))
 	oneWord := resource.Kind[1:] == strings.ToLower(resource.Kind[1:])
 	switch {

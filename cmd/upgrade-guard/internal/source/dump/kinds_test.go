@@ -65,8 +65,9 @@ func manifest(resource kind.Typed[string], key string, lines ...string) []byte {
 }
 
 func TestDeclaredKinds(t *testing.T) {
-	const marked, unparsable, platform = "  annotations: {maxOpenShiftVersion: '4.18'}", "spec:\n  {{", "only the platform's PodDisruptionBudgets"
+	const unparsable, platform = "spec:\n  {{", "only the platform's PodDisruptionBudgets"
 	budget := manifest(budgets, "a/web")
+	copied := manifest(addons, "a/copy", "  labels: {olm.copiedFrom: b}")
 	for name, c := range map[string]struct {
 		dump   tree
 		kind   kind.Typed[string]
@@ -75,7 +76,7 @@ func TestDeclaredKinds(t *testing.T) {
 		why    string
 	}{
 		"one name in two namespaces": {dump: tree{"x.yaml": slices.Concat(budget, manifest(budgets, "b/web"))}, kind: budgets, want: []string{"a/web", "b/web"}},
-		"absent":                     {kind: budgets, extent: kind.Missing, why: "the files hold no PodDisruptionBudgets"},
+		"absent":                     {kind: budgets, extent: kind.Missing, why: "the files contain no PodDisruptionBudgets"},
 		"absent and optional":        {kind: machines},
 		"an empty typed list":        {dump: tree{"d/x.json": []byte(`{"apiVersion":"policy/v1","kind":"PodDisruptionBudgetList","items":null}`)}, kind: budgets},
 		"an empty list, named":       {dump: tree{"d/pdb.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}, kind: budgets},
@@ -102,12 +103,16 @@ func TestDeclaredKinds(t *testing.T) {
 		},
 		"one ConfigMap": {dump: tree{"x.yaml": slices.Concat(manifest(acks, "config/acks"), manifest(gates, "managed/gates"), manifest(acks, "other/acks"))}, kind: acks, want: []string{"config/acks"}},
 		"not the other": {dump: tree{"x.yaml": manifest(acks, "config/acks")}, kind: gates, extent: kind.Missing, why: "no ConfigMap gates"},
-		"unwanted objects are not parsed": {
+		"copies are left out": {
 			dump: tree{"mg/namespaces/a/operators.coreos.com/clusterserviceversions.yaml": slices.Concat(
-				manifest(addons, "a/copy", marked, "  labels:", "    olm.copiedFrom: b", unparsable), manifest(addons, "a/unmarked", unparsable), manifest(addons, "a/own", marked))},
+				copied, manifest(addons, "a/own", "  annotations: {maxOpenShiftVersion: '4.18'}"))},
 			kind: addons, want: []string{"a/own"},
 		},
-		"none with the marker": {dump: tree{"x.yaml": manifest(addons, "a/unmarked")}, kind: addons},
+		"a file without the marker is not parsed": {
+			dump: tree{"mg/namespaces/a/operators.coreos.com/clusterserviceversions/b.yaml": manifest(addons, "a/b", unparsable)},
+			kind: addons,
+		},
+		"only copies": {dump: tree{"x.yaml": copied}, kind: addons},
 		"pods in a must-gather": {
 			dump: tree{"-": tree{
 				"namespaces/a/core/pods.yaml": manifest(pods, "a/web-0"), "namespaces/a/policy/poddisruptionbudgets.yaml": budget, "namespaces/b/core/pods.yaml": manifest(pods, "b/db-0"),
@@ -115,7 +120,7 @@ func TestDeclaredKinds(t *testing.T) {
 			kind: pods, want: []string{"a/web-0", "b/db-0"},
 		},
 		"pods in a dump": {dump: tree{"x.yaml": manifest(pods, "b/db-0")}, kind: pods, want: []string{"b/db-0"}},
-		"no pods":        {kind: pods, extent: kind.Missing, why: "the files hold no pods"},
+		"no pods":        {kind: pods, extent: kind.Missing, why: "the files contain no pods"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dump := tree{"all.yaml": YAML(sample().List())}
@@ -133,49 +138,56 @@ func TestDeclaredKinds(t *testing.T) {
 func TestAFileThatIsNamedOrHasAKindsNameIsReadWhole(t *testing.T) {
 	broken := manifest(budgets, "a/b", "spec: {{")
 	for name, content := range map[string][]byte{
-		"workloads.yaml":                 broken,
-		"workloads":                      manifest(budgets, "a/b", "spec: {size: big}"),
-		"notes.md":                       []byte("a: b: c\n"),
-		"refused.yaml":                   []byte("error: You must be logged in to the server\n"),
-		"d/pdb.yaml":                     nil,
-		"d/pdb.txt":                      broken,
-		"d/workloads.yaml":               broken,
-		"d/config/pdbs/a/web":            []byte(`{"metadata":`),
-		"mg/namespaces/b/core/pods.yaml": []byte("{{"),
+		"workloads.yaml":                    broken,
+		"workloads":                         manifest(budgets, "a/b", "spec: {size: big}"),
+		"notes.md":                          []byte("a: b: c\n"),
+		"refused.yaml":                      []byte("error: You must be logged in to the server\n"),
+		"d/pdb.yaml":                        nil,
+		"d/namespaces/a/workloads/pdb.yaml": nil,
+		"d/pdb.txt":                         broken,
+		"d/workloads.yaml":                  broken,
+		"d/config/pdbs/a/web":               []byte(`{"metadata":`),
+		"mg/namespaces/b/core/pods.yaml":    []byte("{{"),
 		"mg/namespaces/config/core/configmaps.yaml": []byte("{{"),
 	} {
-		_, err := tree{"all.yaml": YAML(sample().List()), name: content}.read(t)
-		assert.ErrorContains(t, err, name+": ")
+		t.Run(name, func(t *testing.T) {
+			_, err := tree{"all.yaml": YAML(sample().List()), name: content}.read(t)
+			assert.ErrorContains(t, err, name+": ")
+		})
 	}
 }
 
-func TestAFileCountsWholeOrNotAtAll(t *testing.T) {
+func TestAFileIsUsedWholeOrNotAtAll(t *testing.T) {
 	got, err := tree{"case/all.txt": append(YAML(sample().List()), "---\na: b: c\n"...)}.read(t)
 	require.NoError(t, err)
 	assert.Empty(t, versions(got))
 	assert.Empty(t, nodes.NodeKind.In(got.Objects.Listings))
-	assert.Contains(t, strings.Join(got.Notes, ""), "passed over case/all.txt: line")
+	assert.Contains(t, strings.Join(got.Notes, ""), "skipped case/all.txt: line")
 }
 
 func TestAnObjectWithNoStatusYet(t *testing.T) {
 	c := sample()
 	c.Version.UID, c.Pools[1].UID = "1", "2"
-	for _, object := range []any{c.Version, c.Pools[1]} {
-		text, _, _ := bytes.Cut(YAML(object), []byte("\nstatus:"))
-		got, err := tree{"a.yaml": append(text, '\n')}.read(t)
-		require.NoError(t, err)
-		assert.Equal(t, 1, len(versions(got))+len(nodes.PoolKind.In(got.Objects.Listings)))
-		assert.Contains(t, strings.Join(got.Notes, ""), "has no status")
-		_, err = tree{"a.yaml": slices.Concat(text, []byte("\nstatus:\n"))}.read(t)
-		assert.ErrorContains(t, err, "cut short")
+	for name, object := range map[string]any{"ClusterVersion": c.Version, "MachineConfigPool": c.Pools[1]} {
+		t.Run(name, func(t *testing.T) {
+			text, _, _ := bytes.Cut(YAML(object), []byte("\nstatus:"))
+			got, err := tree{"a.yaml": append(text, '\n')}.read(t)
+			require.NoError(t, err)
+			assert.Equal(t, 1, len(versions(got))+len(nodes.PoolKind.In(got.Objects.Listings)))
+			assert.Contains(t, strings.Join(got.Notes, ""), "has no status")
+			_, err = tree{"a.yaml": slices.Concat(text, []byte("\nstatus:\n"))}.read(t)
+			assert.ErrorContains(t, err, "truncated")
+		})
 	}
 }
 
 func TestTimestampsAsYAMLLibrariesWriteThem(t *testing.T) {
 	for _, written := range []string{"2025-01-01 00:00:00+00:00", "2025-01-01 00:00:00", "2025-01-01 01:00:00.000+01", "2025-01-01 00:00:00 Z"} {
-		got, err := tree{"a.yaml": []byte("kind: Node\nmetadata: {name: a}\nstatus:\n  conditions:\n  - lastHeartbeatTime: " + written + "\n")}.read(t)
-		require.NoError(t, err, written)
-		assert.Equal(t, "2025-01-01 00:00:00 +0000 UTC", got.Time.UTC().String())
+		t.Run(written, func(t *testing.T) {
+			got, err := tree{"a.yaml": []byte("kind: Node\nmetadata: {name: a}\nstatus:\n  conditions:\n  - lastHeartbeatTime: " + written + "\n")}.read(t)
+			require.NoError(t, err)
+			assert.Equal(t, "2025-01-01 00:00:00 +0000 UTC", got.Time.UTC().String())
+		})
 	}
 }
 
@@ -184,15 +196,17 @@ func TestTheCauseIsNamed(t *testing.T) {
 	aliases := "kind: Node\nmetadata: {name: a}\nx: &x " + strings.Repeat("a", 200_000) + "\ny: [" + strings.Repeat("*x,", 20_000) + "]\n"
 	for content, want := range map[string]string{
 		string(YAML(sample().List())) + forbidden:               "without 2>&1",
-		"Warning: deprecated\n" + string(JSON(sample().List())): `line 1 is a message from oc, captured along with its output ("Warning: deprecated")`,
+		"Warning: deprecated\n" + string(JSON(sample().List())): `line 1 is a message that oc wrote to standard error ("Warning: deprecated")`,
 		"apiVersion: v1\nkind: NODE\nmetadata:\n  name: a\n":    `the kind "NODE" should be Node`,
 		"k\x00i\x00n\x00d\x00":                                  "UTF-16 without a byte-order mark",
-		aliases:                                                 "aliases that expand past the limit of 64 MiB",
+		aliases:                                                 "aliases expand to more than the limit of 64 MiB",
 	} {
-		_, err := tree{"a.yaml": []byte(content)}.read(t)
-		assert.ErrorContains(t, err, want)
+		t.Run(want, func(t *testing.T) {
+			_, err := tree{"a.yaml": []byte(content)}.read(t)
+			assert.ErrorContains(t, err, want)
+		})
 	}
 	got, err := tree{"case/mg.tar.zst": []byte("\x28\xb5\x2f\xfd....")}.read(t)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"passed over case/mg.tar.zst: is packed with zstd, bzip2, 7z or rar; unpack it and name the folder"}, got.Notes)
+	assert.Equal(t, []string{"skipped case/mg.tar.zst: zstd, bzip2, 7z and rar archives are not supported; unpack the archive and use the resulting folder"}, got.Notes)
 }

@@ -18,7 +18,7 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
-// The archives here only claim their sizes, so a refusal shows that none was unpacked.
+// The archives here declare large sizes but have no content, so the errors show that nothing was unpacked.
 func TestLimits(t *testing.T) {
 	var claimingTar, claimingZip bytes.Buffer
 	require.NoError(t, tar.NewWriter(&claimingTar).WriteHeader(&tar.Header{Name: "huge.log", Size: 5 << 30}))
@@ -34,19 +34,21 @@ func TestLimits(t *testing.T) {
 	require.NoError(t, err)
 
 	for want, dump := range map[string]tree{
-		"a.tgz: the archive unpacks past the limit of 4 GiB":   {"a.tgz": gzipped(claimingTar.Bytes())},
-		"a.zip: the archive unpacks past the limit of 4 GiB":   {"a.zip": claimingZip.Bytes()},
-		"a: is nested past the limit of 6 layers":              {"a": gzipped(layers)},
-		"a.json: line 1: lists are nested past the limit of 4": {"a.json": []byte(strings.Repeat(`{"items":[`, 6) + strings.Repeat("]}", 6))},
+		"a.tgz: the unpacked archive is larger than the limit of 4 GiB": {"a.tgz": gzipped(claimingTar.Bytes())},
+		"a.zip: the unpacked archive is larger than the limit of 4 GiB": {"a.zip": claimingZip.Bytes()},
+		"a: the file is nested deeper than the limit of 6 layers":       {"a": gzipped(layers)},
+		"a.json: line 1: lists are nested deeper than the limit of 4":   {"a.json": []byte(strings.Repeat(`{"items":[`, 6) + strings.Repeat("]}", 6))},
 	} {
-		_, err := dump.read(t)
-		assert.ErrorContains(t, err, want)
+		t.Run(want, func(t *testing.T) {
+			_, err := dump.read(t)
+			assert.ErrorContains(t, err, want)
+		})
 	}
 
 	require.NoError(t, os.WriteFile("nodes.json", nil, 0o600))
 	require.NoError(t, os.Truncate("nodes.json", documents.MaxBytes+1))
 	_, err = Read([]string{"nodes.json"}, testKinds, archive.Options{})
-	assert.EqualError(t, err, "nodes.json: is larger than the limit of 512 MiB for one file")
+	assert.EqualError(t, err, "nodes.json: the file is larger than the limit of 512 MiB")
 }
 
 func TestUnrelatedFilesTakeNoMemory(t *testing.T) {

@@ -21,25 +21,23 @@ import (
 // yamlTimestamp matches a JSON string with a time as YAML libraries write it, such as "2025-01-01 00:00:00+00:00".
 var yamlTimestamp = regexp.MustCompile(`"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?(?: UTC)?)?"`)
 
-// object is an object that is read, trimmed at once so that thousands fit in memory.
+// object is a decoded object. It is trimmed immediately, so that a large cluster fits in memory.
 type object struct {
 	item kind.Item
-	// stored is set if it came from an API server.
+	// stored is set if the object came from an API server.
 	stored bool
-	// clusterID is set for an object that lasts as long as its cluster, and so tells two clusters apart.
+	// clusterID is set for an object that exists as long as its cluster does. Two different IDs mean two different clusters.
 	clusterID  string
 	heartbeat  time.Time
 	lastChange time.Time
 	policy     *v1alpha1.UpgradePolicy
-	// source is the object's JSON. It is kept only near the end of a YAML file.
-	source []byte
 }
 
 // newObject decodes and trims an object. folderNamespace is the namespace that the file's path names, if any.
 func newObject(resource *kind.Resource, found documents.Object, folderNamespace string) (*object, error) {
 	name := found.Metadata.Name
 	if name == "" {
-		return nil, fmt.Errorf("the %s has no name; the file may be cut short", resource.Kind)
+		return nil, fmt.Errorf("the %s has no name; the file may be truncated", resource.Kind)
 	}
 	decoded, err := unmarshal(resource, found.JSON)
 	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
@@ -49,7 +47,7 @@ func newObject(resource *kind.Resource, found documents.Object, folderNamespace 
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", resource.Kind, name, err)
 	}
-	namespace := "" // Kustomize gives a namespace even to objects that have none.
+	namespace := "" // Kustomize adds a namespace even to cluster-scoped objects.
 	if resource.Namespaced {
 		namespace = cmp.Or(decoded.GetNamespace(), folderNamespace, resource.Only.Namespace)
 	}
@@ -69,13 +67,10 @@ func newObject(resource *kind.Resource, found documents.Object, folderNamespace 
 	if policy, isPolicy := decoded.(*v1alpha1.UpgradePolicy); isPolicy {
 		result.policy = policy
 	}
-	if found.NearEnd {
-		result.source = found.JSON
-	}
 	return result, nil
 }
 
-// clusterIDOf returns the ID of an object that lasts as long as its cluster. It is empty for any other.
+// clusterIDOf returns the ID of an object that exists as long as its cluster does. The ID is empty for other objects.
 func clusterIDOf(decoded metav1.Object) string {
 	switch decoded := decoded.(type) {
 	case *configv1.ClusterVersion:

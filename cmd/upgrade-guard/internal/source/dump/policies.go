@@ -18,19 +18,19 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 )
 
-// guardsWebhook is the name of the guard's own ValidatingWebhookConfiguration.
-const guardsWebhook = "upgrade-guard"
+// guardWebhookName is the name of the guard's own ValidatingWebhookConfiguration.
+const guardWebhookName = "upgrade-guard"
 
 // foundPolicy is a policy and where it came from.
 type foundPolicy struct {
 	*v1alpha1.UpgradePolicy
 	file string
-	// alone is set if the file was named, and holds nothing of a cluster.
-	alone bool
+	// standalone is set if the user passed the file explicitly, and the file is not a dump of a cluster.
+	standalone bool
 }
 
-// checkPolicy refuses a misspelt field, which would try out another policy than its author means, and a manifest that
-// an API server would refuse. It accepts an invalid policy that a server has stored, since its valid parts are in force.
+// checkPolicy rejects a misspelled field, because the policy would not do what its author intends. It also rejects a manifest that
+// an API server would reject. It accepts an invalid policy that a server has stored, because the valid parts of that policy are in effect.
 func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error) error {
 	for _, unknown := range unknownFields {
 		if !strings.Contains(unknown.Error(), `"status.`) {
@@ -38,22 +38,22 @@ func checkPolicy(p *v1alpha1.UpgradePolicy, source []byte, unknownFields []error
 		}
 	}
 	if want := v1alpha1.GroupVersion.String(); p.Kind != "" && p.APIVersion != want {
-		return fmt.Errorf("a policy has apiVersion %s, not %q", want, p.APIVersion)
+		return fmt.Errorf("the policy must have apiVersion %s, not %q", want, p.APIVersion)
 	}
 	if isStored(p) {
 		return nil
 	}
 	if hasEmptyMode(source) {
-		return errors.New(`a mode is "": choose one, or leave the field out`)
+		return errors.New(`a mode field is empty; set a mode or remove the field`)
 	}
-	// After decoding, a null cannot be told from a field that is left out.
+	// After decoding, a null field looks the same as an omitted field.
 	if documents.Field(source, "spec", "allowedVersions") != nil && p.Spec.AllowedVersions == nil {
-		return errors.New("spec.allowedVersions is empty: give a range in quotes, or leave the field out")
+		return errors.New("spec.allowedVersions is empty; set a version range in quotes or remove the field")
 	}
 	return policy.Validate(p)
 }
 
-// hasEmptyMode reads a policy's JSON, since after decoding an empty mode cannot be told from one that is left out.
+// hasEmptyMode reads a policy's JSON, because an empty mode looks the same as an omitted mode after decoding.
 func hasEmptyMode(source []byte) bool {
 	var modes struct {
 		Spec struct {
@@ -61,7 +61,7 @@ func hasEmptyMode(source []byte) bool {
 			Rules []struct{ Mode *string }
 		}
 	}
-	_ = json.Unmarshal(source, &modes) // It has been decoded once already.
+	_ = json.Unmarshal(source, &modes) // The same JSON has already been decoded successfully.
 	isEmpty := func(mode *string) bool { return mode != nil && *mode == "" }
 	for _, rule := range modes.Spec.Rules {
 		if isEmpty(rule.Mode) {
@@ -71,29 +71,29 @@ func hasEmptyMode(source []byte) bool {
 	return isEmpty(modes.Spec.Mode)
 }
 
-// policyCoverage tells whether files that hold no policy can be taken to mean that the cluster has none.
+// policyCoverage reports whether the absence of a policy in the files means that the cluster has no policy.
 func (c *collection) policyCoverage() kind.Coverage {
 	coverage := c.listing(cluster.PolicyKind.Resource).Coverage
-	if coverage.Extent != kind.Missing || c.of(cluster.PolicyKind.Resource).unsupplied.IsIncomplete() {
+	if coverage.Extent != kind.Missing || c.of(cluster.PolicyKind.Resource).notCollected.IsIncomplete() {
 		return coverage
 	}
-	key := objectKey{NamespacedName: types.NamespacedName{Name: guardsWebhook}}
+	key := objectKey{NamespacedName: types.NamespacedName{Name: guardWebhookName}}
 	if _, installed := c.of(cluster.ValidatingWebhookKind.Resource).objects[key]; !installed {
 		return kind.Coverage{}
 	}
 	return kind.Coverage{
 		Extent: kind.Missing,
-		Why:    "the files show that the guard is installed, but hold no UpgradePolicy, so the default policy was applied",
+		Why:    "the files show that the guard is installed but contain no UpgradePolicy, so the default policy was applied",
 	}
 }
 
-// rank puts a policy that someone wrote to try out above one that the cluster stored.
+// rank gives a policy that the user wants to try out precedence over a policy that the cluster stored.
 func (p foundPolicy) rank() int {
 	rank := 0
 	if !isStored(p) {
 		rank += 2
 	}
-	if p.alone {
+	if p.standalone {
 		rank++
 	}
 	return rank
@@ -103,36 +103,37 @@ func comparePolicies(a, b foundPolicy) int {
 	return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(revision(a.ResourceVersion), revision(b.ResourceVersion)))
 }
 
-// choosePolicy returns the policy to apply and the cluster's own, if it replaces that. A note says which is applied, unless it is the cluster's.
+// choosePolicy returns the policy to apply and, if that is a policy to try out, the cluster's own policy that it replaces.
+// A note names the file of the applied policy, unless the policy is the cluster's own.
 func (c *collection) choosePolicy() (applied, replaced *v1alpha1.UpgradePolicy, err error) {
 	var policies []foundPolicy
 	for _, p := range c.policies {
 		if p.Name == v1alpha1.PolicyName {
 			policies = append(policies, p)
 		} else {
-			c.passOver(fmt.Sprintf("the policy %q in %s: only the one named %s counts", p.Name, p.file, v1alpha1.PolicyName))
+			c.noteSkipped(fmt.Sprintf("the policy %q in %s: only the policy named %s is used", p.Name, p.file, v1alpha1.PolicyName))
 		}
 	}
 	if len(policies) == 0 {
 		return nil, nil, nil
 	}
 	chosen := slices.MaxFunc(policies, comparePolicies)
-	if chosen.alone { // Even if it looks stored, it may have been exported and then edited.
+	if chosen.standalone { // Even a policy that looks stored may have been exported and then edited.
 		if err := policy.Validate(chosen.UpgradePolicy); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", chosen.file, err)
 		}
 	}
 	for _, other := range policies {
 		if comparePolicies(other, chosen) == 0 && !reflect.DeepEqual(other.Spec, chosen.Spec) {
-			return nil, nil, fmt.Errorf("%s and %s hold two different policies; give only the one to apply", chosen.file, other.file)
+			return nil, nil, fmt.Errorf("%s and %s contain two different policies; pass only the policy that you want to apply", chosen.file, other.file)
 		}
-		isTheClusters := other.rank() < chosen.rank() && (isStored(other) || other.file == c.versionFile().Name)
-		if isTheClusters && (replaced == nil || revision(other.ResourceVersion) > revision(replaced.ResourceVersion)) {
+		isClusterPolicy := other.rank() < chosen.rank() && (isStored(other) || other.file == c.versionFile().Name)
+		if isClusterPolicy && (replaced == nil || revision(other.ResourceVersion) > revision(replaced.ResourceVersion)) {
 			replaced = other.UpgradePolicy
 		}
 	}
 	if chosen.rank() > 0 && chosen.file != c.versionFile().Name {
-		c.note("the policy applied is the one in " + chosen.file)
+		c.note("using the policy in " + chosen.file)
 	}
 	return chosen.UpgradePolicy, replaced, nil
 }

@@ -13,7 +13,7 @@ import (
 
 const policyHeader = "apiVersion: upgradeguard.io/v1alpha1\nkind: UpgradePolicy\nmetadata: {name: cluster}\n"
 
-func TestTheGuardsWebhookCallsForThePolicy(t *testing.T) {
+func TestTheGuardsWebhookRequiresThePolicy(t *testing.T) {
 	for name, c := range map[string]struct {
 		webhook string
 		beside  tree
@@ -25,17 +25,19 @@ func TestTheGuardsWebhookCallsForThePolicy(t *testing.T) {
 		"an empty list":   {webhook: "upgrade-guard", beside: tree{"upgradepolicies.yaml": []byte("apiVersion: v1\nitems: []\nkind: List\n")}},
 		"a broken policy": {webhook: "other", beside: tree{"d/p.txt": []byte(policyHeader + "spec: {{")}, want: kind.Partial},
 	} {
-		files := tree{"hooks.yaml": []byte("kind: ValidatingWebhookConfiguration\nmetadata: {name: " + c.webhook + "}\n")}
-		maps.Copy(files, c.beside)
-		got, err := files.read(t)
-		require.NoError(t, err, name)
-		assert.Equal(t, c.want, got.Objects.Coverage(cluster.PolicyKind.Resource).Extent, name)
+		t.Run(name, func(t *testing.T) {
+			files := tree{"hooks.yaml": []byte("kind: ValidatingWebhookConfiguration\nmetadata: {name: " + c.webhook + "}\n")}
+			maps.Copy(files, c.beside)
+			got, err := files.read(t)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, got.Objects.Coverage(cluster.PolicyKind.Resource).Extent)
+		})
 	}
 }
 
 func TestAPolicyThatWouldMeanSomethingElseIsRefused(t *testing.T) {
 	for spec, want := range map[string]string{
-		"allowedVersions: !=4.19.7":                         "line 5: YAML takes !=4.19.7 for a tag, and drops it; put the whole value in quotes",
+		"allowedVersions: !=4.19.7":                         "line 5: YAML reads !=4.19.7 as a tag and ignores it; put the whole value in quotes",
 		"allowedVersions: != 4.19.7":                        "quotes",
 		"allowedVersions: !=4.19.7 <4.21":                   "quotes",
 		"allowedVersions: !=4.19.7, !=4.19.8":               "quotes",
@@ -44,8 +46,10 @@ func TestAPolicyThatWouldMeanSomethingElseIsRefused(t *testing.T) {
 		"allowedVersions:":                                  "allowedVersions is empty",
 		"<<: {mode: Audit}\n  mode: Audit\n  mode: Enforce": `line 7: key "mode" already set`,
 	} {
-		_, err := tree{"p.yaml": []byte(policyHeader + "spec:\n  " + spec + "\n")}.read(t)
-		assert.ErrorContains(t, err, want, spec)
+		t.Run(spec, func(t *testing.T) {
+			_, err := tree{"p.yaml": []byte(policyHeader + "spec:\n  " + spec + "\n")}.read(t)
+			assert.ErrorContains(t, err, want)
+		})
 	}
 }
 

@@ -2,9 +2,9 @@ package dump
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"io"
-	"io/fs"
+	"iter"
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
@@ -12,175 +12,124 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// Recipe is the command that makes a dump.
-const Recipe = "upgrade-guard collect > cluster.json"
-
+// Files are decoded in the background while the next files are unpacked. These constants limit the backlog.
 const (
-	// headBytes is how much of a file is read to tell whether it matters.
-	headBytes = 2 << 20
-	// startBytes is how much of it is searched for signs that it is neither JSON nor YAML.
-	startBytes = 512
-	// Files are decoded in the background while the next are unpacked. These bound how many wait.
 	maxPendingFiles = 64
 	maxPendingBytes = 32 << 20
 )
 
-// reader tells which files matter, has them decoded, and collects the results in the files' order.
+// reader decodes the files that matter, and adds the results to a collection in the order of the files.
 type reader struct {
 	*collection
-	head []byte
+	// head is reused for every file, so that ignored files allocate no memory.
+	head bytes.Buffer
 
-	pending      []*decoding
+	pending      []*pendingFile
 	pendingBytes int
-	// err is the first error that fails the command.
-	err error
 }
 
-// file is a file and what is known of it before it is decoded.
+// file is a file and what its path suggests about it.
 type file struct {
 	archive.File
-	place place
-	// kinds are those that its text seems to hold.
-	kinds []*kind.Resource
-	// matters is set if a fault in it is an error. In a file that only might matter, a fault is a note.
-	matters bool
+	location location
 }
 
-// decoding is a file that is being decoded. The results are set when done is closed.
-type decoding struct {
-	file    *file
-	size    int
-	done    chan struct{}
+// pendingFile is a file that is being decoded. The fields below done are valid after done is closed.
+type pendingFile struct {
+	*file
+	relevance relevance
+	textBytes int
+	done      chan struct{}
+
 	entries []entry
 	err     error
+	// lostKinds are the kinds that the file seems to contain. They are set only with err.
+	lostKinds []*kind.Resource
 }
 
-// Wants implements archive.Visitor.
-func (r *reader) Wants(path string) bool { return r.kinds.placeOf(path).wanted }
-
-// Satisfied implements archive.Visitor.
-func (r *reader) Satisfied() bool { return r.finish() != nil || r.hasVersion() }
-
-// Visit implements archive.Visitor.
-func (r *reader) Visit(found archive.File, content io.Reader) error {
-	place := r.kinds.placeOf(found.Path)
-	f := &file{
-		File:    found,
-		place:   place,
-		matters: found.Named || (len(place.kinds) > 0 && isStructured(found.Path)),
+// readAll adds files to the collection. It returns the error for the earliest file that fails the command.
+func (r *reader) readAll(files iter.Seq2[archive.File, error]) error {
+	for found, err := range files {
+		if err == nil {
+			err = r.read(found)
+		}
+		if err != nil {
+			return cmp.Or(r.collectUntil(0), err)
+		}
 	}
-	data, err := r.loadIfRelevant(f, documents.AsUTF8(content))
+	return r.collectUntil(0)
+}
+
+// read reads a file, unless it is ignored, and starts to decode it.
+func (r *reader) read(found archive.File) error {
+	content := documents.AsUTF8(found.Content)
+	found.Content = nil // The collection keeps the file, and should not keep its buffers too.
+	f := &file{File: found, location: r.kinds.locate(found.Path)}
+
+	r.head.Reset()
+	_, err := r.head.ReadFrom(io.LimitReader(content, headBytes))
+	head := r.head.Bytes()
+	relevance, err := r.kinds.assess(f, head, err)
+	if relevance == ignored {
+		return nil
+	}
+	if relevance == coverageOnly {
+		return r.add(f, []entry{{resource: f.location.kinds[0]}})
+	}
+	var text documents.Text
+	if err == nil {
+		text, err = documents.Read(io.MultiReader(bytes.NewReader(head), content))
+	}
+
+	p := &pendingFile{file: f, relevance: relevance, textBytes: len(text), done: make(chan struct{})}
+	r.pending = append(r.pending, p)
+	r.pendingBytes += p.textBytes
 	if err != nil {
-		// The files before this one are collected first, to keep errors and notes in order.
-		if earlier := r.finish(); earlier != nil {
-			return earlier
-		}
-		r.err = r.fault(f, err)
-		return r.err
+		p.fail(err, r.kinds, head)
+		close(p.done)
+		return r.collectUntil(0)
 	}
-	if data != nil {
-		r.start(f, data)
-	}
-	return r.err
-}
-
-// loadIfRelevant returns a file's text, or nil if its head shows that it is about other things.
-func (r *reader) loadIfRelevant(f *file, text io.Reader) ([]byte, error) {
-	if r.head == nil {
-		r.head = make([]byte, headBytes)
-	}
-	n, err := documents.Fill(text, r.head)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) { // A broken link has no content that could be missed.
-			f.matters = true
-		}
-		return nil, err
-	}
-	head := r.head[:n]
-	start := head[:min(n, startBytes)]
-	structured := isStructured(f.Path) || f.Name == archive.StdinName
-	hasKindsName := len(f.place.kinds) > 0
-
-	var first *kind.Resource
-	if f.place.gathered() {
-		// Without an extension, only JSON tells a file of Insights from any other in a folder named config.
-		f.matters = f.matters || bytes.HasPrefix(bytes.TrimSpace(start), []byte("{"))
-		if !f.matters {
-			return nil, nil
-		}
-	} else {
-		first, f.kinds = r.kinds.sniff(head)
-		startsAsDump := structured && first != nil
-		isTextOfItsKind := hasKindsName && len(f.kinds) > 0
-		f.matters = f.matters || startsAsDump || isTextOfItsKind
-	}
-
-	shouldBeText := structured || f.Named
-	onlyMentionsKinds := first == nil && !hasKindsName
-	switch {
-	case documents.IsTableOrDescription(start):
-		return nil, errors.New("is the table that oc get prints, or a description, and lacks the fields needed. Run instead: " + Recipe)
-	case shouldBeText && f.Size <= documents.MaxBytes && bytes.IndexByte(start, 0) >= 0:
-		return nil, errors.New("is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
-	case !f.matters && !hasKindsName && len(f.kinds) == 0:
-		return nil, nil
-	case !f.matters && onlyMentionsKinds && n == headBytes:
-		return nil, errors.New("is large and seems to be about other things; name it with -f to have it read")
-	default:
-		return documents.Load(io.MultiReader(bytes.NewReader(head), text), f.Size)
-	}
-}
-
-// start decodes a file in the background.
-func (r *reader) start(f *file, data []byte) {
-	d := &decoding{file: f, size: len(data), done: make(chan struct{})}
 	go func() {
-		defer close(d.done)
-		d.entries, d.err = decode(r.kinds, f, data)
-		if d.err != nil && !f.matters {
-			// The fault leaves a gap in each of the file's kinds, and some may come after the head.
-			_, f.kinds = r.kinds.sniff(data)
+		defer close(p.done)
+		if p.entries, err = decodeFile(r.kinds, f.location, text); err != nil {
+			p.fail(err, r.kinds, text)
 		}
 	}()
-	r.pending = append(r.pending, d)
-	r.pendingBytes += d.size
-	for len(r.pending) > maxPendingFiles || r.pendingBytes > maxPendingBytes {
-		r.collectOldest()
-	}
+	return r.collectUntil(maxPendingFiles)
 }
 
-// finish waits for every file that is being decoded.
-func (r *reader) finish() error {
-	for len(r.pending) > 0 {
-		r.collectOldest()
-	}
-	return r.err
+// fail records why a file cannot be used. The text is as much of the file as was read.
+func (p *pendingFile) fail(cause error, kinds Kinds, text []byte) {
+	p.err = p.Errorf("%w", cause)
+	_, p.lostKinds = kinds.sniff(text, p.location)
 }
 
-// collectOldest waits for the oldest pending file, and takes all of its objects or none.
-func (r *reader) collectOldest() {
-	d := r.pending[0]
-	r.pending = slices.Delete(r.pending, 0, 1)
-	r.pendingBytes -= d.size
-	<-d.done
-	switch {
-	case r.err != nil: // An earlier file has already failed the command.
-	case d.err != nil:
-		r.err = r.fault(d.file, d.err)
-	default:
-		r.err = r.add(d.file, d.entries)
+// collectUntil collects the oldest pending files until no more than maxFiles and maxPendingBytes remain.
+func (r *reader) collectUntil(maxFiles int) error {
+	for len(r.pending) > maxFiles || r.pendingBytes > maxPendingBytes {
+		oldest := r.pending[0]
+		r.pending = slices.Delete(r.pending, 0, 1)
+		r.pendingBytes -= oldest.textBytes
+		if err := r.collect(oldest); err != nil {
+			r.pending, r.pendingBytes = nil, 0 // An error in a later file must not replace this error.
+			return err
+		}
 	}
+	return nil
 }
 
-// fault returns an error if a file that cannot be read fails the command. Otherwise it records what is lost.
-func (r *reader) fault(f *file, cause error) error {
-	err := f.Errorf("%w", cause)
-	if f.matters {
-		return err
+// collect waits for a file to be decoded, and adds either all of its objects or none.
+func (r *reader) collect(p *pendingFile) error {
+	<-p.done
+	if p.err == nil {
+		return r.add(p.file, p.entries)
 	}
-	for _, resource := range f.kinds {
-		r.markPartial(resource, err.Error())
+	if p.relevance == required {
+		return p.err
 	}
-	r.passOver(err.Error())
+	for _, resource := range p.lostKinds {
+		r.markPartial(resource, p.err.Error())
+	}
+	r.noteSkipped(p.err.Error())
 	return nil
 }

@@ -27,7 +27,7 @@ func sample() *Cluster {
 	return New("4.18.20", Offer("4.19.7"), NotUpgradeable("Gate", "größer — als"), Pool("worker", Paused), Nodes("infra", 2, Roles("infra"), FullSize))
 }
 
-// mustGather lays a cluster out as oc adm inspect does, among things that only look relevant.
+// mustGather arranges a cluster as oc adm inspect does, together with files that only look relevant.
 func mustGather(c *Cluster) tree {
 	const root = "must-gather.local.1/example-com-image/"
 	const scoped = root + "cluster-scoped-resources/"
@@ -36,9 +36,9 @@ func mustGather(c *Cluster) tree {
 		scoped + "apiextensions.k8s.io/customresourcedefinitions/nodes.yaml": []byte("{{ not YAML"),
 		scoped + "core/nodes/._worker-0.yaml":                                []byte("\x00\x05\x16\x07"),
 		scoped + "config.openshift.io/clusterversions.yaml":                  YAML(map[string]any{"apiVersion": "config.openshift.io/v1", "kind": "ClusterVersionList", "items": []any{c.Version}}),
-		root + "namespaces/default/core/events.yaml":                         []byte("involvedObject:\n  kind: Node\n\t"),
+		root + "namespaces/default/core/events.yaml":                         []byte("involvedObject:\n  kind: Node\n  name: a\nkind: Event\n\t"),
 		root + "host_service_logs/kubelet.log":                               []byte("kind: Node"),
-		root + "insights-data/upload.tar.gz":                                 []byte("\x1f\x8b cut short"),
+		root + "insights-data/upload.tar.gz":                                 []byte("\x1f\x8b truncated"),
 	}
 	for _, object := range c.Objects() {
 		gvk := object.GetObjectKind().GroupVersionKind()
@@ -50,7 +50,7 @@ func mustGather(c *Cluster) tree {
 	return gathered
 }
 
-// insights lays a cluster out as an Insights archive, where some objects have no kind.
+// insights arranges a cluster as an Insights archive, where some objects have no kind.
 func insights(c *Cluster) tree {
 	c.Version.Kind, c.Version.APIVersion, c.Infrastructure.Kind, c.Infrastructure.APIVersion = "", "", "", ""
 	c.Infrastructure.Status.InfrastructureName = "example"

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// heartbeatOf returns a node's newest heartbeat. It is zero for any other object.
+// heartbeatOf returns a node's newest heartbeat. The result is zero for other objects.
 func heartbeatOf(decoded metav1.Object) time.Time {
 	node, isNode := decoded.(*corev1.Node)
 	if !isNode {
@@ -21,9 +21,9 @@ func heartbeatOf(decoded metav1.Object) time.Time {
 	return newest
 }
 
-// lastChangeIn returns the newest time before now at which an object's JSON says that something happened, or zero.
-// By the API's conventions such fields are named like lastTransitionTime. Deadlines, such as a
-// deletionTimestamp or a certificate's expiry, are left out: they can be later than the dump.
+// lastChangeIn returns the newest past time at which something happened to an object, or zero.
+// By API convention, such fields have names like lastTransitionTime. Deadlines, such as a deletionTimestamp
+// or the expiry of a certificate, are ignored because they can be later than the dump.
 func lastChangeIn(object []byte, now time.Time) time.Time {
 	var newest time.Time
 	for _, keyEnd := range []string{`Time":`, `"creationTimestamp":`} {
