@@ -82,13 +82,13 @@ func (s *subject) measureDumps(ctx context.Context) error {
 			name:      "`check` on a YAML list of 200 or 2,000 nodes",
 			arguments: []string{"check", "-f", "nodes.yaml"},
 			rival:     []string{s.CLI, "label", "--local", "-f", "nodes.yaml", "a=b", "-o", "name"},
-			rivalName: "`oc label --local`",
+			rivalName: "`oc label --local` (limit 0.35)",
 		},
 		{
 			name:      "`check` on a must-gather `.tar.gz`",
 			arguments: []string{"check", "-f", "must-gather.tar.gz"},
 			rival:     []string{"gzip", "-t", "must-gather.tar.gz"},
-			rivalName: "`gzip -t`",
+			rivalName: "`gzip -t` (limit 1.5)",
 		},
 		{
 			name:      "`fleet` on 4 or 40 small dumps",

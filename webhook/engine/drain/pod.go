@@ -29,7 +29,7 @@ var PodKind = kind.Declare(kind.Resource{
 		"spec":   kind.FieldSet("nodeName", "restartPolicy").And(constraintFields),
 		"status": {"phase": nil, "conditions": kind.FieldSet("type", "status")},
 	},
-	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true, Bulky: true},
+	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
 }, podOf)
 
 // Pod holds the data that determines whether a pod can be evicted. This type must stay small, because the guard keeps

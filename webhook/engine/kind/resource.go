@@ -76,11 +76,8 @@ type DumpHints struct {
 	LastField []string
 	// PlatformOnly is true if a must-gather or Insights archive omits the objects in user namespaces.
 	PlatformOnly bool
-	// Bulky is true if Fields covers only a small part of each object, so that it is faster to parse only those fields.
-	// Fields must then include LastField.
-	Bulky bool
-	// Marker is text that appears in every object that is relevant to a rule. An object without it does not need to be
-	// decoded.
+	// Marker is text that appears in every object that is relevant to a rule. A must-gather file without the text
+	// does not need to be parsed.
 	Marker string
 }
 

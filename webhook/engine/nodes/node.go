@@ -39,7 +39,6 @@ var NodeKind = kind.Declare(kind.Resource{
 		Insights:         "node",
 		IdentifyingField: []string{"status", "nodeInfo"},
 		LastField:        []string{"status", "nodeInfo", "osImage"},
-		Bulky:            true,
 	},
 }, nodeOf)
 
