@@ -45,7 +45,7 @@ func (c *change) isDryRun() bool { return c.DryRun != nil && *c.DryRun }
 // fromManifest reports whether the change seems to come from a file, because it is an apply or a controller sent it.
 func (c *change) fromManifest() bool {
 	var options metav1.UpdateOptions
-	_ = kjson.Unmarshal(c.Options.Raw, &options) // Options that do not decode cost only a hint in the denial.
+	_ = kjson.Unmarshal(c.Options.Raw, &options) // Options that do not decode only remove a hint from the denial.
 	serverSide := slices.ContainsFunc(c.new.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == options.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})

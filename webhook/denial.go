@@ -12,99 +12,99 @@ import (
 )
 
 const (
-	staleMessage    = "upgrade-guard's view of the cluster is stale, and a minor update cannot be undone."
-	noStatusMessage = "the ClusterVersion has no current version yet, so this could be a downgrade or skip a minor."
-
-	// maxTargetBytes is more than any version or image needs. No override command is printed for a longer target.
+	// maxTargetBytes is more than any version or image needs. The guard prints no override command for a longer target.
 	maxTargetBytes = 512
-
-	// typicalFindingBytes is room for most findings and their fix.
+	// typicalFindingBytes is enough room for most findings with their fix.
 	typicalFindingBytes = 512
 )
 
-// denial tells the admin what is blocked, why, how to fix it, and how to go ahead regardless.
+// denial tells the admin what is blocked, why it is blocked, how to fix it, and how to override it.
 func denial(d *policy.Decision, c *change) string {
 	verdict := &d.Verdict
 	target := verdict.Update
-	if !verdict.Has(policy.Blocks) {
-		return "the override annotations cannot be set or changed: " + d.WhyNotPermitted + "."
+	if !verdict.Has(policy.Refuses.Is) {
+		return rules.Plain("the override annotations cannot be set or changed: " + d.WhyNotPermitted + ".")
 	}
-	findings := policy.Abridge(verdict.Findings, maxFindingsShown)
+	findings := policy.Abridge(verdict.Findings, maxFindingsShown, listFindings)
 	var b strings.Builder
 	b.Grow((len(findings) + 1) * typicalFindingBytes)
+	paragraph := func(prose string) { b.WriteString("\n" + rules.Plain(prose) + "\n") }
+
 	b.WriteString("the update")
 	if !target.Current.IsZero() {
 		b.WriteString(" from " + target.Current.String())
 	}
-	b.WriteString(" to " + rules.Plain(target.Name()) + " is blocked:\n")
-
+	b.WriteString(" to " + d.Summary.Target + " is blocked:\n")
 	for _, finding := range findings {
-		if finding.Effect == policy.Blocks {
+		if finding.Effect == policy.Refuses {
 			b.WriteString("\n")
 			finding.WriteParagraph(&b)
 		}
 	}
-	if verdict.StaleView == policy.Blocks {
-		b.WriteString("\n  " + whyWait(verdict) + "\n    Fix: " + howToWait(verdict) + "\n")
+	if verdict.AwaitsData == policy.Refuses {
+		problem, fix := awaitedData(verdict)
+		b.WriteString("\n  " + problem + "\n    Fix: " + fix.Text + "\n      " + fix.Command + "\n")
 	}
-	for _, notice := range verdict.Notices() {
-		b.WriteString("\n" + text.Capitalize(notice) + "\n")
+	for _, notice := range notices(verdict) {
+		b.WriteString("\n" + notice + "\n")
 	}
 	if d.ForbiddenWrite != 0 {
-		b.WriteString("\nThe override in this request does not count: " + d.WhyNotPermitted + ".\n")
-	} else if d.OverrideFault != "" {
-		b.WriteString("\nThe override on the ClusterVersion " + d.OverrideFault + ".\n")
+		paragraph("The override in this request is ignored: " + d.WhyNotPermitted + ".")
+	} else if d.OverrideProblem != "" {
+		paragraph(d.OverrideProblem)
 	}
 	if len(verdict.NotOverridable) > 0 {
-		b.WriteString("\nThe policy lets no override waive " + strings.Join(verdict.NotOverridable, ", ") + ".")
+		paragraph("The policy does not allow an override of " + strings.Join(verdict.NotOverridable, ", ") + ".")
 	} else if len(target.Requested()) <= maxTargetBytes {
-		b.WriteString("\n" + howToOverride(verdict, c.fromManifest()))
+		b.WriteString("\n" + howToOverride(d, c.fromManifest()))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// whyWait explains a verdict's StaleView.
-func whyWait(verdict *policy.Verdict) string {
+// awaitedData explains the field AwaitsData of a verdict.
+func awaitedData(verdict *policy.Verdict) (problem string, fix rules.Step) {
 	if verdict.Update.Current.IsZero() {
-		return noStatusMessage
+		return "The ClusterVersion has no current version yet, so this update could be a downgrade or skip a minor version.", rules.Step{
+			Text:    "Try again when the Cluster Version Operator has written the status. To see whether the operator is running:",
+			Command: "oc get pods -n openshift-cluster-version",
+		}
 	}
-	return staleMessage
+	return "upgrade-guard's view of the cluster is stale, and a minor update cannot be undone.", rules.Step{
+		Text:    "Try again in a minute. The guard usually recovers by itself. If it does not, read its log:",
+		Command: "oc logs -n upgrade-guard deployment/upgrade-guard",
+	}
 }
 
-func howToWait(verdict *policy.Verdict) string {
-	if verdict.Update.Current.IsZero() {
-		return "try again once the cluster-version operator has written the status. To see whether it runs:\n" +
-			"      oc get pods -n openshift-cluster-version"
-	}
-	return "try again in a minute; it recovers by itself. If it does not, read its log:\n" +
-		"      oc logs -n upgrade-guard deployment/upgrade-guard"
-}
-
-// howToOverride gives the override for exactly this request.
-func howToOverride(verdict *policy.Verdict, fromManifest bool) string {
+// howToOverride returns the instructions for overriding exactly this request.
+func howToOverride(d *policy.Decision, fromManifest bool) string {
+	verdict := &d.Verdict
 	override := suggestedOverride{
 		target: verdict.Update.Requested(),
 		from:   verdict.Update.Current.String(),
-		// The new override replaces the old one, so it has to name the rules that are waived already.
-		rules: strings.Join(verdict.Rules(policy.Blocks, policy.Overridden), ","),
+		// The new override replaces the old override, so it must also name the rules that are already waived.
+		rules: strings.Join(verdict.Rules(needsOverride), ","),
 	}
-	if verdict.StaleView == policy.Blocks || verdict.StaleView == policy.Overridden {
+	if needsOverride(verdict.AwaitsData) {
 		override.rules = policy.AllRules
 	}
 	var advice string
 	if fromManifest {
 		advice = adviceForGit + override.manifest() + "\n"
 	}
-	advice += "To accept this risk for " + rules.Plain(verdict.Update.Name()) + " only, put your reason in place of the dots:\n"
+	advice += "To accept this risk for " + d.Summary.Target + " only, replace the dots with your reason and run:\n"
 	return advice + "  " + override.command()
 }
 
-const adviceForGit = `If this comes from Git, revert spec.desiredUpdate there until you are ready: once the cause clears, any later sync can start the update.
+func needsOverride(effect policy.Effect) bool {
+	return effect == policy.Refuses || effect == policy.Overridden
+}
+
+const adviceForGit = `If this request comes from Git, revert spec.desiredUpdate there until you are ready. Otherwise, a later sync can start the update as soon as the problem is fixed.
 Argo CD stops retrying after five tries, so sync again after the fix. ACM and TALM try again when the ClusterVersion next changes.
-To accept the risk in Git, commit these under metadata.annotations, with your reason in place of the dots:
+To accept the risk in Git, replace the dots with your reason and commit these lines under metadata.annotations:
 `
 
-// suggestedOverride holds the values of the override annotations, but for the reason, which the admin fills in.
+// suggestedOverride holds the values of the override annotations, except for the reason, which the admin fills in.
 type suggestedOverride struct {
 	target string
 	// from is empty if the current release is not known.
@@ -140,5 +140,5 @@ func (o suggestedOverride) manifest() string {
 	return b.String()
 }
 
-// yamlString escapes square brackets too, which in a denial mark a rule's name.
+// yamlString also escapes square brackets, because in a denial they mark the name of a rule.
 func yamlString(s string) string { return strings.ReplaceAll(strconv.QuoteToASCII(s), "[", `\x5b`) }

@@ -20,6 +20,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // Path is where the webhook is served.
@@ -30,7 +32,7 @@ const apiBudget = 3 * time.Second
 
 // Cluster is what the handler needs to know.
 type Cluster interface {
-	// Mode returns the last known global mode. It must not fail, because it decides the answer when anything else does.
+	// Mode returns the last known global mode. It must not fail, because the mode decides the answer when anything else fails.
 	Mode() v1alpha1.Mode
 	// View returns the policy and the snapshot built with it, without an API call.
 	View() (*policy.Policy, *cluster.Snapshot)
@@ -40,7 +42,7 @@ type Cluster interface {
 	IsWatched(uid types.UID) bool
 	// Signatures lists the release signatures as they are at this moment.
 	Signatures(ctx context.Context) ([]corev1.ConfigMap, error)
-	// MayOverride asks whether a user holds the verb override on the policy.
+	// MayOverride asks whether a user has the verb override on the policy.
 	MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 }
 
@@ -50,7 +52,7 @@ type Recorder interface {
 	Record(decision v1alpha1.Decision, dryRun bool)
 	// RecordOverride records that a user has set or changed the override on the cluster's own ClusterVersion.
 	RecordOverride(user string, override policy.Override, at time.Time)
-	// CountUnverifiedCaller counts a review that lacks the ClusterVersion's UID.
+	// CountUnverifiedCaller counts a review that could not be verified as coming from the API server.
 	CountUnverifiedCaller()
 }
 
@@ -110,7 +112,7 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 }
 
 // record keeps the setting of an override, and the decision on an update.
-// Any pod can send a review, so one that may not be the API server's is only counted.
+// Any pod can send a review, so a review from an unverified caller is only counted.
 func (h *Handler) record(ctx context.Context, request *policy.Request, decision *policy.Decision, dryRun bool) {
 	if request.Caller != policy.VerifiedCaller {
 		h.Recorder.CountUnverifiedCaller()
@@ -122,7 +124,7 @@ func (h *Handler) record(ctx context.Context, request *policy.Request, decision 
 		// The guard never learns whether the API server stores this write.
 		logf.FromContext(ctx).Info("Left an override to the API server",
 			"user", summary.User,
-			"overrideReason", override.Reason(),
+			"overrideReason", override.Summary().Reason,
 			"dryRun", dryRun,
 			"why", decision.WhyNotPermitted,
 		)
@@ -163,9 +165,9 @@ func (h *Handler) caller(uid types.UID) policy.Caller {
 
 // failed answers when the guard itself cannot judge. It refuses when enforcing, and only warns in audit mode.
 func (h *Handler) failed(code int32, err error) admission.Response {
-	message := "upgrade-guard could not judge the request: " + policy.Sanitized(err.Error())
+	message := rules.Plain("upgrade-guard could not judge the request: " + text.Short(err.Error()))
 	if h.Cluster.Mode() == v1alpha1.Audit {
-		response := admission.Allowed("").WithWarnings(policy.Audited.Preface() + message)
+		response := admission.Allowed("").WithWarnings(policy.Audited.Label() + message)
 		response.AuditAnnotations = auditAnnotations(v1alpha1.Decision{Verdict: v1alpha1.Warn, WouldDeny: true})
 		return response
 	}
@@ -174,8 +176,8 @@ func (h *Handler) failed(code int32, err error) admission.Response {
 	return response
 }
 
-// notJudged admits what a mistaken webhook configuration sends here. Refusing it could wedge the cluster.
+// notJudged admits what a mistaken webhook configuration sends here. Refusing those requests could make the cluster unusable.
 func notJudged(req *admissionv1.AdmissionRequest) admission.Response {
-	what := policy.Sanitized(string(req.Operation) + " of " + req.Kind.Kind)
+	what := rules.Plain(text.Short(string(req.Operation) + " of " + req.Kind.Kind))
 	return admission.Allowed("").WithWarnings("upgrade-guard judges only UPDATE of ClusterVersion, and did not check this " + what + ".")
 }

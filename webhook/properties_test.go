@@ -45,7 +45,7 @@ func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
 
 		pol, snapshot := g.View()
 		verdict := pol.Judge(c.Update(request), snapshot, nil)
-		require.Equal(t, !verdict.Has(policy.Blocks), response.Allowed)
+		require.Equal(t, !verdict.Has(policy.Refuses.Is), response.Allowed)
 		bracketed := func(words string) (names []string) {
 			for _, name := range rules.Names() {
 				if strings.Contains(words, "["+name+"]") {
@@ -54,7 +54,7 @@ func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
 			}
 			return names
 		}
-		require.Equal(t, verdict.Rules(policy.Blocks), bracketed(response.Result.Message))
+		require.Equal(t, verdict.Rules(policy.Refuses.Is), bracketed(response.Result.Message))
 		require.Equal(t, verdict.Rules(policy.Warns, policy.Audited), bracketed(strings.Join(response.Warnings, "")))
 	})
 }

@@ -8,14 +8,18 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 const (
-	// maxWarningBytes leaves some of the API server's 4,096 to other webhooks. Past that, it cuts every warning to 256.
+	// maxWarningBytes leaves some of the API server's 4,096 bytes for other webhooks.
+	// Above that total, the API server cuts every warning to 256 bytes.
 	maxWarningBytes = 3800
 	// maxFindingsShown bounds the findings of one rule in a response.
 	maxFindingsShown = 20
+	// listFindings is the command that lists all findings with their fixes.
+	listFindings = "upgrade-guard check"
 )
 
 func render(d *policy.Decision, c *change) admission.Response {
@@ -32,57 +36,63 @@ func render(d *policy.Decision, c *change) admission.Response {
 	return response
 }
 
-// warningsOf puts first what blocks the update, or would. Clients print warnings before an error,
-// so those of a refusal start by pointing to it, and are kept short.
+// warningsOf returns the warnings of a response, starting with the findings that would have refused the request.
+// Clients print warnings before an error, so the warnings of a refusal are short and first point to the error.
 func warningsOf(d *policy.Decision) []string {
-	findings := make([]policy.Finding, 0, len(d.Verdict.Findings))
-	for _, effect := range []policy.Effect{policy.Audited, policy.Overridden, policy.Warns} {
-		for _, finding := range d.Verdict.Findings {
-			if finding.Effect == effect {
-				findings = append(findings, finding)
-			}
-		}
-	}
+	verdict := &d.Verdict
+	findings := slices.Concat(verdict.Where(policy.Effect.IsAudited), verdict.Where(policy.Overridden.Is), verdict.Where(policy.Warns.Is))
 	var lead []string
 	levels := details
 	if d.Summary.Verdict == v1alpha1.Deny && len(findings) > 0 {
 		lead = []string{refusalLead(d.Summary.BlockedBy)}
 		levels = details[len(details)-1:]
 	} else if audited := d.Summary.WouldBeBlockedBy; len(audited) > 0 {
-		lead = []string{policy.Audited.Preface() + strings.Join(audited, ", ") + "."}
+		lead = []string{"This update WOULD BE BLOCKED (audit mode) by " + strings.Join(audited, ", ") + "."}
 	}
-	return fitWarnings(lead, findings, notices(d), levels)
+	return fitWarnings(lead, findings, otherWarnings(d), levels)
 }
 
 func refusalLead(blockers []string) string {
-	lead := "the request is refused"
+	lead := "The request is refused"
 	if len(blockers) > 0 {
 		lead += " because of " + strings.Join(blockers, ", ")
 	}
-	return lead + ": see the error below. These warnings are not the cause; `upgrade-guard check` has their fixes."
+	return lead + ". See the error below. The following warnings are not the cause. To see their fixes, run '" + listFindings + "'."
 }
 
-// notices returns the warnings that belong to no rule. A denial has most of them in its message instead, since controllers drop warnings.
-func notices(d *policy.Decision) []string {
-	var lines []string
-	if skipped := d.Verdict.SkippedNotice(); skipped != "" {
-		lines = append(lines, skipped)
-	}
+// otherWarnings returns the warnings that belong to no rule.
+// A denial has most of them in its message instead, because controllers drop warnings.
+func otherWarnings(d *policy.Decision) []string {
+	lines := d.Verdict.Skipped.Sentences("Skipped")
 	if d.Summary.Verdict == v1alpha1.Deny {
 		return lines
 	}
+	add := func(prose string) { lines = append(lines, rules.Plain(prose)) }
 	if d.ForbiddenWrite != 0 {
-		lines = append(lines, "writing the override would have been blocked, but for audit mode: "+d.WhyNotPermitted+".")
-	} else if d.OverrideFault != "" && d.Summary.WouldDeny {
-		lines = append(lines, "the override on the ClusterVersion "+d.OverrideFault+".")
+		add("Writing the override WOULD BE BLOCKED (audit mode): " + d.WhyNotPermitted + ".")
+	} else if d.OverrideProblem != "" && d.Summary.WouldDeny {
+		add(d.OverrideProblem)
 	}
 	if d.Summary.OverrideReason != "" {
-		lines = append(lines, "admitted under an override, on the record: "+d.Summary.OverrideReason)
+		add("The update is admitted under an override. The recorded reason is: " + d.Summary.OverrideReason)
 	}
-	if d.Verdict.StaleView != 0 {
-		lines = append(lines, d.Verdict.StaleView.Preface()+whyWait(&d.Verdict))
+	if d.Verdict.AwaitsData != 0 {
+		problem, _ := awaitedData(&d.Verdict)
+		add(d.Verdict.AwaitsData.Label() + problem)
 	}
-	return append(lines, d.Verdict.Notices()...)
+	return append(lines, notices(&d.Verdict)...)
+}
+
+// notices returns the notices of a verdict and the rules that were not checked, each as one line.
+func notices(verdict *policy.Verdict) []string {
+	var lines []string
+	for _, notice := range verdict.Notices() {
+		lines = append(lines, notice.String())
+	}
+	if verdict.Hosted {
+		return lines
+	}
+	return append(lines, verdict.NotChecked.Sentences("Not checked")...)
 }
 
 // detail is how much the warnings say.
@@ -91,7 +101,7 @@ type detail struct {
 	withFixes       bool
 }
 
-// details runs from the fullest to the shortest. Fixes are dropped whole, since half a command is worse than none.
+// details runs from the fullest to the shortest. A fix is never cut, because part of a command is worse than no command.
 var details = []detail{
 	{findingsPerRule: maxFindingsShown, withFixes: true},
 	{findingsPerRule: maxFindingsShown},
@@ -99,12 +109,12 @@ var details = []detail{
 	{findingsPerRule: 1},
 }
 
-// fitWarnings returns the warnings in the fullest detail that fits. If none does, it shortens the lines.
+// fitWarnings returns the warnings in the fullest detail that fits. If no level fits, it shortens the lines.
 func fitWarnings(lead []string, findings []policy.Finding, notices []string, levels []detail) []string {
 	var warnings []string
 	for i, level := range levels {
-		shown := policy.Abridge(findings, level.findingsPerRule)
-		if i < len(levels)-1 && sizeOfMessages(shown) > maxWarningBytes { // It cannot fit, so it is not worth writing.
+		shown := policy.Abridge(findings, level.findingsPerRule, listFindings)
+		if i < len(levels)-1 && sizeOfMessages(shown) > maxWarningBytes { // This level cannot fit, so skip the work of writing it.
 			continue
 		}
 		warnings = slices.Concat(lead, level.warnings(shown), notices)
@@ -125,7 +135,10 @@ func (d detail) warnings(findings []policy.Finding) []string {
 	for _, finding := range findings {
 		warning := finding.Headline()
 		if d.withFixes && len(finding.Fix) > 0 {
-			warning += " Fix: " + finding.Fix.OneLine()
+			warning += " Fix:"
+			for _, step := range finding.Fix {
+				warning += " " + step.String()
+			}
 		}
 		warnings = append(warnings, warning)
 	}
@@ -148,7 +161,7 @@ func size(lines []string) int {
 	return total
 }
 
-// auditAnnotations have bare keys: the API server puts the webhook's name before each.
+// auditAnnotations have keys without a prefix, because the API server adds the name of the webhook.
 func auditAnnotations(decision v1alpha1.Decision) map[string]string {
 	annotations := map[string]string{"verdict": string(decision.Verdict), "rules": strings.Join(decision.Rules, ",")}
 	if decision.WouldDeny {

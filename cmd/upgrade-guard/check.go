@@ -34,31 +34,36 @@ type checkFlags struct {
 func newCheckCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [--to VERSION | --to-image IMAGE | --request FILE | -n NAMESPACE] [-f PATH]...",
-		Short: "Ask what the webhook would answer, changing nothing",
-		Long: `Ask what the webhook would answer, of a live cluster or a dump, changing nothing.
+		Short: "Check whether an update would be blocked, without changing anything",
+		Long: `Check whether the webhook would block an update. The command reads a live cluster
+or a dump, and changes nothing. It applies the policy, but never an override.
 
-With no target it judges a stored request that the cluster has not accepted, the
-newest patch on offer, the next minor, and any update under way. It applies the
-policy, never an override.
+Without a target, it checks these updates:
+  - a stored request that the cluster has not accepted
+  - the newest available patch (z-stream) update
+  - the next minor update
+  - the update in progress
 
-Exit status: 1 if something blocks, or would but for the global audit mode;
-otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
-		Example: `  # Is this cluster ready for what comes next?
+Exit status:
+  1  Something blocks an update, or would block it without the global audit mode.
+  2  Otherwise, if there was an error, or a rule that can block lacked data.
+  0  Otherwise.`,
+		Example: `  # Is this cluster ready for its next update?
   upgrade-guard check
 
-  # Will my team's workloads hold up the next minor update?
+  # Will the workloads in one namespace stop the next minor update?
   upgrade-guard check -n shop
 
   # Would the manifest in this pull request be admitted without a warning?
   upgrade-guard check --request clusterversion.yaml --fail-on warning
 
-  # The newest 4.19 on offer, judged from a must-gather
+  # Check the newest available 4.19 release, using a must-gather
   upgrade-guard check --to 4.19 -f must-gather.tar.gz --allow-missing blocked-drain
 
-  # Would it be admitted on that Saturday night?
+  # Would the update be admitted at this time?
   upgrade-guard check --to 4.19.7 --at 2027-01-09T22:30:00+01:00
 
-  # Try a policy on the live cluster before applying it
+  # Try a policy on the live cluster before you apply it
   upgrade-guard check -f policy.yaml -o json`,
 	}
 	flags := newCheckFlags(command)
@@ -79,7 +84,7 @@ otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
 			return err
 		}
 		code := exitCodeOf(result.Outcome())
-		if flags.failOn == failOnWarning && result.Warns() {
+		if flags.failOn == failOnWarning && result.HasRemarks() {
 			code = blocked
 		}
 		return out.write(command, (*report.Check)(result), code)
@@ -90,33 +95,33 @@ otherwise 2 if a rule that can block lacked data; and otherwise 0.`,
 func newCheckFlags(command *cobra.Command) *checkFlags {
 	f := &checkFlags{}
 	flags := command.Flags()
-	flags.StringVar(&f.question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
+	flags.StringVar(&f.question.Request.Version, "to", "", "a release such as 4.19.7, or a minor version such as 4.19")
 	flags.StringVar(&f.question.Request.Image, "to-image", "", "a release image")
-	flags.StringVar(&f.request, "request", "", "a `file` with a ClusterVersion manifest to judge as if it were applied, or - for standard input")
-	flags.BoolVar(&f.question.Request.Force, "force", false, "judge the request as if it had force")
-	flags.StringVar(&f.at, "at", "", "the time to hold against the policy's windows, freezes and exemptions, in RFC 3339; by default, now")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "judge only whether this namespace would stop a drain in a minor update; needs no right outside it")
-	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "what makes the exit status 1: block, or warning too")
+	flags.StringVar(&f.request, "request", "", "a `file` with a ClusterVersion manifest to check as if it were applied, or - for standard input")
+	flags.BoolVar(&f.question.Request.Force, "force", false, "check the update as if it were requested with --force")
+	flags.StringVar(&f.at, "at", "", "the time of the request in RFC 3339 format, for the windows, freezes and exemptions of the policy (default now)")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "check only whether this namespace would stop a node drain; needs no permission outside the namespace")
+	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "the lowest severity that gives exit status 1: block or warning")
 	command.MarkFlagsMutuallyExclusive("to", "to-image", "request", "namespace")
 	// This fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{failOnBlock, failOnWarning}, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
-// validate refuses an empty value too: it is what an unset variable gives, and would ask another question than was meant.
+// validate also refuses an empty value. An unset shell variable gives an empty value, which would check something that the user did not mean.
 func (f *checkFlags) validate(command *cobra.Command) error {
 	given := command.Flags().Changed
 	request := f.question.Request
 	named := given("to") || given("to-image") || given("request")
 	switch {
 	case named && request.Version == "" && request.Image == "" && f.request == "":
-		return errors.New("the target is empty; leave out --to, --to-image and --request to judge the usual ones")
+		return errors.New("the target is empty. To check the likely updates, leave out --to, --to-image and --request")
 	case given("namespace") && len(validation.IsDNS1123Label(f.namespace)) > 0:
 		return fmt.Errorf("--namespace: %q is not the name of a namespace", f.namespace)
 	case request.Force && !named:
 		return errors.New("--force needs --to, --to-image or --request")
 	case given("at") && !named && !given("namespace"):
-		return errors.New("--at needs --to, --to-image or --request: windows and freezes apply only to a named target")
+		return errors.New("--at needs --to, --to-image or --request, because windows and freezes apply only to a named target")
 	case f.failOn != failOnBlock && f.failOn != failOnWarning:
 		return fmt.Errorf("--fail-on must be block or warning, not %q", f.failOn)
 	default:
@@ -128,7 +133,7 @@ func (f *checkFlags) validate(command *cobra.Command) error {
 func (f *checkFlags) complete(command *cobra.Command, query *query) error {
 	var err error
 	if command.Flags().Changed("at") {
-		if query.terms.At, err = calendar.ParseTime(f.at); err != nil {
+		if query.policyOptions.At, err = calendar.ParseTime(f.at); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
 	}

@@ -10,12 +10,16 @@ import (
 func newCollectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "collect",
-		Short: "Write what the other commands read of a live cluster, and no more",
-		Long: `Write one JSON document that the other commands read with -f, to the same result as
-the live cluster. It holds names, labels and states, and no environment, argument,
-workload image, address, credential or annotation of others.
+		Short: "Save the data that the other commands read from a live cluster",
+		Long: `Write one JSON document to standard output. The other commands read the document
+with -f, and give the same result as for the live cluster.
 
-What you may not read is recorded as not read, and named on standard error.`,
+The document contains names, labels and states. It does not contain environment
+variables, arguments, workload images, addresses, credentials or the annotations
+of other software.
+
+If you do not have permission to read a resource type, the document records that,
+and a warning on standard error names the type.`,
 		Example: `  upgrade-guard collect > cluster.json
   upgrade-guard check -f cluster.json`,
 		Args: cobra.NoArgs,
@@ -23,9 +27,9 @@ What you may not read is recorded as not read, and named on standard error.`,
 	live := newConnection(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		gaps, err := source.Collect(command.Context(), live.connect, command.OutOrStdout())
-		for _, gap := range gaps {
-			command.PrintErrln("warning: the file is not complete: " + text.Line(gap))
+		missing, err := source.Collect(command.Context(), live.connect, command.OutOrStdout())
+		for _, why := range missing {
+			command.PrintErrln("warning: the file is not complete: " + text.Line(why))
 		}
 		return err
 	}

@@ -60,7 +60,7 @@ func TestACollectedFileGivesTheVerdictOfTheCluster(t *testing.T) {
 			want = append(want, finding.Summary())
 		}
 		require.Equal(t, want, report.Updates[0].Findings)
-		require.ElementsMatch(t, verdict.NotChecked(), report.Updates[0].NotChecked)
+		require.ElementsMatch(t, verdict.NotChecked.Rules(), report.Updates[0].NotChecked)
 	})
 }
 

@@ -18,42 +18,45 @@ import (
 func newFleetCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "fleet [--to VERSION | --status] [--context NAME]... [--policy FILE] [PATH]...",
-		Short: "Check many clusters at once, changing nothing",
-		Long: `Check many clusters at once: a row for each, the worst first, and then each cause
-with the clusters that share it. It changes nothing, and needs nothing installed.
+		Short: "Check many clusters at once, without changing anything",
+		Long: `Check many clusters at once. The report has a row for each cluster, with the worst
+first. It then lists each problem with the clusters that have it. The command
+changes nothing, and the guard does not have to be installed.
 
-Each PATH is the dump of one cluster, and each --context a live one. With
-neither, it checks every cluster of the kubeconfig once.
+Each PATH is the dump of one cluster, and each --context is a live cluster. Without
+either, the command checks every cluster in the kubeconfig once.
 
-A cluster that is at or past --to has arrived. One that is on its way there shows
-how its update stands, as every cluster does with --status.
+If a cluster is at or past the version in --to, its row says "arrived". If it is
+updating to that version, its row shows the state of the update.
 
-Exit status: 1 if any cluster is blocked or stuck, otherwise 2 if any could not be
-read or fully checked, otherwise with --status 3 if any is progressing or paused,
-and otherwise 0.`,
-		Example: `  # Which of my clusters are ready for their next minor?
+Exit status:
+  1  A cluster is blocked or stuck.
+  2  Otherwise, if a cluster could not be read or fully checked.
+  3  Otherwise, with --status, if an update is progressing or paused.
+  0  Otherwise.`,
+		Example: `  # Which of my clusters are ready for their next minor update?
   upgrade-guard fleet
 
-  # Two of them, for a change ticket
+  # Check two clusters, for a change ticket
   upgrade-guard fleet --to 4.19 --context east --context west -o markdown
 
-  # How are tonight's updates getting on?
+  # Show the progress of the update on each cluster
   upgrade-guard fleet --status
 
-  # What would this policy do to them all? One must-gather for each
+  # Try a policy on one must-gather from each cluster
   upgrade-guard fleet --policy policy.yaml gathers/*.tar.gz`,
 	}
 	var options fleet.Options
 	flags := command.Flags()
-	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor such as 4.19")
-	flags.BoolVar(&options.Status, "status", false, "say how each cluster's running update stands")
+	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor version such as 4.19")
+	flags.BoolVar(&options.Status, "status", false, "show the progress of the update on each cluster")
 	command.MarkFlagsMutuallyExclusive("to", "status")
-	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check; repeatable")
-	policyFile := flags.String("policy", "", "an UpgradePolicy to try in place of each cluster's own")
-	terms := newTerms(command)
+	contexts := flags.StringArray("context", nil, "a context of the kubeconfig to check (can be repeated)")
+	policyFile := flags.String("policy", "", "an UpgradePolicy to try instead of the policy of each cluster")
+	policyOptions := newPolicyOptions(command)
 	out := newOutput(command)
 	loading := newKubeconfigFlag(command)
-	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for each live cluster, its login included")
+	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for each live cluster, including the login")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if flags.Changed("to") {
@@ -68,7 +71,7 @@ and otherwise 0.`,
 		if err != nil {
 			return err
 		}
-		options.PolicyOptions = *terms
+		options.PolicyOptions = *policyOptions
 		options.Files = fileOptions(command)
 		if flags.Changed("policy") {
 			options.Policy, err = source.ReadPolicy(*policyFile, options.Files)
@@ -77,7 +80,7 @@ and otherwise 0.`,
 			}
 		}
 		options.Progress = func(done int, entry fleet.Entry) {
-			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.Progress(entry))
+			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.FleetProgress(entry))
 		}
 		entries := fleet.Check(command.Context(), members, options)
 		answer := &report.Fleet{Entries: entries, Time: time.Now(), OfStatus: options.Status}
@@ -90,14 +93,14 @@ and otherwise 0.`,
 	return command
 }
 
-// exitCodeOfStates returns the most pressing of the codes that the status command would give the clusters.
+// exitCodeOfStates returns the most urgent of the exit codes that the status command would give the clusters.
 func exitCodeOfStates(entries []fleet.Entry) exitCode {
 	var codes []exitCode
 	for _, entry := range entries {
 		if entry.Err != nil {
 			codes = append(codes, incomplete)
 		} else {
-			codes = append(codes, exitCodeOfState(entry.Status.State, false))
+			codes = append(codes, exitCodeOfState(entry.State(), false))
 		}
 	}
 	for _, code := range []exitCode{blocked, incomplete, unfinished} {

@@ -14,7 +14,7 @@ func newKubeconfigFlag(command *cobra.Command) *clientcmd.ClientConfigLoadingRul
 	return loading
 }
 
-// connection is the flags that say how to reach one live cluster, as oc has them.
+// connection holds the flags that say how to reach one live cluster. They are the same as the flags of oc.
 type connection struct {
 	loading   *clientcmd.ClientConfigLoadingRules
 	overrides clientcmd.ConfigOverrides
@@ -23,7 +23,7 @@ type connection struct {
 func newConnection(command *cobra.Command) *connection {
 	c := &connection{loading: newKubeconfigFlag(command)}
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which only check has a use for.
+	names.ContextOverrideFlags.Namespace.LongName = "" // An empty name leaves out the flag --namespace, which only check uses.
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&c.overrides, command.Flags(), names)
 	return c

@@ -18,7 +18,7 @@ import (
 // version is set at link time.
 var version string
 
-// exitCode ends a command that has already said what there is to say.
+// exitCode ends a command that has already written its report.
 type exitCode int
 
 const (
@@ -41,11 +41,11 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		asQuestion(newCheckCommand()),
-		asQuestion(newPlanCommand()),
-		asQuestion(newStatusCommand()),
-		asQuestion(newFleetCommand()),
-		asQuestion(newCollectCommand()),
+		readOnly(newCheckCommand()),
+		readOnly(newPlanCommand()),
+		readOnly(newStatusCommand()),
+		readOnly(newFleetCommand()),
+		readOnly(newCollectCommand()),
 		newServeCommand(),
 	)
 	root.SetIn(stdin)

@@ -43,15 +43,15 @@ func (o *output) write(command *cobra.Command, answer report.Report, code exitCo
 func (o *output) optionsFor(out io.Writer) report.Options {
 	options := report.Options{Format: report.Format(*o)}
 	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		options.Colour = os.Getenv("NO_COLOR") == ""
-		options.Width, _, _ = term.GetSize(int(file.Fd())) // With no known width, nothing is wrapped.
+		options.Color = os.Getenv("NO_COLOR") == ""
+		options.Width, _, _ = term.GetSize(int(file.Fd())) // If the width is not known, nothing is wrapped.
 	}
 	return options
 }
 
 func exitCodeOf(outcome policy.Outcome) exitCode {
 	switch outcome {
-	case policy.Blocked, policy.WouldBlock:
+	case policy.Stuck, policy.Blocked, policy.WouldBlock:
 		return blocked
 	case policy.Failed, policy.NotChecked, policy.Hosted:
 		return incomplete

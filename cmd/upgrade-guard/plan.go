@@ -16,26 +16,29 @@ import (
 func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan --to MINOR [--graph FOLDER | URL] [--accept-risk NAME]... [-f PATH]...",
-		Short: "Lay out the route to a later minor, hop by hop",
-		Long: `Lay out the route to a later minor: each hop's release and channel, what today's
-cluster shows that it will meet, and the commands to run, in order.
+		Short: "Plan the updates to a later minor version, step by step",
+		Long: `Plan the route to a later minor version. A route consists of hops, and each hop is
+one update. For each hop, the plan gives the release, the channel, the problems
+that can be seen today, and the commands to run. The command changes nothing.
 
-With --graph it finds the route with the fewest hops, and pauses pools to save
-reboots. Without, it knows only the first hop, and pauses none. It changes nothing.
+With --graph, the plan uses the fewest hops, and pauses MachineConfigPools to save
+reboots. Without --graph, it knows only the first hop, and pauses no pool.
 
-Exit status: 1 if there is no way on; otherwise 2 if data was missing; and
-otherwise 0, even if the first steps have to clear a blocker.`,
-		Example: `  # The next hop, from the cluster's own offers
+Exit status:
+  1  No route to the version was found.
+  2  Otherwise, if there was an error or data was missing.
+  0  Otherwise, even if the first steps have to fix a problem.`,
+		Example: `  # Plan the next hop from the updates that are available to the cluster
   upgrade-guard plan --to 4.20
 
-  # The whole route from saved graphs, for a change ticket
+  # Plan the whole route from saved update graphs, for a change ticket
   upgrade-guard plan --to 4.20 --graph graphs/ -f cluster.json -o markdown`,
 	}
-	target := command.Flags().String("to", "", "the minor to reach, such as 4.20")
+	target := command.Flags().String("to", "", "the minor version to reach, such as 4.20")
 	_ = command.MarkFlagRequired("to") // It fails only for a flag that does not exist.
 	graph := command.Flags().String("graph", "", "a folder of update graphs, or the URL of an update service")
 	var request plan.Request
-	command.Flags().StringArrayVar(&request.AcceptedRisks, "accept-risk", nil, "the `name` of a risk that the route may have; repeatable")
+	command.Flags().StringArrayVar(&request.AcceptedRisks, "accept-risk", nil, "the `name` of a known risk that you accept (can be repeated)")
 	out := newOutput(command)
 	query := newQuery(command)
 
@@ -58,7 +61,7 @@ otherwise 0, even if the first steps have to clear a blocker.`,
 			return err
 		}
 		if *target != request.Goal.String() {
-			c.Notes = append(c.Notes, "a plan goes to a minor, and may end on another release than "+*target+"; the policy's allowedVersions can narrow the choice")
+			c.Notes = append(c.Notes, "a plan goes to a minor version, so it may end on a release other than "+*target+". To limit the releases, set allowedVersions in the policy")
 		}
 		p, err := plan.For(command.Context(), c, request)
 		if err != nil {
@@ -70,7 +73,7 @@ otherwise 0, even if the first steps have to clear a blocker.`,
 	return command
 }
 
-// outcomeOf sums a plan up. A blocker does not make it fail, since the steps say how to clear it.
+// outcomeOf summarizes a plan. A blocking finding does not fail the plan, because the steps say how to fix it.
 func outcomeOf(p *plan.Plan) policy.Outcome {
 	switch {
 	case p.NoRoute != nil:

@@ -16,17 +16,17 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// query is the flags by which check, plan and status are told which cluster to read.
+// query holds the flags that tell check, plan and status which cluster to read.
 type query struct {
 	*connection
-	files []string
-	terms *policy.Options
+	files         []string
+	policyOptions *policy.Options
 }
 
 func newQuery(command *cobra.Command) *query {
-	q := &query{terms: newTerms(command)}
+	q := &query{policyOptions: newPolicyOptions(command)}
 	command.Flags().StringArrayVarP(&q.files, "filename", "f", nil,
-		"a file, folder or archive to read in place of the live cluster, or - for standard input; repeatable")
+		"a file, folder or archive to read instead of the live cluster, or - for standard input (can be repeated)")
 	q.connection = newConnection(command)
 
 	command.ValidArgsFunction = cobra.NoFileCompletions
@@ -34,7 +34,7 @@ func newQuery(command *cobra.Command) *query {
 	return q
 }
 
-// refuseArguments tells which flags a stray argument may have been meant for.
+// refuseArguments says which flags an unexpected argument may have been meant for.
 func refuseArguments(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -51,11 +51,11 @@ func (q *query) source(command *cobra.Command) source.Options {
 		Paths:         q.files,
 		Files:         fileOptions(command),
 		Connect:       q.connect,
-		PolicyOptions: *q.terms,
+		PolicyOptions: *q.policyOptions,
 	}
 }
 
-// flagsToRepeat returns the flags with which a printed command reads the same cluster on the same terms.
+// flagsToRepeat returns the flags with which a printed command reads the same cluster with the same options.
 // It never repeats a credential such as --token, since reports go into tickets.
 func (q *query) flagsToRepeat() []string {
 	var words []string
@@ -69,27 +69,27 @@ func (q *query) flagsToRepeat() []string {
 	for _, file := range q.files {
 		add("-f", file)
 	}
-	add("--allow-missing", strings.Join(q.terms.AllowMissing, ","))
+	add("--allow-missing", strings.Join(q.policyOptions.AllowMissing, ","))
 	return words
 }
 
-// newTerms adds the flag --allow-missing.
-func newTerms(command *cobra.Command) *policy.Options {
-	terms := &policy.Options{}
-	usage := "`rules` to skip if they lack data, with commas between them, rather than exit 2"
+// newPolicyOptions adds the flag --allow-missing.
+func newPolicyOptions(command *cobra.Command) *policy.Options {
+	options := &policy.Options{}
+	usage := "a comma-separated list of `rules` that may lack data without causing exit status 2"
 	command.Flags().Func("allow-missing", usage, func(value string) error {
 		for name := range strings.SplitSeq(value, ",") {
 			name = strings.TrimSpace(name)
 			if !slices.Contains(rules.Names(), name) {
-				return fmt.Errorf("%q is not a rule's name", name)
+				return fmt.Errorf("%q is not the name of a rule", name)
 			}
-			terms.AllowMissing = append(terms.AllowMissing, name)
+			options.AllowMissing = append(options.AllowMissing, name)
 		}
 		return nil
 	})
 	// This fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("allow-missing", cobra.FixedCompletions(rules.Names(), cobra.ShellCompDirectiveNoFileComp))
-	return terms
+	return options
 }
 
 func fileOptions(command *cobra.Command) archive.Options {
@@ -101,8 +101,8 @@ func fileOptions(command *cobra.Command) archive.Options {
 	}
 }
 
-// asQuestion sets up what the commands that only read have in common.
-func asQuestion(command *cobra.Command) *cobra.Command {
+// readOnly sets up what the commands that only read have in common.
+func readOnly(command *cobra.Command) *cobra.Command {
 	command.Flags().SortFlags = false
 	_ = command.RegisterFlagCompletionFunc("to", cobra.NoFileCompletions) // This fails only for a command without that flag.
 	command.PersistentPreRun = func(*cobra.Command, []string) { logf.SetLogger(logr.Discard()) }

@@ -15,20 +15,24 @@ import (
 func newStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--wait DURATION] [--allow-paused] [-f PATH]...",
-		Short: "Say how the running update stands, and what holds it",
-		Long: `Say how the running update stands: how far the operators and each pool have got,
-what holds it now and how to fix that, and what lies ahead. It changes nothing.
+		Short: "Show the progress of the update, and what is blocking it",
+		Long: `Show the progress of the cluster operators and of each MachineConfigPool. The report
+names what is blocking the update now, with the fix, and what may stop the update
+later. The command changes nothing.
 
-Exit status: 0 if it is complete, 1 if it is stuck, 2 if that is not known, and 3
-if it is progressing, or waits only for paused pools.`,
-		Example: `  # Why has it stopped?
+Exit status:
+  0  The update is complete.
+  1  The update is stuck.
+  2  The state is not known, or there was an error.
+  3  The update is progressing, or only paused pools are left.`,
+		Example: `  # Why has the update stopped?
   upgrade-guard status
 
-  # In a pipeline: wait until every node has updated, or something holds the update
+  # In a pipeline, wait until every node has updated or the update is stuck
   upgrade-guard status --wait 12h`,
 	}
-	wait := command.Flags().Duration("wait", 0, "go on for up to this long while the update is progressing, such as 12h")
-	allowPaused := command.Flags().Bool("allow-paused", false, "exit 0 if all that is left is in paused pools")
+	wait := command.Flags().Duration("wait", 0, "wait for up to this long while the update is progressing, such as 12h")
+	allowPaused := command.Flags().Bool("allow-paused", false, "exit with status 0 if only paused pools are left to update")
 	out := newOutput(command)
 	query := newQuery(command)
 
@@ -43,7 +47,7 @@ if it is progressing, or waits only for paused pools.`,
 			return err
 		}
 		if *wait > 0 && !result.Cluster.Live {
-			return errors.New("--wait needs a live cluster, since a dump never changes")
+			return errors.New("--wait needs a live cluster, because a dump never changes")
 		}
 		if *wait > 0 {
 			ctx, cancel := context.WithDeadline(command.Context(), deadline)
@@ -52,7 +56,7 @@ if it is progressing, or waits only for paused pools.`,
 			result = status.Wait(ctx, from, result, ticker)
 			ticker.Clear()
 		}
-		return out.write(command, (*report.Status)(result), exitCodeOfState(result.State, *allowPaused))
+		return out.write(command, (*report.Status)(result), exitCodeOfState(result.Progress.State, *allowPaused))
 	}
 	return command
 }
@@ -72,7 +76,7 @@ func exitCodeOfState(state progress.State, allowPaused bool) exitCode {
 	}
 }
 
-// newTicker shows a wait's progress. It keeps that out of a report that a program or a ticket is to take.
+// newTicker shows the progress during a wait. With JSON or Markdown, it writes to standard error, so that the report stays valid.
 func (o *output) newTicker(command *cobra.Command) *report.Ticker {
 	if report.Format(*o) == report.Text {
 		return report.NewTicker(command.OutOrStdout(), o.optionsFor(command.OutOrStdout()))

@@ -97,7 +97,7 @@ func (g growth) judging(size size) func() error {
 	now := c.Now
 	return func() error {
 		verdict := pol.Judge(request, pol.Snapshot(objects, now), nil)
-		if !verdict.Has(policy.Blocks) {
+		if !verdict.Has(policy.Refuses.Is) {
 			return errors.New("nothing blocks with " + g.name)
 		}
 		return nil

@@ -26,7 +26,7 @@ func TestRandomInputsTriggerEveryRuleAndEveryKindOfMissingData(t *testing.T) {
 		fixture.Policy(random.Policy(t))(c)
 		require.NoError(t, policy.Validate(c.Policy))
 		for _, finding := range c.Judge(random.Request(t, c)).Findings {
-			found[finding.Rule], blocked[finding.Rule] = true, blocked[finding.Rule] || finding.Blocks
+			found[finding.Rule], blocked[finding.Rule] = true, blocked[finding.Rule] || finding.Certain
 		}
 		_, snapshot := random.View(t, c)
 		for _, resource := range rules.Kinds() {

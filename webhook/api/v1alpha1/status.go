@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// The types of the policy's conditions.
+// These are the types of the conditions of the policy.
 const (
 	ConditionValid                = "Valid"
 	ConditionNextMinorAllowed     = "NextMinorAllowed"
@@ -10,24 +10,24 @@ const (
 	ConditionGuarding             = "Guarding"
 )
 
-// Verdict is the guard's answer: allow (no faults found), warn (admitted with warnings) or deny.
+// Verdict is the answer of the guard: allow (no problems found), warn (admitted with warnings) or deny.
 type Verdict string
 
-// The verdicts.
+// These are the verdicts.
 const (
 	Allow Verdict = "allow"
 	Warn  Verdict = "warn"
 	Deny  Verdict = "deny"
 )
 
-// UpgradePolicyStatus is what the guard would say today, and what it has said lately.
+// UpgradePolicyStatus holds the current assessment of the cluster and the most recent decisions of the guard.
 type UpgradePolicyStatus struct {
-	// mode is the global mode in force: spec.mode, or else the guard's --mode flag.
+	// mode is the global mode that is in force. It is spec.mode if that is set, and otherwise the --mode flag of the guard.
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
-	// updates holds a standing verdict on the stored request while the cluster has not accepted it,
-	// on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
+	// updates is the assessment of the cluster. It has an entry for a stored request that the cluster has not accepted,
+	// for the newest available patch (z-stream) update, for the next minor update, and for the update in progress.
 	// +listType=atomic
 	// +optional
 	Updates []AssessedUpdate `json:"updates,omitempty"`
@@ -37,10 +37,10 @@ type UpgradePolicyStatus struct {
 	// +optional
 	Recent []Decision `json:"recent,omitempty"`
 
-	// conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-	// block the next minor, at a time that the windows and freezes allow),
-	// FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
-	// and Guarding (a webhook configuration sends requests to the guard).
+	// conditions has four types. Valid is True if every field of the spec can be used.
+	// NextMinorAllowed is True if no rule would block the next minor update in the mode Enforce, apart from windows and freezes.
+	// FailurePolicyMatches is True if the failure policy of the webhook suits the mode.
+	// Guarding is True if a webhook configuration sends requests to the guard.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -52,7 +52,7 @@ type AssessedUpdate struct {
 	// occasion is StoredRequest, NewestPatch, NextMinor or UpdateInProgress.
 	Type string `json:"occasion"`
 
-	// target is a version, a bare minor if none of its releases is on offer, or an image that could not be named.
+	// target is a version, a minor version such as 4.19 if none of its releases is available, or an image whose version is not known.
 	Target string `json:"target"`
 
 	// verdict is allow, warn or deny.
@@ -71,17 +71,17 @@ type AssessedUpdate struct {
 	// +optional
 	WouldDeny bool `json:"wouldDeny,omitempty"`
 
-	// findings holds what the rules found. Beyond a few for each rule, one entry counts the rest.
+	// findings holds what the rules found. If a rule has many findings, the first few are listed, and one entry counts the rest.
 	// +listType=atomic
 	// +optional
 	Findings []Finding `json:"findings,omitempty"`
 
-	// notChecked names the rules that can block, and lacked data.
+	// notChecked names the rules that can block and lacked data.
 	// +listType=atomic
 	// +optional
 	NotChecked []string `json:"notChecked,omitempty"`
 
-	// skipped holds the other rules that lacked data. They change no verdict.
+	// skipped holds the other rules that lacked data. These rules do not change the verdict.
 	// +listType=atomic
 	// +optional
 	Skipped []SkippedRule `json:"skipped,omitempty"`
@@ -95,14 +95,14 @@ type PoolProgress struct {
 	// updated counts the nodes that run the pool's config and the release's kubelet.
 	Updated int `json:"updated"`
 
-	// total counts the pool's nodes, less those that are joining or exempt.
+	// total counts the pool's nodes, except for nodes that are joining the cluster or are exempt.
 	Total int `json:"total"`
 
 	// paused is true if the pool is paused.
 	Paused bool `json:"paused"`
 }
 
-// SkippedRule is a rule that cannot block, and that lacked some or all of its data.
+// SkippedRule is a rule that cannot block and that lacked some or all of its data.
 type SkippedRule struct {
 	// rule is the name of the rule.
 	Rule string `json:"rule"`
@@ -116,7 +116,11 @@ type Finding struct {
 	// rule is the name of the rule.
 	Rule string `json:"rule"`
 
-	// blocks is true if the finding refuses the update or, for UpdateInProgress, holds it now.
+	// reason is a stable CamelCase code for the kind of problem. The manual lists the reasons of each rule.
+	// +optional
+	Reason string `json:"reason"`
+
+	// blocks is true if the finding refuses the update. For UpdateInProgress, it is true if the finding is blocking the update now.
 	Blocks bool `json:"blocks"`
 
 	// wouldBlock is true if only audit mode keeps the finding from refusing the update.
@@ -140,10 +144,10 @@ type Decision struct {
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
 
-	// user is who asked.
+	// user is the user who made the request.
 	User string `json:"user"`
 
-	// target is the version asked for, or an image that could not be named.
+	// target is the requested version, or an image whose version is not known.
 	Target string `json:"target"`
 
 	// verdict is allow, warn or deny.
@@ -154,17 +158,17 @@ type Decision struct {
 	// +optional
 	Rules []string `json:"rules,omitempty"`
 
-	// blockedBy names those of the rules that refused the request.
+	// blockedBy names the rules that refused the request.
 	// +listType=atomic
 	// +optional
 	BlockedBy []string `json:"blockedBy,omitempty"`
 
-	// wouldBeBlockedBy names those of the rules that only audit mode kept from refusing the request.
+	// wouldBeBlockedBy names the rules that only audit mode kept from refusing the request.
 	// +listType=atomic
 	// +optional
 	WouldBeBlockedBy []string `json:"wouldBeBlockedBy,omitempty"`
 
-	// overridden names those of the rules that an override waived.
+	// overridden names the rules that an override waived.
 	// +listType=atomic
 	// +optional
 	Overridden []string `json:"overridden,omitempty"`

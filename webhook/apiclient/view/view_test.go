@@ -181,7 +181,7 @@ func TestAHealthyWatchBringsChangesAtOnceAndNeedsNoSecondList(t *testing.T) {
 		}
 		assert.Equal(t, builds, r.view.Builds())
 		r.put(cordonedMaster())
-		assert.Equal(t, []string{"stalled-pool"}, r.verdict().Rules(policy.Blocks))
+		assert.Equal(t, []string{"stalled-pool"}, r.verdict().Rules(policy.Refuses.Is))
 		r.change(func() { assert.Equal(t, 1, r.lists["nodes"]) })
 	})
 }
@@ -200,7 +200,7 @@ func TestABrokenWatchIsMadeUpForWithinNinetySeconds(t *testing.T) {
 					time.Sleep(after)
 					r.put(append(ledger(), cordonedMaster())...)
 					time.Sleep(89 * time.Second)
-					assert.Equal(t, []string{"stalled-pool", "blocked-drain"}, r.verdict().Rules(policy.Blocks))
+					assert.Equal(t, []string{"stalled-pool", "blocked-drain"}, r.verdict().Rules(policy.Refuses.Is))
 				})
 			})
 		}
@@ -215,14 +215,14 @@ func TestAKindThatCannotBeReadGoesStaleAloneAndRecovers(t *testing.T) {
 		assert.False(t, r.view.IsStale(), "a short outage is ridden out")
 		time.Sleep(30 * time.Second)
 		verdict := r.verdict()
-		assert.Equal(t, []string{"not checked (unpooled-nodes, stalled-pool, blocked-drain): " +
-			"the cached data is stale: upgrade-guard cannot read machineconfigpools: timed out."}, verdict.Notices())
-		assert.Equal(t, []string{"rhel-workers"}, verdict.Rules())
-		assert.Equal(t, policy.Blocks, verdict.StaleView)
+		assert.Equal(t, []string{"Not checked (unpooled-nodes, stalled-pool, blocked-drain): " +
+			"the cached data is stale: upgrade-guard cannot read machineconfigpools: timed out."}, verdict.NotChecked.Sentences("Not checked"))
+		assert.Equal(t, []string{"rhel-workers"}, verdict.Rules(policy.AnyEffect))
+		assert.Equal(t, policy.Refuses, verdict.AwaitsData)
 
 		r.change(func() { clear(r.listErrors) })
 		time.Sleep(5 * time.Second)
-		assert.Empty(t, r.verdict().Gaps)
+		assert.Empty(t, r.verdict().NotChecked)
 	})
 }
 
@@ -232,8 +232,8 @@ func TestAPolicyThatWasNeverReadIsNotTakenForNone(t *testing.T) {
 		require.Error(t, r.view.Ready())
 		time.Sleep(30 * time.Second)
 		require.NoError(t, r.view.Ready())
-		assert.Contains(t, r.verdict().NotChecked(), "allowed-versions")
-		assert.Equal(t, policy.Blocks, r.verdict().StaleView)
+		assert.Contains(t, r.verdict().NotChecked.Rules(), "allowed-versions")
+		assert.Equal(t, policy.Refuses, r.verdict().AwaitsData)
 	})
 }
 
@@ -250,7 +250,7 @@ func TestNothingIsReadForADisabledRule(t *testing.T) {
 
 		r.put(New("4.18.20", Policy(v1alpha1.UpgradePolicySpec{})).Policy)
 		time.Sleep(time.Second)
-		assert.Equal(t, []string{"stalled-pool"}, r.verdict().Rules(policy.Blocks))
+		assert.Equal(t, []string{"stalled-pool"}, r.verdict().Rules(policy.Refuses.Is))
 	})
 }
 
@@ -277,7 +277,7 @@ func TestPodsThatCannotBeShownToBeCurrentGoStale(t *testing.T) {
 		r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
 		r.change(func() { r.listErrors["pods"] = errors.New("timed out") })
 		time.Sleep(89 * time.Second)
-		assert.Equal(t, policy.WaitsForView, r.verdict().Outcome())
+		assert.Equal(t, policy.WaitsForData, r.verdict().Outcome())
 	})
 }
 
@@ -295,7 +295,7 @@ func TestPodsAreListedAgainWhenEtcdIsRestored(t *testing.T) {
 
 		r.change(func() { r.objects, r.revision, r.cached[drain.PodKind.GVK()] = backup, revision, revision })
 		time.Sleep(89 * time.Second)
-		assert.Equal(t, []string{"blocked-drain"}, r.verdict().Rules(policy.Blocks))
+		assert.Equal(t, []string{"blocked-drain"}, r.verdict().Rules(policy.Refuses.Is))
 	})
 }
 

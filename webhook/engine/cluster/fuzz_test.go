@@ -94,7 +94,7 @@ func FuzzAdminGates(f *testing.F) {
 			firstLine, _, _ := strings.Cut(message, "\n")
 			reason = firstLine[strings.LastIndex(firstLine, " ")+1:]
 		}
-		if !verdict.Has(policy.Blocks) {
+		if !verdict.Has(policy.Refuses.Is) {
 			require.False(t, isPending, "the update was allowed while an acknowledgement was pending")
 			require.Subset(t, []string{"AdminAckRequired", "UpdateInProgress"}, strings.Split(reason, ","), "the update was allowed although a reason still applies")
 		}

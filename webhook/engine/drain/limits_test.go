@@ -58,7 +58,7 @@ func TestNamespaceOverALimitIsReportedAndDoesNotAffectOthers(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Empty(t, New("4.18.20", c.within...).Judge(To("4.19.7")).Gaps)
+			assert.Empty(t, New("4.18.20", c.within...).Judge(To("4.19.7")).NotChecked)
 
 			overLimit := New("4.18.20", c.over...)
 			verdict := overLimit.Judge(To("4.19.7"))

@@ -15,24 +15,25 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-var errStranger = errors.New("the review lacks the ClusterVersion's UID")
+var errUnverifiedCaller = errors.New("the request could not be verified as coming from the API server")
 
-// Decision is the whole answer to a request. Whoever shows or records it decides nothing more.
+// Decision is the complete answer to a request. The code that shows or records it makes no further decisions.
 type Decision struct {
-	// Verdict is empty if the request asks for no update.
+	// Verdict is empty if the request does not ask for an update.
 	Verdict Verdict
-	// Summary has the outcome, in the form in which it is recorded.
+	// Summary is the outcome in the form in which it is recorded. It is safe to show.
 	Summary v1alpha1.Decision
-	// ForbiddenWrite is the effect of writing an override without the right to, or else zero.
+	// ForbiddenWrite is the effect of writing an override without permission. It is zero if the request does not do that.
 	ForbiddenWrite Effect
-	// WhyNotPermitted is set if the requester was asked for the right to override, and could not be shown to hold it.
+	// WhyNotPermitted is set if the user needs permission to override, and the guard could not confirm that the user has it.
 	WhyNotPermitted string
-	// OverrideFault says why an override that is present did not lift every block.
-	OverrideFault string
-	// Abstains is set if the guard should fail the call, and so leave the request to the API server.
+	// OverrideProblem is a sentence that says why an override did not waive every finding that refuses the request.
+	OverrideProblem string
+	// Abstains is set if the guard should fail the call, so that the API server applies the failure policy of the webhook.
 	Abstains bool
 }
 
@@ -42,104 +43,94 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		snapshot = snapshot.Anonymous()
 	}
 	if request.Caller == UnverifiedCaller {
-		request.Signatures = func() ([]corev1.ConfigMap, error) { return nil, errStranger }
-		request.MayOverride = func() (bool, error) { return false, errStranger }
+		request.Signatures = func() ([]corev1.ConfigMap, error) { return nil, errUnverifiedCaller }
+		request.MayOverride = func() (bool, error) { return false, errUnverifiedCaller }
 	}
 	request.MayOverride = sync.OnceValues(request.MayOverride)
 
 	var d Decision
-	if request.WritesOverride() && !d.checkRight(&request) {
-		d.ForbiddenWrite = p.effectOfRefusal()
+	if request.WritesOverride() && !d.checkPermission(&request) {
+		d.ForbiddenWrite = p.effectOfRefusal("", false)
 	}
 	if request.AsksForUpdate() {
 		d.Verdict = p.judgeWrite(request.Update(), snapshot, nil)
 		p.applyOverride(&d, &request, snapshot)
 	}
 	if request.Caller == UnverifiedCaller {
-		d.Verdict.withholdCauses()
+		d.Verdict.NotChecked.withholdCauses()
+		d.Verdict.Skipped.withholdCauses()
 	}
 	d.Summary = d.summarize(&request)
 	d.Abstains = d.Summary.Verdict == v1alpha1.Deny && p.leavesToAPIServer(&request, d.Verdict.Update, snapshot)
 	return d
 }
 
-// judgeWrite judges an update that is about to be stored. With no status it could be a downgrade or skip a minor,
-// and would start unattended once the cluster-version operator runs, so it has to wait as it would for a stale view.
+// judgeWrite judges an update that is about to be stored. If the ClusterVersion has no status, the update could be
+// a downgrade or skip a minor version, and it would start unattended when the Cluster Version Operator runs.
+// The request then has to wait, as it does for a stale view.
 func (p *Policy) judgeWrite(u update.Update, snapshot *cluster.Snapshot, waived []string) Verdict {
 	v := p.Judge(u, snapshot, waived)
-	i := slices.IndexFunc(v.Gaps, func(gap Gap) bool { return gap.Why == rules.NoStatus })
+	i := slices.IndexFunc(v.NotChecked, func(group UncheckedGroup) bool { return group.Missing.Cause == rules.NoCurrentVersion })
 	if i < 0 {
 		return v
 	}
-	for _, rule := range p.enabled {
-		if !slices.Contains(v.Gaps[i].Rules, rule.Name) {
-			continue
-		}
-		overridable := p.isOverridable(rule, rules.Input{Update: u})
-		effect := effectOfBlock(u, p.modeOf(rule), overridable && slices.Contains(waived, rule.Name))
-		v.StaleView = stricter(v.StaleView, effect)
-		if effect == Blocks && !overridable {
-			v.NotOverridable = append(v.NotOverridable, rule.Name)
+	input := rules.Input{Update: u, Settings: p.ruleInput}
+	for _, rule := range p.rules {
+		if slices.Contains(v.NotChecked[i].Rules, rule.Name) {
+			p.awaitData(rule, input, slices.Contains(waived, rule.Name), &v)
 		}
 	}
 	return v
 }
 
-// effectOfRefusal is the effect of a refusal that belongs to no rule.
-func (p *Policy) effectOfRefusal() Effect {
-	if p.Mode == v1alpha1.Audit {
-		return Audited
-	}
-	return Blocks
-}
-
-// applyOverride judges again with the rules that an override waives. A request that needs no override is not held to one.
+// applyOverride judges again with the rules that an override waives. The override is ignored if the request does not need it.
 func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.Snapshot) {
 	override := request.override()
 	u := d.Verdict.Update
-	if override == (Override{}) || (!d.Verdict.Has(Blocks) && !d.Verdict.Has(Audited)) {
+	if override == (Override{}) || !(d.Verdict.Has(Refuses.Is) || d.Verdict.Has(Effect.IsAudited)) {
 		return
 	}
-	waived, fault := request.waives(u)
-	if len(waived) > 0 && !d.checkRight(request) {
+	waived, problem := request.waives(u)
+	if len(waived) > 0 && !d.checkPermission(request) {
 		waived = nil
-		fault = d.WhyNotPermitted
+		problem = d.WhyNotPermitted
 	}
 	if len(waived) > 0 {
 		d.Verdict = p.judgeWrite(u, snapshot, waived)
 	}
 	switch {
-	case fault != "" && d.Verdict.Has(Overridden):
-		d.OverrideFault = "does not count in full: " + fault
-	case fault != "":
-		d.OverrideFault = "does not count: " + fault
-	case d.Verdict.Has(Blocks):
-		d.OverrideFault = "does not cover " + cmp.Or(strings.Join(d.Verdict.Rules(Blocks), ", "), "the rules that were not checked")
+	case problem != "" && d.Verdict.Has(Overridden.Is):
+		d.OverrideProblem = "Part of the override on the ClusterVersion is ignored: " + problem + "."
+	case problem != "":
+		d.OverrideProblem = "The override on the ClusterVersion is ignored: " + problem + "."
+	case d.Verdict.Has(Refuses.Is):
+		uncovered := cmp.Or(strings.Join(d.Verdict.Rules(Refuses.Is), ", "), "the rules that were not checked")
+		d.OverrideProblem = "The override on the ClusterVersion does not cover " + uncovered + "."
 	}
 }
 
-// waives returns the rules that the request's override waives if the requester has the right, and its fault, if any.
-func (r *Request) waives(u update.Update) (waived []string, fault string) {
+// waives returns the rules that the request's override waives if the user has permission, and what is wrong with the override.
+func (r *Request) waives(u update.Update) (waived []string, problem string) {
 	override := r.override()
-	waived, fault = override.Waives(u.Request)
+	waived, problem = override.Waives(u.Request)
 	switch {
 	case len(waived) == 0:
-	case r.overrideHasLapsed():
-		return nil, fmt.Sprintf("it is for an update from %q, which is not the cluster's release", Sanitized(override.from))
-	case override.from == "" && u.GoesBack() && slices.Contains(waived, rules.Downgrade.Name):
-		// It may be left over from the update to this target, and Git may be asking for that target again.
+	case r.overrideHasExpired():
+		return nil, fmt.Sprintf("the override is for an update from %q, which is not the current release", text.Short(override.From))
+	case override.From == "" && u.GoesBack() && slices.Contains(waived, rules.Downgrade.Name):
+		// The override may be left over from the original update to this target, and Git may be requesting that target again.
 		waived = slices.DeleteFunc(waived, func(name string) bool { return name == rules.Downgrade.Name })
-		return waived, "it lacks " + v1alpha1.OverrideFromAnnotation + ", without which no override covers going back"
+		return waived, "an override of a downgrade needs the annotation " + v1alpha1.OverrideFromAnnotation
 	}
-	return waived, fault
+	return waived, problem
 }
 
-// leavesToAPIServer reports whether a refusal rests only on the guard's failure to check the requester's right.
-// The API server has made the same check to choose an entry, so the call is made to fail, and that entry's failurePolicy applies.
-// A request that fails open whoever sends it, as a patch does, has to be answered here.
+// leavesToAPIServer reports whether a refusal is caused only by the guard being unable to check the user's permission.
+// The API server has made the same check to choose a webhook entry. The guard then fails the call, so that the
+// failurePolicy of that entry applies. A request that fails open for every user, such as a patch update, must be answered here.
 func (p *Policy) leavesToAPIServer(request *Request, u update.Update, snapshot *cluster.Snapshot) bool {
 	if !request.AsksForUpdate() {
-		// The request only writes an override, so nothing but the right can be in its way.
+		// The request only writes an override, so only the permission can refuse it.
 		_, err := request.MayOverride()
 		return err != nil
 	}
@@ -153,54 +144,54 @@ func (p *Policy) leavesToAPIServer(request *Request, u update.Update, snapshot *
 	if _, err := request.MayOverride(); err == nil {
 		return false
 	}
-	withRight := p.judgeWrite(u, snapshot, waived)
-	return !withRight.Has(Blocks)
+	ifPermitted := p.judgeWrite(u, snapshot, waived)
+	return !ifPermitted.Has(Refuses.Is)
 }
 
-// checkRight reports whether the requester may override, and notes why not.
-func (d *Decision) checkRight(request *Request) bool {
-	user := strconv.Quote(Sanitized(request.User))
+// checkPermission reports whether the user may override. If not, it records why.
+func (d *Decision) checkPermission(request *Request) bool {
+	user := strconv.Quote(text.Short(request.User))
 	held, err := request.MayOverride()
 	switch {
 	case err != nil:
-		d.WhyNotPermitted = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, Sanitized(err.Error()))
+		d.WhyNotPermitted = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, text.Short(err.Error()))
 	case !held:
-		d.WhyNotPermitted = fmt.Sprintf("user %s lacks the verb override on upgradepolicies/cluster, which ClusterRole upgrade-guard-override grants", user)
+		d.WhyNotPermitted = fmt.Sprintf("user %s does not have permission to override. That is the verb override on upgradepolicies/cluster, which the ClusterRole upgrade-guard-override grants", user)
 	}
 	return d.WhyNotPermitted == ""
 }
 
 func (d *Decision) summarize(request *Request) v1alpha1.Decision {
-	s := v1alpha1.Decision{Time: metav1.NewTime(request.Time), User: Sanitized(request.User), Verdict: v1alpha1.Allow}
+	s := v1alpha1.Decision{Time: metav1.NewTime(request.Time), User: rules.Plain(text.Short(request.User)), Verdict: v1alpha1.Allow}
 	if request.AsksForUpdate() {
-		s.Target = d.Verdict.Update.Name()
-		s.Rules = d.Verdict.Rules()
-		s.BlockedBy = d.Verdict.Rules(Blocks)
-		s.WouldBeBlockedBy = d.Verdict.Rules(Audited)
-		s.Overridden = d.Verdict.Rules(Overridden)
+		s.Target = rules.Plain(d.Verdict.Update.Name())
+		s.Rules = d.Verdict.Rules(AnyEffect)
+		s.BlockedBy = d.Verdict.Rules(Refuses.Is)
+		s.WouldBeBlockedBy = d.Verdict.Rules(Effect.IsAudited)
+		s.Overridden = d.Verdict.Rules(Overridden.Is)
 		s.Forced = d.Verdict.Update.Request.Force
 		s.Verdict = d.Verdict.Outcome().Answer()
 		s.WouldDeny = d.Verdict.WouldDeny()
 	}
 	switch {
-	case d.ForbiddenWrite == Blocks:
+	case d.ForbiddenWrite == Refuses:
 		s.Verdict = v1alpha1.Deny
 		s.WouldDeny = false
 	case d.ForbiddenWrite == Audited && s.Verdict != v1alpha1.Deny:
 		s.Verdict = v1alpha1.Warn
 		s.WouldDeny = true
 	}
-	if d.Verdict.Has(Overridden) {
-		s.OverrideReason = request.override().Reason()
+	if d.Verdict.Has(Overridden.Is) {
+		s.OverrideReason = request.override().Summary().Reason
 	}
 	return s
 }
 
-// withholdCauses keeps which rules lacked data, and drops why, since an error can name an object.
-func (v *Verdict) withholdCauses() {
-	for _, gaps := range [][]Gap{v.Gaps, v.Skipped} {
-		for i := range gaps {
-			gaps[i].Why = "the cause is withheld, since " + errStranger.Error()
-		}
+// withholdCauses keeps the names of the rules that lacked data, and removes the causes, because an error can name an object.
+func (u *Unchecked) withholdCauses() {
+	names := u.Rules()
+	*u = nil
+	for _, name := range names {
+		u.add(name, rules.MissingData{Cause: rules.Withheld})
 	}
 }

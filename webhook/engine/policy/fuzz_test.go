@@ -51,7 +51,7 @@ func FuzzPolicy(f *testing.F) {
 				mustBlock = append(mustBlock, rule)
 			}
 		}
-		blockers := slices.Concat(verdict.Rules(policy.Blocks), c.Judge(To("latest")).Rules(policy.Blocks))
+		blockers := slices.Concat(verdict.Rules(policy.Refuses.Is), c.Judge(To("latest")).Rules(policy.Refuses.Is))
 		require.Subset(t, blockers, slices.DeleteFunc(mustBlock, isRelaxed))
 	})
 }
@@ -73,9 +73,9 @@ func FuzzOverride(f *testing.F) {
 		trim := strings.TrimSpace
 		namesTheRule := trim(names) == "all" || slices.ContainsFunc(strings.Split(names, ","), func(name string) bool { return trim(name) == "unpooled-nodes" })
 		counts := target == "4.19.7" && (from == "" || trim(from) == "4.18.20") && namesTheRule && trim(reason) != "" && trim(reason) != "..."
-		require.Equal(t, counts, decision.Summary.Verdict != v1alpha1.Deny, decision.OverrideFault)
-		require.True(t, counts || decision.OverrideFault != "" || target+from+names+reason == "", "an override that does not count is explained")
-		words := decision.OverrideFault + decision.Summary.OverrideReason
+		require.Equal(t, counts, decision.Summary.Verdict != v1alpha1.Deny, decision.OverrideProblem)
+		require.True(t, counts || decision.OverrideProblem != "" || target+from+names+reason == "", "an override that does not count is explained")
+		words := decision.OverrideProblem + decision.Summary.OverrideReason
 		require.Equal(t, text.Line(words), words)
 	})
 }

@@ -68,8 +68,8 @@ func TestIncidents(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdict := c.cluster.Judge(c.request)
-			assert.Equal(t, c.blocks, verdict.Rules(policy.Blocks))
-			assert.Equal(t, c.warns, verdict.Rules(policy.Warns))
+			assert.Equal(t, c.blocks, verdict.Rules(policy.Refuses.Is))
+			assert.Equal(t, c.warns, verdict.Rules(policy.Warns.Is))
 		})
 	}
 }

@@ -45,22 +45,22 @@ func TestEffects(t *testing.T) {
 		want    policy.Effect
 		outcome v1alpha1.Verdict
 	}{
-		"by default":                  {spec{}, minor, nil, policy.Blocks, v1alpha1.Deny},
+		"by default":                  {spec{}, minor, nil, policy.Refuses, v1alpha1.Deny},
 		"a patch":                     {spec{}, patch, nil, policy.Warns, v1alpha1.Warn},
 		"audit mode":                  {spec{Mode: v1alpha1.Audit}, minor, nil, policy.Audited, v1alpha1.Warn},
 		"one rule audited":            {rule(v1alpha1.Enforce, v1alpha1.Audit, false), minor, nil, policy.Audited, v1alpha1.Warn},
-		"one rule enforced":           {rule(v1alpha1.Audit, v1alpha1.Enforce, false), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"one rule enforced":           {rule(v1alpha1.Audit, v1alpha1.Enforce, false), minor, nil, policy.Refuses, v1alpha1.Deny},
 		"disabled":                    {rule("", v1alpha1.Disabled, true), minor, nil, nothing, v1alpha1.Allow},
-		"strict":                      {rule("", "", true), patch, nil, policy.Blocks, v1alpha1.Deny},
+		"strict":                      {rule("", "", true), patch, nil, policy.Refuses, v1alpha1.Deny},
 		"strict in audit mode":        {rule(v1alpha1.Audit, "", true), patch, nil, policy.Audited, v1alpha1.Warn},
 		"waived":                      {spec{}, minor, []string{unpooled}, policy.Overridden, v1alpha1.Warn},
-		"another rule waived":         {spec{}, minor, []string{"kubelet-skew"}, policy.Blocks, v1alpha1.Deny},
-		"a preflight":                 {spec{}, preflight, nil, policy.Blocks, v1alpha1.Deny},
+		"another rule waived":         {spec{}, minor, []string{"kubelet-skew"}, policy.Refuses, v1alpha1.Deny},
+		"a preflight":                 {spec{}, preflight, nil, policy.Refuses, v1alpha1.Deny},
 		"exempt":                      {expiring(time.Hour), minor, nil, nothing, v1alpha1.Allow},
-		"no longer exempt":            {expiring(-time.Hour), minor, nil, policy.Blocks, v1alpha1.Deny},
-		"exempt from another rule":    {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Blocks, v1alpha1.Deny},
-		"exempt by a bad selector":    {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = *In("zone") }), minor, nil, policy.Blocks, v1alpha1.Deny},
-		"exempt by an empty selector": {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = metav1.LabelSelector{} }), minor, nil, policy.Blocks, v1alpha1.Deny},
+		"no longer exempt":            {expiring(-time.Hour), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt from another rule":    {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt by a bad selector":    {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = *In("zone") }), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt by an empty selector": {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = metav1.LabelSelector{} }), minor, nil, policy.Refuses, v1alpha1.Deny},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdict := New("4.18.20", Nodes("infra", 2, Roles("infra")), Policy(c.spec)).Judge(c.request, c.waived...)
@@ -87,7 +87,7 @@ func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
 	assert.Equal(t, v1alpha1.Deny, judge(v1alpha1.Enforce, "4.19.7", "kubelet-skew").Outcome().Answer())
 	assert.Equal(t, v1alpha1.Warn, judge(v1alpha1.Enforce, "4.19.7", rules.Names()...).Outcome().Answer())
 	assert.True(t, judge(v1alpha1.Audit, "4.19.7").WouldDeny())
-	assert.Equal(t, []string{"downgrade"}, judge(v1alpha1.Enforce, "4.18.9").Rules(policy.Blocks))
+	assert.Equal(t, []string{"downgrade"}, judge(v1alpha1.Enforce, "4.18.9").Rules(policy.Refuses.Is))
 
 	patch := judge(v1alpha1.Enforce, "4.18.22")
 	assert.Equal(t, v1alpha1.Warn, patch.Outcome().Answer())
@@ -115,19 +115,19 @@ func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 	}{
 		"audited rules, enforcing policy":      {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), 0},
 		"no rule of its own, auditing policy":  {policy.New(spec{Mode: v1alpha1.Audit}, ""), policy.Audited},
-		"enforced rules, auditing policy":      {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Blocks},
+		"enforced rules, auditing policy":      {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Refuses},
 		"disabled rules":                       {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Disabled), ""), 0},
-		"the last known policy limits targets": {policy.New(limited, ""), policy.Blocks},
+		"the last known policy limits targets": {policy.New(limited, ""), policy.Refuses},
 	} {
 		verdict := want.policy.Judge(c.Update(To("4.19.7")), want.policy.Snapshot(objects, c.Now), nil)
-		assert.Equal(t, want.effect, verdict.StaleView, name)
-		assert.Contains(t, verdict.NotChecked(), "allowed-versions", name)
+		assert.Equal(t, want.effect, verdict.AwaitsData, name)
+		assert.Contains(t, verdict.NotChecked.Rules(), "allowed-versions", name)
 	}
 }
 
 func TestAStoredPolicyCannotDisableUnknownTarget(t *testing.T) {
 	c := New("4.18.20", Policy(spec{Rules: []v1alpha1.RuleSetting{{Name: "unknown-target", Mode: v1alpha1.Disabled}}}))
-	assert.Equal(t, []string{"unknown-target"}, c.Judge(To(Mirrored("?"))).Rules(policy.Blocks))
+	assert.Equal(t, []string{"unknown-target"}, c.Judge(To(Mirrored("?"))).Rules(policy.Refuses.Is))
 	pol, _ := c.View()
 	assert.Equal(t, []string{`spec.rules[0].mode is ignored: Unsupported value: "Disabled": supported values: "Enforce", "Audit"`}, pol.Problems)
 }
@@ -186,7 +186,7 @@ func TestWithNoStatusTheRulesThatReadItAreNotChecked(t *testing.T) {
 	c.Version.Status = configv1.ClusterVersionStatus{}
 	verdict := c.Judge(To("4.19.7"))
 	assert.Empty(t, verdict.Findings)
-	assert.Equal(t, []string{"downgrade", "minor-skip", "unfinished-update", "not-upgradeable"}, verdict.NotChecked())
+	assert.Equal(t, []string{"downgrade", "minor-skip", "unfinished-update", "not-upgradeable"}, verdict.NotChecked.Rules())
 	assert.Equal(t, policy.NotChecked, verdict.Outcome())
 }
 
@@ -194,7 +194,7 @@ func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
 	verdict := New("4.18.20", Topology(configv1.ExternalTopologyMode), NoPool("master"), NoPool("worker")).Judge(To("4.21.0"))
 	assert.Equal(t, v1alpha1.Allow, verdict.Outcome().Answer())
 	assert.Equal(t, []string{policy.HostedNotice}, verdict.Notices())
-	assert.Equal(t, rules.Names(), verdict.NotChecked())
+	assert.Equal(t, rules.Names(), verdict.NotChecked.Rules())
 }
 
 func TestAbridgeCountsWhatItLeavesOut(t *testing.T) {

@@ -1,43 +1,40 @@
 package policy
 
 import (
-	"slices"
-
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Outcome sums up a verdict. The webhook's answer, exit codes, conditions, metrics and headings all follow from it.
+// Outcome summarizes a verdict. The answer of the webhook, the exit codes, the conditions, the metrics
+// and the headings of the reports all follow from it.
 type Outcome int
 
-// The outcomes, from the best to the worst.
+// These are the outcomes, from the best to the worst.
 const (
-	Passed       Outcome = iota // every rule that can block had its data, and none found anything
-	Warned                      // the same, but there are warnings
-	Hosted                      // the cluster is updated elsewhere, so nothing was judged
-	NotChecked                  // nothing that was seen blocks, but a rule that can block lacked data
-	Failed                      // the cluster could not be read, so there is no verdict
-	WouldBlock                  // only the global audit mode keeps a finding from blocking
-	WaitsForView                // the update is refused until the guard's view is current again
-	Blocked                     // a finding refuses the update
+	Passed       Outcome = iota // Every rule that can block had its data, and no rule found anything.
+	Warned                      // The same, but there are warnings.
+	Hosted                      // The cluster has a hosted control plane, so nothing was judged.
+	NotChecked                  // No finding blocks, but a rule that can block lacked data.
+	Failed                      // The cluster could not be read, so there is no verdict.
+	WouldBlock                  // Only the global audit mode keeps a finding from refusing the request.
+	WaitsForData                // The request is refused until the guard has current data.
+	Blocked                     // A finding refuses the request.
+	Stuck                       // A finding is blocking the update in progress.
 )
 
-// Outcome sums the verdict up. Passed does not mean that the update is safe.
+// Outcome summarizes the verdict. Passed does not guarantee that the update is safe.
 func (v *Verdict) Outcome() Outcome {
 	switch {
 	case v.Hosted:
 		return Hosted
-	case v.Update.Phase == update.InProgress && len(v.Findings) > 0 && len(v.Gaps) == 0: // There is no request left to refuse.
-		return Warned
-	case v.Update.Phase == update.InProgress && len(v.Gaps) > 0:
-		return NotChecked
-	case v.hasFinding(Blocks):
+	case v.hasFinding(BlocksProgress.Is):
+		return Stuck
+	case v.hasFinding(Refuses.Is):
 		return Blocked
-	case v.StaleView == Blocks:
-		return WaitsForView
-	case slices.ContainsFunc(v.Findings, Finding.BlocksIfEnforced):
+	case v.AwaitsData == Refuses:
+		return WaitsForData
+	case v.hasFinding(Effect.BlocksIfEnforced):
 		return WouldBlock
-	case len(v.Gaps) > 0:
+	case len(v.NotChecked) > 0:
 		return NotChecked
 	case v.HasRemarks():
 		return Warned
@@ -46,15 +43,15 @@ func (v *Verdict) Outcome() Outcome {
 	}
 }
 
-// HasRemarks reports whether anything was found, or the cluster itself would not start the update.
+// HasRemarks reports whether a rule found anything, or the cluster itself would not start the update.
 func (v *Verdict) HasRemarks() bool {
-	return len(v.Findings) > 0 || v.Held() || v.Update.WhyNeverStarts() != ""
+	return len(v.Findings) > 0 || v.WaitsForUpgradeable() || v.neverStarts()
 }
 
-// Answer returns what the webhook answers.
+// Answer returns the answer of the webhook. For an update in progress there is no request to refuse, so Stuck is Warn.
 func (o Outcome) Answer() v1alpha1.Verdict {
 	switch o {
-	case Blocked, WaitsForView:
+	case Blocked, WaitsForData:
 		return v1alpha1.Deny
 	case Passed, Hosted:
 		return v1alpha1.Allow

@@ -12,68 +12,72 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// ReasonPlaceholder stands for the reason in printed commands, and is none.
+// ReasonPlaceholder stands for the reason in printed commands. It is not accepted as a reason.
 const ReasonPlaceholder = "..."
 
 // AllRules stands for every rule in an override.
 const AllRules = "all"
 
-// Override is an admin's acceptance of named risks for one target.
-// Whether the admin has the right to it is for Decide to find out.
-type Override struct{ target, rules, reason, from string }
+// Override records that an admin accepts the findings of some rules for one target.
+// Its fields are the values of the annotations. Decide checks whether the user has permission to use it.
+type Override struct {
+	Target string `json:"target"`
+	From   string `json:"from"`
+	Rules  string `json:"rules"`
+	Reason string `json:"reason"`
+}
 
-// OverrideIn reads the override, whole or not, from a ClusterVersion's annotations.
+// OverrideIn reads the override from the annotations of a ClusterVersion. The override may be incomplete.
 func OverrideIn(annotations map[string]string) Override {
 	return Override{
-		target: annotations[v1alpha1.OverrideAnnotation],
-		rules:  annotations[v1alpha1.OverrideRulesAnnotation],
-		reason: annotations[v1alpha1.OverrideReasonAnnotation],
-		from:   annotations[v1alpha1.OverrideFromAnnotation],
+		Target: annotations[v1alpha1.OverrideAnnotation],
+		From:   annotations[v1alpha1.OverrideFromAnnotation],
+		Rules:  annotations[v1alpha1.OverrideRulesAnnotation],
+		Reason: annotations[v1alpha1.OverrideReasonAnnotation],
 	}
 }
 
-// WrittenOver reports whether any part was set or changed. Removing one makes the guard stricter, and so is no write,
-// except that removing only the release that it is from would revive a lapsed override.
+// WrittenOver reports whether any annotation was set or changed. Removing an annotation makes the guard stricter,
+// so it is not a write. The exception is removing only override-from, which would make an expired override valid again.
 func (o Override) WrittenOver(old Override) bool {
 	written := func(now, before string) bool { return now != "" && now != before }
-	removesOnlyFrom := o.from == "" && old.from != "" && o.target != ""
-	return written(o.target, old.target) ||
-		written(o.rules, old.rules) ||
-		written(o.reason, old.reason) ||
-		written(o.from, old.from) ||
+	removesOnlyFrom := o.From == "" && old.From != "" && o.Target != ""
+	return written(o.Target, old.Target) ||
+		written(o.Rules, old.Rules) ||
+		written(o.Reason, old.Reason) ||
+		written(o.From, old.From) ||
 		removesOnlyFrom
 }
 
-// Target returns the version or image that the override is for, fit to be shown and recorded.
-func (o Override) Target() string { return Sanitized(o.target) }
-
-// Rules returns the rules as the override lists them, fit to be shown and recorded.
-func (o Override) Rules() string { return Sanitized(o.rules) }
-
-// Reason returns the reason, fit to be shown and recorded.
-func (o Override) Reason() string { return Sanitized(o.reason) }
+// Summary returns a copy of the override that is short and safe enough to show and to record.
+func (o Override) Summary() Override {
+	for _, value := range []*string{&o.Target, &o.From, &o.Rules, &o.Reason} {
+		*value = rules.Plain(text.Short(*value))
+	}
+	return o
+}
 
 // CoversAll reports whether the override names all rules.
-func (o Override) CoversAll() bool { return strings.TrimSpace(o.rules) == AllRules }
+func (o Override) CoversAll() bool { return strings.TrimSpace(o.Rules) == AllRules }
 
 // Waives returns the rules that the override waives in a request, and what is wrong with it, if anything.
-// An override that is absent waives nothing and has no fault.
-func (o Override) Waives(request configv1.Update) (waived []string, fault string) {
+// An override that is absent waives nothing and has no problem.
+func (o Override) Waives(request configv1.Update) (waived []string, problem string) {
 	missing := o.missingAnnotations()
 	switch {
 	case o == Override{}:
 		return nil, ""
 	case len(missing) > 0:
-		return nil, "it lacks " + text.List(missing, len(missing))
-	case strings.TrimSpace(o.reason) == ReasonPlaceholder:
-		return nil, fmt.Sprintf("its reason is still the placeholder %q", ReasonPlaceholder)
-	case o.target != request.Version && o.target != request.Image:
-		return nil, fmt.Sprintf("it is for %q, which is not the exact version or image in this request", Sanitized(o.target))
+		return nil, "the override needs the " + text.Named("annotation", missing)
+	case strings.TrimSpace(o.Reason) == ReasonPlaceholder:
+		return nil, fmt.Sprintf("the reason is still the placeholder %q", ReasonPlaceholder)
+	case o.Target != request.Version && o.Target != request.Image:
+		return nil, fmt.Sprintf("the override is for %q, which is not the exact version or image in this request", text.Short(o.Target))
 	case o.CoversAll():
 		return rules.Names(), ""
 	}
 	var unknown []string
-	for name := range strings.SplitSeq(o.rules, ",") {
+	for name := range strings.SplitSeq(o.Rules, ",") {
 		name = strings.TrimSpace(name)
 		if slices.Contains(rules.Names(), name) {
 			waived = append(waived, name)
@@ -82,9 +86,9 @@ func (o Override) Waives(request configv1.Update) (waived []string, fault string
 		}
 	}
 	if len(unknown) > 0 || len(waived) == 0 {
-		fault = fmt.Sprintf("%q in %s is not a rule's name", Sanitized(strings.Join(unknown, ",")), v1alpha1.OverrideRulesAnnotation)
+		problem = fmt.Sprintf("%q in %s is not the name of a rule", text.Short(strings.Join(unknown, ",")), v1alpha1.OverrideRulesAnnotation)
 	}
-	return waived, fault
+	return waived, problem
 }
 
 // missingAnnotations returns the keys of the required annotations that are absent or blank.
@@ -95,8 +99,8 @@ func (o Override) missingAnnotations() []string {
 			missing = append(missing, key)
 		}
 	}
-	require(v1alpha1.OverrideAnnotation, o.target)
-	require(v1alpha1.OverrideRulesAnnotation, o.rules)
-	require(v1alpha1.OverrideReasonAnnotation, o.reason)
+	require(v1alpha1.OverrideAnnotation, o.Target)
+	require(v1alpha1.OverrideRulesAnnotation, o.Rules)
+	require(v1alpha1.OverrideReasonAnnotation, o.Reason)
 	return missing
 }

@@ -1,5 +1,5 @@
-// Package policy makes every decision. Judge turns the rules' findings into a verdict, for the policy's
-// status and the command line. Decide adds what only a request has: a requester, and perhaps an override.
+// Package policy decides what findings mean. Judge applies the policy to the findings of the rules, and returns a verdict.
+// Decide adds what only an admission request has: a user, and perhaps an override.
 package policy
 
 import (
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -20,38 +19,36 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-const (
-	maxSanitizedBytes = 300
-	// maxProblems keeps the problems within one condition's message. The schema admits thousands of fields that do not parse.
-	maxProblems = 20
-)
+// maxProblems keeps the problems within the message of one condition. The schema admits thousands of fields that do not parse.
+const maxProblems = 20
 
-// Policy is an UpgradePolicy's spec, parsed.
+// Policy is the parsed spec of an UpgradePolicy.
 type Policy struct {
-	// Mode is the global mode in force.
+	// Mode is the global mode that is in force.
 	Mode v1alpha1.Mode
-	// Problems names the first fields that cannot be used, and counts the rest. None of them weakens the guard.
+	// Problems names the first fields that cannot be used, and counts the rest. An unusable field never weakens the guard.
 	Problems []string
-	// Exemptions are those that can be used, as they were written.
+	// Exemptions are the usable exemptions, as they were written.
 	Exemptions []v1alpha1.Exemption
 
+	rules        []rules.Rule
 	settings     map[string]v1alpha1.RuleSetting
-	enabled      []rules.Rule
-	allowed      *release.Range
-	calendar     *calendar.Calendar
-	forbidForce  bool
+	ruleInput    rules.Settings
 	exemptions   []cluster.Exemption
 	allowMissing []string
-	// unread is set if the cluster may have a policy that could never be read.
+	// unread is set if the cluster may have a policy that the guard has never been able to read.
 	unread bool
+	// forecasts is set if the update in progress that is being judged has not really started.
+	forecasts bool
 }
 
-// New parses a spec. The empty spec is the default policy; fallback is the mode if it sets none.
+// New parses a spec. The empty spec is the default policy. Fallback is the mode to use if the spec sets no mode.
 func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
-	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), settings: map[string]v1alpha1.RuleSetting{}, forbidForce: spec.ForbidForce}
-	// An API server without CEL stores some specs that the schema forbids.
-	for _, fault := range validateSpec(spec) {
-		p.problem("%s is ignored: %s", fault.Field, fault.ErrorBody())
+	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), rules: rules.All, settings: map[string]v1alpha1.RuleSetting{}}
+	p.ruleInput.ForbidForce = spec.ForbidForce
+	// An API server without CEL can store some specs that the schema forbids.
+	for _, err := range validateSpec(spec) {
+		p.problem("%s is ignored: %s", err.Field, err.ErrorBody())
 	}
 	for _, setting := range spec.Rules {
 		if setting.Name == rules.UnknownTarget.Name && setting.Mode == v1alpha1.Disabled {
@@ -59,15 +56,15 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 		}
 		p.settings[setting.Name] = setting
 	}
-	p.enabled = slices.DeleteFunc(slices.Clone(rules.All), func(rule rules.Rule) bool { return !p.Runs(rule.Name) })
+	p.ruleInput.Disabled = slices.DeleteFunc(rules.Names(), func(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled })
 	if spec.AllowedVersions != nil {
-		p.allowed = release.NewRange(*spec.AllowedVersions)
-		if p.allowed.Err != nil {
-			p.problem("spec.allowedVersions does not parse, so it blocks minor updates: %v", p.allowed.Err)
+		p.ruleInput.Allowed = release.NewRange(*spec.AllowedVersions)
+		if p.ruleInput.Allowed.Err != nil {
+			p.problem("spec.allowedVersions does not parse, so it blocks minor updates: %v", p.ruleInput.Allowed.Err)
 		}
 	}
-	if p.calendar = calendar.New(spec.Windows, spec.Freezes); p.calendar != nil {
-		for _, problem := range p.calendar.Problems {
+	if p.ruleInput.Calendar = calendar.New(spec.Windows, spec.Freezes); p.ruleInput.Calendar != nil {
+		for _, problem := range p.ruleInput.Calendar.Problems {
 			p.problem("%s does not parse, so it blocks minor updates: %v", problem.Field, problem.Err)
 		}
 	}
@@ -80,7 +77,7 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	return p
 }
 
-// Unread returns the default policy, for a cluster whose own has never been read and so may forbid any update.
+// Unread returns the default policy, for a cluster whose policy has never been read. That policy may forbid any update.
 func Unread(mode v1alpha1.Mode) *Policy {
 	p := New(v1alpha1.UpgradePolicySpec{}, mode)
 	p.unread = true
@@ -88,7 +85,7 @@ func Unread(mode v1alpha1.Mode) *Policy {
 }
 
 func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
-	if len(validateExemption(nil, exemption)) > 0 { // The fault has been noted.
+	if len(validateExemption(nil, exemption)) > 0 { // New has already reported the problem.
 		return
 	}
 	selector, err := nodes.NewSelector(&exemption.NodeSelector)
@@ -109,29 +106,35 @@ func (p *Policy) addExemption(index int, exemption v1alpha1.Exemption) {
 	p.Exemptions = append(p.Exemptions, exemption)
 }
 
-// Runs reports whether a rule is run, that is, not Disabled.
-func (p *Policy) Runs(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled }
+// Runs reports whether the policy runs a rule, which means that the rule is not Disabled.
+func (p *Policy) Runs(rule string) bool { return !slices.Contains(p.ruleInput.Disabled, rule) }
 
-// only returns the policy with one rule to run, and no other.
-func (p *Policy) only(rule rules.Rule) *Policy {
+// Only returns a copy of the policy that judges by these rules alone.
+func (p *Policy) Only(some ...rules.Rule) *Policy {
 	narrowed := *p
-	narrowed.enabled = []rules.Rule{rule}
+	narrowed.rules = some
 	return &narrowed
 }
 
-// Kinds returns the kinds to read. Nothing is read for a Disabled rule.
-func (p *Policy) Kinds() []*kind.Resource { return rules.KindsOf(p.enabled) }
+// Kinds returns the resource types to read. Nothing is read for a Disabled rule.
+func (p *Policy) Kinds() []*kind.Resource {
+	return rules.KindsOf(slices.DeleteFunc(slices.Clone(p.rules), func(rule rules.Rule) bool { return !p.Runs(rule.Name) }))
+}
 
-// Snapshot builds the snapshot to judge by, with the policy's exemptions applied as they stand at now.
+// Snapshot builds the snapshot of some objects, and applies the exemptions that are in force at the given time.
 func (p *Policy) Snapshot(objects cluster.Objects, now time.Time) *cluster.Snapshot {
 	return cluster.NewSnapshot(objects, p.exemptions, now)
 }
 
-func (p *Policy) problem(format string, a ...any) {
-	p.Problems = append(p.Problems, Sanitized(fmt.Sprintf(format, a...)))
+// AllowedVersions returns the releases that the policy allows, or nil if the policy sets no limit.
+func (p *Policy) AllowedVersions() *release.Range { return p.ruleInput.Allowed }
+
+// Allows reports whether a release is within the allowedVersions of the policy, or the rule that checks them is disabled.
+func (p *Policy) Allows(version release.Version) bool {
+	allowed := p.AllowedVersions()
+	return allowed == nil || allowed.Contains(version) || !p.Runs(rules.AllowedVersions.Name)
 }
 
-// Sanitized makes text from a request, a policy or an error short and safe enough to stand in a message.
-func Sanitized(s string) string {
-	return text.Clip(rules.Plain(strings.TrimSpace(s)), maxSanitizedBytes)
+func (p *Policy) problem(format string, a ...any) {
+	p.Problems = append(p.Problems, text.Short(fmt.Sprintf(format, a...)))
 }

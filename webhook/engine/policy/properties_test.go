@@ -31,7 +31,7 @@ func said(v *policy.Verdict) (words []string) {
 	for _, finding := range v.Findings {
 		words = append(words, fmt.Sprint(finding.Effect, finding.Paragraph(), finding.Nodes.Names(1000)))
 	}
-	return append(words, fmt.Sprint(v.Gaps))
+	return append(words, fmt.Sprint(v.NotChecked))
 }
 
 // write draws a verified request for an update, perhaps under an override, by someone who may override.
@@ -56,7 +56,7 @@ func settingOf(c *Cluster, rule string) v1alpha1.RuleSetting {
 
 // heardOf returns the rules that a verdict mentions in any way.
 func heardOf(v *policy.Verdict) []string {
-	names := slices.Concat(v.Rules(), v.NotChecked())
+	names := slices.Concat(v.Rules(), v.NotChecked.Rules())
 	for _, skipped := range v.SkippedRules() {
 		names = append(names, skipped.Rule)
 	}
@@ -85,7 +85,7 @@ func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 		pol, snapshot := random.View(t, c)
 		request := write(t, c)
 		verdict := pol.Decide(request, snapshot).Verdict
-		for _, rule := range verdict.Rules(policy.Blocks) {
+		for _, rule := range verdict.Rules(policy.Refuses.Is) {
 			require.True(t, isEnforced(rule), rule)
 		}
 
@@ -104,7 +104,7 @@ func TestLessDataNeverTurnsABlockIntoSilence(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		blockers := c.Judge(request).Rules(policy.Blocks, policy.Audited)
+		blockers := c.Judge(request).Rules(policy.Refuses, policy.Audited)
 		for range 5 {
 			pol, snapshot := random.View(t, c)
 			require.Subset(t, heardOf(new(pol.Judge(c.Update(request), snapshot, nil))), blockers)
@@ -119,7 +119,7 @@ func TestAPolicyThatWasNeverReadIsNeverPassedInSilence(t *testing.T) {
 		extent := rapid.SampledFrom([]kind.Extent{kind.Stale, kind.Missing}).Draw(t, "extent")
 		objects.Listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: extent, Why: "no answer"}}
 		verdict := unread.Judge(c.Update(random.Request(t, c)), unread.Snapshot(objects, c.Now), nil)
-		require.Subset(t, verdict.NotChecked(), []string{"allowed-versions", "forced-update", "maintenance-window"})
+		require.Subset(t, verdict.NotChecked.Rules(), []string{"allowed-versions", "forced-update", "maintenance-window"})
 	})
 }
 
@@ -129,16 +129,16 @@ func TestAnOverrideWaivesOnlyWhatItMay(t *testing.T) {
 		request := write(t, c)
 		pol, snapshot := random.View(t, c)
 		verdict := pol.Decide(request, snapshot).Verdict
-		if !verdict.Has(policy.Overridden) {
+		if !verdict.Has(policy.Overridden.Is) {
 			return
 		}
 		require.Equal(t, verdict.Update.Requested(), request.Annotations[v1alpha1.OverrideAnnotation])
 		require.Contains(t, []string{"", update.Current(c.Version).String()}, request.Annotations[v1alpha1.OverrideFromAnnotation])
 		require.NotEqual(t, policy.ReasonPlaceholder, request.Annotations[v1alpha1.OverrideReasonAnnotation])
-		if slices.Contains(verdict.Rules(policy.Overridden), "downgrade") {
+		if slices.Contains(verdict.Rules(policy.Overridden.Is), "downgrade") {
 			require.NotEmpty(t, request.Annotations[v1alpha1.OverrideFromAnnotation])
 		}
-		for _, rule := range verdict.Rules(policy.Overridden) {
+		for _, rule := range verdict.Rules(policy.Overridden.Is) {
 			require.NotEqual(t, new(false), settingOf(c, rule).Overridable, rule)
 			require.Regexp(t, `^all$|\b`+rule+`\b`, request.Annotations[v1alpha1.OverrideRulesAnnotation])
 		}
@@ -155,7 +155,7 @@ func TestForceChangesNoVerdictUnlessItIsForbidden(t *testing.T) {
 		forced := c.Judge(request)
 		isForce := func(rule string) bool { return rule == "forced-update" }
 		require.Equal(t, c.Policy.Spec.ForbidForce && settingOf(c, "forced-update").Mode != v1alpha1.Disabled, slices.ContainsFunc(forced.Rules(), isForce))
-		for _, effect := range []policy.Effect{policy.Blocks, policy.Audited, policy.Warns} {
+		for _, effect := range []policy.Effect{policy.Refuses, policy.Audited, policy.Warns} {
 			require.ElementsMatch(t, plain.Rules(effect), slices.DeleteFunc(forced.Rules(effect), isForce))
 		}
 	})
@@ -196,14 +196,14 @@ func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		before := c.Judge(request).Rules(policy.Blocks)
+		before := c.Judge(request).Rules(policy.Refuses.Is)
 		// The one exception is a block that a Degraded pool stood in for.
 		if slices.ContainsFunc(c.Judge(request).Findings, func(f policy.Finding) bool { return f.OfDegradedPool }) {
 			before = append(before, "unhealthy-operators")
 		}
-		require.Subset(t, before, c.Judge(request, random.Rules(t)...).Rules(policy.Blocks))
+		require.Subset(t, before, c.Judge(request, random.Rules(t)...).Rules(policy.Refuses.Is))
 		c.Policy.Spec.Exemptions = append(c.Policy.Spec.Exemptions, random.Exemption(t))
-		require.Subset(t, before, c.Judge(request).Rules(policy.Blocks))
+		require.Subset(t, before, c.Judge(request).Rules(policy.Refuses.Is))
 	})
 }
 
@@ -214,7 +214,7 @@ func TestAnAnonymousSnapshotGivesTheSameVerdict(t *testing.T) {
 		pol, snapshot := random.View(t, c)
 		named, anonymous := pol.Judge(c.Update(request), snapshot, nil), pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
 		require.Equal(t, named.Outcome().Answer(), anonymous.Outcome().Answer())
-		require.Equal(t, named.Rules(policy.Blocks), anonymous.Rules(policy.Blocks))
+		require.Equal(t, named.Rules(policy.Refuses.Is), anonymous.Rules(policy.Refuses.Is))
 		require.Equal(t, heardOf(&named), heardOf(&anonymous))
 	})
 }

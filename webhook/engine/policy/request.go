@@ -10,19 +10,19 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Caller tells how far a review can be believed. Any pod can send one, but few know the ClusterVersion's UID.
+// Caller says whether a review is known to come from the API server. Any pod can send a review to the webhook.
 type Caller int
 
-// The callers.
+// These are the callers.
 const (
-	UnverifiedCaller   Caller = iota // the review lacks the ClusterVersion's UID
-	UnverifiableCaller               // the guard has not been able to read that UID
-	VerifiedCaller                   // the review has it
+	UnverifiedCaller   Caller = iota // The review does not have the UID of the ClusterVersion.
+	UnverifiableCaller               // The guard has not been able to read that UID.
+	VerifiedCaller                   // The review has that UID.
 )
 
 // Request is a write to the ClusterVersion.
 type Request struct {
-	// Stored is the ClusterVersion before the write. The status in the write is never read: anyone could have made it up.
+	// Stored is the ClusterVersion before the write. The status in the write is never read, because the user controls it.
 	Stored *configv1.ClusterVersion
 	// Spec and Annotations are what the write would store.
 	Spec        configv1.ClusterVersionSpec
@@ -31,12 +31,12 @@ type Request struct {
 	Time        time.Time
 	Caller      Caller
 
-	// These two cost an API call, so they are called only if the answer matters, and never for a stranger.
+	// These two functions make an API call. They are called only if the answer matters, and never for an unverified caller.
 	Signatures  update.Signatures
 	MayOverride func() (bool, error)
 }
 
-// AsksForUpdate reports whether the write sets a new target, or changes how the cluster is to get there.
+// AsksForUpdate reports whether the write sets a new target, or changes how the cluster should update to the target.
 func (r *Request) AsksForUpdate() bool {
 	now := r.Spec.DesiredUpdate
 	before := r.Stored.Spec.DesiredUpdate
@@ -53,22 +53,23 @@ func (r *Request) WritesOverride() bool {
 }
 
 // FailsOpen reports whether the enforce profile lets the write pass when the call to the guard fails.
-// It mirrors the match conditions of the repair entry, and an end-to-end test holds the two equal.
+// It mirrors the match conditions of the repair entry, and an end-to-end test checks that the two agree.
 func (r *Request) FailsOpen(mayOverride bool) bool {
 	patch := r.statesPatch()
 	return (patch && !r.WritesOverride()) || ((patch || r.overridesAll() || !r.AsksForUpdate()) && mayOverride)
 }
 
-// statedUpdate returns the update as the match conditions see it. They cannot name an image, so its target is the stated version or none.
+// statedUpdate returns the update as the match conditions see it. They cannot determine the version of an image,
+// so the target is the stated version, or zero.
 func (r *Request) statedUpdate() update.Update {
 	u := update.Update{Stored: r.Stored, Current: update.Current(r.Stored)}
 	if r.Spec.DesiredUpdate != nil {
-		u.Target, _ = release.Parse(r.Spec.DesiredUpdate.Version) // One that does not parse is no target.
+		u.Target, _ = release.Parse(r.Spec.DesiredUpdate.Version) // A version that does not parse leaves the target zero.
 	}
 	return u
 }
 
-// goesForward reports whether an update is known not to go back.
+// goesForward reports whether an update is known not to be a downgrade.
 func goesForward(u update.Update) bool {
 	return !u.Current.IsZero() && !u.Target.IsZero() && !u.GoesBack()
 }
@@ -79,8 +80,8 @@ func (r *Request) statesPatch() bool {
 	return goesForward(u) && u.Target.Minor() == u.Current.Minor()
 }
 
-// overridesAll reports whether the write carries a whole override of all rules for its own target.
-// One that does not name the release that it is from must be known not to go back, unless there is no release to go back from.
+// overridesAll reports whether the write has a complete override of all rules for its own target.
+// Without override-from, the update must also be known not to be a downgrade, unless the cluster has no current version.
 func (r *Request) overridesAll() bool {
 	if r.Spec.DesiredUpdate == nil {
 		return false
@@ -90,8 +91,8 @@ func (r *Request) overridesAll() bool {
 	if len(waived) == 0 || !override.CoversAll() {
 		return false
 	}
-	if override.from != "" {
-		return !r.overrideHasLapsed()
+	if override.From != "" {
+		return !r.overrideHasExpired()
 	}
 	u := r.statedUpdate()
 	return u.Current.IsZero() || goesForward(u)
@@ -99,13 +100,13 @@ func (r *Request) overridesAll() bool {
 
 func (r *Request) override() Override { return OverrideIn(r.Annotations) }
 
-// overrideHasLapsed reports whether the override names the release that it is from, and the cluster is on another.
-func (r *Request) overrideHasLapsed() bool {
-	from := r.override().from
+// overrideHasExpired reports whether override-from is set and is not the current release of the cluster.
+func (r *Request) overrideHasExpired() bool {
+	from := r.override().From
 	return from != "" && strings.TrimSpace(from) != update.Current(r.Stored).String()
 }
 
-// Update names the target of a write that asks for an update.
+// Update determines the target of a write that asks for an update.
 func (r *Request) Update() update.Update {
 	u := update.New(*r.Spec.DesiredUpdate, r.Stored, r.Signatures)
 	u.At = r.Time

@@ -12,11 +12,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-// Validate checks a policy from a file for the faults that the API server refuses in a stored one.
+// Validate checks a policy from a file for the errors that the API server would refuse.
 func Validate(policy *v1alpha1.UpgradePolicy) error {
-	f := faults(validateSpec(policy.Spec))
+	f := fieldErrors(validateSpec(policy.Spec))
 	f.oneOf(field.NewPath("metadata", "name"), policy.Name, v1alpha1.PolicyName)
-	// Earlier schemas admitted an empty constraint, so a policy that a cluster has stored must still open with one.
+	// Earlier schemas admitted an empty constraint, so a policy that a cluster has stored must still be readable.
 	// New then reports it as a constraint that does not parse.
 	wasStored := policy.UID != "" || policy.ResourceVersion != "" || !policy.CreationTimestamp.IsZero()
 	if allowed := policy.Spec.AllowedVersions; allowed != nil && *allowed == "" && !wasStored {
@@ -25,38 +25,38 @@ func Validate(policy *v1alpha1.UpgradePolicy) error {
 	return field.ErrorList(f).ToAggregate()
 }
 
-// faults collects what the schema would refuse. The limits here repeat the markers on the API types, and a test holds the two equal.
-type faults field.ErrorList
+// fieldErrors collects what the schema would refuse. The limits here repeat the markers on the API types, and a test checks that the two agree.
+type fieldErrors field.ErrorList
 
-func (f *faults) add(faulty bool, fault *field.Error) {
-	if faulty {
-		*f = append(*f, fault)
+func (f *fieldErrors) add(failed bool, err *field.Error) {
+	if failed {
+		*f = append(*f, err)
 	}
 }
 
-func (f *faults) oneOf(path *field.Path, value string, allowed ...string) {
+func (f *fieldErrors) oneOf(path *field.Path, value string, allowed ...string) {
 	f.add(!slices.Contains(allowed, value), field.NotSupported(path, value, allowed))
 }
 
-func (f *faults) mode(path *field.Path, mode v1alpha1.Mode, others ...string) {
+func (f *fieldErrors) mode(path *field.Path, mode v1alpha1.Mode, others ...string) {
 	f.oneOf(path, string(cmp.Or(mode, v1alpha1.Enforce)), append([]string{string(v1alpha1.Enforce), string(v1alpha1.Audit)}, others...)...)
 }
 
-func (f *faults) maxLength(path *field.Path, value string, limit int) {
+func (f *fieldErrors) maxLength(path *field.Path, value string, limit int) {
 	f.add(utf8.RuneCountInString(value) > limit, field.TooLong(path, "", limit))
 }
 
-func (f *faults) maxItems(path *field.Path, items, limit int) {
+func (f *fieldErrors) maxItems(path *field.Path, items, limit int) {
 	f.add(items > limit, field.TooMany(path, items, limit))
 }
 
-func (f *faults) text(path *field.Path, value string, limit int) {
+func (f *fieldErrors) text(path *field.Path, value string, limit int) {
 	f.add(strings.TrimSpace(value) == "", field.Required(path, "must not be empty"))
 	f.maxLength(path, value, limit)
 }
 
 func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
-	var f faults
+	var f fieldErrors
 	root := field.NewPath("spec")
 	f.mode(root.Child("mode"), spec.Mode)
 	if spec.AllowedVersions != nil {
@@ -93,8 +93,8 @@ func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 	return field.ErrorList(f)
 }
 
-func validateExemption(path *field.Path, exemption v1alpha1.Exemption) faults {
-	var f faults
+func validateExemption(path *field.Path, exemption v1alpha1.Exemption) fieldErrors {
+	var f fieldErrors
 	byNode := len(exemption.NodeSelector.MatchLabels)+len(exemption.NodeSelector.MatchExpressions) > 0
 	byObject := exemption.Objects != nil
 	f.add(!byNode && !byObject, field.Required(path.Child("nodeSelector"), "must not be empty, unless there are objects"))

@@ -140,7 +140,7 @@ func TestTheStateAndItsCauses(t *testing.T) {
 
 	disabled := assess(rolling(time.Hour, held("worker-0"), setting(v1alpha1.RuleSetting{Name: "blocked-drain", Mode: v1alpha1.Disabled})))
 	assert.Equal(t, "progressing", summary(disabled))
-	assert.Equal(t, []string{"blocked-drain"}, disabled.SkippedNames())
+	assert.Equal(t, []string{"blocked-drain"}, disabled.Skipped.Rules())
 }
 
 func TestNodesAreCountedByTheirConfigAndKubelet(t *testing.T) {

@@ -9,11 +9,12 @@ import (
 // AllowedVersions finds a target outside the policy's allowedVersions. A cluster that is already outside
 // may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
 var AllowedVersions = Rule{
-	Name:    "allowed-versions",
-	phases:  update.Requested | update.LaterHop,
-	needs:   thePolicy,
-	applies: func(in Input) bool { return in.Allowed != nil },
-	find:    findDisallowedVersion,
+	Name:          "allowed-versions",
+	JudgesRequest: true,
+	phases:        update.Requested | update.LaterHop,
+	needs:         thePolicy,
+	applies:       func(in Input) bool { return in.Allowed != nil },
+	find:          findDisallowedVersion,
 }
 
 func findDisallowedVersion(in Input) []Finding {
@@ -22,7 +23,7 @@ func findDisallowedVersion(in Input) []Finding {
 		return nil
 	case in.Allowed.Err != nil:
 		return []Finding{{
-			Blocks: in.IsMinor(),
+			Certain: !in.IsPatch(),
 			Message: fmt.Sprintf("%s cannot be checked against the policy, whose spec.allowedVersions %q does not parse (%v).",
 				in.Target, in.Allowed.Text, in.Allowed.Err),
 			Fix: Fix{{Text: `correct it, as in "<4.21, !=4.20.3":`, Command: editPolicy}},
@@ -34,7 +35,7 @@ func findDisallowedVersion(in Input) []Finding {
 		message += ", as is the cluster's " + in.Current.String()
 	}
 	return []Finding{{
-		Blocks:  !excused,
+		Certain: !excused,
 		Message: message + ".",
 		Fix:     Fix{{Text: "choose an allowed version, or have the policy's owner change it:", Command: editPolicy}},
 	}}

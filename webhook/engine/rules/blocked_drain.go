@@ -26,7 +26,7 @@ var BlockedDrain = Rule{
 }
 
 // unjudgedNamespaces names the namespaces that are past a limit, and not exempt.
-func unjudgedNamespaces(in Input) string {
+func unjudgedNamespaces(in Input) MissingData {
 	var causes []string
 	for _, unjudged := range in.Cluster.Drains.Unjudged {
 		if !in.Cluster.ExemptsNamespace(in.rule, unjudged.Namespace) {
@@ -36,7 +36,10 @@ func unjudgedNamespaces(in Input) string {
 	if more := len(causes) - text.Listed; more > 0 {
 		causes = append(causes[:text.Listed], "the same goes for "+text.Count(more, "more namespace"))
 	}
-	return strings.Join(causes, "; ")
+	if len(causes) == 0 {
+		return MissingData{}
+	}
+	return MissingData{Cause: OverLimit, detail: strings.Join(causes, "; ")}
 }
 
 // drained returns those of the nodes that the update has yet to drain. A request passes paused pools by.
@@ -81,7 +84,7 @@ func findObstacles(in Input) []Finding {
 		}
 		objects := objectsOf(obstacle)
 		findings = append(findings, Finding{
-			Blocks:  len(certain) > 0 && in.IsMinor(),
+			Certain: len(certain) > 0 && in.IsMinor(),
 			Message: describeObstacle(obstacle, objects) + ", so " + consequence + ".",
 			Fix:     clearObstacle(obstacle),
 			Nodes:   set,

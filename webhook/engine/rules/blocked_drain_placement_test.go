@@ -51,7 +51,7 @@ func TestWhetherAReplacementHasAnotherNode(t *testing.T) {
 	}
 
 	huge := New("4.18.20", infra("infra"), both(tolerates(strings.Repeat("k", 9000))))
-	assert.Contains(t, huge.Judge(To("4.19.7")).NotChecked(), "blocked-drain")
+	assert.Contains(t, huge.Judge(To("4.19.7")).NotChecked.Rules(), "blocked-drain")
 }
 
 func TestWhetherAVirtualMachineHasAnotherNode(t *testing.T) {

@@ -81,5 +81,5 @@ func TestABudgetThatAnUnreadWebhookMayReleaseIsNotChecked(t *testing.T) {
 	pol, _ := c.View()
 	verdict := pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)
 	assert.Empty(t, verdict.Findings)
-	assert.Contains(t, verdict.NotChecked(), "blocked-drain")
+	assert.Contains(t, verdict.NotChecked.Rules(), "blocked-drain")
 }

@@ -51,8 +51,8 @@ func TestWhatDoesNotBlockADrain(t *testing.T) {
 		"an exempt node":            {ledger, Exempting(Exempt("worker", "blocked-drain"))},
 	} {
 		verdict := New("4.18.20", options...).Judge(To("4.19.7"))
-		assert.NotContains(t, verdict.Rules(), "blocked-drain", name)
-		assert.Empty(t, verdict.Gaps, name)
+		assert.NotContains(t, verdict.Rules(policy.AnyEffect), "blocked-drain", name)
+		assert.Empty(t, verdict.NotChecked, name)
 		assert.NoError(t, New("4.18.20", options...).LostByKeeping(), name)
 	}
 }
@@ -193,6 +193,6 @@ func TestADumpThatShowsVirtualMachinesAndHoldsNoneIsNotPassed(t *testing.T) {
 		objects := c.Trimmed()
 		delete(objects.Listings, drain.VMKind.Resource)
 		pol, _ := c.View()
-		assert.Equal(t, []string{"blocked-drain"}, new(pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)).NotChecked(), name)
+		assert.Equal(t, []string{"blocked-drain"}, new(pol.Judge(c.Update(To("4.19.7")), pol.Snapshot(objects, c.Now), nil)).NotChecked.Rules(), name)
 	}
 }

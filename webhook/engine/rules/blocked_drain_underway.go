@@ -36,7 +36,7 @@ func findHeldDrains(in Input, o drain.Obstacle) (Finding, bool) {
 	}
 	objects := objectsOf(o)
 	return Finding{
-		Blocks:  true,
+		Certain: true,
 		Message: fmt.Sprintf("%s, so %s has stopped at the drain of %s.", describeObstacle(o, objects), eachPoolOf(held), held.Describe("")),
 		Fix:     clearObstacle(o),
 		Nodes:   held,
@@ -92,7 +92,7 @@ func findUndyingPods(in Input) []Finding {
 			verb = "has stopped"
 		}
 		findings = append(findings, Finding{
-			Blocks:  draining,
+			Certain: draining,
 			Message: fmt.Sprintf("pod %s was deleted and is still there, so %s %s at the drain of %s. %s", pod.NamespacedName, poolsOf(node), verb, node.Describe(""), cause),
 			Fix:     Fix{{Text: instruction, Command: onObject("describe", "pod", pod.Namespace, pod.Name)}},
 			Nodes:   node,

@@ -34,7 +34,7 @@ func findBlockingWebhooks(in Input) []Finding {
 		// Only the writes of a drain can be uncertain, and those come last. So if any are certain, the first are.
 		first := hook.Dependents[0]
 		findings = append(findings, Finding{
-			Blocks: hook.Backend == cluster.BackendUnavailable && first.Certain && in.IsMinor(),
+			Certain: hook.Backend == cluster.BackendUnavailable && first.Certain && in.IsMinor(),
 			Message: fmt.Sprintf("webhook %s of %s %s must answer before %s. %s",
 				hook.Name, hook.Kind, hook.Configuration, strings.Join(needs, ", and before "), describeBackend(hook, first.Writes[0])),
 			Fix:     unblockWebhook(hook),

@@ -9,10 +9,11 @@ import (
 // Downgrade finds a target below the current release. OpenShift cannot go back, and with force it tries anyway.
 // The usual causes are a mistaken digest, and Git re-applying an old version over an emergency patch.
 var Downgrade = Rule{
-	Name:   "downgrade",
-	phases: update.Requested,
-	lacks:  lacksStatus,
-	find:   findDowngrade,
+	Name:          "downgrade",
+	JudgesRequest: true,
+	phases:        update.Requested,
+	cannotRun:     withoutCurrentVersion,
+	find:          findDowngrade,
 }
 
 func findDowngrade(in Input) []Finding {
@@ -20,7 +21,7 @@ func findDowngrade(in Input) []Finding {
 		return nil
 	}
 	return []Finding{{
-		Blocks:  true,
+		Certain: true,
 		Message: fmt.Sprintf("%s is older than the cluster's %s, and OpenShift does not support going back.", in.Target, in.Current),
 		Fix:     Fix{askForCurrent(in)},
 	}}

@@ -11,53 +11,60 @@ import (
 
 const maxMessageBytes = 2000
 
-// Finding is one problem, and the way out of it.
+// Reason is a stable CamelCase code for one kind of problem. The manual lists the reasons of each rule.
+type Reason string
+
+// Finding is one problem that a rule found, and the fix for the problem.
+// A finding states facts. Package policy decides what effect those facts have on a request.
 type Finding struct {
-	Rule string
-	// Blocks is the rule's own opinion, before any policy. Of an update under way, it says that the finding holds it now.
-	Blocks  bool
+	Rule   string
+	Reason Reason
+
+	// Nodes and Objects are the subjects of the finding. Each object is NAMESPACE/NAME or NAME.
+	Nodes   nodes.Set
+	Objects []string
+
+	// Certain is set if the problem is certain and lasting. By default, only a certain finding can refuse a request.
+	Certain bool
+	// BlocksProgress is set if the problem is blocking the update that is in progress now.
+	BlocksProgress bool
+	// Since is when the problem began. It is set only for an update in progress, and only if the time is known.
+	Since time.Time
+	// ExplainedBy is set if the problem is only a symptom. It is the reason of the findings that show the cause.
+	ExplainedBy Reason
+
+	// Message is one or more complete sentences. A rule may put each item of a quoted list on a line of its own.
+	// After Rule.Run, the message is one line, and MessageLines still has the items.
 	Message string
 	Fix     Fix
-	Nodes   nodes.Set
-	// Objects are the others that the finding is about, as NAMESPACE/NAME or NAME.
-	Objects []string
-	// Since is when the problem began. It is set only for an update under way, and only if it is known.
-	Since time.Time
-	// OfDegradedPool is set if the finding tells of a Degraded pool, which makes the operator machine-config unwell too.
-	OfDegradedPool bool
 
-	// public is a message with no name from the cluster in it. It is all that a stranger is told.
+	// public is a message that has no name from the cluster in it. An unverified caller sees only this message.
 	public string
-	// unflattened is the message with the line breaks of the text that it quotes, if that has any. It is not safe to show.
-	unflattened string
+	// lines is set if the rule wrote the message on several lines.
+	lines []string
 }
 
-// MessageLines returns the message in parts. If it quotes a list, each further part is one of the items.
+// MessageLines returns the message in parts. If the message quotes a list, each part after the first is one item.
 func (f *Finding) MessageLines() []string {
-	var lines []string
-	for line := range strings.Lines(cmp.Or(f.unflattened, f.Message)) {
-		if line = strings.TrimSpace(Plain(line)); line != "" {
-			lines = append(lines, strings.TrimPrefix(line, "* "))
-		}
+	if f.lines == nil {
+		return []string{f.Message}
 	}
-	return lines
+	return f.lines
 }
 
-// WithPreface returns the finding with some words before its message.
-func (f *Finding) WithPreface(words string) Finding {
-	prefaced := *f
-	prefaced.Message = words + f.Message
-	if f.unflattened != "" {
-		prefaced.unflattened = words + f.unflattened
-	}
-	return prefaced
-}
-
-// Fix is what to do about a finding, in order.
+// Fix lists what to do about a finding, in order.
 type Fix []Step
 
-// Step is an instruction, and the command for it if there is one.
+// Step is an instruction in complete sentences, and the command that carries it out, if there is one.
 type Step struct{ Text, Command string }
+
+// String returns the step on one line, for places that cannot hold a line break.
+func (s Step) String() string {
+	if s.Command == "" {
+		return s.Text
+	}
+	return s.Text + " `" + s.Command + "`"
+}
 
 // String returns the fix with each command indented on a line of its own, ready to paste.
 func (f Fix) String() string {
@@ -66,7 +73,7 @@ func (f Fix) String() string {
 	return b.String()
 }
 
-// WriteLines adds the fix's String to a longer text, with an indent before each line but the first.
+// WriteLines adds the result of String to a longer text, with an indent before each line except the first.
 func (f Fix) WriteLines(b *strings.Builder, indent string) {
 	newLine := "\n" + indent
 	for i, step := range f {
@@ -82,20 +89,8 @@ func (f Fix) WriteLines(b *strings.Builder, indent string) {
 	}
 }
 
-// OneLine returns the fix for places that cannot hold a line break.
-func (f Fix) OneLine() string {
-	var parts []string
-	for _, step := range f {
-		parts = append(parts, step.Text)
-		if step.Command != "" {
-			parts = append(parts, "`"+step.Command+"`")
-		}
-	}
-	return strings.Join(parts, " ")
-}
-
-// Plain makes prose that quotes a user or the cluster safe to show: it returns one
-// printable line in which nothing passes for the [name] that introduces a finding.
+// Plain makes prose that quotes a user or the cluster safe to show. It returns one printable line
+// in which no text can be mistaken for the [rule-name] that introduces a finding.
 func Plain(prose string) string {
 	prose = text.Line(prose)
 	if strings.Contains(prose, "[") {
@@ -106,25 +101,30 @@ func Plain(prose string) string {
 	return prose
 }
 
-// anonymous keeps only what a stranger may see. It copies what is allowed, so a new field is hidden until it is added here.
+// anonymous keeps only what an unverified caller may see.
+// It copies the fields that are allowed, so a new field stays hidden until it is added here.
 func (f *Finding) anonymous() Finding {
 	return Finding{
-		Rule:           f.Rule,
-		Blocks:         f.Blocks,
-		OfDegradedPool: f.OfDegradedPool,
-		Message:        cmp.Or(f.public, "the details are withheld from a review that lacks the ClusterVersion's UID."),
+		Rule:        f.Rule,
+		Reason:      f.Reason,
+		Certain:     f.Certain,
+		ExplainedBy: f.ExplainedBy,
+		Message:     cmp.Or(f.public, "The details are not shown, because the request could not be verified as coming from the API server."),
 	}
 }
 
-// sanitize is applied to every finding, so that no rule can forget it. Commands are made safe by text.Command.
+// sanitize makes the prose of a finding safe to show. Rule.Run calls it for every finding, so no rule has to.
+// Commands are made safe when text.Command builds them.
 func (f *Finding) sanitize() {
-	if strings.Contains(f.Message, "\n") {
-		f.unflattened = text.Clip(f.Message, maxMessageBytes)
+	message := text.Clip(f.Message, maxMessageBytes)
+	if strings.Contains(message, "\n") {
+		for line := range strings.Lines(message) {
+			if line = strings.TrimSpace(Plain(line)); line != "" {
+				f.lines = append(f.lines, strings.TrimPrefix(line, "* "))
+			}
+		}
 	}
 	f.Message = text.Clip(Plain(f.Message), maxMessageBytes)
-	for i := range f.Objects {
-		f.Objects[i] = text.Line(f.Objects[i])
-	}
 	for i := range f.Fix {
 		f.Fix[i].Text = text.Clip(Plain(f.Fix[i].Text), maxMessageBytes)
 	}

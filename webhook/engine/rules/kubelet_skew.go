@@ -17,11 +17,11 @@ var KubeletSkew = Rule{
 	phases:  update.Requested | update.InProgress,
 	needs:   kinds{nodes.NodeKind.Resource},
 	uses:    kinds{nodes.PoolKind.Resource},
-	lacks: func(in Input) string {
+	cannotRun: func(in Input) Cause {
 		if !in.Target.Minor().IsKnown() {
-			return "the skew limits of " + in.Target.Minor().String() + " are not known"
+			return UnknownRelease
 		}
-		return ""
+		return NothingMissing
 	},
 	find: findKubeletSkew,
 }
@@ -39,7 +39,7 @@ func findKubeletSkew(in Input) []Finding {
 	findings := make([]Finding, 0, len(places))
 	for _, set := range places {
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor(),
+			Certain: in.IsMinor(),
 			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, oldest),
 			Fix:     catchUp(in, set, stuck[set[0].Pool]),
 			Nodes:   set,
@@ -108,7 +108,7 @@ func findPinnedKubelets(in Input) []Finding {
 	var findings []Finding
 	for _, set := range splitByPlace(pinned, false) {
 		findings = append(findings, Finding{
-			Blocks:  true,
+			Certain: true,
 			Message: fmt.Sprintf("%s still %s; the update to %s has left %s behind.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, agree(set, "it", "them")),
 			Fix:     unpinImage("the pool has nothing more to roll out"),
 			Nodes:   set,

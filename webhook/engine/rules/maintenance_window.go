@@ -10,13 +10,17 @@ import (
 // MaintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
 // only warns, since it may be the repair. A window or freeze that does not parse may cover any time, so it holds back minor updates.
 var MaintenanceWindow = Rule{
-	Name:    "maintenance-window",
-	phases:  update.Requested,
-	targets: allTargets,
-	needs:   thePolicy,
-	applies: func(in Input) bool { return in.Calendar != nil },
-	find:    findClosedWindow,
+	Name:          "maintenance-window",
+	JudgesRequest: true,
+	phases:        update.Requested,
+	targets:       allTargets,
+	needs:         thePolicy,
+	applies:       func(in Input) bool { return in.Calendar != nil },
+	find:          findClosedWindow,
 }
+
+// CalendarInvalid is a reason of maintenance-window.
+const CalendarInvalid Reason = "CalendarInvalid"
 
 func findClosedWindow(in Input) []Finding {
 	if in.Calendar == nil || in.StartsNothing() {
@@ -25,7 +29,8 @@ func findClosedWindow(in Input) []Finding {
 	var findings []Finding
 	if problems := in.Calendar.Problems; len(problems) > 0 {
 		findings = append(findings, Finding{
-			Blocks:  !in.IsPatch(),
+			Reason:  CalendarInvalid,
+			Certain: !in.IsPatch(),
 			Message: fmt.Sprintf("the time of a request cannot be checked against the policy, whose %s does not parse (%v).", problems[0].Field, problems[0].Err),
 			Fix:     Fix{{Text: "have the policy's owner correct it:", Command: editPolicy}},
 		})
@@ -47,7 +52,7 @@ func findClosedWindow(in Input) []Finding {
 		instruction = "ask again then, or have the policy's owner change it:"
 	}
 	return append(findings, Finding{
-		Blocks:  !in.IsPatch() || !in.IsUnfinished(),
+		Certain: !in.IsPatch() || !in.IsUnfinished(),
 		Message: message,
 		Fix:     Fix{{Text: instruction, Command: editPolicy}},
 	})

@@ -10,10 +10,11 @@ import (
 // Each minor runs migrations that the next relies on, and a Partial entry proves none of them.
 // Older entries are not read: the cluster prunes them, and a past skip cannot be mended.
 var minorSkip = Rule{
-	Name:   "minor-skip",
-	phases: update.Requested,
-	lacks:  lacksStatus,
-	find:   findMinorSkip,
+	Name:          "minor-skip",
+	JudgesRequest: true,
+	phases:        update.Requested,
+	cannotRun:     withoutCurrentVersion,
+	find:          findMinorSkip,
 }
 
 func findMinorSkip(in Input) []Finding {
@@ -23,7 +24,7 @@ func findMinorSkip(in Input) []Finding {
 	completed := in.LastCompleted()
 	if !completed.Minor().IsKnown() {
 		return []Finding{{
-			Blocks:  true,
+			Certain: true,
 			Message: fmt.Sprintf("the cluster's history shows no Completed release that %s could follow.", in.Target),
 			Fix: Fix{{
 				Text:    "let the installation or update under way complete first. To see where it stands:",
@@ -47,7 +48,7 @@ func findMinorSkip(in Input) []Finding {
 		}
 	}
 	return []Finding{{
-		Blocks: true,
+		Certain: true,
 		Message: fmt.Sprintf("%s is %d minor versions past %s, the last release that the cluster completed; %s would be skipped.",
 			in.Target, steps, completed, next),
 		Fix: Fix{fix},

@@ -16,11 +16,12 @@ import (
 // notRecommended finds a target with a known risk for this cluster, or one that the update graph does not offer.
 // Only oc holds those back: the cluster notes them and goes on. Admins often accept a risk knowingly, so it only warns.
 var notRecommended = Rule{
-	Name:      "not-recommended",
-	OnlyWarns: true,
-	phases:    update.Requested,
-	lacks:     lacksStatus,
-	find:      findNotRecommended,
+	Name:          "not-recommended",
+	JudgesRequest: true,
+	OnlyWarns:     true,
+	phases:        update.Requested,
+	cannotRun:     withoutCurrentVersion,
+	find:          findNotRecommended,
 }
 
 func findNotRecommended(in Input) []Finding {

@@ -19,13 +19,13 @@ const maxGates = 10
 // would store the request and hold it, to start unattended whenever that clears; with force it would not even wait.
 // The ClusterVersion's condition lags by minutes and the operators' do not, so it only warns if no cause is left.
 var notUpgradeable = Rule{
-	Name:    "not-upgradeable",
-	phases:  update.Requested,
-	targets: minorTargets,
-	needs:   kinds{cluster.OperatorKind.Resource},
-	uses:    kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource},
-	lacks:   lacksStatus,
-	find:    findNotUpgradeable,
+	Name:      "not-upgradeable",
+	phases:    update.Requested,
+	targets:   minorTargets,
+	needs:     kinds{cluster.OperatorKind.Resource},
+	uses:      kinds{cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource},
+	cannotRun: withoutCurrentVersion,
+	find:      findNotUpgradeable,
 }
 
 func findNotUpgradeable(in Input) []Finding {
@@ -46,7 +46,7 @@ func findNotUpgradeable(in Input) []Finding {
 
 func objection(in Input, operator cluster.Operator) Finding {
 	return Finding{
-		Blocks: true,
+		Certain: true,
 		Message: fmt.Sprintf("cluster operator %s is not ready for %s: it reports %s: %s",
 			operator.Name, in.Target, upgradeableFalse(operator.NotUpgradeable.Reason), messageOrNone(operator.NotUpgradeable.Message)),
 		Fix: Fix{{
@@ -106,7 +106,7 @@ func standingCondition(in Input, condition *configv1.ClusterOperatorStatusCondit
 		})
 	}
 	return Finding{
-		Blocks:  true,
+		Certain: true,
 		Message: fmt.Sprintf("the cluster is not ready for %s: it reports %s: %s", in.Target, upgradeableFalse(condition.Reason), explanation),
 		Fix:     fix,
 	}

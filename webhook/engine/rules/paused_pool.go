@@ -64,7 +64,7 @@ func findPausedPools(in Input) []Finding {
 // obstaclesIn returns what blocked-drain would find in a pool, were it not paused. Those that are certain come first.
 func obstaclesIn(in Input, pool string) []drain.Obstacle {
 	in.rule = BlockedDrain.Name
-	if !slices.ContainsFunc(in.Enabled, func(rule Rule) bool { return rule.Name == in.rule }) {
+	if slices.Contains(in.Disabled, in.rule) {
 		return nil
 	}
 	var certain, others []drain.Obstacle

@@ -5,10 +5,11 @@ import "github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 // preRelease finds a step from a release to a candidate or a nightly build. The cluster does not look at the suffix.
 // A cluster that is on such a build already has made that choice.
 var preRelease = Rule{
-	Name:      "pre-release",
-	OnlyWarns: true,
-	phases:    update.Requested,
-	find:      findPreRelease,
+	Name:          "pre-release",
+	JudgesRequest: true,
+	OnlyWarns:     true,
+	phases:        update.Requested,
+	find:          findPreRelease,
 }
 
 func findPreRelease(in Input) []Finding {

@@ -11,43 +11,55 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-const (
-	// refusedRequest names a cause that no rule foresees. No policy has settings for it.
-	refusedRequest = "refused-request"
-	// refusalPeriod is how long a request may be refused. Some refusals clear in minutes, as when etcd is first backed up.
-	refusalPeriod = 10 * time.Minute
-)
-
-// RefusedRequest finds that the cluster does not accept the stored request, whose target has that name.
-func RefusedRequest(u update.Update, target string) (Finding, bool) {
-	name := "ReleaseAccepted=False"
-	condition := u.Condition(update.ReleaseAccepted, configv1.ConditionFalse)
-	if invalid := u.Condition("Invalid", configv1.ConditionTrue); invalid != nil {
-		name = "Invalid=True"
-		condition = invalid
-	}
-	request := update.Pending(u.Stored)
-	if condition == nil || request == nil || isOfAnotherRequest(condition.Message, request) {
-		return Finding{}, false
-	}
-	since := condition.LastTransitionTime.UTC()
-	finding := Finding{
-		Rule:   refusedRequest,
-		Blocks: u.At.Sub(since) >= refusalPeriod,
-		Message: fmt.Sprintf("the cluster has not accepted the request for %s: it reports %s%s: %s",
-			target, name, inBrackets(condition.Reason), text.Clip(sentence(messageOrNone(condition.Message)), maxMessageBytes/2)),
-		Fix: Fix{{
-			Text:    "resolve what it reports, and the update then starts by itself. Or withdraw the request:",
-			Command: "oc adm upgrade --clear",
-		}},
-		Since: since,
-	}
-	finding.sanitize()
-	return finding, true
+// The rule refused-request finds a stored request that the Cluster Version Operator does not accept.
+// The operator tries the request again without end, so the update can start unattended when the cause clears.
+//
+// Fields read:
+//   - ClusterVersion: spec.desiredUpdate, and the conditions ReleaseAccepted and Invalid
+var refusedRequest = Rule{
+	Name:    "refused-request",
+	phases:  update.InProgress,
+	targets: allTargets,
+	find:    findRefusedRequest,
 }
 
-// isOfAnotherRequest reports whether a refusal names a release, and not the requested one. It outlasts a request that has been corrected.
-func isOfAnotherRequest(message string, request *configv1.Update) bool {
+// These are the reasons of refused-request.
+const (
+	ReleaseNotAccepted Reason = "ReleaseNotAccepted"
+	RequestInvalid     Reason = "RequestInvalid"
+)
+
+// refusalPeriod is how long a refusal may last before it counts as lasting.
+// Some refusals clear within minutes, for example while etcd is being backed up.
+const refusalPeriod = 10 * time.Minute
+
+func findRefusedRequest(in Input) []Finding {
+	reason, condition := RequestInvalid, in.Condition("Invalid", configv1.ConditionTrue)
+	if condition == nil {
+		reason, condition = ReleaseNotAccepted, in.Condition(update.ReleaseAccepted, configv1.ConditionFalse)
+	}
+	if in.Pending == nil || condition == nil || isAboutAnotherRequest(condition.Message, in.Pending.Request) {
+		return nil
+	}
+	since := condition.LastTransitionTime.UTC()
+	lasting := in.At.Sub(since) >= refusalPeriod
+	return []Finding{{
+		Reason:         reason,
+		Certain:        lasting,
+		BlocksProgress: lasting,
+		Since:          since,
+		Message: fmt.Sprintf("The cluster has not accepted the request for %s. It reports %s=%s%s: %s", in.Pending.Name(),
+			condition.Type, condition.Status, inBrackets(condition.Reason), text.Clip(sentence(messageOrNone(condition.Message)), maxMessageBytes/2)),
+		Fix: Fix{{
+			Text:    "Resolve the problem that the cluster reports, and the update will start by itself. Or withdraw the request:",
+			Command: "oc adm upgrade --clear",
+		}},
+	}}
+}
+
+// isAboutAnotherRequest reports whether a refusal names a release other than the requested release.
+// The condition stays for a while after the admin has corrected the request.
+func isAboutAnotherRequest(message string, request configv1.Update) bool {
 	names := func(key, value string) bool { return value != "" && strings.Contains(message, key+`="`+value+`"`) }
 	return strings.Contains(message, ` image="`) && !names("version", request.Version) && !names("image", request.Image)
 }

@@ -21,7 +21,7 @@ var removedAPIs = Rule{
 	phases:    update.Requested | update.LaterHop,
 	targets:   minorTargets,
 	needs:     kinds{cluster.APIUseKind.Resource},
-	lacks:     lacksStatus,
+	cannotRun: withoutCurrentVersion,
 	find:      findRemovedAPIs,
 }
 

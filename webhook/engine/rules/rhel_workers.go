@@ -18,8 +18,6 @@ var rhelWorkers = Rule{
 	find:    findRHELWorkers,
 }
 
-var firstWithoutRHEL = release.Minor{X: 4, Y: 19}
-
 func findRHELWorkers(in Input) []Finding {
 	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.RHEL })
 	if in.Phase == update.InProgress {
@@ -29,17 +27,17 @@ func findRHELWorkers(in Input) []Finding {
 		return nil
 	}
 	subject := set.Describe("") + agree(set, " runs", " run") + " package-based RHEL"
-	if in.Target.Minor().Before(firstWithoutRHEL) {
+	if in.Target.Minor().Before(release.FirstWithoutRHELWorkers) {
 		return []Finding{{
 			Message: fmt.Sprintf("%s, whose kubelet no pool will update to %s.", subject, in.Target),
 			Fix: Fix{{Text: fmt.Sprintf("run the RHEL compute upgrade playbook after the update, and move to CoreOS nodes before %s.",
-				firstWithoutRHEL)}},
+				release.FirstWithoutRHELWorkers)}},
 			Nodes: set,
 		}}
 	}
 	return []Finding{{
-		Blocks:  in.IsMinor(),
-		Message: fmt.Sprintf("%s, which %s does not support: it was removed in %s.", subject, in.Target, firstWithoutRHEL),
+		Certain: in.IsMinor(),
+		Message: fmt.Sprintf("%s, which %s does not support: it was removed in %s.", subject, in.Target, release.FirstWithoutRHELWorkers),
 		Fix:     Fix{{Text: "add CoreOS nodes, then drain and delete the RHEL ones."}},
 		Nodes:   set,
 	}}
@@ -55,7 +53,7 @@ func findRHELLeftBehind(in Input, rhel nodes.Set) []Finding {
 		set = leftBehind
 	}
 	return []Finding{{
-		Blocks:  len(leftBehind) > 0,
+		Certain: len(leftBehind) > 0,
 		Message: fmt.Sprintf("%s %s on package-based RHEL, which no pool updates to %s.", set.Describe(""), runKubelets(set), in.Target),
 		Fix:     Fix{{Text: "run the RHEL compute upgrade playbook there, or replace the nodes with CoreOS ones."}},
 		Nodes:   set,

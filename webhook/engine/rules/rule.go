@@ -11,110 +11,109 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Input is all that a rule may read.
+// Input is everything that a rule may read.
 type Input struct {
 	update.Update
+	Settings
 	Cluster *cluster.Snapshot
-	// Allowed is nil unless the policy limits versions.
+
+	// rule is the name of the rule that is running.
+	rule string
+	// nodes are the nodes that are not exempt from that rule.
+	nodes nodes.Set
+}
+
+// Settings are the parts of the policy's spec that give a rule something to check.
+type Settings struct {
+	// Allowed is nil unless the policy limits the versions.
 	Allowed *release.Range
-	// Calendar is nil unless the policy has windows or freezes.
+	// Calendar is nil unless the policy has maintenance windows or freezes.
 	Calendar    *calendar.Calendar
 	ForbidForce bool
-	// Enabled are the rules that the policy does not disable.
-	Enabled []Rule
-	// DegradedPoolBlocks is set if an earlier rule's finding of a Degraded pool blocks the update, with the policy applied.
-	DegradedPoolBlocks bool
-
-	// rule is the name of the rule at hand.
-	rule string
-	// nodes are those that are not exempt from it.
-	nodes nodes.Set
+	// Disabled names the rules that the policy disables.
+	Disabled []string
 }
 
 // Rule is one named check.
 type Rule struct {
 	Name string
-	// Exempts is what a policy can exempt from the rule.
+	// Exempts says which subjects a policy can exempt from the rule.
 	Exempts Subjects
-	// OnlyWarns is set for a rule that blocks only if the policy makes it strict.
+	// OnlyWarns is set for a rule that refuses a request only if the policy makes the rule strict.
 	OnlyWarns bool
+	// JudgesRequest is set if the rule finds problems in the request, and not in the state of the cluster.
+	// Only these rules refuse a patch update by default, because a patch update may be the repair for the cluster.
+	JudgesRequest bool
 
-	// phases are those of the updates that the rule judges.
+	// phases and targets say which updates the rule judges.
 	phases  update.Phase
 	targets targets
-	// needs are the kinds without which the rule can miss a fault.
+	// needs lists the resource types without which the rule can miss a problem.
 	needs kinds
-	// uses are the kinds that only add detail.
+	// uses lists the resource types that only add detail.
 	uses kinds
-	// applies, if set, tells whether the policy gives the rule anything to check.
+	// applies is optional. It reports whether the policy gives the rule anything to check.
 	applies func(Input) bool
-	// lacks, if set, says what keeps the rule from running at all.
-	lacks func(Input) string
-	// leavesOut, if set, says what the rule does not look at, although it runs.
-	leavesOut func(Input) string
+	// cannotRun is optional. It returns the cause that keeps the rule from running at all.
+	cannotRun func(Input) Cause
+	// leavesOut is optional. It says which objects the rule does not look at, although the rule runs.
+	leavesOut func(Input) MissingData
 	find      func(Input) []Finding
 }
 
-// Subjects is a set of things that findings are about.
+// Subjects is a set of the sorts of things that findings are about.
 type Subjects int
 
-// The subjects.
+// These are the subjects that an exemption can name.
 const (
-	Nodes   Subjects = 1 << iota // those that a nodeSelector selects
-	Objects                      // those that a finding names
+	Nodes   Subjects = 1 << iota // The nodes that a nodeSelector selects.
+	Objects                      // The objects that a finding names.
 )
 
 // Has reports whether the set holds any of the others.
 func (s Subjects) Has(others Subjects) bool { return s&others != 0 }
 
-// targets tells which targets a rule judges.
+// targets says which targets a rule judges.
 type targets int
 
 const (
-	namedTargets              targets = iota // any whose version is known
-	minorTargets                             // the same, except for patches
-	allTargets                               // even one that cannot be named
-	singleArchitectureTargets                // any image that states one architecture, named or not
+	namedTargets              targets = iota // Any target whose version is known.
+	minorTargets                             // The same, except for patch updates.
+	allTargets                               // Any target, even if its version is not known.
+	singleArchitectureTargets                // Any image that states one architecture, even if its version is not known.
 )
 
 type kinds = []*kind.Resource
 
 var thePolicy = kinds{cluster.PolicyKind.Resource}
 
-// NoTarget is why a rule cannot run when unknown-target has a finding.
-const NoTarget = "the target's version is not known"
-
-// NoStatus is why a rule that reads the ClusterVersion's status cannot run.
-const NoStatus = "the ClusterVersion's status gives no current version"
-
-func lacksStatus(in Input) string {
+// withoutCurrentVersion is the cannotRun function of the rules that read the status of the ClusterVersion.
+func withoutCurrentVersion(in Input) Cause {
 	if in.Current.IsZero() {
-		return NoStatus
+		return NoCurrentVersion
 	}
-	return ""
+	return NothingMissing
 }
 
-// Run returns what the rule finds in the data that there is, and how much of the data that it needs was known.
-// The findings may be shared with other callers.
-func (r Rule) Run(in Input) ([]Finding, kind.Coverage) {
+// Run returns what the rule finds in the data that is available, and what data is missing.
+// The findings may be shared with other callers, and must not be changed.
+func (r Rule) Run(in Input) ([]Finding, MissingData) {
 	in.rule = r.Name
-	if why := r.cannotRun(in); why != "" {
-		return nil, kind.Coverage{Extent: kind.Missing, Why: why}
+	if cause := r.whyNotRun(in); cause != NothingMissing {
+		return nil, MissingData{Cause: cause}
 	}
-	coverage := r.Coverage(in.Cluster)
-	if r.leavesOut != nil {
-		if why := r.leavesOut(in); why != "" {
-			coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: why})
-		}
+	missing := r.MissingIn(in.Cluster)
+	if missing.Cause == NothingMissing && r.leavesOut != nil {
+		missing = r.leavesOut(in)
 	}
 	if !r.Exempts.Has(Nodes) || in.Phase == update.InProgress {
-		return r.findings(in), coverage
+		return r.findings(in), missing
 	}
-	return cluster.Memoized(in.Cluster, questionOf(in), func() []Finding { return r.findings(in) }), coverage
+	return cluster.Memoized(in.Cluster, questionOf(in), func() []Finding { return r.findings(in) }), missing
 }
 
-// question is all that a rule on nodes may read of an update that has not begun.
-// Such a rule can have thousands of findings, so they are worked out once for each question.
+// question is everything that a rule about nodes may read of an update that has not started.
+// These rules can have thousands of findings, so the findings are computed once for each question.
 type question struct {
 	rule         string
 	current      release.Version
@@ -127,7 +126,7 @@ func questionOf(in Input) question {
 	return question{rule: in.rule, current: in.Current, target: in.Target, architecture: in.Architecture, unfinished: in.IsUnfinished()}
 }
 
-// findings returns what the rule finds, less what is exempt, and safe to show.
+// findings returns the findings that are not exempt, ready to be shown.
 func (r Rule) findings(in Input) []Finding {
 	if r.Exempts.Has(Nodes) {
 		in.nodes = in.Cluster.NodesFor(r.Name)
@@ -138,6 +137,7 @@ func (r Rule) findings(in Input) []Finding {
 	}
 	for i := range findings {
 		findings[i].Rule = r.Name
+		findings[i].BlocksProgress = findings[i].BlocksProgress || (in.Phase == update.InProgress && findings[i].Certain)
 		findings[i].sanitize()
 		if in.Cluster.IsAnonymous() && !r.readsOnlyTheRequest() {
 			findings[i] = findings[i].anonymous()
@@ -146,7 +146,7 @@ func (r Rule) findings(in Input) []Finding {
 	return findings
 }
 
-// exemptsAll reports whether there are objects, and each is exempt from the rule at hand.
+// exemptsAll reports whether there is at least one object, and every object is exempt from the rule that is running.
 func (in Input) exemptsAll(objects []string) bool {
 	for _, object := range objects {
 		if !in.Cluster.Exempts(in.rule, object) {
@@ -156,12 +156,12 @@ func (in Input) exemptsAll(objects []string) bool {
 	return len(objects) > 0
 }
 
-// Coverage returns the worst coverage among the kinds that the rule needs.
-func (r Rule) Coverage(snapshot *cluster.Snapshot) kind.Coverage {
-	return snapshot.Coverage(r.needs...)
+// MissingIn says which of the objects that the rule needs are missing from a snapshot.
+func (r Rule) MissingIn(snapshot *cluster.Snapshot) MissingData {
+	return MissingIn(snapshot.Coverage(r.needs...))
 }
 
-// Concerns reports whether the rule is one to judge the update by.
+// Concerns reports whether the rule judges the update.
 func (r Rule) Concerns(u update.Update) bool {
 	switch {
 	case r.phases&u.Phase == 0:
@@ -175,24 +175,24 @@ func (r Rule) Concerns(u update.Update) bool {
 	}
 }
 
-// NeedsTarget reports whether the rule cannot run unless the target's version is known.
+// NeedsTarget reports whether the rule can run only if the version of the target is known.
 func (r Rule) NeedsTarget() bool { return r.targets == namedTargets || r.targets == minorTargets }
 
 // Applies reports whether the policy gives the rule anything to check. Most rules always apply.
 func (r Rule) Applies(in Input) bool { return r.applies == nil || r.applies(in) }
 
-// readsOnlyTheRequest reports whether the rule's findings can hold nothing but what the caller sent.
+// readsOnlyTheRequest reports whether the findings of the rule can hold only what the caller sent.
 func (r Rule) readsOnlyTheRequest() bool { return len(r.needs)+len(r.uses) == 0 }
 
-func (r Rule) cannotRun(in Input) string {
+func (r Rule) whyNotRun(in Input) Cause {
 	switch {
 	case in.Target.IsZero() && !in.AnyMinor && r.NeedsTarget():
 		return NoTarget
 	case slices.Contains(in.Cluster.MaskedFor, r.Name):
-		return "node labels that an exemption selects on are masked"
-	case r.lacks != nil:
-		return r.lacks(in)
+		return MaskedLabels
+	case r.cannotRun != nil:
+		return r.cannotRun(in)
 	default:
-		return ""
+		return NothingMissing
 	}
 }

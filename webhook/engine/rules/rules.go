@@ -1,5 +1,5 @@
-// Package rules holds the checks, one to a file. A rule reports what it finds;
-// what that means for a request is for package policy to say.
+// Package rules holds the checks, each in a file of its own. A rule is a pure function that reports what it finds.
+// Package policy decides what the findings mean for a request.
 package rules
 
 import (
@@ -9,9 +9,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// All lists the rules in the order in which their findings are shown. The rule unhealthy-operators
-// has to follow stalled-pool, since it is told whether that one blocks.
+// All lists the rules in the order in which their findings are shown. The order has no other effect.
 var All = []Rule{
+	refusedRequest,
 	UnknownTarget,
 	wrongArchitecture,
 	Downgrade,
@@ -53,10 +53,11 @@ func namesOf(test func(Rule) bool) []string {
 	return names
 }
 
-// Kinds returns every kind that any rule reads.
+// Kinds returns every resource type that any rule reads.
 func Kinds() []*kind.Resource { return KindsOf(All) }
 
-// KindsOf returns the kinds that it takes to judge an update by these rules, less the ClusterVersion and the signatures.
+// KindsOf returns the resource types that are needed to judge an update by these rules,
+// except for the ClusterVersion and the release signatures.
 func KindsOf(rules []Rule) []*kind.Resource {
 	all := kinds{cluster.PolicyKind.Resource, cluster.InfrastructureKind.Resource}
 	for _, rule := range rules {

@@ -32,7 +32,7 @@ func (cs cases) run(t *testing.T, rule string) {
 		var got strings.Builder
 		for _, finding := range c.cluster.Judge(c.request).Findings {
 			if finding.Rule == rule {
-				got.WriteString(map[policy.Effect]string{policy.Blocks: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
+				got.WriteString(map[policy.Effect]string{policy.Refuses: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
 				got.WriteString(finding.Message + "\nfix: " + finding.Fix.String())
 				shown = shown || strings.Contains(section, "```text\n"+finding.Paragraph()+"```")
 			}
@@ -55,11 +55,11 @@ func effectOf(t *testing.T, rule string, c *Cluster) string {
 	t.Helper()
 	assert.NoError(t, c.LostByKeeping())
 	verdict := c.Judge(To("4.19.7"))
-	assert.Empty(t, verdict.Gaps)
+	assert.Empty(t, verdict.NotChecked)
 	switch {
-	case slices.Contains(verdict.Rules(policy.Blocks), rule):
+	case slices.Contains(verdict.Rules(policy.Refuses.Is), rule):
 		return blocks
-	case slices.Contains(verdict.Rules(), rule):
+	case slices.Contains(verdict.Rules(policy.AnyEffect), rule):
 		return warns
 	default:
 		return silent
@@ -93,8 +93,8 @@ func TestMissingDataIsNotChecked(t *testing.T) {
 		"nothing":        {New("4.18.20"), nil},
 	} {
 		verdict := c.cluster.Judge(To("4.19.7"))
-		assert.ElementsMatch(t, c.want, verdict.NotChecked(), name)
-		assert.Equal(t, c.want != nil, slices.Contains(verdict.SkippedNames(), "paused-pool"), name)
+		assert.ElementsMatch(t, c.want, verdict.NotChecked.Rules(), name)
+		assert.Equal(t, c.want != nil, slices.Contains(verdict.Skipped.Rules(), "paused-pool"), name)
 		assert.Empty(t, verdict.Findings, name)
 	}
 }

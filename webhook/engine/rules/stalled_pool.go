@@ -23,6 +23,9 @@ var StalledPool = Rule{
 	find:    findStalledPools,
 }
 
+// PoolDegraded is a reason of stalled-pool.
+const PoolDegraded Reason = "PoolDegraded"
+
 // haltsOnDeadNode is the consequence of a dead node in any pool, paused or not: the operator's DaemonSet must roll out before anything else.
 const haltsOnDeadNode = "the update to %s cannot complete while any Linux node is not ready."
 
@@ -56,7 +59,7 @@ func findStalledPools(in Input) []Finding {
 	if len(dead) > 0 && !in.isCatchingUp() {
 		states, fix := describeStuck(dead)
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor() || in.Phase == update.InProgress,
+			Certain: in.IsMinor() || in.Phase == update.InProgress,
 			Message: states + "; " + fmt.Sprintf(haltsOnDeadNode, in.Target),
 			Fix:     fix,
 			Nodes:   dead,
@@ -77,17 +80,21 @@ func stallOf(in Input, pool nodes.Pool, members nodes.Set) (Finding, bool) {
 		pool.Paused = false
 		pool.Required = false
 	}
+	var reason Reason
+	if pool.Degraded {
+		reason = PoolDegraded
+	}
 	var s stall
 	s.addSettings(in, pool)
 	s.addStuckNodes(in, pool, members)
 	return Finding{
-		Blocks:         s.serious && mayBlock,
-		Message:        strings.Join(s.sentences, " Also, "),
-		Fix:            s.fix,
-		Nodes:          s.stuck,
-		Objects:        []string{pool.Name},
-		Since:          cmp.Or(in.degradedSince(pool), in.stuckSince(s.stuck)),
-		OfDegradedPool: pool.Degraded,
+		Certain: s.serious && mayBlock,
+		Message: strings.Join(s.sentences, " Also, "),
+		Fix:     s.fix,
+		Nodes:   s.stuck,
+		Objects: []string{pool.Name},
+		Since:   cmp.Or(in.degradedSince(pool), in.stuckSince(s.stuck)),
+		Reason:  reason,
 	}, len(s.sentences) > 0
 }
 

@@ -15,11 +15,11 @@ import (
 // would move the API server further from nodes that may not have started the last one.
 // A patch only warns, since it is often the cure for the update that is stuck.
 var unfinishedUpdate = Rule{
-	Name:   "unfinished-update",
-	phases: update.Requested,
-	uses:   kinds{cluster.OperatorKind.Resource},
-	lacks:  lacksStatus,
-	find:   findUnfinishedUpdate,
+	Name:      "unfinished-update",
+	phases:    update.Requested,
+	uses:      kinds{cluster.OperatorKind.Resource},
+	cannotRun: withoutCurrentVersion,
+	find:      findUnfinishedUpdate,
 }
 
 func findUnfinishedUpdate(in Input) []Finding {
@@ -44,7 +44,7 @@ func findUnfinishedUpdate(in Input) []Finding {
 		instruction = fmt.Sprintf("let it complete before going on to %s.", in.Target)
 	}
 	return []Finding{{
-		Blocks:  in.IsMinor(),
+		Certain: in.IsMinor(),
 		Message: message + ".",
 		Fix:     Fix{{Text: instruction + " To see what it waits for:", Command: "oc get clusteroperators"}},
 	}}

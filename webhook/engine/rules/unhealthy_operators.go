@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -36,8 +37,7 @@ func findUnhealthyOperators(in Input) []Finding {
 	var states []operatorState
 	operatorsIn := map[operatorState][]cluster.Operator{}
 	for _, operator := range unwell {
-		toldByPool := operator.Name == cluster.MachineConfigOperator && in.DegradedPoolBlocks
-		if toldByPool || in.Cluster.Exempts(in.rule, operator.Name) {
+		if in.Cluster.Exempts(in.rule, operator.Name) {
 			continue
 		}
 		state := stateOfOperator(in, operator)
@@ -61,6 +61,8 @@ type operatorState struct {
 	lasting bool
 	// awaited is set if the update waits for them.
 	awaited bool
+	// explainedBy is set for the machine-config operator while a pool is Degraded.
+	explainedBy Reason
 }
 
 func stateOfOperator(in Input, operator cluster.Operator) operatorState {
@@ -68,11 +70,16 @@ func stateOfOperator(in Input, operator cluster.Operator) operatorState {
 	unmanaged := slices.ContainsFunc(in.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool {
 		return o.Unmanaged && o.Kind == "ClusterOperator" && o.Name == operator.Name
 	})
+	var explainedBy Reason
+	if operator.Name == cluster.MachineConfigOperator && slices.ContainsFunc(in.Cluster.Pools, func(pool nodes.Pool) bool { return pool.Degraded }) {
+		explainedBy = PoolDegraded
+	}
 	return operatorState{
-		condition: fault.Type,
-		status:    fault.Status,
-		lasting:   fault.Lasting,
-		awaited:   operator.InPayload && !unmanaged,
+		explainedBy: explainedBy,
+		condition:   fault.Type,
+		status:      fault.Status,
+		lasting:     fault.Lasting,
+		awaited:     operator.InPayload && !unmanaged,
 	}
 }
 
@@ -118,10 +125,11 @@ func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 	}
 	quoted := chiefFault(operators[0])
 	finding := Finding{
-		Blocks:  s.awaited && s.lasting && (in.IsMinor() || underway),
-		Message: subject + " " + s.describe(count) + "; " + consequence + says(speaker, quoted.Reason, quoted.Message),
-		Fix:     Fix{{Text: instruction, Command: command}},
-		Objects: names,
+		Certain:     s.awaited && s.lasting && (in.IsMinor() || underway),
+		Message:     subject + " " + s.describe(count) + "; " + consequence + says(speaker, quoted.Reason, quoted.Message),
+		Fix:         Fix{{Text: instruction, Command: command}},
+		Objects:     names,
+		ExplainedBy: s.explainedBy,
 	}
 	if underway {
 		finding.Since = quoted.Since

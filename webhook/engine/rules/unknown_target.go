@@ -15,14 +15,15 @@ import (
 // UnknownTarget finds a request whose version cannot be named. No other rule can run then,
 // and a mistaken digest is how downgrades begin, so it blocks and cannot be disabled.
 var UnknownTarget = Rule{
-	Name:    "unknown-target",
-	phases:  update.Requested,
-	targets: allTargets,
-	find:    findUnknownTarget,
+	Name:          "unknown-target",
+	JudgesRequest: true,
+	phases:        update.Requested,
+	targets:       allTargets,
+	find:          findUnknownTarget,
 }
 
 func findUnknownTarget(in Input) []Finding {
-	finding := Finding{Blocks: true}
+	finding := Finding{Certain: true}
 	doubt := in.ResolveError
 	switch doubt.Kind {
 	case update.Resolved:

@@ -22,13 +22,10 @@ var UnpooledNodes = Rule{
 	find:    findUnpooledNodes,
 }
 
-// Before this release, the operator puts a master that a custom pool selects too in neither pool.
-var firstToPreferMaster = release.Minor{X: 4, Y: 14}
-
 func findUnpooledNodes(in Input) []Finding {
 	var findings []Finding
 	stranded := in.nodes.Where(func(g *nodes.Group) bool {
-		isContestedMaster := len(g.ConflictingPools) > 0 && in.Target.Minor().Before(firstToPreferMaster)
+		isContestedMaster := len(g.ConflictingPools) > 0 && in.Target.Minor().Before(release.FirstToPreferMasterPool)
 		return g.Unpooled() || isContestedMaster
 	})
 	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
@@ -40,7 +37,7 @@ func findUnpooledNodes(in Input) []Finding {
 		switch group.Placement {
 		case nodes.Pooled:
 			cause = fmt.Sprintf("%s both pool master and pool %s, and before %s the operator puts such a node in neither",
-				agree(set, "matches", "match"), group.ConflictingPools[0], firstToPreferMaster)
+				agree(set, "matches", "match"), group.ConflictingPools[0], release.FirstToPreferMasterPool)
 		case nodes.MultiplePools:
 			cause = fmt.Sprintf("%s the custom pools %s, and the operator puts a node that matches several in none",
 				agree(set, "matches", "match"), text.List(group.ConflictingPools, len(group.ConflictingPools)))
@@ -56,7 +53,7 @@ func findUnpooledNodes(in Input) []Finding {
 			leaves = "has left"
 		}
 		findings = append(findings, Finding{
-			Blocks:  in.IsMinor() || in.isLeftBehind(group),
+			Certain: in.IsMinor() || in.isLeftBehind(group),
 			Message: fmt.Sprintf("%s %s; the update to %s %s %s behind.", set.Describe(""), cause, in.Target, leaves, agree(set, "it", "them")),
 			Fix:     joinPool(in, set),
 			Nodes:   set,

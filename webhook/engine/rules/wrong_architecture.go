@@ -13,12 +13,13 @@ import (
 // The cluster compares nothing, and an image that suits only the control plane halts the update half-way.
 // It blocks a patch too, since the fault is in the request and not in the cluster.
 var wrongArchitecture = Rule{
-	Name:    "wrong-architecture",
-	Exempts: Nodes,
-	phases:  update.Requested,
-	targets: singleArchitectureTargets,
-	needs:   kinds{nodes.NodeKind.Resource},
-	find:    findWrongArchitecture,
+	Name:          "wrong-architecture",
+	JudgesRequest: true,
+	Exempts:       Nodes,
+	phases:        update.Requested,
+	targets:       singleArchitectureTargets,
+	needs:         kinds{nodes.NodeKind.Resource},
+	find:          findWrongArchitecture,
 }
 
 func findWrongArchitecture(in Input) []Finding {
@@ -43,7 +44,7 @@ func findWrongArchitecture(in Input) []Finding {
 		wanted = foreign[0].Architecture
 	}
 	return []Finding{{
-		Blocks:  true,
+		Certain: true,
 		Message: fmt.Sprintf("the image is for %s, but %s. %s", in.Architecture, strings.Join(clauses, " and "), consequence),
 		Fix:     Fix{{Text: "ask for the release's " + wanted + " image."}},
 		Nodes:   foreign,

@@ -1,4 +1,4 @@
-// Package text makes strings from users and clusters safe to show, in prose and in commands.
+// Package text makes strings from users and clusters safe to show, in prose and in shell commands.
 package text
 
 import (
@@ -9,8 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// Listed is how many items List spells out.
+// Listed is the number of items that List names. It only counts the others.
 const Listed = 3
+
+// maxShortBytes is enough for any valid name, and for a sentence or two of an error.
+const maxShortBytes = 300
 
 // Line returns s as one line of printable text.
 func Line(s string) string {
@@ -30,12 +33,15 @@ func Clip(s string, limit int) string {
 	return strings.ToValidUTF8(s[:max(limit-len(mark), 0)], "") + mark
 }
 
+// Short bounds a value that comes from a user, a cluster or an error, so that the value can be part of a message.
+func Short(s string) string { return Clip(strings.TrimSpace(s), maxShortBytes) }
+
 // Quote returns s as one shell word, written in printable characters.
 func Quote(s string) string {
 	if s != "" && !strings.ContainsFunc(s, specialToShell) {
 		return s
 	}
-	// Square brackets are escaped too: in a message they mark a rule's name.
+	// Square brackets are also escaped, because in a message they mark the name of a rule.
 	if printable(s) && !strings.Contains(s, "[") {
 		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 	}
@@ -79,13 +85,16 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// Named returns "pool a" or "pools a and b".
+// Named returns "node a" or "nodes a and b".
 func Named(noun string, names []string) string {
 	if len(names) != 1 {
 		noun += "s"
 	}
 	return noun + " " + List(names, len(names))
 }
+
+// Sentence starts a clause with a capital letter and ends it with one full stop.
+func Sentence(clause string) string { return Capitalize(strings.TrimRight(clause, ". ")) + "." }
 
 // Capitalize starts s with a capital letter.
 func Capitalize(s string) string {

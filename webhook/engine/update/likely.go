@@ -6,10 +6,10 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
-// Type is why an update deserves a verdict before anyone asks for one.
+// Type says why an update is part of an assessment.
 type Type string
 
-// The occasions for a standing verdict.
+// These are the types of update in an assessment.
 const (
 	StoredRequest    Type = "StoredRequest"
 	NewestPatch      Type = "NewestPatch"
@@ -17,14 +17,16 @@ const (
 	UpdateInProgress Type = "UpdateInProgress"
 )
 
-// Likely is an update that deserves a standing verdict.
+// Likely is an update that is likely to happen next.
 type Likely struct {
 	Type   Type
 	Update Update
 }
 
-// LikelyUpdates returns the stored request while the cluster has not accepted it, since it can start later
-// with no new write; the newest allowed patch on offer; and the next minor, offered or not.
+// LikelyUpdates returns up to three updates:
+//   - the stored request, if the cluster has not accepted it, because it can start later without a new write
+//   - the newest allowed patch update that is available
+//   - the next minor update, whether or not it is available
 func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *release.Range) []Likely {
 	var updates []Likely
 	if request := Pending(cv); request != nil {
@@ -40,25 +42,26 @@ func LikelyUpdates(cv *configv1.ClusterVersion, signatures Signatures, allowed *
 	return append(updates, Likely{Type: NextMinor, Update: ToMinor(current.Minor().Next(), cv, allowed)})
 }
 
-// ToMinor returns the update to the newest allowed release of a minor that is on offer, or else to that minor in general.
-// Allowed may be nil. If it bars the whole minor, it is no help in choosing, and the newest offer is taken.
+// ToMinor returns the update to the newest allowed release of a minor version that is available.
+// If there is no such release, it returns the update to that minor version in general. Allowed may be nil.
+// If allowed excludes the whole minor version, the newest available release is used.
 func ToMinor(minor release.Minor, cv *configv1.ClusterVersion, allowed *release.Range) Update {
 	filtered := allowed != nil && allowed.Contains(minor.InGeneral())
-	var offered, barred []string
+	var available, excluded []string
 	for _, update := range cv.Status.AvailableUpdates {
-		version, _ := release.Parse(update.Version) // One that does not parse is passed over by release.Newest.
+		version, _ := release.Parse(update.Version) // release.Newest ignores a version that does not parse.
 		if !filtered || allowed.Contains(version) {
-			offered = append(offered, update.Version)
+			available = append(available, update.Version)
 		} else {
-			barred = append(barred, update.Version)
+			excluded = append(excluded, update.Version)
 		}
 	}
-	u := Update{Phase: Requested, Stored: cv, Current: Current(cv), Target: release.Newest(minor, offered), NamedBy: FromStatus}
+	u := Update{Phase: Requested, Stored: cv, Current: Current(cv), Target: release.Newest(minor, available), NamedBy: FromStatus}
 	if u.Target.IsZero() {
 		u.Target = minor.InGeneral()
 		u.NamedBy = FromRequest
-		u.NoneAllowed = !release.Newest(minor, barred).IsZero()
+		u.NoneAllowed = !release.Newest(minor, excluded).IsZero()
 	}
 	u.Request.Version = u.Target.String()
-	return u.withinTrain()
+	return u.withKnownMajor()
 }

@@ -1,4 +1,4 @@
-// Package update names the target of a request, and says which updates are likely to come.
+// Package update determines the version that a request asks for, and lists the updates that are likely to happen next.
 package update
 
 import (
@@ -18,15 +18,15 @@ import (
 // maxShownBytes is more than any valid image reference needs.
 const maxShownBytes = 512
 
-// Phase is where an update stands. Each is a bit, so that a rule can name several.
+// Phase says how far an update has got. Each phase is a bit, so that a rule can name several phases.
 type Phase int
 
 const (
-	// Requested is an update that someone asks for, or might.
+	// Requested is an update that someone requests, or might request.
 	Requested Phase = 1 << iota
-	// InProgress is the update to Current, which has already begun.
+	// InProgress is the update to Current, which has already started.
 	InProgress
-	// LaterHop is a later hop of a plan. Current is then what the hop before it reaches.
+	// LaterHop is a later hop of a plan. Current is then the target of the previous hop.
 	LaterHop
 )
 
@@ -36,24 +36,28 @@ type Update struct {
 	Stored  *configv1.ClusterVersion
 	// Current is zero if the cluster reports no version.
 	Current release.Version
-	// Target is zero if it cannot be named. Doubt then says why; otherwise NamedBy says how it was.
+	// Target is zero if its version cannot be determined, and ResolveError then says why.
+	// Otherwise, NamedBy says where the version came from.
 	Target       release.Version
 	NamedBy      Source
 	ResolveError ResolveError
-	// Architecture is what the requested image states, if it does.
+	// Architecture is the architecture that the requested image states. It may be empty.
 	Architecture string
 	Phase        Phase
 	// At is when the request is made. It is zero for an update that is judged for no particular time.
 	At time.Time
-	// ChangesGraph is set if the same write changes the channel or the update service, so that the stored offers say nothing of it.
+	// ChangesGraph is set if the same write changes the channel or the update service.
+	// The available updates in the status then do not apply to the request.
 	ChangesGraph bool
-	// NoneAllowed is set if the target is a minor in general because the policy allows none of its releases on offer.
+	// NoneAllowed is set if the target is a minor version in general because the policy allows none of its available releases.
 	NoneAllowed bool
 	// AnyMinor is set for an update that has no target, and stands for whichever minor update comes next.
 	AnyMinor bool
+	// Pending is the stored request, if the cluster has not accepted it. It is set only in the phase InProgress.
+	Pending *Update
 }
 
-// New names the target of a request. It asks for signatures only for a digest that the status does not know.
+// New determines the target of a request. It asks for signatures only for a digest that the status does not know.
 func New(request configv1.Update, stored *configv1.ClusterVersion, signatures Signatures) Update {
 	u := Update{Phase: Requested, Request: request, Stored: stored, Current: Current(stored)}
 	if request.Image != "" {
@@ -65,10 +69,10 @@ func New(request configv1.Update, stored *configv1.ClusterVersion, signatures Si
 	} else {
 		u.nameImage(signatures)
 	}
-	return u.withinTrain()
+	return u.withKnownMajor()
 }
 
-// Current returns the release that the cluster is on, or on its way to. It is zero if there is none.
+// Current returns the release that the cluster runs or is updating to. It is zero if there is none.
 func Current(cv *configv1.ClusterVersion) release.Version {
 	version := cv.Status.Desired.Version
 	for _, entry := range cv.Status.History {
@@ -78,7 +82,7 @@ func Current(cv *configv1.ClusterVersion) release.Version {
 	return current
 }
 
-// IsMinor reports whether the update goes to a later minor. With no current version, any update may.
+// IsMinor reports whether the update goes to a later minor. If the current version is not known, it assumes so.
 func (u Update) IsMinor() bool {
 	if u.AnyMinor {
 		return true
@@ -92,9 +96,9 @@ func (u Update) IsPatch() bool { return !u.Target.IsZero() && !u.IsMinor() }
 // Requested returns what the request asks for, exactly: its version, or else its image.
 func (u Update) Requested() string { return cmp.Or(u.Request.Version, u.Request.Image) }
 
-// Name returns the target as it should be shown, whether or not it could be named.
+// Name returns the target as it should be shown, even if its version is not known.
 func (u Update) Name() string {
-	return text.Clip(text.Line(cmp.Or(u.Target.String(), u.Requested())), maxShownBytes)
+	return text.Clip(cmp.Or(u.Target.String(), u.Requested()), maxShownBytes)
 }
 
 // Condition returns one of the cluster's conditions if it has that status, or else nil.
@@ -105,7 +109,7 @@ func (u Update) Condition(which configv1.ClusterStatusConditionType, status conf
 	return nil
 }
 
-// StartsNothing reports whether the request asks for just the release that the cluster has already taken up.
+// StartsNothing reports whether the request asks only for the release that the cluster has already accepted.
 func (u Update) StartsNothing() bool {
 	keepsArchitecture := u.Request.Architecture == "" || u.Request.Architecture == u.StoredRequest().Architecture
 	return keepsArchitecture && isAccepted(&u.Request, &u.Stored.Status)
@@ -138,11 +142,11 @@ func (u Update) LastCompleted() release.Version {
 // IsRecommended reports whether the cluster lists the version as a recommended update.
 func (u Update) IsRecommended() bool {
 	version := cmp.Or(u.Request.Version, u.Target.String())
-	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(offered configv1.Release) bool { return offered.Version == version })
+	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(available configv1.Release) bool { return available.Version == version })
 }
 
-// GoesBack reports whether the target is older than the current release. OKD's builds and nightlies of one x.y.z do not
-// sort by age, so there the history decides. Leaving such a build before its update has completed is a retreat.
+// GoesBack reports whether the target is older than the current release. OKD builds and nightly builds of one x.y.z
+// do not sort by age, so the history decides their order. Leaving one of these builds before its update has completed is allowed.
 func (u Update) GoesBack() bool {
 	history := u.Stored.Status.History
 	switch {
@@ -163,8 +167,8 @@ func (u Update) GoesBack() bool {
 	}
 }
 
-// withinTrain forgets the target of a minor update into an unknown major, whose limits could be anything.
-func (u Update) withinTrain() Update {
+// withKnownMajor clears the target of a minor update to an unknown major version, because its limits are not known.
+func (u Update) withKnownMajor() Update {
 	if u.IsMinor() && !u.Target.Minor().IsKnown() {
 		u.ResolveError = ResolveError{Kind: UnknownMajor, Version: u.Target.String()}
 		u.Target = release.Version{}

@@ -66,8 +66,9 @@ func newEvent(key recordKey, at time.Time, reason, message string) *corev1.Event
 }
 
 func overrideEvent(key recordKey, at time.Time) *corev1.Event {
+	shown := key.override.Summary()
 	message := fmt.Sprintf("An override was set by %s; reason: %s; target: %s; rules: %s",
-		key.user, key.override.Reason(), key.override.Target(), key.override.Rules())
+		key.user, shown.Reason, shown.Target, shown.Rules)
 	return newEvent(key, at, "OverrideSet", message)
 }
 

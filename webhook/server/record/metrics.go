@@ -1,7 +1,6 @@
 package record
 
 import (
-	"slices"
 	"strconv"
 	"time"
 
@@ -10,13 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Every label below has a fixed set of values: none grows with nodes or users.
+// Every label below has a fixed set of values. No label grows with the number of nodes or users.
 
 const metricPrefix = "upgrade_guard_"
 
@@ -25,20 +22,20 @@ var (
 		Name: metricPrefix + "verdicts_total",
 		Help: "Judged requests, dry runs included.",
 	}, []string{"verdict"})
-	wouldDenials   = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
-	overrides      = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
-	strangers      = newCounter("unrecognized_reviews_total", "Judged reviews that were not about the cluster's own ClusterVersion.")
-	recordFailures = newCounter("record_failures_total", "Events and status entries that could not be written at the first attempt.")
-	statusWrites   = newCounter("status_writes_total", "Writes of the policy's status.")
+	wouldDenials      = newCounter("would_deny_total", "Judged requests that only audit mode admitted.")
+	overrides         = newCounter("overrides_total", "Updates admitted under an override, dry runs excluded.")
+	unverifiedCallers = newCounter("unrecognized_reviews_total", "Reviews that could not be verified as coming from the API server.")
+	recordFailures    = newCounter("record_failures_total", "Events and status entries that could not be written at the first attempt.")
+	statusWrites      = newCounter("status_writes_total", "Writes of the policy's status.")
 
 	modeDesc      = newDesc("mode", "1 for the global mode in force.", "mode")
 	conditionDesc = newDesc("condition", "1 for the status that each of the policy's conditions has, or would have.", "type", "status")
-	verdictDesc   = newDesc("standing_verdict", "1 for each standing verdict.", "occasion", "verdict")
-	findingsDesc  = newDesc("standing_findings", "Findings of a standing verdict, by whether they block when enforced.", "occasion", "rule", "blocks")
-	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that a standing verdict could not check.", "occasion", "rule")
-	skippedDesc   = newDesc("standing_skipped", "1 for each rule that a standing verdict skipped.", "occasion", "rule")
+	verdictDesc   = newDesc("standing_verdict", "1 for the verdict on each update in the assessment.", "occasion", "verdict")
+	findingsDesc  = newDesc("standing_findings", "Findings for each update in the assessment, by whether they block when the global mode is Enforce.", "occasion", "rule", "blocks")
+	uncheckedDesc = newDesc("standing_not_checked", "1 for each rule that can block and lacked data in the assessment.", "occasion", "rule")
+	skippedDesc   = newDesc("standing_skipped", "1 for each rule that cannot block and lacked data in the assessment.", "occasion", "rule")
 	stateDesc     = newDesc("update_state", "1 for the state of the running update, and 0 for the others.", "state")
-	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, less exempt ones. Absent when that rule is Disabled or not checked.")
+	unpooledDesc  = newDesc("unpooled_nodes", "Nodes in no MachineConfigPool, except for exempt nodes. Absent if the rule unpooled-nodes is Disabled or lacked data.")
 )
 
 func newCounter(name, help string) prometheus.Counter {
@@ -81,62 +78,50 @@ func RegisterMetrics(keeper *StatusKeeper, certificateExpiry func() time.Time) {
 // emitter reports one sample of a gauge.
 type emitter func(desc *prometheus.Desc, value int, labels ...string)
 
-// collect reports what the policy's status holds, for clusters with no policy and for alerts.
-func (s *standing) collect(emit emitter) {
-	emit(modeDesc, 1, string(s.policy.Mode))
-	for _, condition := range s.conditions() {
+// collect exports the same report that the status of the policy holds. Alerts use it, and it also exists without a policy.
+func (r *report) collect(emit emitter) {
+	emit(modeDesc, 1, string(r.policy.Mode))
+	for _, condition := range r.conditions() {
 		emit(conditionDesc, 1, condition.Type, string(condition.Status))
+	}
+	current := progress.Unknown
+	if r.assessment.Progress != nil {
+		current = r.assessment.Progress.State
 	}
 	for _, state := range progress.States {
 		value := 0
-		if state == s.state {
+		if state == current {
 			value = 1
 		}
 		emit(stateDesc, value, string(state))
 	}
-	for i := range s.verdicts {
-		v := &s.verdicts[i]
-		collectVerdict(emit, v)
-		if v.Type == update.NextMinor {
-			s.collectUnpooled(emit, v)
-		}
+	for i := range r.assessment.Updates {
+		collectUpdate(emit, &r.assessment.Updates[i])
+	}
+	if count, known := r.assessment.UnpooledNodes(r.policy); known {
+		emit(unpooledDesc, count)
 	}
 }
 
-func collectVerdict(emit emitter, v *policy.Standing) {
-	occasion := string(v.Type)
-	emit(verdictDesc, 1, occasion, string(v.Outcome().Answer()))
+func collectUpdate(emit emitter, u *assessment.Update) {
+	occasion := string(u.Type)
+	emit(verdictDesc, 1, occasion, string(u.Outcome().Answer()))
 
 	type series struct {
 		rule   string
 		blocks bool
 	}
 	counts := map[series]int{}
-	for _, finding := range v.Findings {
-		counts[series{rule: finding.Rule, blocks: finding.Effect != policy.Warns}]++
+	for _, finding := range u.Findings {
+		counts[series{rule: finding.Rule, blocks: finding.Effect.BlocksIfEnforced()}]++
 	}
 	for labels, count := range counts {
 		emit(findingsDesc, count, occasion, labels.rule, strconv.FormatBool(labels.blocks))
 	}
-	for _, skipped := range v.SkippedRules() {
-		emit(skippedDesc, 1, occasion, skipped.Rule)
+	for _, rule := range u.Skipped.Rules() {
+		emit(skippedDesc, 1, occasion, rule)
 	}
-	for _, rule := range v.NotChecked() {
+	for _, rule := range u.NotChecked.Rules() {
 		emit(uncheckedDesc, 1, occasion, rule)
 	}
-}
-
-// collectUnpooled reports nothing if the rule did not run, because zero would claim that every node is in a pool.
-func (s *standing) collectUnpooled(emit emitter, v *policy.Standing) {
-	rule := rules.UnpooledNodes.Name
-	if v.Hosted || !s.policy.Runs(rule) || slices.Contains(v.NotChecked(), rule) {
-		return
-	}
-	unpooled := 0
-	for _, finding := range v.Findings {
-		if finding.Rule == rule {
-			unpooled += finding.Nodes.Count()
-		}
-	}
-	emit(unpooledDesc, unpooled)
 }

@@ -75,7 +75,7 @@ func NewRecorder(v *view.View, c client.Client) *Recorder {
 }
 
 // CountUnverifiedCaller counts a review that does not contain the UID of the cluster's ClusterVersion.
-func (r *Recorder) CountUnverifiedCaller() { strangers.Inc() }
+func (r *Recorder) CountUnverifiedCaller() { unverifiedCallers.Inc() }
 
 // Record counts a decision in the metrics, and records it unless it is a duplicate.
 //
@@ -112,11 +112,12 @@ func (r *Recorder) RecordOverride(user string, override policy.Override, at time
 	if !r.claim(key, at) {
 		return
 	}
+	shown := override.Summary()
 	r.log.Info("An override was set",
 		"user", user,
-		"target", override.Target(),
-		"rules", override.Rules(),
-		"overrideReason", override.Reason(),
+		"target", shown.Target,
+		"rules", shown.Rules,
+		"overrideReason", shown.Reason,
 	)
 	r.enqueue(&delivery{event: overrideEvent(key, at)})
 }

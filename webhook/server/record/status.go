@@ -19,27 +19,27 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient/view"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
 
 const (
-	// statusInterval is how often the standing verdicts are judged. It also bounds the writes, however fast nodes change.
+	// statusInterval is how often the cluster is assessed. It also limits the writes of the status, however fast nodes change.
 	statusInterval = 500 * time.Millisecond
 	// signatureInterval is how often signatures are read for a stored request that needs them.
 	signatureInterval = 10 * time.Second
 )
 
-// StatusKeeper keeps the standing verdicts current: for the metrics on every replica, and in the policy's status on the leader.
-// It polls the view, which makes no API call and also catches what time alone changes, such as an exemption's expiry.
+// StatusKeeper keeps the assessment current. Every replica exports it as metrics, and the leader also writes it to the status of the policy.
+// The keeper polls the view. That makes no API call, and also notices changes that time alone causes, such as an expired exemption.
 type StatusKeeper struct {
 	View   *view.View
 	Client client.Client
-	// Leading reports whether this replica is the one to write.
+	// Leading reports whether this replica is the leader.
 	Leading func() bool
 
-	latest        atomic.Pointer[standing]
+	latest        atomic.Pointer[report]
 	signatures    []corev1.ConfigMap
 	signaturesErr error
 	signaturesAt  time.Time
@@ -54,14 +54,14 @@ func (k *StatusKeeper) Start(ctx context.Context) error {
 }
 
 func (k *StatusKeeper) refresh(ctx context.Context) {
-	// Judging before the first read would flip the conditions at each start of the guard.
+	// An assessment before the first read would change the conditions at each start of the guard.
 	if k.View.Ready() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	judgedBy := view.LastKnown(k.View, cluster.PolicyKind)
-	current := k.judge(ctx, view.LastKnown(k.View, cluster.VersionKind))
+	current := k.assess(ctx, view.LastKnown(k.View, cluster.VersionKind))
 	k.reportDeletion(ctx, judgedBy)
 	previous := k.latest.Swap(current)
 	reportConditions(ctx, previous, current)
@@ -82,8 +82,8 @@ func sameGeneration(a, b *v1alpha1.UpgradePolicy) bool {
 	return a != nil && b != nil && a.UID == b.UID && a.Generation == b.Generation
 }
 
-// write stores the standing part of the status, if it has changed.
-func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy, current *standing) {
+// write stores the assessment and the conditions, if it has changed.
+func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy, current *report) {
 	edited := stored.DeepCopy()
 	current.writeTo(edited)
 	if equality.Semantic.DeepEqual(edited.Status, stored.Status) {
@@ -98,11 +98,11 @@ func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy
 	k.retryAt = time.Now().Add(callTimeout)
 }
 
-func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *standing {
+func (k *StatusKeeper) assess(ctx context.Context, cv *configv1.ClusterVersion) *report {
 	pol, snapshot := k.View.View()
-	s := &standing{
+	s := &report{
 		policy:       pol,
-		state:        progress.Unknown,
+		assessment:   &assessment.Assessment{},
 		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
 		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
 	}
@@ -119,13 +119,8 @@ func (k *StatusKeeper) judge(ctx context.Context, cv *configv1.ClusterVersion) *
 		}
 		return k.signatures, k.signaturesErr
 	}
-	s.verdicts = pol.Standing(cv, signatures, snapshot)
-	running := progress.Assess(pol, cv, snapshot, signatures, time.Now())
-	s.state = running.State
-	if s.state != progress.Complete && !snapshot.Hosted {
-		s.verdicts = append(s.verdicts, running.Standing())
-	}
-	s.whyNotNow = pol.WhyNotNow(cv, snapshot, time.Now())
+	now := time.Now()
+	s.assessment = assessment.OfCluster(assessment.Input{Version: cv, Policy: pol, Snapshot: snapshot, Signatures: signatures, Time: now, RequestTime: now})
 	return s
 }
 
@@ -141,8 +136,8 @@ func (k *StatusKeeper) reportDeletion(ctx context.Context, stored *v1alpha1.Upgr
 	k.policyUID = uid
 }
 
-// reportConditions logs the conditions when they change, so that a cluster with no policy hears of them too.
-func reportConditions(ctx context.Context, before, now *standing) {
+// reportConditions logs the conditions when they change, so that they can also be seen on a cluster without a policy.
+func reportConditions(ctx context.Context, before, now *report) {
 	var logged []metav1.Condition
 	if before != nil {
 		logged = before.conditions()

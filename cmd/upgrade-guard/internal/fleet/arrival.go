@@ -11,10 +11,10 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// goal is where the fleet is to go: one release, or any release of a minor.
+// goal is the target of the fleet: one release, or any release of a minor version.
 type goal struct {
 	minor release.Minor
-	// exact is zero if any release of the minor will do.
+	// exact is zero if any release of the minor is enough.
 	exact release.Version
 }
 
@@ -38,13 +38,13 @@ func (g goal) isMetBy(version release.Version) bool {
 	}
 }
 
-// needsNoRequest reports whether a cluster has already taken up the goal or a later release, given the update that would ask for the goal.
+// needsNoRequest reports whether a cluster has already accepted the goal or a later release, given the update that would ask for the goal.
 func (g goal) needsNoRequest(u update.Update) bool {
 	// Some builds, such as OKD's, are ordered only by the cluster's history.
 	return g.isMetBy(u.Current) || (!g.exact.IsZero() && u.GoesBack())
 }
 
-// isReached reports whether a cluster that needs no request is at the goal with all its nodes. A later update may be under way.
+// isReached reports whether a cluster that needs no request is at the goal with all its nodes. A later update may be in progress.
 func (g goal) isReached(status *progress.Status, all nodes.Set) bool {
 	isBehind := func(group *nodes.Group) bool {
 		return group.Kubernetes != 0 && g.minor.IsKnown() && group.Kubernetes < g.minor.Kubernetes()
@@ -59,7 +59,7 @@ func (g goal) isReached(status *progress.Status, all nodes.Set) bool {
 	case slices.ContainsFunc(rules.Awaited(all), isBehind):
 		return false
 	case g.exact == status.Update.Current:
-		// A patch keeps the kubelet's minor, so only the pools show whether the nodes have it.
+		// A patch update does not change the minor version of the kubelet, so only the pools show whether the nodes have updated.
 		return !slices.ContainsFunc(status.Pools, func(pool v1alpha1.PoolProgress) bool { return pool.Updated < pool.Total })
 	default:
 		return true

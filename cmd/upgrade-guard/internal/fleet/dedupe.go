@@ -6,8 +6,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
 
-// dropRedundantFailures drops a login that failed if another to the same server worked, or has failed already.
-// A kubeconfig often keeps some that have expired.
+// dropRedundantFailures drops a login that failed if another login to the same server worked or has already failed.
+// A kubeconfig often contains expired logins.
 func dropRedundantFailures(entries []Entry) []Entry {
 	serverIsShown := map[string]bool{}
 	for _, entry := range entries {
@@ -27,7 +27,7 @@ func dropRedundantFailures(entries []Entry) []Entry {
 }
 
 // dedupeByClusterID keeps the best result for each cluster.
-// Any other becomes an error if the user named it, and is dropped if it was only found in the kubeconfig.
+// Any other result becomes an error if the user named it, and is dropped if it was only found in the kubeconfig.
 func dedupeByClusterID(entries []Entry) []Entry {
 	bestByID := map[string]Entry{}
 	for _, entry := range entries {
@@ -55,27 +55,27 @@ func dedupeByClusterID(entries []Entry) []Entry {
 	return kept
 }
 
-// clusterID is empty if the cluster cannot be told from others.
+// clusterID is empty if the cluster cannot be identified.
 func (e Entry) clusterID() string {
 	if e.Err != nil {
 		return ""
 	}
-	version := e.Result.Cluster.Version
+	version := e.Cluster.Version
 	return string(version.Spec.ClusterID) + string(version.UID)
 }
 
 // isBetterThan prefers the login that could read more, and otherwise the newer data.
 func (e Entry) isBetterThan(other Entry) bool {
 	if e.isDump() || other.isDump() {
-		return e.Result.Cluster.Time.After(other.Result.Cluster.Time)
+		return e.Cluster.Time.After(other.Cluster.Time)
 	}
-	if (e.state() == progress.Unknown) != (other.state() == progress.Unknown) {
-		return other.state() == progress.Unknown
+	if (e.State() == progress.Unknown) != (other.State() == progress.Unknown) {
+		return other.State() == progress.Unknown
 	}
 	return e.rulesWithoutData() < other.rulesWithoutData()
 }
 
 func (e Entry) rulesWithoutData() int {
-	worst := e.Result.Worst()
-	return len(worst.NotChecked()) + len(worst.SkippedRules())
+	notChecked, skipped := e.Unchecked()
+	return len(notChecked.Rules()) + len(skipped.Rules())
 }

@@ -1,4 +1,4 @@
-// Package fleet checks many clusters at once. A cluster that cannot be read costs no other its result.
+// Package fleet checks many clusters at once. A cluster that cannot be read does not affect the results of the others.
 package fleet
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
@@ -31,54 +32,46 @@ const (
 // Options apply to every cluster.
 type Options struct {
 	Question check.Question
-	// Status asks how each running update stands, in place of the question.
+	// Status asks for the progress of each update, instead of the question.
 	Status        bool
 	PolicyOptions policy.Options
-	// Policy is the one to try out, or nil.
+	// Policy is the policy to try, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
-	// Timeout bounds the reading of one live cluster, its login included. It starts when a worker takes that cluster up.
+	// Timeout bounds the reading of one live cluster, its login included. It starts when a worker starts to read that cluster.
 	Timeout time.Duration
 	// Progress is called for one entry at a time, as each is done.
 	Progress func(done int, entry Entry)
 }
 
-// Entry is the result for one member, or else why there is none.
+// Entry is the result for one member, or the reason why there is no result.
 type Entry struct {
 	Member
-	// Result has the verdicts. Where Status is set, its only one is on the cluster's own release.
-	Result *check.Result
-	// Status is set if it was asked for, or if the cluster has already taken up the target or a later release.
-	Status *status.Result
-	// Arrived is set if the cluster is at or past the target, with all its nodes.
+	*source.Result
+	// Arrived is set if the cluster and all of its nodes are at or past the target.
 	Arrived bool
 	Err     error
 }
 
-// Outcome sums up the entry. A cluster whose update is stuck on the way to the target is as badly off as one that may not start.
+// Outcome summarizes the entry.
 func (e Entry) Outcome() policy.Outcome {
-	if e.Err != nil {
+	switch {
+	case e.Err != nil:
 		return policy.Failed
-	}
-	switch e.state() {
-	case progress.Stuck:
-		return policy.Blocked
-	case progress.Unknown:
+	case e.State() == progress.Unknown:
 		return policy.NotChecked
-	case progress.Complete:
-		return policy.Passed
 	default:
-		return e.Result.Worst().Outcome()
+		return e.Result.Outcome()
 	}
 }
 
-// state is that of the update which the entry is about. It is empty if that update has not begun.
-func (e Entry) state() progress.State {
+// State returns the state of the update that decides the outcome. It is empty if that update has not started.
+func (e Entry) State() progress.State {
 	switch {
 	case e.Arrived:
 		return progress.Complete
-	case e.Status != nil:
-		return e.Status.State
+	case e.Err == nil && e.Worst().Progress != nil:
+		return e.Progress.State
 	default:
 		return ""
 	}
@@ -121,13 +114,13 @@ func Check(ctx context.Context, members []Member, options Options) []Entry {
 }
 
 // attentionOrder ranks the clusters of one outcome, from those that need least attention to those that need most.
-// The empty state is that of a cluster whose update has not begun.
+// The empty state stands for a cluster whose update has not started.
 var attentionOrder = []progress.State{progress.Complete, "", progress.Paused, progress.Progressing, progress.Unknown, progress.Stuck}
 
 func worstFirst(a, b Entry) int {
 	return cmp.Or(
 		cmp.Compare(b.Outcome(), a.Outcome()),
-		cmp.Compare(slices.Index(attentionOrder, b.state()), slices.Index(attentionOrder, a.state())),
+		cmp.Compare(slices.Index(attentionOrder, b.State()), slices.Index(attentionOrder, a.State())),
 	)
 }
 
@@ -138,7 +131,7 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 		return r.run(ctx, member, source.Options{Paths: []string{member.Source}, Files: r.Files})
 	}
 
-	// A kubeconfig's login plugin ignores the context, so the worker has to be able to leave the read behind.
+	// A kubeconfig's login plugin ignores the context, so the worker must be able to stop waiting for the read.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answer := make(chan Entry, 1)
@@ -147,7 +140,7 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 	case entry := <-answer:
 		return entry
 	case <-time.After(r.Timeout):
-		err := fmt.Errorf("no answer within %s from the cluster or its login; if they are only slow, raise --timeout", r.Timeout)
+		err := fmt.Errorf("the cluster or its login did not answer within %s. If they are only slow, increase --timeout", r.Timeout)
 		return Entry{Member: member, Err: err}
 	}
 }
@@ -172,14 +165,12 @@ func (r runner) run(ctx context.Context, member Member, from source.Options) Ent
 }
 
 func askStatus(ctx context.Context, from source.Options) (Entry, error) {
-	running, err := status.Read(ctx, from)
-	if err != nil {
-		return Entry{}, err
-	}
-	return entryOf(running), nil
+	result, err := status.Read(ctx, from)
+	return Entry{Result: result}, err
 }
 
-// askQuestion judges the question, unless the cluster is at or past its target: no one means to send such a cluster back.
+// askQuestion assesses the question. If the cluster is at or past the target, it assesses the progress instead,
+// because no one means to downgrade that cluster.
 func (r runner) askQuestion(ctx context.Context, from source.Options) (Entry, error) {
 	from.Also = progress.Kinds
 	result, err := check.Run(ctx, from, r.Question)
@@ -191,18 +182,11 @@ func (r runner) askQuestion(ctx context.Context, from source.Options) (Entry, er
 	if !hasTarget || c.Snapshot.Hosted || !target.needsNoRequest(result.Worst().Update) {
 		return Entry{Result: result}, nil
 	}
-
-	running := &status.Result{Cluster: c, Status: progress.Assess(c.Policy, c.Version, c.Snapshot, c.Signatures, c.Time)}
-	entry := entryOf(running)
-	entry.Arrived = target.isReached(&running.Status, c.Snapshot.Nodes)
-	if entry.Arrived {
-		// Any findings are about a later update, which was not asked about.
-		entry.Result.Updates[0].Verdict = policy.Verdict{Update: running.Update}
+	result.Assessment = assessment.OfProgress(c.Input)
+	arrived := target.isReached(result.Progress, c.Snapshot.Nodes)
+	if arrived {
+		// Any findings are about a later update, which the user did not ask about.
+		result.Updates[0].Verdict = policy.Verdict{Update: result.Progress.Update}
 	}
-	return entry, nil
-}
-
-func entryOf(running *status.Result) Entry {
-	result := &check.Result{Cluster: running.Cluster, Updates: []policy.Standing{running.Standing()}}
-	return Entry{Result: result, Status: running}
+	return Entry{Result: result, Arrived: arrived}, nil
 }

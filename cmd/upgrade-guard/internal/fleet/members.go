@@ -34,7 +34,7 @@ func Dump(path string) Member { return Member{Source: path} }
 // Kubeconfig is the live clusters that the user can reach.
 type Kubeconfig struct {
 	Config *clientcmdapi.Config
-	// Connect returns the way to the cluster of one of its contexts.
+	// Connect returns the client configuration for one of the contexts.
 	Connect func(context string) (*rest.Config, error)
 }
 
@@ -44,9 +44,9 @@ func (k Kubeconfig) Context(name string) Member {
 		context := k.Config.Contexts[name]
 		switch {
 		case context == nil:
-			return nil, fmt.Errorf("the kubeconfig has no context %q; 'oc config get-contexts' lists them", name)
+			return nil, fmt.Errorf("the kubeconfig has no context %q. To list the contexts, run 'oc config get-contexts'", name)
 		case k.Config.Clusters[context.Cluster] == nil:
-			return nil, fmt.Errorf("context %q names the cluster %q, which the kubeconfig lacks", name, context.Cluster)
+			return nil, fmt.Errorf("context %q names the cluster %q, which is not in the kubeconfig", name, context.Cluster)
 		default:
 			return k.Connect(name)
 		}
@@ -54,8 +54,8 @@ func (k Kubeconfig) Context(name string) Member {
 	return Member{Source: name, connect: connect}
 }
 
-// All returns one member for each server and user, not for each context: oc makes one of those for every project.
-// Every user is tried, since behind a proxy that may be all that tells two clusters apart.
+// All returns one member for each server and user, and not for each context, because oc creates a context for every project.
+// Every user is tried, because behind a proxy the user may be the only difference between two clusters.
 func (k Kubeconfig) All() []Member {
 	var members []Member
 	type login struct{ server, user string }

@@ -1,4 +1,5 @@
-// Package plan turns a route to a later minor into what an admin has to do: when each pool reboots, what each hop meets, and the steps.
+// Package plan turns a route to a later minor version into the steps that an admin has to take.
+// It also works out when each pool reboots, and which problems each hop will have.
 package plan
 
 import (
@@ -22,7 +23,7 @@ import (
 // maxMinors is over ten years of releases.
 const maxMinors = 40
 
-// Kinds are what a plan depends on, whichever rules run.
+// Kinds lists the resource types that a plan depends on, whichever rules run.
 var Kinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource}
 
 // Request is what to plan.
@@ -33,61 +34,61 @@ type Request struct {
 	AcceptedRisks []string
 }
 
-// Basis is what a plan knows of the way.
+// Basis says how much of the route a plan knows.
 type Basis string
 
-// The bases.
+// These are the bases of a plan.
 const (
-	Graphs  Basis = "graph"   // every release
-	Offers  Basis = "offers"  // the first hop, from the cluster's own lists
-	Outline Basis = "outline" // only the minors, since the cluster has retrieved no graph and was given none
+	Graphs           Basis = "graph"   // Every release is known.
+	AvailableUpdates Basis = "offers"  // Only the first hop is known, from the status of the ClusterVersion.
+	Outline          Basis = "outline" // Only the minor versions are known, because there is no update graph.
 )
 
-// Plan is the way to a minor.
+// Plan is the route to a minor version, with the steps for each hop.
 type Plan struct {
 	Request
 	Basis Basis
-	// ByDigest is set for a cluster that has no offers to update by.
+	// ByDigest is set for a cluster that has no available updates, and so must request each release by its digest.
 	ByDigest bool
-	// Hops is empty if there is a Closure, or the cluster is hosted.
+	// Hops is empty if NoRoute is set, or if the cluster has a hosted control plane.
 	Hops    []Hop
 	NoRoute *route.NoRoute
-	// Today is the verdict on the first hop or, if there is none, on the next minor.
+	// Today is the verdict on the first hop. Without a route, it is the verdict on the next minor update.
 	Today policy.Verdict
-	// WayOut is set if pools are paused on the way. It tells what to do if the route closes.
-	WayOut string
+	// BackOut says what to do with the paused pools if the route cannot be continued. It is empty if no pool is paused.
+	BackOut rules.Step
 
 	Reboots Reboots
 	// Unmoved are the nodes whose kubelet no pool will ever update, in sets with the same cause.
 	Unmoved []nodes.Set
-	// Assumed are the nodes with no readable kubelet version, which are taken to be up to date.
+	// Assumed are the nodes with no readable kubelet version, which are assumed to be up to date.
 	Assumed nodes.Set
-	// Coverage is the worst among Kinds. Unless it is Whole, the schedule may be wrong.
+	// Coverage is the worst coverage among Kinds. Unless it is Whole, the schedule may be wrong.
 	Coverage kind.Coverage
 }
 
 // Hop is one update.
 type Hop struct {
 	route.Hop
-	// From and To are releases where those are known, and otherwise minors in general.
+	// From and To are releases if the releases are known, and otherwise minor versions in general.
 	From release.Version
 	To   release.Version
 	// UpdateFirst lists the pools that must catch up with the cluster before the hop begins.
 	UpdateFirst []string
-	// MayPause lists the pools that may be paused during the hop, and Paused those that the steps leave so.
+	// MayPause lists the pools that may be paused during the hop, and Paused lists the pools that the steps do pause.
 	MayPause []string
 	Paused   []string
-	// ByHand holds the nodes that must catch up before the hop too, and that no pool will move.
+	// ByHand holds the nodes that must also be updated before the hop, and that no pool updates.
 	ByHand nodes.Set
 
-	// Verdict is in full on a hop out of the current minor. On a later one, only the rules that can look ahead have run.
+	// Verdict comes from all rules if the hop starts in the current minor version. For a later hop, it is a forecast.
 	Verdict policy.Verdict
-	// Stalls are what will stop the pools that are unpaused for the first time at this hop.
-	Stalls []policy.Finding
+	// Stalls has the problems that will stop the pools that are unpaused for the first time at this hop.
+	Stalls policy.Verdict
 	Steps  []Step
 }
 
-// For plans a cluster's way to a minor.
+// For plans the route of a cluster to a minor version.
 func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error) {
 	query := route.NewQuery(c.Version, request.Goal)
 	query.Allows = c.Policy.Allows
@@ -103,8 +104,8 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	}
 	if found.NoRoute != nil || c.Snapshot.Hosted {
 		p.NoRoute = found.NoRoute
-		p.Today = c.Policy.Judge(c.Policy.UpdateToMinor(minors[0], c.Version), c.Snapshot, nil)
-		p.WayOut = wayOut(c.Snapshot.Pools, nil)
+		p.Today = c.Policy.Judge(c.UpdateToMinor(minors[0]), c.Snapshot, nil)
+		p.BackOut = backOut(c.Snapshot.Pools, nil)
 		return p, nil
 	}
 
@@ -126,7 +127,7 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 		}
 		return query.Search(read)
 	case query.Connected && !c.Snapshot.Hosted:
-		p.Basis = Offers
+		p.Basis = AvailableUpdates
 		return query.FirstHop(), nil
 	default:
 		p.Basis = Outline
@@ -134,7 +135,7 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 	}
 }
 
-// architectureOf returns that of the cluster's release, or else the one that its nodes suggest, or else amd64.
+// architectureOf returns the architecture of the release of the cluster. If that is not known, it uses the nodes, and finally amd64.
 func architectureOf(c *source.Cluster) string {
 	var ofNodes string
 	for _, group := range c.Snapshot.Nodes {
@@ -150,7 +151,7 @@ func architectureOf(c *source.Cluster) string {
 	return cmp.Or(update.ArchitectureOf(c.Version), ofNodes, "amd64")
 }
 
-// addHops adds the hops that are known, and then one for each minor that they leave.
+// addHops adds the hops that are known, and then one hop for each minor version that is still missing.
 func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.Minor) {
 	at := query.From.Version
 	add := func(hop route.Hop, to release.Version) {
@@ -170,8 +171,8 @@ func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.M
 
 // IsComplete reports whether the nodes and pools that the plan depends on are known, and no rule that can block lacked data.
 func (p *Plan) IsComplete() bool {
-	hasGaps := func(hop Hop) bool { return len(hop.Verdict.Gaps) > 0 }
-	return p.Coverage.Extent == kind.Whole && len(p.Today.Gaps) == 0 && !slices.ContainsFunc(p.Hops, hasGaps)
+	isIncomplete := func(hop Hop) bool { return len(hop.Verdict.NotChecked) > 0 }
+	return p.Coverage.Extent == kind.Whole && len(p.Today.NotChecked) == 0 && !slices.ContainsFunc(p.Hops, isIncomplete)
 }
 
 // minorsBetween returns the minors after the current one, up to the goal.
@@ -179,15 +180,15 @@ func minorsBetween(current release.Version, goal release.Minor) ([]release.Minor
 	from := current.Minor()
 	switch {
 	case current.IsZero():
-		return nil, errors.New("the ClusterVersion's status gives no current version to plan from")
+		return nil, errors.New("the status of the ClusterVersion has no current version to plan from")
 	case !from.IsKnown() || !goal.IsKnown():
-		return nil, fmt.Errorf("the release train from %s to %s is not known to this release of upgrade-guard", from, goal)
+		return nil, fmt.Errorf("this version of upgrade-guard does not know the OpenShift versions from %s to %s", from, goal)
 	case !from.Before(goal):
-		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor, such as %s", current, from.Next())
-	case goal.X == 4 && goal.StepsFrom(release.Minor{X: 5}) > 0:
-		return nil, fmt.Errorf("there is no %s: 4.23 is the last 4.y, and the train goes on with 5.y", goal)
+		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor version, such as %s", current, from.Next())
+	case !goal.Exists():
+		return nil, fmt.Errorf("there is no OpenShift %s, because the versions continue with %d.y", goal, goal.X+1)
 	case goal.StepsFrom(from) > maxMinors:
-		return nil, fmt.Errorf("%s is more than %d minors past %s", goal, maxMinors, current)
+		return nil, fmt.Errorf("%s is more than %d minor versions after %s", goal, maxMinors, current)
 	}
 	var minors []release.Minor
 	for next := from.Next(); goal.StepsFrom(next) > 0; next = next.Next() {

@@ -75,7 +75,7 @@ func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, 
 			kubelet = from.Kubernetes()
 		}
 		verdict := New(from.String()+".0", Nodes("worker", 1, Kubelet("v"+kubelet.String()+".0"))).Judge(To(hop.To.String() + ".0"))
-		if slices.Contains(verdict.Rules(policy.Blocks), "kubelet-skew") {
+		if slices.Contains(verdict.Rules(policy.Refuses.Is), "kubelet-skew") {
 			return true
 		}
 		from = hop.To.Minor()

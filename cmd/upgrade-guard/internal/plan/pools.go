@@ -12,24 +12,24 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// pause adds the steps that hold pools back during the hop. It leaves alone those that have to follow right after it,
-// since pausing them would save no reboot, and it pauses none unless all nodes are known.
+// pause adds the steps that pause pools during the hop. It does not pause a pool that has to update right after the hop,
+// because that would save no reboot. It pauses no pool unless all nodes are known.
 func (r *runbook) pause(following []string) {
 	pools := slices.DeleteFunc(slices.Clone(r.hop.MayPause), func(pool string) bool { return r.paused[pool] || slices.Contains(following, pool) })
 	if len(pools) == 0 || r.Coverage.Extent != kind.Whole {
 		return
 	}
 	if !r.settled {
-		r.add("See that no change is still rolling out:", r.await("10m"))
+		r.add("Make sure that no configuration change is still rolling out:", r.await("10m"))
 	}
 	var commands []string
 	for _, pool := range pools {
 		commands = append(commands, r.setPaused(pool, true))
 	}
-	r.add("Pause "+text.Named("pool", pools)+", to save a round of reboots:", commands...)
+	r.add("Pause "+text.Named("MachineConfigPool", pools)+", so that the nodes reboot less often:", commands...)
 }
 
-// catchUp has pools reach a release, and unpauses those of them that are paused.
+// catchUp adds the steps that update pools to a release, and unpauses the pools that are paused.
 func (r *runbook) catchUp(pools []string, to release.Version) {
 	var unpaused, commands, firstTime []string
 	for _, pool := range pools {
@@ -44,14 +44,15 @@ func (r *runbook) catchUp(pools []string, to release.Version) {
 		}
 	}
 	if len(firstTime) > 0 {
-		r.hop.Stalls = append(r.hop.Stalls, stallsOf(r.cluster, firstTime, to)...)
+		verdict := r.cluster.Policy.JudgeUnpausing(firstTime, to, r.cluster.Snapshot)
+		r.hop.Stalls.Findings = append(r.hop.Stalls.Findings, verdict.Findings...)
 	}
 	switch {
 	case len(unpaused) > 0:
-		r.add("Unpause "+text.Named("pool", unpaused)+", whose nodes then reboot, and wait:", append(commands, r.await(updateTimeout))...)
+		r.add("Unpause "+text.Named("MachineConfigPool", unpaused)+", and wait until the nodes have rebooted and updated:", append(commands, r.await(updateTimeout))...)
 		r.settled = true
 	case len(pools) > 0 && !r.settled:
-		r.add("Wait for "+text.Named("pool", pools)+" to reach "+to.String()+":", r.await(updateTimeout))
+		r.add("Wait for "+text.Named("MachineConfigPool", pools)+" to update to "+to.String()+":", r.await(updateTimeout))
 		r.settled = true
 	}
 }
@@ -72,8 +73,8 @@ func pauseCommand(paused bool, pools ...string) string {
 
 func (r *runbook) pausedPools() []string { return slices.Sorted(maps.Keys(r.paused)) }
 
-// wayOut says what to do with the pools that are paused today, or at some of the hops, if the route is closed.
-func wayOut(pools []nodes.Pool, hops []Hop) string {
+// backOut says what to do with the paused pools if the route cannot be continued. It is empty if no pool is ever paused.
+func backOut(pools []nodes.Pool, hops []Hop) rules.Step {
 	var paused []string
 	for _, pool := range pools {
 		isPausedAt := func(hop Hop) bool { return slices.Contains(hop.Paused, pool.Name) }
@@ -82,8 +83,11 @@ func wayOut(pools []nodes.Pool, hops []Hop) string {
 		}
 	}
 	if len(paused) == 0 {
-		return ""
+		return rules.Step{}
 	}
-	return fmt.Sprintf("If the route closes, stay on the release that you have reached and unpause %s, whose nodes then reboot and catch up: `%s`",
-		rules.Plain(text.Named("pool", paused)), pauseCommand(false, paused...))
+	return rules.Step{
+		Text: "If no recommended update is available for a hop, stay on the release that you have reached and unpause " +
+			text.Named("MachineConfigPool", paused) + ". The nodes will reboot and update to that release:",
+		Command: pauseCommand(false, paused...),
+	}
 }

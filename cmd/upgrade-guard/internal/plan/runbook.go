@@ -6,7 +6,6 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
@@ -27,10 +26,10 @@ type runbook struct {
 	*Plan
 	cluster *source.Cluster
 	query   *route.Query
-	// hop is the one whose steps are being written, and channel is the one that the cluster is in by then.
+	// hop is the hop whose steps are being written, and channel is the channel of the cluster at that point.
 	hop     *Hop
 	channel string
-	// paused has the pools that are paused at this point, and resumed those that a step has unpaused.
+	// paused has the pools that are paused at this point, and resumed has the pools that a step has unpaused.
 	paused  map[string]bool
 	resumed map[string]bool
 	// settled is set once a step has waited for all pools that are not paused.
@@ -55,13 +54,13 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 		r.hop = &p.Hops[i]
 		r.addHop(i)
 	}
-	p.WayOut = wayOut(c.Snapshot.Pools, p.Hops)
+	p.BackOut = backOut(c.Snapshot.Pools, p.Hops)
 
 	// Without a graph, a hop whose release is not known is only a forecast. Its steps were worked out above only to
-	// learn which pools are paused by then, and what will stall them. The admin's one task there is to plan again.
+	// learn which pools are paused by then, and what will stall them. The only step of such a hop is to plan again.
 	for i := range p.Hops {
 		r.hop = &p.Hops[i]
-		if p.Basis == Offers && r.hop.Version.IsZero() {
+		if p.Basis == AvailableUpdates && r.hop.Version.IsZero() {
 			r.hop.Steps = nil
 			r.planAgain(i == 0)
 		}
@@ -79,9 +78,9 @@ func (r *runbook) addHop(i int) {
 		r.catchUp(r.hop.UpdateFirst, r.hop.From)
 	}
 	if len(r.hop.ByHand) > 0 {
-		r.add(fmt.Sprintf("Bring the kubelet of %s up to %s by other means.", r.hop.ByHand.Describe("that no pool moves"), r.hop.From.Minor()))
+		r.add(fmt.Sprintf("Update the kubelet of %s to the kubelet of OpenShift %s. No MachineConfigPool will do that.", r.hop.ByHand.Describe(""), r.hop.From.Minor()))
 	}
-	r.awaitOffer(first)
+	r.awaitAvailable(first)
 	r.acknowledge(first)
 	r.check()
 	r.pause(r.CatchUpAfter(i))
@@ -91,13 +90,13 @@ func (r *runbook) addHop(i int) {
 }
 
 func (r *runbook) add(instruction string, commands ...string) {
-	r.hop.Steps = append(r.hop.Steps, Step{Text: rules.Plain(instruction), Commands: commands})
+	r.hop.Steps = append(r.hop.Steps, Step{Text: instruction, Commands: commands})
 }
 
 // confirmCluster matters because the plan may be from a dump or another context, and its commands go to the current one.
 func (r *runbook) confirmCluster() {
 	if id := r.cluster.ID(); id != "" {
-		r.add("See that you are logged in to the cluster with ID "+id+":", "oc get clusterversion version -o custom-columns=ID:.spec.clusterID")
+		r.add("Make sure that you are logged in to the cluster with ID "+id+":", "oc get clusterversion version -o custom-columns=ID:.spec.clusterID")
 	}
 }
 
@@ -112,16 +111,16 @@ func (r *runbook) confirmMirror() {
 	}
 	all := strings.Join(releases, ", ")
 	if r.Basis == Outline {
-		r.add("Choose a release for each hop (" + all + ") that the update graph leads to from the one before. Below, " + imagePlaceholder +
-			" stands for the hop's image, by digest. Confirm that every release of the route is mirrored, with its signature, before you go on.")
+		r.add("Choose a release for each hop (" + all + "). The update graph must recommend each release from the previous release. In the commands below, replace " +
+			imagePlaceholder + " with the image of the hop, by digest. Before you continue, confirm that every release of the route is mirrored with its signature.")
 		return
 	}
-	r.add("Confirm that every release of the route is mirrored, with its signature, before you go on: " + all + ".")
+	r.add("Before you continue, confirm that every release of the route is mirrored with its signature: " + all + ".")
 }
 
 func (r *runbook) clearBlocks() {
 	if blocks := r.hop.Verdict.Blockers(); len(blocks) > 0 {
-		r.add("Clear what blocks this hop: " + strings.Join(blocks, ", ") + ".")
+		r.add("Fix the problems that block this hop: " + strings.Join(blocks, ", ") + ".")
 	}
 }
 
@@ -131,17 +130,18 @@ func (r *runbook) planAgain(changesChannel bool) {
 		command = append(command, "--accept-risk="+risk)
 	}
 	if !changesChannel {
-		r.add("Plan again, to learn this hop's release:", text.Command(command...))
+		r.add("Plan again to find the release for this hop:", text.Command(command...))
 		return
 	}
 	r.confirmCluster()
 	r.clearBlocks()
 	r.add("Change the channel:", text.Command("oc", "adm", "upgrade", "channel", r.hop.Channel))
-	r.add("Give the cluster a few minutes to fetch that channel's offers, and plan again:", text.Command(command...))
+	r.add("Wait a few minutes for the cluster to retrieve the updates in that channel, and plan again:", text.Command(command...))
 }
 
-// awaitOffer changes the channel if need be. The cluster shows the old offers until it has fetched the new.
-func (r *runbook) awaitOffer(firstHop bool) {
+// awaitAvailable changes the channel if necessary, and waits for the update.
+// The cluster lists the updates of the old channel until it has retrieved the new channel.
+func (r *runbook) awaitAvailable(firstHop bool) {
 	if r.ByDigest || (firstHop && r.query.IsAvailable(r.hop.Hop)) {
 		return
 	}
@@ -153,7 +153,7 @@ func (r *runbook) awaitOffer(firstHop bool) {
 	loop := fmt.Sprintf(`until oc get clusterversion version -o jsonpath="{%s}" | tr " " "\n" | grep -xF %s; do sleep 10; done`, versions, r.hop.To)
 	wait := "timeout 10m sh -c '" + loop + "'" // A version has no character that is special to a shell.
 	if r.hop.Channel == r.channel {
-		r.add("Wait for the offer:", wait)
+		r.add("Wait until the update is available:", wait)
 		return
 	}
 	r.channel = r.hop.Channel
@@ -161,7 +161,7 @@ func (r *runbook) awaitOffer(firstHop bool) {
 	if firstHop && r.query.IsUnlistedChannel(r.channel) {
 		change = append(change, "--allow-explicit-channel")
 	}
-	r.add("Change the channel, and wait for the offer:", text.Command(change...), wait)
+	r.add("Change the channel, and wait until the update is available:", text.Command(change...), wait)
 }
 
 // target returns the flags that name the hop's release to oc and to check.
@@ -177,7 +177,7 @@ func (r *runbook) target() []string {
 }
 
 func (r *runbook) check() {
-	r.add("Check:", "upgrade-guard check "+text.Command(r.target()...))
+	r.add("Check the update:", "upgrade-guard check "+text.Command(r.target()...))
 }
 
 func (r *runbook) update() {
@@ -188,7 +188,7 @@ func (r *runbook) update() {
 	if len(r.hop.Risks) > 0 {
 		request += " --allow-not-recommended"
 	}
-	r.add("Back up etcd. Then update, which cannot be undone, and wait:", request, r.await(updateTimeout))
+	r.add("Back up etcd. Then start the update and wait until it is complete. The update cannot be undone:", request, r.await(updateTimeout))
 	r.settled = true
 }
 

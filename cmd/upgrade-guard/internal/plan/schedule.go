@@ -13,9 +13,9 @@ import (
 
 // Reboots counts the reboots of nodes on a route.
 type Reboots struct {
-	// Planned is with the plan's steps.
+	// Planned is the count if the admin follows the steps.
 	Planned int
-	// Fewest is with every pool held back for as long as skew allows, and AtEveryHop with none.
+	// Fewest is the count if every pool is paused for as long as the skew allows. AtEveryHop is the count if no pool is paused.
 	Fewest     int
 	AtEveryHop int
 }
@@ -23,10 +23,10 @@ type Reboots struct {
 // turn is what one pool does at one hop.
 type turn struct {
 	catchesUpFirst bool
-	heldBack       bool
+	staysPaused    bool
 }
 
-// schedule works out when each pool, and each node that no pool moves, must catch up.
+// schedule works out when each pool, and each node that no pool updates, must catch up.
 // Pausable is unset if the policy would refuse an update while a pool is paused.
 func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 	judged := snapshot.NodesFor(rules.KubeletSkew.Name)
@@ -50,7 +50,7 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Unpooled() }
 
 // catchUpsOf returns the indexes of the hops before which the nodes must catch up with the cluster, to stay within the skew limit.
-// Each catch-up comes as late as it can. That brings the newest kubelet, so no schedule needs fewer.
+// Each catch-up comes as late as it can. That gives the newest kubelet, so no schedule needs fewer reboots.
 func (p *Plan) catchUpsOf(set nodes.Set) []int {
 	if len(set) == 0 {
 		return nil
@@ -73,14 +73,14 @@ func (p *Plan) catchUpsOf(set nodes.Set) []int {
 }
 
 func (p *Plan) schedulePool(pool nodes.Pool, catchUps []int, pausable bool) {
-	wayIsKnown := p.Basis != Offers // An outline has the admin confirm the way first.
-	planned := p.turns(catchUps, pool.Paused && !pool.Required, pausable && wayIsKnown)
+	routeIsKnown := p.Basis != AvailableUpdates // An outline makes the admin confirm the route first.
+	planned := p.turns(catchUps, pool.Paused && !pool.Required, pausable && routeIsKnown)
 	for i, t := range planned {
 		hop := &p.Hops[i]
 		if t.catchesUpFirst {
 			hop.UpdateFirst = append(hop.UpdateFirst, pool.Name)
 		}
-		if t.heldBack {
+		if t.staysPaused {
 			hop.MayPause = append(hop.MayPause, pool.Name)
 		}
 	}
@@ -91,17 +91,17 @@ func (p *Plan) schedulePool(pool nodes.Pool, catchUps []int, pausable bool) {
 	p.Reboots.AtEveryHop += pool.Size * rounds(neverPaused)
 }
 
-// turns returns what a pool does at each hop. One that is paused already stays so until it has to catch up.
+// turns returns what a pool does at each hop. A pool that is already paused stays paused until it has to catch up.
 func (p *Plan) turns(catchUps []int, paused, mayPause bool) []turn {
 	turns := make([]turn, len(p.Hops))
-	heldBack := paused || mayPause
+	staysPaused := paused || mayPause
 	for i := range turns {
-		mayBeBehind := heldBack || i == 0 // A pool that followed the hop before has already caught up.
+		mayBeBehind := staysPaused || i == 0 // A pool that followed the hop before has already caught up.
 		if mayBeBehind && slices.Contains(catchUps, i) {
 			turns[i].catchesUpFirst = true
-			heldBack = mayPause
+			staysPaused = mayPause
 		}
-		turns[i].heldBack = heldBack
+		turns[i].staysPaused = staysPaused
 	}
 	return turns
 }
@@ -113,14 +113,14 @@ func rounds(turns []turn) int {
 		if t.catchesUpFirst {
 			count++
 		}
-		if !t.heldBack || i == len(turns)-1 { // Held back or not, it follows at the end.
+		if !t.staysPaused || i == len(turns)-1 { // Every pool updates at the end.
 			count++
 		}
 	}
 	return count
 }
 
-// CatchUpAfter returns the pools that must reach a hop's release before the route goes on, or ends.
+// CatchUpAfter returns the pools that must reach a hop's release before the route continues or ends.
 func (p *Plan) CatchUpAfter(hop int) []string {
 	if hop == len(p.Hops)-1 {
 		return p.Hops[hop].MayPause

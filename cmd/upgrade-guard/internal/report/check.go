@@ -5,77 +5,82 @@ import (
 	"slices"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Check is the answer of the check command.
-type Check check.Result
+// Check is the result of the check command.
+type Check source.Result
 
-const noNewUpdate = "the manifest asks for no new update, so the webhook would not judge it"
+const noNewUpdate = "the manifest does not request a new update, so the webhook would not check it"
 
-var occasions = map[update.Type]string{
-	update.StoredRequest:    " (requested, not yet accepted)",
-	update.NewestPatch:      " (the newest patch on offer)",
-	update.NextMinor:        " (the next minor)",
-	update.UpdateInProgress: " (under way)",
-}
-
-// occasionOf says why an update is judged or, if it was asked about, for what time.
-func (c *Check) occasionOf(u policy.Standing) string {
-	if c.Cluster.At.IsZero() {
-		return occasions[u.Type]
-	}
-	return ", requested at " + c.Cluster.At.Format(time.RFC3339)
+var updateTypes = map[update.Type]string{
+	update.StoredRequest:    " (requested, but not accepted yet)",
+	update.NewestPatch:      " (the newest available patch update)",
+	update.NextMinor:        " (the next minor update)",
+	update.UpdateInProgress: " (in progress)",
 }
 
 func (c *Check) describe(p page) {
 	if c.Cluster.Namespace != "" {
 		c.describeNamespace(p)
-		return
+	} else {
+		c.describeUpdates(p)
 	}
-	var targets []release.Version
-	for _, u := range c.Updates {
-		if u.Update.Phase != update.InProgress {
-			targets = append(targets, u.Update.Target)
-		}
+	notChecked, skipped := c.Unchecked()
+	describeLimits(p, c.Cluster, notChecked, skipped, notesOf((*source.Result)(c)))
+}
+
+// notesOf returns the notes about the data of a cluster, and about a freeze or a closed maintenance window.
+func notesOf(r *source.Result) []string {
+	notes := slices.Clone(r.Cluster.Notes)
+	if r.ClosedWindow != nil {
+		notes = append(notes, "the policy does not allow a request for a minor update now. "+r.ClosedWindow.Message)
 	}
+	return notes
+}
+
+func (c *Check) describeUpdates(p page) {
 	describeCluster(p, c.Cluster)
 	if len(c.Updates) == 0 {
-		p.heading(text.Capitalize(noNewUpdate) + ".")
-	} else {
-		drawChart(p, c.Cluster.Snapshot, targets, len(targets))
+		p.heading(styled{text: text.Sentence(noNewUpdate)})
 	}
-
-	updates := byUrgency(c.Updates)
-	places := placeFindings(updates)
-	var verdicts []policy.Verdict
-	for i, u := range updates {
-		verdicts = append(verdicts, u.Verdict)
-		here, elsewhere := places.split(i, &u.Verdict)
-		describeVerdictWith(p, u, headlineOf(u.Update, c.occasionOf(u)), here, elsewhere)
-		if u.Hosted {
+	for _, section := range c.Sections() {
+		if section.Progress != nil {
+			c.describeInProgress(p, section)
+		} else {
+			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own, section.Repeats)
+		}
+		if section.Hosted {
 			break
 		}
 	}
-	describeLimits(p, c.Cluster, c.Cluster.Notes, verdicts...)
 }
 
-// byUrgency puts first a running update that is stuck, and then the others from the worst outcome to the best.
-func byUrgency(updates []policy.Standing) []policy.Standing {
-	stuck := func(u policy.Standing) int {
-		if progress.State(u.State) == progress.Stuck {
-			return 1
-		}
-		return 0
+// describeInProgress shows the update in progress. A request that the cluster has not accepted has a section
+// of its own with its verdict, so this section does not also call that request progressing.
+func (c *Check) describeInProgress(p page, section assessment.Section) {
+	status := section.Progress
+	switch {
+	case !status.Pending || status.State == progress.Stuck:
+		p.heading(styled{text: nameOf(section.Update.Update) + updateTypes[section.Type]}, states[status.State].inHeading())
+	case len(section.Own) > 0:
+		p.heading(styled{text: "While the request for " + status.To + " is not accepted"})
+	default:
+		return
 	}
-	return slices.SortedStableFunc(slices.Values(updates), func(a, b policy.Standing) int {
-		return cmp.Or(cmp.Compare(stuck(b), stuck(a)), cmp.Compare(b.Outcome(), a.Outcome()))
-	})
+	describeProgressFindings(p, section.Own, c.Cluster.Time, len(section.Own))
+	describeRepeats(p, section.Repeats)
+}
+
+func (c *Check) requestTime() string {
+	if c.Cluster.At.IsZero() {
+		return ""
+	}
+	return ", requested at " + c.Cluster.At.Format(time.RFC3339)
 }
 
 func (c *Check) describeNamespace(p page) {
@@ -84,13 +89,8 @@ func (c *Check) describeNamespace(p page) {
 		title += " of cluster " + name
 	}
 	p.title(title + ", as of " + c.Cluster.Time.Format(time.RFC3339))
-	headline := "Its drains in a minor update"
-	if !c.Cluster.At.IsZero() {
-		headline += c.occasionOf(c.Updates[0])
-	}
-	v := c.Updates[0].Verdict
-	describeVerdictWith(p, c.Updates[0], headline, v.Findings, nil)
-	describeLimits(p, c.Cluster, c.Cluster.Notes, v)
+	v := &c.Updates[0].Verdict
+	describeVerdict(p, "Node drains during a minor update"+c.requestTime(), v, v.Findings, nil)
 }
 
 type checkJSON struct {
@@ -102,12 +102,16 @@ type checkJSON struct {
 func (c *Check) json() any { return c.encoded() }
 
 func (c *Check) encoded() *checkJSON {
-	var updates []updateJSON
-	for _, u := range c.Updates {
-		updates = append(updates, verdictJSON(u))
+	notChecked, skipped := c.Unchecked()
+	encoded := &checkJSON{
+		commonJSON: encodeCommon(c.Cluster, notChecked, skipped, notesOf((*source.Result)(c))),
+		Namespace:  c.Cluster.Namespace,
+		Updates:    []updateJSON{},
 	}
-	encoded := &checkJSON{commonJSON: common(c.Cluster, updates...), Namespace: c.Cluster.Namespace, Updates: list(updates)}
-	if len(updates) == 0 {
+	for _, u := range c.Updates {
+		encoded.Updates = append(encoded.Updates, encodeUpdate(u))
+	}
+	if len(c.Updates) == 0 {
 		encoded.Notes = append(encoded.Notes, noNewUpdate)
 	}
 	return encoded

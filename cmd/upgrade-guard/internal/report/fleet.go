@@ -6,99 +6,63 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// Fleet is the answer of the fleet command.
+// Fleet is the result of the fleet command.
 type Fleet struct {
 	Entries []fleet.Entry
 	Time    time.Time
-	// OfStatus is set if the question was how the running updates stand.
+	// OfStatus is set if the user asked for the progress of each update.
 	OfStatus bool
 }
 
-// standing is how a cluster stands, in the words of its row and in those that follow a number in the totals.
-type standing struct {
-	wording
-	counted string
-}
-
-var countedOutcomes = map[policy.Outcome]string{
-	policy.Blocked:    "blocked",
-	policy.WouldBlock: "blocked but for audit mode",
-	policy.Failed:     "with an error",
-	policy.NotChecked: "not fully checked",
-	policy.Hosted:     "hosted",
-	policy.Warned:     "with warnings",
-	policy.Passed:     "with no findings",
-}
-
-func standingOf(entry fleet.Entry) standing {
-	if entry.Arrived {
-		return standing{wording: wording{short: "arrived", style: green}, counted: "arrived"}
+func wordingOf(entry fleet.Entry) wording {
+	switch {
+	case entry.Arrived:
+		return wording{short: "arrived", counted: "arrived", style: green}
+	case entry.State() != "":
+		return states[entry.State()]
+	default:
+		return outcomes[entry.Outcome()]
 	}
-	if entry.Status != nil {
-		return standing{wording: states[entry.Status.State], counted: string(entry.Status.State)}
-	}
-	outcome := entry.Outcome()
-	return standing{wording: outcomes[outcome], counted: countedOutcomes[outcome]}
 }
 
-// Progress returns the line that tells of one finished cluster.
-func Progress(entry fleet.Entry) string {
-	return rules.Plain(entry.Source) + ": " + standingOf(entry).short
+// FleetProgress returns the line to show when one cluster has been checked.
+func FleetProgress(entry fleet.Entry) string {
+	return rules.Plain(entry.Source) + ": " + wordingOf(entry).short
 }
 
 func (r *Fleet) describe(p page) {
 	p.title(fmt.Sprintf("Fleet of %s, checked at %s", text.Count(len(r.Entries), "cluster"), r.Time.UTC().Format(time.RFC3339)))
 	names := r.names()
+	rows := [][]styled{cells("CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES")}
 	if r.OfStatus {
-		r.describeStates(p, names)
-	} else {
-		r.describeVerdicts(p, names)
+		rows[0] = cells("CLUSTER", "RELEASE", "TARGET", "NODES", "STATE", "CAUSES")
 	}
+	for i, entry := range r.Entries {
+		from, to := versionsOf(entry)
+		row := cells(names[i], cmp.Or(from, "-"), cmp.Or(to, "-"))
+		if r.OfStatus {
+			row = append(row, styled{text: nodesUpdated(entry)})
+		}
+		rows = append(rows, append(row, wordingOf(entry).inTable(), styled{text: causesOf(entry)}))
+	}
+	p.table(rows)
+	p.paragraph(r.totals())
+	r.describeCauses(p, names)
 	r.describeNotes(p, names)
 	r.describeSources(p, names)
 }
 
-func (r *Fleet) describeVerdicts(p page, names []string) {
-	rows := [][]string{{"CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES"}}
-	for i, entry := range r.Entries {
-		rows = append(rows, fleetRow(p, names[i], entry))
-	}
-	p.table(rows)
-	p.paragraph(r.totals())
-	r.describeCauses(p, names, "What blocks", "blocks", isBlock)
-	r.describeCauses(p, names, "Warnings", "warns on", isWarning)
-}
-
-func fleetRow(p page, name string, entry fleet.Entry) []string {
-	stands := standingOf(entry)
-	verdict := p.paint(stands.style, stands.short)
-	if entry.Err != nil {
-		return []string{name, "-", "-", verdict, rules.Plain(entry.Err.Error())}
-	}
-	if entry.Arrived {
-		return arrivedRow(name, verdict, entry.Status)
-	}
-	if entry.Status != nil {
-		from, to := versionsOf(entry.Status)
-		return []string{name, from, to, verdict, causesOfState(entry.Status)}
-	}
-	current := cmp.Or(update.Current(entry.Result.Cluster.Version).String(), "-")
-	worst := entry.Result.Worst()
-	return []string{name, current, worst.Update.Name(), verdict, causesInBrief(worst)}
-}
-
-// totals counts the clusters by how they stand, in the order of the rows.
+// totals counts the clusters by their outcome, in the order of the rows.
 func (r *Fleet) totals() string {
 	var order []string
 	count := map[string]int{}
 	for _, entry := range r.Entries {
-		counted := standingOf(entry).counted
+		counted := wordingOf(entry).counted
 		if count[counted] == 0 {
 			order = append(order, counted)
 		}
@@ -111,18 +75,19 @@ func (r *Fleet) totals() string {
 	return "Total: " + commas(parts) + "."
 }
 
-// names returns what to call each cluster: its own name, with its source if another has the same, or else just its source.
+// names returns the name to show for each cluster. It adds the source if two clusters have the same name,
+// and uses only the source if the name is not known.
 func (r *Fleet) names() []string {
 	names := make([]string, len(r.Entries))
 	count := map[string]int{}
 	for i, entry := range r.Entries {
 		if entry.Err == nil {
-			names[i] = entry.Result.Cluster.Name
+			names[i] = entry.Cluster.Name
 		}
 		count[names[i]]++
 	}
 	for i, entry := range r.Entries {
-		source := rules.Plain(entry.Source)
+		source := entry.Source
 		if names[i] == "" {
 			names[i] = source
 		} else if count[names[i]] > 1 {
@@ -130,27 +95,6 @@ func (r *Fleet) names() []string {
 		}
 	}
 	return names
-}
-
-// causesInBrief names the rules that make the outcome what it is.
-func causesInBrief(v *policy.Verdict) string {
-	switch v.Outcome() {
-	case policy.Blocked:
-		return commas(v.Rules(policy.Blocks))
-	case policy.NotChecked:
-		return "not checked: " + commas(v.NotChecked())
-	case policy.WouldBlock:
-		return commas(v.Rules(policy.Audited))
-	case policy.Passed:
-		if skipped := v.SkippedNames(); len(skipped) > 0 {
-			return "skipped: " + commas(skipped)
-		}
-		return ""
-	case policy.Warned:
-		return cmp.Or(commas(v.Rules()), "the cluster would hold it back")
-	default:
-		return ""
-	}
 }
 
 type fleetJSON struct {
@@ -173,15 +117,32 @@ func (r *Fleet) json() any {
 	for _, entry := range r.Entries {
 		encoded.Clusters = append(encoded.Clusters, encode(entry))
 	}
-	return encoded
+	return &encoded
 }
 
 func encodeVerdicts(entry fleet.Entry) any {
-	encoded := fleetEntryJSON{Source: text.Line(entry.Source), Arrived: entry.Arrived}
 	if entry.Err != nil {
-		encoded.Error = text.Line(entry.Err.Error())
-	} else {
-		encoded.checkJSON = (*Check)(entry.Result).encoded()
+		return &fleetEntryJSON{Source: entry.Source, Error: entry.Err.Error()}
 	}
-	return encoded
+	return &fleetEntryJSON{Source: entry.Source, checkJSON: (*Check)(entry.Result).encoded(), Arrived: entry.Arrived}
+}
+
+// stateEntryJSON is a cluster of fleet --status that could be read.
+type stateEntryJSON struct {
+	Source string `json:"source"`
+	*statusJSON
+}
+
+// failedStateEntryJSON also has a state, so that a program can rely on a state for each cluster.
+type failedStateEntryJSON struct {
+	Source string         `json:"source"`
+	State  progress.State `json:"state"`
+	Error  string         `json:"error"`
+}
+
+func encodeState(entry fleet.Entry) any {
+	if entry.Err != nil {
+		return &failedStateEntryJSON{Source: entry.Source, State: progress.Unknown, Error: entry.Err.Error()}
+	}
+	return &stateEntryJSON{Source: entry.Source, statusJSON: (*Status)(entry.Result).encoded()}
 }

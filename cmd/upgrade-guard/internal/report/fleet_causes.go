@@ -4,106 +4,106 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// findingsPerRule is how many of one cluster's findings of one rule are spelt out.
+// findingsPerRule is how many findings of one rule are shown for each cluster.
 const findingsPerRule = 3
 
-// describeCauses gives each rule once, with what its findings say of each cluster.
-func (r *Fleet) describeCauses(p page, names []string, heading, verb string, wanted func(policy.Finding) bool) {
-	byRule := map[string]*sharedLines{}
+// describeCauses lists the problems of all clusters under a heading for each effect. It shows each problem of a cluster once.
+func (r *Fleet) describeCauses(p page, names []string) {
+	problems := make([]policy.Verdict, len(r.Entries))
 	for i, entry := range r.Entries {
-		for _, f := range policy.Abridge(distinctFindings(entry.Result), findingsPerRule) {
-			if !wanted(f) {
-				continue
+		if entry.Err == nil {
+			for _, section := range entry.Sections() {
+				problems[i].Findings = append(problems[i].Findings, section.Own...)
 			}
-			if byRule[f.Rule] == nil {
-				byRule[f.Rule] = &sharedLines{}
-			}
-			byRule[f.Rule].add(strings.Join(f.MessageLines(), "\n"), names[i])
 		}
 	}
-	if len(byRule) > 0 {
-		p.heading(p.paint(bold, heading))
+	warnings := "Warnings"
+	if r.OfStatus {
+		warnings = "May stop an update later"
+	}
+	refuses := func(e policy.Effect) bool { return e.BlocksIfEnforced() && e != policy.BlocksProgress }
+	describeShared(p, "Blocking an update in progress", names, problems, policy.BlocksProgress.Is)
+	describeShared(p, "Blocking a new update", names, problems, refuses)
+	describeShared(p, warnings, names, problems, func(e policy.Effect) bool { return !e.BlocksIfEnforced() })
+}
+
+// describeShared shows each rule once, with the findings that the filter selects on each cluster.
+func describeShared(p page, heading string, names []string, problems []policy.Verdict, filter func(policy.Effect) bool) {
+	selected := make([][]policy.Finding, len(problems))
+	for i := range problems {
+		selected[i] = problems[i].Where(filter)
+	}
+	if slices.ContainsFunc(selected, func(findings []policy.Finding) bool { return len(findings) > 0 }) {
+		p.heading(styled{heading, bold})
 	}
 	for _, rule := range rules.Names() {
-		if shared := byRule[rule]; shared != nil {
-			var items [][]string
-			for _, item := range shared.items() {
-				items = append(items, strings.Split(item, "\n"))
+		var shared sharedLines
+		for i, findings := range selected {
+			findings = slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool { return f.Rule != rule })
+			for _, f := range policy.Abridge(findings, findingsPerRule, "upgrade-guard check") {
+				shared.add(strings.Join(f.MessageLines(), "\n"), names[i])
 			}
-			p.cause(rule, verb+" "+text.Count(len(shared.clusters), "cluster"), items)
+		}
+		var items [][]string
+		for _, line := range shared.lines {
+			item := strings.Split(line, "\n")
+			item[0] = commas(shared.clustersOf[line]) + ": " + item[0]
+			items = append(items, item)
+		}
+		if len(items) > 0 {
+			p.cause(rule, "on "+text.Count(len(shared.clusters), "cluster"), items)
 		}
 	}
 }
 
-// describeNotes tells where audit mode holds a block back, and what could not be seen of each cluster.
+// describeNotes says which clusters are in audit mode, and what could not be seen of each cluster.
 func (r *Fleet) describeNotes(p page, names []string) {
 	var notes sharedLines
 	for i, entry := range r.Entries {
 		if entry.Err != nil {
 			continue
 		}
-		for _, note := range notesOnVerdicts(entry.Result) {
+		for _, note := range slices.Concat(notesOnVerdicts(entry), notesOf(entry.Result)) {
 			notes.add(note, names[i])
 		}
-		for _, note := range entry.Result.Cluster.Notes {
-			notes.add(asSentence(note), names[i])
-		}
 	}
-	if items := notes.items(); len(items) > 0 {
-		p.heading(p.paint(bold, "Notes"))
+	var items []string
+	for _, note := range notes.lines {
+		items = append(items, commas(notes.clustersOf[note])+": "+strings.TrimSuffix(note, ".")+".")
+	}
+	if len(items) > 0 {
+		p.heading(styled{"Notes", bold})
 		p.list(items)
 	}
 }
 
-func notesOnVerdicts(result *check.Result) []string {
-	worst := result.Worst()
-	if worst.Hosted {
+func notesOnVerdicts(entry fleet.Entry) []string {
+	if entry.Cluster.Snapshot.Hosted {
 		return []string{policy.HostedNotice}
 	}
-	var notes []string
-	if worst.Outcome() == policy.WouldBlock {
-		notes = append(notes, "in audit mode, the webhook only warns of what blocks.")
+	notChecked, skipped := entry.Unchecked()
+	notes := slices.Concat(notChecked.Sentences("not checked"), skipped.Sentences("skipped"))
+	if entry.Outcome() == policy.WouldBlock {
+		notes = append(notes, "the policy is in audit mode, so the webhook would admit the update with warnings")
 	}
-	for _, update := range result.Updates {
-		for _, gap := range update.Gaps {
-			notes = append(notes, gap.String())
-		}
-	}
-	return append(notes, worst.SkippedNotice())
+	return notes
 }
 
-// distinctFindings returns the findings on a cluster's worst update, and those on its others that are about something else.
-func distinctFindings(result *check.Result) []policy.Finding {
-	if result == nil {
-		return nil
-	}
-	findings := slices.Clone(result.Worst().Findings)
-	for _, update := range result.Updates {
-		findings = append(findings, notYetShown(findings, update.Findings)...)
-	}
-	order := rules.Names()
-	slices.SortStableFunc(findings, func(a, b policy.Finding) int { return slices.Index(order, a.Rule) - slices.Index(order, b.Rule) })
-	return findings
-}
-
-// sharedLines collects lines in order, each with the clusters that it is true of.
+// sharedLines collects lines in order, each with the clusters that it applies to.
 type sharedLines struct {
 	lines []string
-	// clusters are those that any line is true of.
+	// clusters are the clusters that any line applies to.
 	clusters   []string
 	clustersOf map[string][]string
 }
 
 func (s *sharedLines) add(line, cluster string) {
-	if line == "" {
-		return
-	}
 	if s.clustersOf == nil {
 		s.clustersOf = map[string][]string{}
 	}
@@ -114,18 +114,10 @@ func (s *sharedLines) add(line, cluster string) {
 	s.clustersOf[line] = appendUnlessLast(s.clustersOf[line], cluster)
 }
 
-// appendUnlessLast is enough to keep out repeats, since one cluster's lines are all added before the next one's.
+// appendUnlessLast is enough to avoid repeats, because all lines of one cluster are added before those of the next cluster.
 func appendUnlessLast(clusters []string, cluster string) []string {
 	if len(clusters) > 0 && clusters[len(clusters)-1] == cluster {
 		return clusters
 	}
 	return append(clusters, cluster)
-}
-
-func (s *sharedLines) items() []string {
-	var items []string
-	for _, line := range s.lines {
-		items = append(items, commas(s.clustersOf[line])+": "+line)
-	}
-	return items
 }

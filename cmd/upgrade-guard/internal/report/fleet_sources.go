@@ -8,44 +8,43 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-// freshFor is how long the time in the title can stand for that of a cluster's data.
+// freshFor is the age up to which the data of a cluster counts as current.
 const freshFor = time.Hour
 
-// describeSources lists the clusters whose data is old, and those that need a closer look and whose name does not lead to their source.
+// describeSources lists the clusters whose data is old, and the clusters that need attention and whose source cannot be guessed from their name.
 // The report prints no fixes, since a pasted command would run against the current context, which may be another cluster.
 func (r *Fleet) describeSources(p page, names []string) {
-	rows := [][]string{{"CLUSTER", "AS OF", "SOURCE"}}
+	rows := [][]styled{cells("CLUSTER", "AS OF", "SOURCE")}
 	var commands []string
 	for i, entry := range r.Entries {
 		if entry.Err != nil {
 			continue
 		}
-		source := rules.Plain(entry.Source)
-		asOf := entry.Result.Cluster.Time
+		source := entry.Source
+		asOf := entry.Cluster.Time
 		isOld := r.Time.Sub(asOf) > freshFor
-		needsALook := entry.Outcome() != policy.Passed && entry.Outcome() != policy.Hosted
-		if isOld || (needsALook && !leadsTo(names[i], source)) {
-			rows = append(rows, []string{names[i], asOf.Format(time.RFC3339), source})
+		needsAttention := entry.Outcome() != policy.Passed && entry.Outcome() != policy.Hosted
+		if isOld || (needsAttention && !leadsTo(names[i], source)) {
+			rows = append(rows, cells(names[i], asOf.Format(time.RFC3339), source))
 		}
-		if command := commandFor(entry); needsALook && !slices.Contains(commands, command) {
+		if command := commandFor(entry); needsAttention && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}
 	if len(rows) > 1 {
-		p.heading(p.paint(bold, "Sources"))
+		p.heading(styled{"Sources", bold})
 		p.table(rows)
 	}
 	if len(commands) > 0 {
 		slices.Sort(commands)
-		p.paragraph("For a cluster's fixes, run " + strings.Join(commands, " or ") + " with its --context, or its dump after -f.")
+		p.paragraph("To see the fixes for one cluster, run " + strings.Join(commands, " or ") + " with the --context of that cluster, or with -f and its dump.")
 	}
 }
 
 func commandFor(entry fleet.Entry) string {
-	if entry.Status != nil {
+	if entry.State() != "" {
 		return "'upgrade-guard status'"
 	}
 	return "'upgrade-guard check'"

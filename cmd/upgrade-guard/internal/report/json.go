@@ -1,18 +1,22 @@
 package report
 
 import (
+	"encoding/json"
+	"io"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The JSON is a promise: fields may be added, never changed. Lists are never null.
+// The JSON output is a stable interface. Fields may be added, but never changed or removed. Lists are never null.
 
 type clusterJSON struct {
 	ID   string `json:"id"`
@@ -30,12 +34,12 @@ type commonJSON struct {
 	Notes      []string               `json:"notes"`
 	At         time.Time              `json:"at,omitzero"`
 	Exemptions []exemptionJSON        `json:"exemptions"`
-	Override   *overrideJSON          `json:"override,omitempty"`
+	Override   *policy.Override       `json:"override,omitempty"`
 }
 
 type updateJSON struct {
 	Target     string                  `json:"target"`
-	Occasion   update.Type             `json:"occasion,omitempty"`
+	Type       update.Type             `json:"occasion,omitempty"`
 	NamedBy    update.Source           `json:"namedBy,omitempty"`
 	Verdict    v1alpha1.Verdict        `json:"verdict"`
 	State      string                  `json:"state,omitempty"`
@@ -54,50 +58,48 @@ type findingJSON struct {
 	Since   time.Time `json:"since,omitzero"`
 }
 
-func common(c *source.Cluster, updates ...updateJSON) commonJSON {
-	notChecked := []string{}
-	skipped := []v1alpha1.SkippedRule{}
-	for _, u := range updates {
-		notChecked = append(notChecked, u.NotChecked...)
-		for _, rule := range u.Skipped {
-			if !slices.Contains(skipped, rule) {
-				skipped = append(skipped, rule)
-			}
-		}
-	}
-	slices.Sort(notChecked)
+func encodeCommon(c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) commonJSON {
 	return commonJSON{
 		Cluster:    clusterJSON{ID: c.ID(), Name: c.Name},
 		Time:       c.Time,
 		Current:    update.Current(c.Version).String(),
 		Mode:       c.Policy.Mode,
 		Hosted:     c.Snapshot.Hosted,
-		NotChecked: slices.Compact(notChecked),
-		Skipped:    skipped,
-		Notes:      printable(c.Notes),
+		NotChecked: list(slices.Compact(slices.Sorted(slices.Values(notChecked.Rules())))),
+		Skipped:    list(skipped.Summary()),
+		Notes:      list(notes),
 		At:         c.At,
 		Exemptions: exemptionsOf(c),
 		Override:   overrideOf(c),
 	}
 }
 
-func verdictJSON(standing policy.Standing) updateJSON {
-	return updateJSON{
-		Target:     standing.Update.Name(),
-		Occasion:   standing.Type,
-		NamedBy:    standing.Update.NamedBy,
-		Verdict:    standing.Outcome().Answer(),
-		State:      standing.State,
-		Pools:      standing.Pools,
-		WouldDeny:  standing.WouldDeny(),
-		Findings:   findingsJSON(standing.Findings),
-		NotChecked: list(standing.NotChecked()),
-		Skipped:    list(standing.SkippedRules()),
-		Notices:    list(standing.Notices()),
+func encodeUpdate(u assessment.Update) updateJSON {
+	encoded := updateJSON{
+		Target:     u.Update.Name(),
+		Type:       u.Type,
+		NamedBy:    u.Update.NamedBy,
+		Verdict:    u.Outcome().Answer(),
+		WouldDeny:  u.WouldDeny(),
+		Findings:   encodeFindings(u.Findings),
+		NotChecked: list(u.NotChecked.Rules()),
+		Skipped:    list(u.Skipped.Summary()),
+		Notices:    []string{},
 	}
+	for _, notice := range u.Notices() {
+		encoded.Notices = append(encoded.Notices, notice.String())
+	}
+	if !u.Hosted {
+		encoded.Notices = append(encoded.Notices, u.NotChecked.Sentences("Not checked")...)
+	}
+	if u.Progress != nil {
+		encoded.State = string(u.Progress.State)
+		encoded.Pools = u.Progress.Pools
+	}
+	return encoded
 }
 
-func findingsJSON(findings []policy.Finding) []findingJSON {
+func encodeFindings(findings []policy.Finding) []findingJSON {
 	encoded := []findingJSON{}
 	for _, finding := range findings {
 		encoded = append(encoded, findingJSON{
@@ -110,15 +112,38 @@ func findingsJSON(findings []policy.Finding) []findingJSON {
 	return encoded
 }
 
-func allNames(set nodes.Set) []string { return printable(set.Names(set.Count())) }
+func allNames(set nodes.Set) []string { return set.Names(set.Count()) }
 
-func printable(lines []string) []string {
-	safe := []string{}
-	for _, line := range lines {
-		safe = append(safe, rules.Plain(line))
-	}
-	return safe
+// list returns a copy of a slice that is never nil, so that its JSON is never null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func writeJSON(out io.Writer, report any) error {
+	sanitize(reflect.ValueOf(report))
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
 }
 
-// list returns a slice that is never nil, so that its JSON is never null.
-func list[T any](items []T) []T { return append([]T{}, items...) }
+// sanitize makes every string in a value safe to show. JSON only escapes a control character,
+// so a program that prints a field would otherwise send the character to a terminal.
+func sanitize(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		sanitize(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			sanitize(v.Index(i))
+		}
+	case reflect.Struct:
+		// A finding is already safe, and its fix has line breaks that must stay.
+		if v.Type() != reflect.TypeFor[v1alpha1.Finding]() && v.Type() != reflect.TypeFor[time.Time]() {
+			for i := range v.NumField() {
+				sanitize(v.Field(i))
+			}
+		}
+	case reflect.String:
+		v.SetString(rules.Plain(v.String()))
+	default:
+	}
+}

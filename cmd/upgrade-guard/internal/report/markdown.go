@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 const (
 	// maxMarkdownBytes is the most that GitHub takes in a comment.
 	maxMarkdownBytes = 65536
 
-	leftOut  = "more findings of this rule are left out for lack of room; the text and JSON reports have them all."
-	cutShort = "\n**This report is cut short here for lack of room. The text and JSON reports are whole.**\n"
+	leftOut  = "This rule has more findings than fit in this report. The text and JSON reports list them all."
+	cutShort = "\n**This report is too long, and ends here. The text and JSON reports are complete.**\n"
 )
 
 var (
@@ -36,7 +36,8 @@ type markdownPage struct {
 	lastBreak int
 }
 
-// markdownOf returns a report that fits a comment. It leaves out findings of the rules that have most, and cuts the end only if that is not enough.
+// markdownOf returns a report that fits a comment. It first leaves out findings of the rules
+// that have the most findings, and cuts the end of the report only if that is not enough.
 func markdownOf(r Report) string {
 	var p *markdownPage
 	for _, perRule := range []int{maxMarkdownBytes, 50, 20, 5, 1} {
@@ -51,25 +52,23 @@ func markdownOf(r Report) string {
 
 func (p *markdownPage) title(line string) { p.block("## " + escaped(line)) }
 
-func (p *markdownPage) heading(line string) {
+func (p *markdownPage) heading(parts ...styled) {
 	clear(p.seen)
-	p.block("### " + escaped(line))
+	p.block("### " + strings.Join(escapedCells(parts), ": "))
 }
+
+func (p *markdownPage) label(line string) { p.block("**" + escaped(line) + "**") }
 
 func (p *markdownPage) paragraph(line string) { p.block(escaped(line)) }
 
 func (p *markdownPage) list(items []string) { p.bullets("", items) }
 
-func (p *markdownPage) chart(lines []string) { p.code("", "text", lines...) }
+func (p *markdownPage) preformatted(lines []string) { p.code("", "text", lines...) }
 
-func (p *markdownPage) table(rows [][]string) {
+func (p *markdownPage) table(rows [][]styled) {
 	var lines []string
 	for i, row := range rows {
-		cells := make([]string, len(row))
-		for j := range row {
-			cells[j] = escaped(row[j])
-		}
-		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
+		lines = append(lines, "| "+strings.Join(escapedCells(row), " | ")+" |")
 		if i == 0 {
 			lines = append(lines, strings.Repeat("|---", len(row))+"|")
 		}
@@ -77,7 +76,16 @@ func (p *markdownPage) table(rows [][]string) {
 	p.block(lines...)
 }
 
-func (p *markdownPage) finding(f policy.Finding) {
+func (p *markdownPage) instruction(step rules.Step) { p.indentedStep("", step) }
+
+func (p *markdownPage) indentedStep(indent string, step rules.Step) {
+	p.block(indent + escaped(step.Text))
+	if step.Command != "" {
+		p.code(indent, "sh", step.Command)
+	}
+}
+
+func (p *markdownPage) finding(prefix string, f policy.Finding) {
 	p.seen[f.Rule]++
 	if p.seen[f.Rule] == p.perRule+1 {
 		p.cause(f.Rule, leftOut, nil)
@@ -86,20 +94,17 @@ func (p *markdownPage) finding(f policy.Finding) {
 		return
 	}
 	lines := f.MessageLines()
-	p.cause(f.Rule, lines[0], nil)
+	p.cause(f.Rule, prefix+lines[0], nil)
 	p.bullets("  ", lines[1:])
 	label := "Fix: "
 	for _, step := range f.Fix {
-		p.block("  " + escaped(label+text.Capitalize(step.Text)))
-		if step.Command != "" {
-			p.code("  ", "sh", step.Command)
-		}
+		p.indentedStep("  ", rules.Step{Text: label + step.Text, Command: step.Command})
 		label = ""
 	}
 }
 
-func (p *markdownPage) cause(rule, effect string, items [][]string) {
-	p.block("- **" + rule + "**: " + escaped(effect))
+func (p *markdownPage) cause(rule, summary string, items [][]string) {
+	p.block("- **" + rule + "**: " + escaped(summary))
 	for i, lines := range items {
 		if i == p.perRule {
 			p.bullets("  ", []string{leftOut})
@@ -118,8 +123,6 @@ func (p *markdownPage) step(number int, instruction string, commands []string) {
 	}
 }
 
-func (*markdownPage) paint(_ style, content string) string { return content }
-
 func (p *markdownPage) bullets(indent string, items []string) {
 	var lines []string
 	for _, item := range items {
@@ -130,7 +133,11 @@ func (p *markdownPage) bullets(indent string, items []string) {
 
 // code uses a fence that none of the lines could close.
 func (p *markdownPage) code(indent, language string, lines ...string) {
-	content := strings.Join(lines, "\n"+indent)
+	safe := make([]string, len(lines))
+	for i, line := range lines {
+		safe[i] = rules.Plain(line)
+	}
+	content := strings.Join(safe, "\n"+indent)
 	fence := "```"
 	for strings.Contains(content, fence) {
 		fence += "`"
@@ -151,9 +158,17 @@ func (p *markdownPage) block(lines ...string) {
 	}
 }
 
-// escaped returns Markdown that shows a line as it is.
+func escapedCells(parts []styled) []string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = escaped(part.text)
+	}
+	return texts
+}
+
+// escaped returns Markdown that shows a line literally.
 func escaped(line string) string {
-	line = inlineMarkup.Replace(strings.TrimSpace(line))
+	line = inlineMarkup.Replace(strings.TrimSpace(rules.Plain(line)))
 	line = mention.ReplaceAllString(line, "@&ZeroWidthSpace;")
 	return blockMarkup.ReplaceAllString(line, `$1\$2$3`)
 }

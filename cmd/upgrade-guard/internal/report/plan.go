@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,26 +9,25 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// atEveryHop is what holds for all the steps, and so is said once.
-const atEveryHop = "At every hop, stop if a command fails. A check that passes means that nothing blocks and no admin gate is open. " +
-	"Back up etcd with cluster-backup.sh on a control-plane node."
+// atEveryHop applies to all steps, so the plan says it only once.
+const atEveryHop = "At every hop, stop if a command fails. The check passes only if nothing blocks the update and no admin acknowledgement is pending. " +
+	"To back up etcd, run cluster-backup.sh on a control-plane node."
 
 var caveats = map[plan.Basis]string{
-	plan.Graphs: "plan again before each hop, since graphs change from day to day, and a cluster knows of API removals only a release or two ahead",
-	plan.Offers: "without --graph only the first hop is known, so the way may close later",
-	plan.Outline: "the cluster has retrieved no update graph, so this is an outline, and a patch may be needed on the way. " +
-		"With --graph the plan names each release",
+	plan.Graphs:           "plan again before each hop. Update graphs change from day to day, and a cluster knows about API removals only one or two releases in advance",
+	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
+	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
+		"With --graph, the plan names each release",
 }
 
-// Plan is the answer of the plan command.
+// Plan is the result of the plan command.
 type Plan struct {
 	Cluster *source.Cluster
 	*plan.Plan
@@ -36,7 +36,7 @@ type Plan struct {
 }
 
 var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
-	nodes.CoreOS:  {key: "no-pool", phrase: "in no pool"},
+	nodes.CoreOS:  {key: "no-pool", phrase: "in no MachineConfigPool"},
 	nodes.RHEL:    {key: "rhel", phrase: "on package-based RHEL"},
 	nodes.Windows: {key: "windows", phrase: "on Windows"},
 }
@@ -47,83 +47,94 @@ func (r *Plan) notes() []string {
 		return notes
 	}
 	if why := r.Coverage.Why; why != "" {
-		notes = append(notes, "when pools must catch up is not checked, so no step pauses one: "+why)
+		notes = append(notes, "no step pauses a pool, because the kubelet skew could not be checked: "+why)
 	} else if len(r.Assumed) > 0 {
-		notes = append(notes, "taken to be up to date: "+r.Assumed.Describe("with no readable kubelet version"))
+		notes = append(notes, "the plan assumes a current kubelet on "+r.Assumed.Describe("with no readable kubelet version"))
 	}
 	return append(notes, caveats[r.Basis])
 }
 
+// unchecked returns the rules that lacked data. A later hop is only a forecast, so its skipped rules are left out.
+func (r *Plan) unchecked() (notChecked, skipped policy.Unchecked) {
+	notChecked.Merge(r.Today.NotChecked)
+	for i := range r.Hops {
+		notChecked.Merge(r.Hops[i].Verdict.NotChecked)
+	}
+	return notChecked, r.Today.Skipped
+}
+
 func (r *Plan) describe(p page) {
 	describeCluster(p, r.Cluster)
-	if r.Today.Hosted {
-		describeVerdict(p, &r.Today, "")
+	switch {
+	case r.Today.Hosted:
+		p.paragraph(policy.HostedNotice)
 		return
+	case r.NoRoute != nil:
+		r.describeNoRoute(p)
+		r.describeBackOut(p)
+	default:
+		r.describeRoute(p)
+		r.describeReboots(p)
+		r.describeUnmoved(p)
+		seen := assessment.Seen{}
+		findings, _ := seen.Split(&r.Today)
+		describeVerdict(p, nameOf(r.Today.Update)+" (the first hop, checked today)", &r.Today, findings, nil)
+		p.paragraph(atEveryHop)
+		r.describeBackOut(p)
+		r.describeHops(p, seen)
 	}
-	if r.NoRoute != nil {
-		r.describeClosure(p)
-		describeLimits(p, r.Cluster, r.notes(), r.Today)
-		return
+	notChecked, skipped := r.unchecked()
+	describeLimits(p, r.Cluster, notChecked, skipped, r.notes())
+}
+
+func (r *Plan) describeBackOut(p page) {
+	if r.BackOut.Text != "" {
+		p.instruction(r.BackOut)
 	}
-	first := r.Hops[0]
-	last := r.Hops[len(r.Hops)-1]
-	p.heading(p.paint(bold, "Route from "+first.From.String()+" to "+last.To.String()+", in "+text.Count(len(r.Hops), "hop")))
-	r.describeRoute(p)
-	r.describeReboots(p)
-	drawChart(p, r.Cluster.Snapshot, []release.Version{first.To.Minor().InGeneral(), r.Goal.InGeneral()}, 1)
-	r.describeUnmoved(p)
-	describeVerdict(p, &r.Today, " (the first hop, today)")
-	p.paragraph(atEveryHop)
-	if r.WayOut != "" {
-		p.paragraph(r.WayOut)
-	}
-	r.describeHops(p)
-	describeLimits(p, r.Cluster, r.notes(), r.Today)
 }
 
 func (r *Plan) describeRoute(p page) {
-	rows := [][]string{{"HOP", "TO", "CHANNEL", "PAUSED", "REMARKS"}}
+	first, last := r.Hops[0], r.Hops[len(r.Hops)-1]
+	p.heading(styled{"Route from " + first.From.String() + " to " + last.To.String() + ", in " + text.Count(len(r.Hops), "hop"), bold})
+	rows := [][]styled{cells("HOP", "TO", "CHANNEL", "PAUSED POOLS", "REMARKS")}
 	for i := range r.Hops {
 		hop := &r.Hops[i]
-		paused := "-"
-		if len(hop.Paused) > 0 {
-			paused = text.Line(text.List(hop.Paused, len(hop.Paused)))
-		}
-		rows = append(rows, []string{strconv.Itoa(i + 1), hop.To.String(), policy.Sanitized(hop.Channel), paused, strings.Join(r.remarks(p, i), "; ")})
+		paused := cmp.Or(text.List(hop.Paused, len(hop.Paused)), "-")
+		rows = append(rows, append(cells(strconv.Itoa(i+1), hop.To.String(), text.Short(hop.Channel), paused), r.remarks(i)))
 	}
 	p.table(rows)
 }
 
-// remarks sums up a hop: what blocks it, what only warns, and what has to catch up.
-func (r *Plan) remarks(p page, i int) []string {
+// remarks summarizes a hop: what blocks it, what only warns, and which nodes have to be updated before or after it.
+func (r *Plan) remarks(i int) styled {
 	hop := &r.Hops[i]
 	var remarks []string
-	blocks := hop.Verdict.Blockers()
-	if len(blocks) > 0 {
-		remarks = append(remarks, p.paint(red, "BLOCKED by "+commas(blocks)))
+	color := plain
+	add := func(s style, remark string) {
+		color = cmp.Or(color, s)
+		remarks = append(remarks, remark)
 	}
-	var warnings []string
-	for _, f := range hop.Findings() {
-		if !slices.Contains(blocks, f.Rule) && !slices.Contains(warnings, f.Rule) {
-			warnings = append(warnings, f.Rule)
-		}
+	blockers := hop.Verdict.Blockers()
+	if len(blockers) > 0 {
+		add(red, "BLOCKED by "+commas(blockers))
 	}
-	if len(warnings) > 0 {
-		remarks = append(remarks, p.paint(yellow, "warnings: "+commas(warnings)))
+	all := policy.Verdict{Findings: hop.Findings()}
+	if warnings := slices.DeleteFunc(all.Rules(policy.AnyEffect), func(rule string) bool { return slices.Contains(blockers, rule) }); len(warnings) > 0 {
+		add(yellow, "warnings: "+commas(warnings))
 	}
 	if len(hop.Risks) > 0 {
-		remarks = append(remarks, p.paint(yellow, "accepted risks: "+riskNames(hop.Risks)))
+		add(yellow, "accepted risks: "+riskNames(hop.Risks))
 	}
 	if i == 0 && len(hop.UpdateFirst) > 0 {
-		remarks = append(remarks, "first update "+text.Line(text.Named("pool", hop.UpdateFirst)))
+		add(plain, "first update "+text.Named("pool", hop.UpdateFirst))
 	}
 	if len(hop.ByHand) > 0 {
-		remarks = append(remarks, "first update "+text.Count(hop.ByHand.Count(), "node")+" by other means")
+		add(plain, "first update "+text.Count(hop.ByHand.Count(), "node")+" manually")
 	}
 	if following := r.CatchUpAfter(i); len(following) > 0 && len(hop.Paused) > 0 {
-		remarks = append(remarks, "then update "+text.Line(text.Named("pool", following)))
+		add(plain, "then update "+text.Named("pool", following))
 	}
-	return remarks
+	return styled{strings.Join(remarks, "; "), color}
 }
 
 func (r *Plan) describeReboots(p page) {
@@ -133,10 +144,10 @@ func (r *Plan) describeReboots(p page) {
 	reboots := r.Reboots
 	switch {
 	case reboots.Fewest < reboots.Planned:
-		p.paragraph(fmt.Sprintf("Node reboots: %d. No step pauses a pool, since the way on is not known. With --graph, pausing could save %d.",
+		p.paragraph(fmt.Sprintf("Node reboots: %d. No step pauses a pool, because the later hops are not known. With --graph, pausing could save %d reboots.",
 			reboots.Planned, reboots.Planned-reboots.Fewest))
 	case reboots.Planned < reboots.AtEveryHop:
-		p.paragraph(fmt.Sprintf("Node reboots: %d on this route, against %d if every pool updates at every hop.", reboots.Planned, reboots.AtEveryHop))
+		p.paragraph(fmt.Sprintf("Node reboots: %d on this route. If every pool updated at every hop, there would be %d.", reboots.Planned, reboots.AtEveryHop))
 	default:
 		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
 	}
@@ -145,51 +156,35 @@ func (r *Plan) describeReboots(p page) {
 func (r *Plan) describeUnmoved(p page) {
 	var lines []string
 	for _, set := range r.Unmoved {
-		line := text.Line(set.Describe(unmovedCauses[set[0].OS].phrase))
+		line := set.Describe(unmovedCauses[set[0].OS].phrase)
 		if oldest := set.OldestKubelet(); oldest != 0 && oldest < r.Goal.OldestKubelet() {
-			line += ": " + oldest.String() + " is too old after " + oldest.LastSupportedBy().String()
+			line += ". The last version that supports kubelet " + oldest.String() + " is " + oldest.LastSupportedBy().String() + "."
 		}
 		lines = append(lines, line)
 	}
 	if len(lines) > 0 {
-		p.paragraph("No pool will ever update the kubelet of:")
+		p.label("No MachineConfigPool updates the kubelet on these nodes:")
 		p.list(lines)
 	}
 }
 
-// describeHops gives each hop's steps, after the findings that are new at that hop.
-func (r *Plan) describeHops(p page) {
-	shown := r.Today.Findings
+// describeHops shows each hop with the findings that the report has not shown yet, and then its steps.
+func (r *Plan) describeHops(p page, seen assessment.Seen) {
 	for i, hop := range r.Hops {
 		heading := fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)
 		if hop.Digest() != "" {
-			heading += ", " + policy.Sanitized(hop.Digest())
+			heading += ", " + text.Short(hop.Digest())
 		}
-		p.heading(p.paint(bold, heading))
-
-		fresh := notYetShown(shown, hop.Verdict.Findings)
-		shown = slices.Concat(shown, fresh)
-		describeFindings(p, fresh)
-		if hop.Verdict.Update.Phase == update.Requested {
-			describeNewGaps(p, r.Today.Gaps, hop.Verdict.Gaps)
-		}
+		p.heading(styled{heading, bold})
+		findings, _ := seen.Split(&hop.Verdict)
+		describeFindings(p, findings, false)
 		describeRisks(p, hop.Risks)
-		stalls := notYetShown(shown, hop.Stalls)
-		shown = slices.Concat(shown, stalls)
-		if len(stalls) > 0 {
-			p.paragraph("What will stall the paused pools once they are unpaused:")
-			describeFindings(p, stalls)
+		if stalls, _ := seen.Split(&hop.Stalls); len(stalls) > 0 {
+			p.label("These problems will stop the paused pools after you unpause them:")
+			describeFindings(p, stalls, false)
 		}
 		for number, step := range hop.Steps {
 			p.step(number+1, step.Text, step.Commands)
-		}
-	}
-}
-
-func describeNewGaps(p page, shown, gaps []policy.Gap) {
-	for _, gap := range gaps {
-		if !slices.ContainsFunc(shown, func(other policy.Gap) bool { return other.String() == gap.String() }) {
-			p.paragraph(text.Capitalize(gap.String()))
 		}
 	}
 }

@@ -3,16 +3,15 @@ package report
 import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 type planJSON struct {
 	commonJSON
 	Basis    plan.Basis    `json:"basis"`
 	Hops     []hopJSON     `json:"hops"`
-	Closed   *closedJSON   `json:"closed,omitempty"`
+	Closed   *noRouteJSON  `json:"closed,omitempty"`
 	WayOut   string        `json:"wayOut,omitempty"`
 	Mirror   []string      `json:"mirror"`
 	Reboots  *rebootsJSON  `json:"reboots,omitempty"`
@@ -46,7 +45,7 @@ type stepJSON struct {
 	Commands []string `json:"commands"`
 }
 
-type closedJSON struct {
+type noRouteJSON struct {
 	Why         string        `json:"why"`
 	Conditional []releaseJSON `json:"conditional"`
 	Command     string        `json:"command,omitempty"`
@@ -64,27 +63,24 @@ type unmovedJSON struct {
 }
 
 func (r *Plan) json() any {
-	firstHop := verdictJSON(policy.Standing{Verdict: r.Today})
-	verdicts := []updateJSON{firstHop}
-	result := planJSON{
-		Basis:    r.Basis,
-		Hops:     []hopJSON{},
-		Closed:   r.encodeClosure(),
-		WayOut:   r.WayOut,
-		Mirror:   []string{},
-		Unmoved:  []unmovedJSON{},
-		FirstHop: firstHop,
+	notChecked, skipped := r.unchecked()
+	result := &planJSON{
+		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, r.notes()),
+		Basis:      r.Basis,
+		Hops:       []hopJSON{},
+		Closed:     r.encodeNoRoute(),
+		WayOut:     r.BackOut.String(),
+		Mirror:     []string{},
+		Unmoved:    []unmovedJSON{},
+		FirstHop:   encodeUpdate(assessment.Update{Verdict: r.Today}),
 	}
 	for i := range r.Hops {
 		hop := &r.Hops[i]
 		result.Hops = append(result.Hops, encodeHop(hop))
-		verdicts = append(verdicts, updateJSON{NotChecked: hop.Verdict.NotChecked()})
 		if r.ByDigest && hop.Image != "" {
-			result.Mirror = append(result.Mirror, rules.Plain(hop.Image))
+			result.Mirror = append(result.Mirror, hop.Image)
 		}
 	}
-	result.commonJSON = common(r.Cluster, verdicts...)
-	result.Notes = printable(r.notes())
 	if r.Coverage.Extent == kind.Whole && len(r.Hops) > 0 {
 		result.Reboots = new(rebootsJSON(r.Reboots))
 	}
@@ -94,11 +90,11 @@ func (r *Plan) json() any {
 	return result
 }
 
-func (r *Plan) encodeClosure() *closedJSON {
+func (r *Plan) encodeNoRoute() *noRouteJSON {
 	if r.NoRoute == nil {
 		return nil
 	}
-	closed := &closedJSON{Why: rules.Plain(r.NoRoute.Why), Conditional: []releaseJSON{}}
+	closed := &noRouteJSON{Why: r.NoRoute.Why, Conditional: []releaseJSON{}}
 	for _, hop := range r.NoRoute.Conditional {
 		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
 	}
@@ -110,11 +106,11 @@ func (r *Plan) encodeClosure() *closedJSON {
 
 func encodeRelease(hop route.Hop) releaseJSON {
 	return releaseJSON{
-		Channel: rules.Plain(hop.Channel),
+		Channel: hop.Channel,
 		Version: hop.Version.String(),
-		Image:   rules.Plain(hop.Image),
-		Digest:  rules.Plain(hop.Digest()),
-		Risks:   printableRisks(hop.Risks),
+		Image:   hop.Image,
+		Digest:  hop.Digest(),
+		Risks:   clippedRisks(hop.Risks),
 	}
 }
 
@@ -122,11 +118,11 @@ func encodeHop(hop *plan.Hop) hopJSON {
 	encoded := hopJSON{
 		To:           hop.To.Minor().String(),
 		releaseJSON:  encodeRelease(hop.Hop),
-		UpdateFirst:  printable(hop.UpdateFirst),
-		MayPause:     printable(hop.MayPause),
+		UpdateFirst:  list(hop.UpdateFirst),
+		MayPause:     list(hop.MayPause),
 		BlockedBy:    list(hop.Verdict.Blockers()),
 		UpdateByHand: allNames(hop.ByHand),
-		Findings:     findingsJSON(hop.Findings()),
+		Findings:     encodeFindings(hop.Findings()),
 	}
 	for _, step := range hop.Steps {
 		encoded.Commands = append(encoded.Commands, step.Commands...)

@@ -1,75 +1,96 @@
-// Package report shows the answers of check, plan, status and fleet as text, Markdown or JSON.
+// Package report displays the results of check, plan, status and fleet as text, Markdown or JSON.
+//
+// The code that describes a result passes text from users and clusters as it is.
+// Each of the three formats makes all text safe in one place, when the text is written.
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 // Format is a value of --output.
 type Format string
 
-// The formats.
+// These are the formats of a report.
 const (
 	Text     Format = "text"
 	JSON     Format = "json"
 	Markdown Format = "markdown"
 )
 
-// Options say how a report is written. Colour and Width apply to text only.
+// Options say how a report is written. Color and Width apply only to text.
 type Options struct {
 	Format Format
-	Colour bool
-	// Width is where prose is wrapped, or zero for nowhere.
+	Color  bool
+	// Width is the column at which prose is wrapped. With zero, nothing is wrapped.
 	Width int
 }
 
-// Report is the answer of a command.
+// Report is the result of a command.
 type Report interface {
 	describe(page)
+	// json returns a pointer to the value to encode.
 	json() any
 }
 
-// page lays a report out, as text or as Markdown. Every string that it is given is one printable line, and is shown as it is.
+// page lays out a report as text or as Markdown. It shows every string literally, as one printable line.
 type page interface {
 	title(string)
-	heading(string)
+	// heading joins its parts with a colon.
+	heading(...styled)
+	// label introduces the findings or the list that follows.
+	label(string)
 	paragraph(string)
 	list([]string)
-	// chart keeps the lines' spacing.
-	chart([]string)
-	// table has its header first. Only the last column may be long.
-	table([][]string)
-	finding(policy.Finding)
-	// cause is a rule's name, what its findings do, and a list of them. Any further lines of an item are a list within it.
-	cause(rule, effect string, items [][]string)
+	// preformatted keeps the spacing of the lines.
+	preformatted([]string)
+	// table takes its header as the first row. Only the last column may be long.
+	table([][]styled)
+	// finding shows a finding and its fix. The prefix comes before the message.
+	finding(prefix string, f policy.Finding)
+	// cause shows the name of a rule, a summary, and a list. The further lines of an item are a nested list.
+	cause(rule, summary string, items [][]string)
+	// instruction shows prose, and then the command, if there is one.
+	instruction(rules.Step)
 	step(number int, instruction string, commands []string)
-	// paint adds colour, which only ever repeats what the text says.
-	paint(style, string) string
 	fmt.Stringer
+}
+
+// styled is text with a color. The color only ever repeats what the text says.
+type styled struct {
+	text  string
+	style style
+}
+
+// cells returns a table row without colors.
+func cells(texts ...string) []styled {
+	row := make([]styled, len(texts))
+	for i, text := range texts {
+		row[i].text = text
+	}
+	return row
 }
 
 // Write writes a report.
 func Write(out io.Writer, r Report, options Options) error {
-	if options.Format == JSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(r.json())
+	var content string
+	switch options.Format {
+	case JSON:
+		return writeJSON(out, r.json())
+	case Markdown:
+		content = markdownOf(r)
+	default:
+		p := &textPage{Options: options}
+		r.describe(p)
+		content = p.String()
 	}
-	_, err := fmt.Fprintln(out, strings.TrimRight(laidOut(r, options), "\n"))
+	_, err := fmt.Fprintln(out, strings.TrimRight(content, "\n"))
 	return err
 }
 
-func laidOut(r Report, options Options) string {
-	if options.Format == Markdown {
-		return markdownOf(r)
-	}
-	p := &textPage{Options: options}
-	r.describe(p)
-	return p.String()
-}
+func commas(names []string) string { return strings.Join(names, ", ") }

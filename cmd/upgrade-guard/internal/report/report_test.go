@@ -21,9 +21,9 @@ func written(t *testing.T, c *fixture.Cluster, options Options) string {
 	return out.String()
 }
 
-func TestColourOnlyRepeatsTheText(t *testing.T) {
+func TestColorOnlyRepeatsTheText(t *testing.T) {
 	c := fixture.New("4.18.20", fixture.Nodes("worker", 3, fixture.Kubelet("v1.29.7")))
-	coloured := written(t, c, Options{Colour: true})
+	coloured := written(t, c, Options{Color: true})
 	assert.Contains(t, coloured, "\x1b[1;31m3!\x1b[0m")
 	assert.Equal(t, written(t, c, Options{}), strings.ReplaceAll(colourCode.ReplaceAllString(coloured, ""), " \n", "\n"))
 }

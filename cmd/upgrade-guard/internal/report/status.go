@@ -9,97 +9,96 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// These keep a status to about one screen. The JSON has everything.
+// These limits keep the text report to about one screen. The JSON report has everything.
 const (
-	barWidth         = 30
-	maxBarLabelBytes = 24
-	maxWorkingRows   = 8
-	maxAheadOfRule   = 3
+	barWidth          = 30
+	maxBarLabelBytes  = 24
+	maxWorkingRows    = 8
+	maxWarningsOfRule = 3
 )
 
-// Status is the answer of the status command.
-type Status status.Result
-
-var states = map[progress.State]wording{
-	progress.Complete:    {long: "complete", short: "complete", style: green},
-	progress.Paused:      {long: "waiting for paused pools", short: "paused", style: yellow},
-	progress.Progressing: {long: "progressing", short: "progressing"},
-	progress.Unknown:     {long: "UNKNOWN", short: "UNKNOWN", style: yellow},
-	progress.Stuck:       {long: "STUCK", short: "STUCK", style: red},
-}
+// Status is the result of the status command.
+type Status source.Result
 
 func (s *Status) describe(p page) {
 	describeCluster(p, s.Cluster)
 	s.describeProgress(p)
-	if holding := s.Holding(); len(holding) > 0 {
-		p.paragraph(p.paint(bold, "What holds it:"))
-		for _, finding := range holding {
-			p.finding(s.withAge(finding))
-		}
-	}
-	if ahead := s.Ahead(); len(ahead) > 0 {
-		p.paragraph(p.paint(bold, "What lies ahead:"))
-		for _, finding := range policy.Abridge(ahead, maxAheadOfRule) {
-			p.finding(finding)
-		}
-	}
-	for _, gap := range s.Gaps {
-		p.paragraph(text.Capitalize(gap.String()))
-	}
-	describeLimits(p, s.Cluster, s.Cluster.Notes, s.Verdict)
+	describeProgressFindings(p, s.Progress.Findings, s.Cluster.Time, maxWarningsOfRule)
+	describeLimits(p, s.Cluster, s.Progress.NotChecked, s.Progress.Skipped, s.Cluster.Notes)
 }
 
-// describeProgress gives the headline, the bars and the nodes that are being worked on.
+// describeProgressFindings shows what is blocking an update, and then up to limit warnings of each rule.
+func describeProgressFindings(p page, findings []policy.Finding, now time.Time, limit int) {
+	v := policy.Verdict{Findings: findings}
+	for i, finding := range v.Where(policy.BlocksProgress.Is) {
+		if i == 0 {
+			p.label(blockingNow)
+		}
+		age := ""
+		if !finding.Since.IsZero() {
+			age = "For " + ageOf(finding.Since, now) + ": "
+		}
+		p.finding(age, finding)
+	}
+	for i, finding := range policy.Abridge(v.Where(policy.Warns.Is), limit, "upgrade-guard status -o json") {
+		if i == 0 {
+			p.label(mayStopLater)
+		}
+		p.finding("", finding)
+	}
+}
+
+// describeProgress shows the heading, the progress bars and the nodes that are being updated.
 func (s *Status) describeProgress(p page) {
-	p.heading(s.subject() + ": " + p.paint(states[s.State].style, states[s.State].long))
+	p.heading(styled{text: s.subject()}, states[s.Progress.State].inHeading())
 	switch {
-	case s.State == progress.Unknown:
-		p.paragraph(text.Capitalize(asSentence(s.WhyUnknown)))
-	case s.Pending:
+	case s.Progress.State == progress.Unknown:
+		p.paragraph(text.Sentence(s.Progress.WhyUnknown))
+	case s.Progress.Pending:
 		p.paragraph("The cluster has not accepted the request yet.")
 	}
 	if bars := s.bars(); len(bars) > 0 {
-		p.chart(bars)
+		p.preformatted(bars)
 	}
-	if len(s.Working) > 0 {
+	if len(s.Progress.Working) > 0 {
 		s.describeWorking(p)
 	}
 }
 
 func (s *Status) subject() string {
 	subject := "Update"
-	if s.From != "" && s.From != s.To {
-		subject += " from " + s.From
+	if s.Progress.From != "" && s.Progress.From != s.Progress.To {
+		subject += " from " + s.Progress.From
 	}
-	if s.To != "" {
-		subject += " to " + s.To
+	if s.Progress.To != "" {
+		subject += " to " + s.Progress.To
 	}
-	isRunning := s.State != progress.Complete && s.State != progress.Unknown
-	if isRunning && !s.Started.IsZero() && s.Started.Before(s.Cluster.Time) {
-		subject += ", begun " + s.ageOf(s.Started) + " ago"
+	isRunning := s.Progress.State != progress.Complete && s.Progress.State != progress.Unknown
+	if isRunning && !s.Progress.Started.IsZero() && s.Progress.Started.Before(s.Cluster.Time) {
+		subject += ", started " + ageOf(s.Progress.Started, s.Cluster.Time) + " ago"
 	}
 	return subject
 }
 
-func (s *Status) ageOf(since time.Time) string {
+func ageOf(since, now time.Time) string {
 	if since.IsZero() {
 		return "-"
 	}
-	return duration.HumanDuration(max(s.Cluster.Time.Sub(since), 0))
+	return duration.HumanDuration(max(now.Sub(since), 0))
 }
 
 // bars returns a bar for the operators and one for each pool.
-// A request that is not accepted has made no progress to show, unless the update before it is still going on.
+// A request that is not accepted has made no progress to show, unless the previous update is still in progress.
 func (s *Status) bars() []string {
-	isIdle := s.Pending && len(s.Working) == 0 && !s.Update.IsUnfinished()
-	if s.State == progress.Unknown || isIdle {
+	isIdle := s.Progress.Pending && len(s.Progress.Working) == 0 && !s.Progress.Update.IsUnfinished()
+	if s.Progress.State == progress.Unknown || isIdle {
 		return nil
 	}
 	var lines []string
@@ -109,20 +108,20 @@ func (s *Status) bars() []string {
 		}
 		filled := barWidth * count.Updated / count.Total
 		bar := strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled)
-		line := fmt.Sprintf("%-*s [%s] %d/%d  %s", maxBarLabelBytes, text.Clip(text.Line(label), maxBarLabelBytes), bar, count.Updated, count.Total, remark)
+		line := fmt.Sprintf("%-*s [%s] %d/%d  %s", maxBarLabelBytes, text.Clip(label, maxBarLabelBytes), bar, count.Updated, count.Total, remark)
 		lines = append(lines, strings.TrimSpace(line))
 	}
-	add("operators", s.Operators, "")
-	for _, pool := range s.Pools {
+	add("operators", s.Progress.Operators, "")
+	for _, pool := range s.Progress.Pools {
 		count := progress.Count{Updated: pool.Updated, Total: pool.Total}
 		remark := ""
 		switch {
-		case pool.Paused && (s.AwaitsConfig || pool.Updated < pool.Total):
+		case pool.Paused && (s.Progress.AwaitsConfig || pool.Updated < pool.Total):
 			remark = "paused"
-		case s.AwaitsConfig:
-			remark = "not begun"
+		case s.Progress.AwaitsConfig:
+			remark = "not started"
 		}
-		if s.AwaitsConfig { // Until then a pool counts the nodes that have the config of the release before.
+		if s.Progress.AwaitsConfig { // Until then a pool counts the nodes that have the config of the previous release.
 			count.Updated = 0
 		}
 		add("pool "+pool.Name, count, remark)
@@ -132,15 +131,15 @@ func (s *Status) bars() []string {
 
 // describeWorking lists first the nodes that have taken longest.
 func (s *Status) describeWorking(p page) {
-	working := slices.SortedStableFunc(slices.Values(s.Working), func(a, b nodes.Work) int {
+	working := slices.SortedStableFunc(slices.Values(s.Progress.Working), func(a, b nodes.Work) int {
 		return cmp.Or(a.Since, s.Cluster.Time).Compare(cmp.Or(b.Since, s.Cluster.Time))
 	})
-	rows := [][]string{{"NODE", "POOL", "FOR", "PHASE"}}
+	rows := [][]styled{cells("NODE", "POOL", "DURATION", "PHASE")}
 	for _, work := range working[:min(len(working), maxWorkingRows)] {
-		rows = append(rows, []string{text.Line(work.Node), text.Line(work.Pool), s.ageOf(work.Since), phaseOf(work)})
+		rows = append(rows, cells(work.Node, work.Pool, ageOf(work.Since, s.Cluster.Time), phaseOf(work)))
 	}
 	if more := len(working) - maxWorkingRows; more > 0 {
-		rows = append(rows, []string{fmt.Sprintf("and %d more", more), "", "", ""})
+		rows = append(rows, cells(fmt.Sprintf("and %d more", more), "", "", ""))
 	}
 	p.table(rows)
 }
@@ -150,11 +149,4 @@ func phaseOf(work nodes.Work) string {
 		return string(work.Phase) + ", Degraded"
 	}
 	return string(work.Phase)
-}
-
-func (s *Status) withAge(f policy.Finding) policy.Finding {
-	if !f.Since.IsZero() {
-		f.Finding = f.WithPreface("for " + s.ageOf(f.Since) + ": ")
-	}
-	return f
 }

@@ -1,12 +1,13 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 type statusJSON struct {
@@ -39,28 +40,22 @@ type workJSON struct {
 func (s *Status) json() any { return s.encoded() }
 
 func (s *Status) encoded() *statusJSON {
-	verdict := verdictJSON(s.Standing())
+	status := s.Progress
 	encoded := &statusJSON{
-		commonJSON: common(s.Cluster, verdict),
-		State:      s.State,
-		WhyUnknown: s.WhyUnknown,
-		From:       s.From,
-		Target:     s.To,
-		Accepted:   !s.Pending,
-		Started:    s.Started,
-		Operators:  countJSON(s.Operators),
-		Pools:      list(s.Pools),
+		commonJSON: encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes),
+		State:      status.State,
+		WhyUnknown: status.WhyUnknown,
+		From:       status.From,
+		Target:     status.To,
+		Accepted:   !status.Pending,
+		Started:    status.Started,
+		Operators:  countJSON(status.Operators),
+		Pools:      list(status.Pools),
 		Working:    []workJSON{},
-		Findings:   verdict.Findings,
+		Findings:   encodeFindings(slices.Concat(status.Where(policy.BlocksProgress.Is), status.Where(policy.Warns.Is))),
 	}
-	for _, work := range s.Working {
-		encoded.Working = append(encoded.Working, workJSON{
-			Node:     text.Line(work.Node),
-			Pool:     text.Line(work.Pool),
-			Phase:    work.Phase,
-			Degraded: work.Failed,
-			Since:    work.Since,
-		})
+	for _, work := range status.Working {
+		encoded.Working = append(encoded.Working, workJSON{Node: work.Node, Pool: work.Pool, Phase: work.Phase, Degraded: work.Failed, Since: work.Since})
 	}
 	return encoded
 }

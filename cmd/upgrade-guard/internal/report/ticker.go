@@ -6,36 +6,38 @@ import (
 	"strings"
 	"time"
 
-	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// Ticker shows an update while status waits for it: redrawn in place on a terminal, and elsewhere as a line for each change.
+// Ticker shows the progress of an update while status waits. On a terminal, it redraws the progress in place.
+// Elsewhere, it writes one line for each change.
 type Ticker struct {
 	out     io.Writer
 	options Options
-	// shown is what is on the terminal, or the last line less its time.
+	// shown is what is on the terminal, or the last line without its time.
 	shown string
 	last  *Status
 }
 
-// NewTicker returns a ticker that writes to out. If the options have a width, out is taken to be a terminal.
+// NewTicker returns a ticker that writes to out. If the options have a width, out is assumed to be a terminal.
 func NewTicker(out io.Writer, options Options) *Ticker { return &Ticker{out: out, options: options} }
 
-// Seen shows how the update stands.
-func (t *Ticker) Seen(result *status.Result) {
+// Seen shows the current progress.
+func (t *Ticker) Seen(result *source.Result) {
 	t.last = (*Status)(result)
 	if t.options.Width > 0 {
 		t.draw("")
 	} else {
-		t.log(t.last.summary())
+		t.log(summaryOf(result.Progress))
 	}
 }
 
 // Failed says that the cluster could not be read this time.
 func (t *Ticker) Failed(err error) {
-	line := "Cannot read the cluster, and will try again: " + policy.Sanitized(err.Error())
+	line := "Cannot read the cluster. Trying again. The error is: " + text.Short(err.Error())
 	if t.options.Width > 0 {
 		t.draw(line)
 	} else {
@@ -43,7 +45,7 @@ func (t *Ticker) Failed(err error) {
 	}
 }
 
-// Clear makes way for the report.
+// Clear removes the progress, so that the report can follow.
 func (t *Ticker) Clear() {
 	if t.options.Width == 0 {
 		t.write("\n")
@@ -74,15 +76,15 @@ func (t *Ticker) draw(remark string) {
 func (t *Ticker) log(line string) {
 	if line != t.shown {
 		t.shown = line
-		t.write(time.Now().UTC().Format(time.RFC3339) + " " + line + "\n")
+		t.write(time.Now().UTC().Format(time.RFC3339) + " " + rules.Plain(line) + "\n")
 	}
 }
 
-// write lets a failure pass. The report that follows meets the same one, and returns it.
+// write ignores an error. Writing the report that follows fails with the same error, and returns it.
 func (t *Ticker) write(s string) { _, _ = io.WriteString(t.out, s) }
 
-// summary is one line that changes whenever the update takes a step.
-func (s *Status) summary() string {
+// summaryOf returns one line that changes whenever the update takes a step.
+func summaryOf(s *progress.Status) string {
 	if s.Pending {
 		return fmt.Sprintf("%s: %s is not accepted yet", s.State, s.To)
 	}
@@ -100,5 +102,5 @@ func (s *Status) summary() string {
 	if len(working) > 0 {
 		line += "; " + text.List(working, len(working))
 	}
-	return text.Line(line)
+	return line
 }

@@ -3,33 +3,49 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// wording is how an outcome is shown.
+// wording holds the words for an outcome or a state.
 type wording struct {
-	// long is for a headline, and short for a table.
-	long, short string
-	style       style
+	// long is for a heading, short is for a table, and counted follows a number in the totals of a fleet.
+	long, short, counted string
+	style                style
 }
 
 var outcomes = map[policy.Outcome]wording{
-	policy.Hosted:     {short: "hosted"},
-	policy.Passed:     {long: "no faults found", short: "no faults found", style: green},
-	policy.Warned:     {long: "no rule blocks it, but there are warnings", short: "warnings", style: yellow},
-	policy.WouldBlock: {long: "would be BLOCKED, but for audit mode", short: "would be BLOCKED", style: yellow},
-	policy.NotChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", style: yellow},
-	policy.Failed:     {short: "ERROR", style: red},
-	policy.Blocked:    {long: "BLOCKED", short: "BLOCKED", style: red},
+	policy.Hosted:     {short: "hosted", counted: "with a hosted control plane"},
+	policy.Passed:     {long: "no problems found", short: "no problems found", counted: "with no problems found", style: green},
+	policy.Warned:     {long: "not blocked, but there are warnings", short: "warnings", counted: "with warnings", style: yellow},
+	policy.WouldBlock: {long: "WOULD BE BLOCKED (audit mode)", short: "WOULD BE BLOCKED", counted: "that would be blocked (audit mode)", style: yellow},
+	policy.NotChecked: {long: "NOT FULLY CHECKED", short: "NOT FULLY CHECKED", counted: "not fully checked", style: yellow},
+	policy.Failed:     {short: "ERROR", counted: "with an error", style: red},
+	policy.Blocked:    {long: "BLOCKED", short: "BLOCKED", counted: "blocked", style: red},
 }
+
+var states = map[progress.State]wording{
+	progress.Complete:    {long: "complete", short: "complete", counted: "complete", style: green},
+	progress.Paused:      {long: "waiting for paused pools", short: "paused", counted: "paused", style: yellow},
+	progress.Progressing: {long: "progressing", short: "progressing", counted: "progressing"},
+	progress.Unknown:     {long: "UNKNOWN", short: "UNKNOWN", counted: "unknown", style: yellow},
+	progress.Stuck:       {long: "STUCK", short: "STUCK", counted: "stuck", style: red},
+}
+
+func (w wording) inHeading() styled { return styled{w.long, w.style} }
+
+func (w wording) inTable() styled { return styled{w.short, w.style} }
+
+// These labels introduce the findings of an update in progress.
+const (
+	blockingNow  = "Blocking the update now:"
+	mayStopLater = "May stop the update later:"
+)
 
 func describeCluster(p page, c *source.Cluster) {
 	name := cmp.Or(c.Name, c.ID(), "with no name or ID")
@@ -39,113 +55,86 @@ func describeCluster(p page, c *source.Cluster) {
 	p.title("Cluster " + name + ", as of " + c.Time.Format(time.RFC3339))
 }
 
-// describeVerdict gives a headline, then what blocks, then what warns.
-func describeVerdict(p page, v *policy.Verdict, occasion string) {
-	describeVerdictWith(p, policy.Standing{Verdict: *v}, headlineOf(v.Update, occasion), v.Findings, nil)
-}
-
-func headlineOf(u update.Update, occasion string) string {
-	from := ""
-	if !u.Current.IsZero() && u.Phase != update.InProgress {
-		from = " from " + u.Current.String()
+// nameOf returns words such as "Update from 4.18.20 to 4.19.7".
+func nameOf(u update.Update) string {
+	if u.Current.IsZero() || u.Phase == update.InProgress {
+		return "Update to " + u.Name()
 	}
-	return "Update" + from + " to " + u.Name() + occasion
+	return "Update from " + u.Current.String() + " to " + u.Name()
 }
 
-// describeVerdictWith shows some of a verdict's findings, and only refers to those that are shown elsewhere.
-func describeVerdictWith(p page, v policy.Standing, headline string, here, elsewhere []policy.Finding) {
+// describeVerdict shows a heading with the outcome, then some findings of the verdict, and then its notices.
+// Repeats are the findings that another part of the report shows.
+func describeVerdict(p page, name string, v *policy.Verdict, findings, repeats []policy.Finding) {
 	outcome := v.Outcome()
 	if outcome == policy.Hosted {
 		p.paragraph(policy.HostedNotice)
 		return
 	}
-	wording := outcomes[outcome]
-	if v.State != "" {
-		wording = states[progress.State(v.State)]
+	result := outcomes[outcome].inHeading()
+	if outcome == policy.Passed && len(v.Skipped) > 0 {
+		result.text += ", but some rules were skipped"
 	}
-	words := wording.long
-	if skipped := v.SkippedNames(); outcome == policy.Passed && len(skipped) > 0 {
-		words += ", but some rules were skipped: " + strings.Join(skipped, ", ")
-	}
-	p.heading(headline + ": " + p.paint(wording.style, words))
-	describeSections(p, here, outcome == policy.WouldBlock)
-	describeRepeats(p, elsewhere)
+	p.heading(styled{text: name}, result)
+	describeFindings(p, findings, outcome == policy.WouldBlock)
+	describeRepeats(p, repeats)
 	for _, notice := range v.Notices() {
-		p.paragraph(text.Capitalize(notice))
+		p.instruction(notice)
 	}
 }
 
-// section is the findings that do the same to a request.
-type section int
-
-// The sections, in the order in which they are shown.
-const (
-	blockSection section = iota
-	auditSection
-	ruleAuditSection
-	warningSection
-)
-
-func sectionOf(f policy.Finding) section {
-	switch {
-	case f.Effect == policy.Blocks:
-		return blockSection
-	case isBlock(f):
-		return auditSection
-	case f.Effect == policy.Audited:
-		return ruleAuditSection
-	default:
-		return warningSection
-	}
-}
-
-func describeFindings(p page, findings []policy.Finding) { describeSections(p, findings, false) }
-
-// describeSections says once for each section what its findings do, unless the heading has said so.
-func describeSections(p page, findings []policy.Finding, headingTellsOfAudit bool) {
-	sorted := slices.Clone(findings)
-	slices.SortStableFunc(sorted, func(a, b policy.Finding) int { return cmp.Compare(sectionOf(a), sectionOf(b)) })
+// describeFindings shows findings from the strongest effect to the weakest.
+// A label introduces each effect, unless the heading above has already named that effect.
+func describeFindings(p page, findings []policy.Finding, headingNamesAudit bool) {
+	sorted := slices.SortedStableFunc(slices.Values(findings), func(a, b policy.Finding) int { return cmp.Compare(b.Effect, a.Effect) })
 	for i, finding := range sorted {
-		current := sectionOf(finding)
-		switch {
-		case i > 0 && current == sectionOf(sorted[i-1]): // The section has already been introduced.
-		case current == auditSection && !headingTellsOfAudit:
-			p.paragraph("Would block, but for audit mode:")
-		case current == ruleAuditSection:
-			p.paragraph("Would block, but for the rule's own audit mode:")
-		case current == warningSection && i > 0:
-			p.paragraph("Warnings:")
+		switch effect := finding.Effect; {
+		case i > 0 && effect == sorted[i-1].Effect:
+		case effect == policy.Audited && !headingNamesAudit:
+			p.label("Would block without the global audit mode:")
+		case effect == policy.AuditedByRule:
+			p.label("Would block without the audit mode of the rule:")
+		case effect == policy.Warns && i > 0:
+			p.label("Warnings:")
 		}
-		p.finding(finding)
+		p.finding("", finding)
 	}
 }
 
-// describeLimits tells once of the rules that any of the verdicts skipped, then of exemptions and any override, and then gives the notes.
-func describeLimits(p page, c *source.Cluster, notes []string, verdicts ...policy.Verdict) {
-	var all policy.Verdict
-	seen := map[string]bool{}
-	for _, v := range verdicts {
-		for _, gap := range v.Skipped {
-			if line := gap.String(); !seen[line] {
-				seen[line] = true
-				all.Skipped = append(all.Skipped, gap)
-			}
+// describeRepeats names the rules whose findings also apply to an update, but are shown under another update.
+func describeRepeats(p page, repeats []policy.Finding) {
+	var blocking, warning []string
+	for _, f := range repeats {
+		if f.Effect.BlocksIfEnforced() {
+			blocking = append(blocking, f.Rule+" (blocks)")
+		} else {
+			warning = append(warning, f.Rule+" (warning)")
 		}
 	}
-	if skipped := all.SkippedNotice(); skipped != "" {
-		p.paragraph(text.Capitalize(skipped))
+	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
+		p.paragraph("Also applies here: " + commas(names) + ". The details are under another update in this report.")
 	}
-	describeTerms(p, c)
+}
+
+// describeLimits ends a report with the rules that lacked data, the exemptions, any override, and the notes.
+func describeLimits(p page, c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) {
+	if !c.Snapshot.Hosted {
+		describeUnchecked(p, "Not checked, because data is missing:", notChecked)
+		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled:", skipped)
+	}
+	describeExceptions(p, c)
 	for _, note := range notes {
-		p.paragraph("Note: " + asSentence(note))
+		p.paragraph("Note: " + text.Sentence(note))
 	}
 }
 
-func asSentence(note string) string { return strings.TrimSuffix(rules.Plain(note), ".") + "." }
-
-func isWarning(f policy.Finding) bool { return !isBlock(f) }
-
-func isBlock(f policy.Finding) bool { return f.BlocksIfEnforced() }
-
-// commas returns the names as one printable line.
-func commas(names []string) string { return text.Line(strings.Join(names, ", ")) }
+func describeUnchecked(p page, label string, unchecked policy.Unchecked) {
+	var items []string
+	for _, group := range unchecked {
+		items = append(items, group.Names()+": "+group.Missing.String()+".")
+	}
+	if len(items) > 0 {
+		p.label(label)
+		p.list(items)
+	}
+}

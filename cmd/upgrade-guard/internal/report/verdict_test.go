@@ -16,17 +16,17 @@ func TestAFindingIsShownAgainOnlyIfItSaysMore(t *testing.T) {
 		f.Objects = objects
 		return f
 	}
-	shown := []policy.Finding{finding("drain", policy.Blocks, "a", "b"), finding("skew", policy.Warns)}
+	shown := []policy.Finding{finding("drain", policy.Refuses, "a", "b"), finding("skew", policy.Warns)}
 	repeats := []policy.Finding{
-		finding("drain", policy.Blocks, "a", "b"),
+		finding("drain", policy.Refuses, "a", "b"),
 		finding("drain", policy.Warns, "a", "b"),
 		finding("skew", policy.Warns),
 	}
 	fresh := []policy.Finding{
-		finding("drain", policy.Blocks, "a"),
-		finding("drain", policy.Blocks, "a b"),
+		finding("drain", policy.Refuses, "a"),
+		finding("drain", policy.Refuses, "a b"),
 		finding("other", policy.Warns, "a", "b"),
-		finding("skew", policy.Blocks),
+		finding("skew", policy.Refuses),
 	}
 	assert.Empty(t, notYetShown(shown, repeats))
 	assert.Equal(t, fresh, notYetShown(shown, fresh))

@@ -11,9 +11,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
 )
 
-// Collect writes all that any command could read of a live cluster, whatever its policy disables.
-// It returns why each kind that the user may not read was left out.
-func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.Writer) (gaps []string, err error) {
+// Collect writes everything that any command could read of a live cluster, whatever its policy disables.
+// It returns why each resource type that the user may not read was left out.
+func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.Writer) (missing []string, err error) {
 	l, err := connectTo(connect)
 	if err != nil {
 		return nil, err
@@ -38,8 +38,8 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 	}
 	for _, c := range collected {
 		if c.Coverage.IsIncomplete() {
-			gaps = append(gaps, c.Coverage.Why)
+			missing = append(missing, c.Coverage.Why)
 		}
 	}
-	return gaps, dump.Write(out, collected, time.Now())
+	return missing, dump.Write(out, collected, time.Now())
 }

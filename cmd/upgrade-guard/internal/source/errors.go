@@ -21,7 +21,7 @@ func listPaths(paths []string) string {
 	return text.List(names, len(names))
 }
 
-// withNotes adds to an error as many notes as fit, since a file that was passed over may be its cause.
+// withNotes adds to an error as many notes as fit, because an ignored file may be the cause of the error.
 func withNotes(err error, notes []string) error {
 	const more = "; and more notes"
 	message := err.Error()
@@ -42,7 +42,7 @@ func shortened(err error) error {
 	if len(message) <= maxErrorBytes {
 		return err
 	}
-	const gap = " ... "
-	const kept = (maxErrorBytes - len(gap)) / 2
-	return errors.New(strings.ToValidUTF8(message[:kept]+gap+message[len(message)-kept:], ""))
+	const ellipsis = " ... "
+	const kept = (maxErrorBytes - len(ellipsis)) / 2
+	return errors.New(strings.ToValidUTF8(message[:kept]+ellipsis+message[len(message)-kept:], ""))
 }

@@ -26,7 +26,7 @@ import (
 type live struct {
 	host string
 	api  *apiclient.Reader
-	// namespace, if set, is the only one in which readAll reads.
+	// namespace, if set, is the only namespace in which readAll reads.
 	namespace string
 }
 
@@ -70,9 +70,9 @@ func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
 	item, err := l.api.Get(ctx, cluster.VersionKind.Resource)
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("no ClusterVersion at %s; is it an OpenShift cluster?", l.host)
+		return nil, fmt.Errorf("there is no ClusterVersion at %s. Make sure that it is an OpenShift cluster", l.host)
 	case apierrors.IsUnauthorized(err):
-		return nil, fmt.Errorf("%s does not accept your credentials; log in again", l.host)
+		return nil, fmt.Errorf("%s does not accept your credentials. Log in again", l.host)
 	case err != nil:
 		return nil, fmt.Errorf("cannot get the ClusterVersion: %w", err)
 	default:
@@ -80,7 +80,7 @@ func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
 	}
 }
 
-// readAll reads the kinds side by side, each once.
+// readAll reads the resource types concurrently, each once.
 func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Listings, error) {
 	listings := kind.Listings{}
 	var mu sync.Mutex
@@ -91,7 +91,7 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 			mu.Lock()
 			defer mu.Unlock()
 			listings[resource] = listing
-			if !resource.Required { // Its gap costs only the rules that need it.
+			if !resource.Required { // If this resource type cannot be read, only the rules that use it are affected.
 				return nil
 			}
 			return err
@@ -100,8 +100,8 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 	return listings, group.Wait()
 }
 
-// readPolicy sets the policy to apply, and returns how far it is known.
-// With a policy to try, the stored one is read only for a mode that the first leaves unset.
+// readPolicy sets the policy to apply, and returns whether the policy of the cluster could be read.
+// With a policy to try, the stored policy is read only if the policy to try sets no mode.
 func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy) (kind.Coverage, error) {
 	if tried != nil && tried.Spec.Mode != "" {
 		c.setPolicy(tried, nil)
@@ -115,7 +115,7 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 	if tried != nil {
 		c.setPolicy(tried, stored)
 		if listing.IsIncomplete() {
-			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is taken to be %s", listing.Why, c.Policy.Mode))
+			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is assumed to be %s", listing.Why, c.Policy.Mode))
 		}
 		return kind.Coverage{}, nil
 	}
@@ -128,7 +128,7 @@ func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.Upgrad
 
 // signatures returns the cluster's release signatures, and the given ones, which may be all that is needed.
 func (l live) signatures(ctx context.Context, given []corev1.ConfigMap) ([]corev1.ConfigMap, error) {
-	stored, _ := l.api.Read(ctx, cluster.SignatureKind.Resource) // Its coverage tells of any error.
+	stored, _ := l.api.Read(ctx, cluster.SignatureKind.Resource) // The coverage of the listing describes any error.
 	if stored.IsIncomplete() && len(given) == 0 {
 		return nil, errors.New(stored.Why)
 	}

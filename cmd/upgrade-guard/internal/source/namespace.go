@@ -34,13 +34,13 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 		c.Live = true
 	} else {
 		if !showsNamespace(objects.Listings, c.Namespace) {
-			return nil, withNotes(fmt.Errorf("nothing of namespace %s is in %s", c.Namespace, listPaths(options.Paths)), c.Notes)
+			return nil, withNotes(fmt.Errorf("there is no object of namespace %s in %s", c.Namespace, listPaths(options.Paths)), c.Notes)
 		}
 		c.setPolicy(contents.Policy, contents.Replaced)
 		readAt = cmp.Or(contents.Time, readAt)
 	}
 
-	// The rule needs no pods where there is no budget, but only they show whether virtual machines were missed.
+	// The rule needs no pods in a namespace without a PodDisruptionBudget, but only the pods show whether virtual machines were missed.
 	if pods := objects.Coverage(drain.PodKind.Resource); pods.IsIncomplete() && pods.Extent != kind.Partial {
 		return nil, withNotes(errors.New(pods.Why), c.Notes)
 	}
@@ -52,10 +52,10 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 	}
 	c.takeSnapshot(objects, readAt, options.PolicyOptions)
 	if c.Snapshot.Assumed {
-		c.Notes = append(c.Notes, "the nodes and pools are not known, so every node is taken to be drained, and to have another that can take its pods")
+		c.Notes = append(c.Notes, "the nodes and MachineConfigPools could not be read. This check assumes that every node is drained, and that another node can run its pods")
 	}
 	if objects.Coverage(cluster.PolicyKind.Resource).IsIncomplete() {
-		c.Notes = append(c.Notes, "the cluster's policy is not known, so none of its exemptions was applied")
+		c.Notes = append(c.Notes, "the policy of the cluster could not be read, so its exemptions were not applied")
 	}
 	return c, nil
 }
@@ -93,7 +93,7 @@ func (c *Cluster) readLiveNamespace(ctx context.Context, options Options, tried 
 	return listings, nil
 }
 
-// narrowed returns the part of a kind that is to be read.
+// narrowed returns the part of a resource type that is to be read.
 func (l live) narrowed(resource *kind.Resource) *kind.Resource {
 	if l.namespace == "" || !resource.Namespaced {
 		return resource
@@ -120,9 +120,9 @@ func keepNamespace(listings kind.Listings, name string) {
 			workloads[resource] = listings[resource]
 		}
 	}
-	// Each running virtual machine has a pod. A team that runs none needs no right to list them.
+	// Each running virtual machine has a pod. A team that runs none needs no permission to list them.
 	if !listings.Coverage(drain.PodKind.Resource).IsIncomplete() && !drain.ShowsVMs(workloads) {
-		machines := drain.VMKind.Resource
-		listings[machines] = kind.NewListing(listings[machines].Items(), kind.Coverage{})
+		vms := drain.VMKind.Resource
+		listings[vms] = kind.NewListing(listings[vms].Items(), kind.Coverage{})
 	}
 }

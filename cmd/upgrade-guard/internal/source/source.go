@@ -16,30 +16,26 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// Cluster is a cluster, ready to be judged.
+// Cluster is a cluster that has been read and is ready to be assessed.
 type Cluster struct {
-	Version    *configv1.ClusterVersion
-	Policy     *policy.Policy
-	Snapshot   *cluster.Snapshot
-	Signatures update.Signatures
+	assessment.Input
 	// Live is set unless the cluster was read from files.
 	Live bool
-	// Name is the Infrastructure's name for the cluster. It is empty if that was not read.
+	// Name is the infrastructure name of the cluster. It is empty if the Infrastructure was not read.
 	Name string
-	// Namespace is set if only that namespace's drains were read. Version is then empty if it could not be read.
+	// Namespace is set if only the workloads of that namespace were read. Version is then empty if it could not be read.
 	Namespace string
-	// Time is when the cluster was as the snapshot shows it.
-	Time time.Time
-	// At is the time that requests are judged for. It is zero for the present.
+	// At is the request time if the user chose one, and is otherwise zero.
 	At time.Time
-	// Notes tells what the reader should know about the data.
+	// Notes are clauses that tell the reader about problems with the data.
 	Notes []string
 
 	// triedPolicy and givenSignatures are what the user's files added to a live cluster.
@@ -47,27 +43,34 @@ type Cluster struct {
 	givenSignatures []corev1.ConfigMap
 }
 
+// Result is a cluster with its assessment.
+type Result struct {
+	Cluster *Cluster
+	*assessment.Assessment
+}
+
 // Options say where to read a cluster.
 type Options struct {
 	Paths []string
 	Files archive.Options
-	// Connect returns the way to the live cluster. It is called only if the files hold no cluster, and may be nil.
+	// Connect returns the client configuration for the live cluster. It is called only if the files hold no cluster, and may be nil.
 	Connect func() (*rest.Config, error)
 	// Policy, if set, is applied in place of the cluster's own and of any in the files.
 	Policy        *v1alpha1.UpgradePolicy
 	PolicyOptions policy.Options
-	// Also are kinds to read from a live cluster even if no rule that runs needs them.
+	// Also lists resource types to read from a live cluster even if no rule that runs needs them.
 	Also []*kind.Resource
-	// Without are kinds not to read from a live cluster. The rules that need them then lack data.
+	// Without lists resource types not to read from a live cluster. The rules that need them then lack data.
 	Without []*kind.Resource
-	// Namespace, if set, narrows the reading to what that namespace's drains depend on. Nothing outside it has to be readable.
+	// Namespace, if set, limits the read to the objects that the drains of that namespace depend on.
+	// The user then needs no permission outside the namespace.
 	Namespace string
 
 	// signatures are added to those in the files.
 	signatures []corev1.ConfigMap
 }
 
-// Read reads the files, if any. If they hold no more than a policy and signatures, those are tried on the live cluster.
+// Read reads the files, if any. If they hold only a policy and signatures, it applies those to the live cluster.
 func Read(ctx context.Context, options Options) (*Cluster, error) {
 	contents, err := dump.Read(options.Paths, allKinds(), options.Files)
 	if err != nil {
@@ -88,9 +91,9 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 
 	hasFiles := len(options.Paths) > 0
 	nothingToTry := contents.Policy == nil && len(signatures) == 0
-	noVersion := "no ClusterVersion in " + listPaths(options.Paths)
+	noVersion := "there is no ClusterVersion in " + listPaths(options.Paths)
 	if contents.OfCluster || options.Connect == nil || (hasFiles && nothingToTry) {
-		return nil, withNotes(errors.New(noVersion+"; make a dump with: "+dump.Recipe), contents.Notes)
+		return nil, withNotes(errors.New(noVersion+". To create a dump, run: "+dump.Recipe), contents.Notes)
 	}
 	c := &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures}
 	err = c.readLive(ctx, options)
@@ -120,23 +123,23 @@ func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, 
 		return nil, shortened(err)
 	}
 	if contents.Policy == nil {
-		return nil, withNotes(errors.New(path+" holds no UpgradePolicy named "+v1alpha1.PolicyName), contents.Notes)
+		return nil, withNotes(errors.New(path+" does not contain an UpgradePolicy named "+v1alpha1.PolicyName), contents.Notes)
 	}
 	return contents.Policy, nil
 }
 
-// allKinds returns all that any policy could need, since a dump's policy is known only once it has been read.
+// allKinds returns every resource type that any policy could need, because the policy in a dump is known only after the dump has been read.
 func allKinds() dump.Kinds {
 	return append(dump.Kinds{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds()...)
 }
 
-func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms policy.Options) *Cluster {
-	c := &Cluster{Version: version, Notes: contents.Notes}
+func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options policy.Options) *Cluster {
+	c := &Cluster{Input: assessment.Input{Version: version}, Notes: contents.Notes}
 	signatures := contents.Objects.Listings[cluster.SignatureKind.Resource]
 	c.Signatures = func() ([]corev1.ConfigMap, error) {
 		found := cluster.SignatureKind.InListing(signatures)
 		if len(found) == 0 && contents.Objects.FromDump {
-			return nil, errors.New("the files hold none")
+			return nil, errors.New("the files contain no signatures")
 		}
 		if len(found) == 0 && signatures.IsIncomplete() {
 			return nil, errors.New(signatures.Why)
@@ -144,27 +147,28 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, terms p
 		return found, nil
 	}
 	c.setPolicy(contents.Policy, contents.Replaced)
-	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()), terms)
+	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()), options)
 	return c
 }
 
 // takeSnapshot builds the snapshot of objects that were read at a time.
-func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, terms policy.Options) {
-	c.Policy = c.Policy.With(terms, time.Now())
+func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, options policy.Options) {
+	c.Policy = c.Policy.With(options, time.Now())
 	c.Snapshot = c.Policy.Snapshot(objects, readAt)
-	c.Name = policy.Sanitized(c.Snapshot.Infrastructure().Name)
+	c.Name = text.Short(c.Snapshot.Infrastructure().Name)
 	c.Time = readAt.UTC().Truncate(time.Second)
-	c.At = terms.At
+	c.At = options.At
+	c.RequestTime = cmp.Or(options.At, time.Now())
 	infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource)
 	if infrastructure.IsIncomplete() && !objects.FromDump && !objects.OfOneNamespace {
-		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is taken to be self-managed")
+		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is assumed to be self-managed")
 	}
 }
 
-// ID returns the cluster's ID, fit to be shown.
-func (c *Cluster) ID() string { return policy.Sanitized(string(c.Version.Spec.ClusterID)) }
+// ID returns the ID of the cluster.
+func (c *Cluster) ID() string { return text.Short(string(c.Version.Spec.ClusterID)) }
 
-// setPolicy applies a policy. One that sets no mode takes that of the policy that it replaces. Either may be nil.
+// setPolicy applies a policy. If the policy sets no mode, it takes the mode of the policy that it replaces. Either policy may be nil.
 func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {
 	applied = cmp.Or(applied, &v1alpha1.UpgradePolicy{})
 	replaced = cmp.Or(replaced, &v1alpha1.UpgradePolicy{})

@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
@@ -15,25 +14,23 @@ const (
 	maxRiskBytes = 1000
 )
 
-func (r *Plan) describeClosure(p page) {
-	p.heading(p.paint(red, "No route from "+r.Today.Update.Current.String()+" to "+r.Goal.String()))
-	p.paragraph(rules.Plain(r.NoRoute.Why))
-	if len(r.NoRoute.Conditional) > 0 {
-		p.paragraph("The way on with the fewest risks:")
-		rows := [][]string{{"HOP", "TO", "CHANNEL", "RISKS"}}
-		for i, hop := range r.NoRoute.Conditional {
-			rows = append(rows, []string{strconv.Itoa(i + 1), hop.Version.String(), policy.Sanitized(hop.Channel), riskNames(hop.Risks)})
-		}
-		p.table(rows)
-		describeRisks(p, r.NoRoute.ToAccept)
-		p.step(1, "If none of these applies to this cluster, or you accept them, plan again:", []string{r.commandAcceptingRisks()})
+func (r *Plan) describeNoRoute(p page) {
+	p.heading(styled{"No route from " + r.Today.Update.Current.String() + " to " + r.Goal.String(), red})
+	p.paragraph(r.NoRoute.Why)
+	if len(r.NoRoute.Conditional) == 0 {
+		return
 	}
-	if r.WayOut != "" {
-		p.paragraph(r.WayOut)
+	p.label("The route with the fewest known risks:")
+	rows := [][]styled{cells("HOP", "TO", "CHANNEL", "RISKS")}
+	for i, hop := range r.NoRoute.Conditional {
+		rows = append(rows, cells(strconv.Itoa(i+1), hop.Version.String(), text.Short(hop.Channel), riskNames(hop.Risks)))
 	}
+	p.table(rows)
+	describeRisks(p, r.NoRoute.ToAccept)
+	p.instruction(rules.Step{Text: "If these risks do not apply to this cluster, or if you accept them, plan again:", Command: r.commandAcceptingRisks()})
 }
 
-// commandAcceptingRisks returns the plan command that opens the conditional route.
+// commandAcceptingRisks returns the plan command that accepts the risks of the conditional route.
 func (r *Plan) commandAcceptingRisks() string {
 	words := []string{"upgrade-guard", "plan", "--to", r.Goal.String()}
 	words = append(words, r.SourceFlags...)
@@ -51,7 +48,7 @@ func (r *Plan) commandAcceptingRisks() string {
 
 func describeRisks(p page, risks []route.Risk) {
 	var lines []string
-	for _, risk := range fewRisks(printableRisks(risks)) {
+	for _, risk := range fewRisks(clippedRisks(risks)) {
 		lines = append(lines, "Risk "+risk.Name+": "+risk.Message+" "+risk.URL)
 	}
 	if len(lines) > 0 {
@@ -62,18 +59,22 @@ func describeRisks(p page, risks []route.Risk) {
 func riskNames(risks []route.Risk) string {
 	var names []string
 	for _, risk := range risks {
-		names = append(names, policy.Sanitized(risk.Name))
+		names = append(names, text.Short(risk.Name))
 	}
 	return text.List(names, len(names))
 }
 
 func fewRisks(risks []route.Risk) []route.Risk { return risks[:min(len(risks), maxRisks)] }
 
-func printableRisks(risks []route.Risk) []route.Risk {
-	plain := func(s string) string { return text.Clip(rules.Plain(s), maxRiskBytes) }
-	printable := []route.Risk{}
+// clippedRisks returns a copy of the risks with bounded texts. The copy is never nil.
+func clippedRisks(risks []route.Risk) []route.Risk {
+	clipped := []route.Risk{}
 	for _, risk := range risks {
-		printable = append(printable, route.Risk{Name: plain(risk.Name), Message: plain(risk.Message), URL: plain(risk.URL)})
+		clipped = append(clipped, route.Risk{
+			Name:    text.Clip(risk.Name, maxRiskBytes),
+			Message: text.Clip(risk.Message, maxRiskBytes),
+			URL:     text.Clip(risk.URL, maxRiskBytes),
+		})
 	}
-	return printable
+	return clipped
 }

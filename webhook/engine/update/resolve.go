@@ -17,10 +17,10 @@ import (
 // Signatures supplies the ConfigMaps that hold the cluster's release signatures.
 type Signatures func() ([]corev1.ConfigMap, error)
 
-// Source is where a target's version was learnt.
+// Source says where the version of a target came from.
 type Source string
 
-// The sources of a version, in the order in which they are tried.
+// These are the sources of a version, in the order in which they are tried.
 const (
 	FromRequest   Source = "request"
 	FromStatus    Source = "status"
@@ -28,10 +28,10 @@ const (
 	FromTag       Source = "tag"
 )
 
-// ResolveFailure is a reason why a target cannot be named.
+// ResolveFailure is a reason why the version of a target cannot be determined.
 type ResolveFailure int
 
-// The reasons why a target cannot be named.
+// These are the reasons why the version of a target cannot be determined.
 const (
 	Resolved ResolveFailure = iota
 	NotSemVer
@@ -40,35 +40,17 @@ const (
 	UnknownMajor
 )
 
-// ResolveError says why a target cannot be named.
+// ResolveError says why the version of a target cannot be determined.
 type ResolveError struct {
 	Kind ResolveFailure
-	// Version is the image's own version in a Contradiction, and the target's in an UnknownMajor.
+	// Version is the version of the image for Contradiction, and the version of the target for UnknownMajor.
 	Version string
-	// Tried says, for an UnknownImage, how each source failed.
+	// Tried says why each source gave no version. It is set for UnknownImage.
 	Tried []string
 }
 
-// HowNamed explains a version that the request does not state. It is empty for one that it does.
-func (u Update) HowNamed() string {
-	if u.Request.Image == "" {
-		return ""
-	}
-	prefix := "the image is " + u.Name() + " according to "
-	switch u.NamedBy {
-	case FromStatus:
-		return prefix + "the ClusterVersion's status."
-	case FromTag:
-		return prefix + "its tag, which the cluster does not verify."
-	case FromSignature:
-		return prefix + "its release signature in " + cluster.SignatureNamespace + "."
-	default:
-		return ""
-	}
-}
-
 // useStatedVersion takes the stated version, which the cluster will check against the image.
-// The cluster does not check an image that it has already loaded, so a version that the status gives to it wins.
+// The cluster does not check an image that it has already loaded, so for that image the version in the status is used.
 func (u *Update) useStatedVersion() {
 	stated, err := release.Parse(u.Request.Version)
 	known := versionsInStatus(u.Request.Image, &u.Stored.Status)
@@ -93,10 +75,10 @@ func (u *Update) nameImage(signatures Signatures) {
 	}
 	image, err := release.ParseImage(u.Request.Image)
 	if err != nil {
-		u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"it is not an image reference (" + err.Error() + ")"}}
+		u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"the value is not an image reference (" + err.Error() + ")"}}
 		return
 	}
-	// Beside a digest the tag is only a comment, and may not have been changed with it.
+	// The signature comes before the tag. A tag next to a digest is only a comment, and may be out of date.
 	version, whyUnsigned := signedVersion(image.Digest, signatures)
 	if !version.IsZero() {
 		u.Target = version
@@ -108,11 +90,11 @@ func (u *Update) nameImage(signatures Signatures) {
 		u.NamedBy = FromTag
 		return
 	}
-	whyUntagged := "its tag is not a version"
+	whyUntagged := "the tag of the image is not a version"
 	if image.Tag == "" {
-		whyUntagged = "it has no tag"
+		whyUntagged = "the image has no tag"
 	}
-	u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"it is not in the ClusterVersion's status", whyUntagged, whyUnsigned}}
+	u.ResolveError = ResolveError{Kind: UnknownImage, Tried: []string{"the image is not in the status of the ClusterVersion", whyUntagged, whyUnsigned}}
 }
 
 // versionsInStatus returns the versions that the status gives to an image.
@@ -123,8 +105,8 @@ func versionsInStatus(image string, status *configv1.ClusterVersionStatus) []str
 			versions = append(versions, version)
 		}
 	}
-	for _, offered := range status.AvailableUpdates {
-		add(sameDigest(image, offered.Image), offered.Version)
+	for _, available := range status.AvailableUpdates {
+		add(sameDigest(image, available.Image), available.Version)
 	}
 	for _, conditional := range status.ConditionalUpdates {
 		add(sameDigest(image, conditional.Release.Image), conditional.Release.Version)
@@ -167,7 +149,7 @@ func signedImages(digest string, signatures Signatures) ([]release.Image, error)
 // signedVersion returns the version that the signatures give to a digest, or why they give none.
 func signedVersion(digest string, signatures Signatures) (release.Version, string) {
 	if digest == "" {
-		return release.Version{}, "it has no digest to find a release signature by"
+		return release.Version{}, "the image has no digest, which is needed to find a release signature"
 	}
 	images, err := signedImages(digest, signatures)
 	if err != nil {
@@ -182,16 +164,16 @@ func signedVersion(digest string, signatures Signatures) (release.Version, strin
 	names := slices.Sorted(maps.Keys(versions))
 	switch len(names) {
 	case 0:
-		return release.Version{}, "no release signature in " + cluster.SignatureNamespace + " names it"
+		return release.Version{}, "no release signature in " + cluster.SignatureNamespace + " matches the image"
 	case 1:
 		return versions[names[0]], ""
 	default:
-		return release.Version{}, "its release signatures disagree (" + text.List(names, len(names)) + ")"
+		return release.Version{}, "the release signatures of the image give different versions (" + text.List(names, len(names)) + ")"
 	}
 }
 
 // architectureOfImage returns the architecture that an image's signatures state, or else its tag.
-// A digest that the status knows needs no signature: the cluster is offered only its own architecture.
+// A digest that the status knows needs no signature: the available updates of a cluster all have its own architecture.
 func architectureOfImage(reference string, status *configv1.ClusterVersionStatus, signatures Signatures) string {
 	image, err := release.ParseImage(reference)
 	if err != nil || len(versionsInStatus(reference, status)) > 0 {
@@ -199,7 +181,7 @@ func architectureOfImage(reference string, status *configv1.ClusterVersionStatus
 	}
 	stated := sets.New[string]()
 	if image.Digest != "" {
-		signed, _ := signedImages(image.Digest, signatures) // An image whose signatures cannot be read states no more than its tag.
+		signed, _ := signedImages(image.Digest, signatures) // If the signatures cannot be read, the tag is used.
 		for _, each := range signed {
 			stated.Insert(each.TaggedArchitecture())
 		}

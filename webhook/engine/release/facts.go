@@ -1,0 +1,57 @@
+package release
+
+// This file holds every fact about a particular OpenShift release. To support a new release, edit only this file.
+
+// majors describes the major versions of OpenShift, in order.
+var majors = []major{
+	{x: 4, firstStep: 0, kubeletLag: []int{2, 1}},
+	// OpenShift 5.0 is the same code as 4.23, which is the last 4.y.
+	{x: 5, firstStep: 23, kubeletLag: []int{1, 2, 3}},
+}
+
+// major is a major version of OpenShift.
+type major struct {
+	x int
+	// firstStep is the position of X.0 in the sequence of all minor versions.
+	firstStep int
+	// kubeletLag lists how many minor versions a kubelet may be behind X.0, X.1 and so on. The list then repeats.
+	// The Extended Update Support (EUS) releases are the releases with the largest lag.
+	kubeletLag []int
+}
+
+// These are the minor versions in which the behavior of OpenShift changes.
+var (
+	// firstAfterSkippedKubernetes is the first minor version after OpenShift skipped Kubernetes 1.15.
+	firstAfterSkippedKubernetes = Minor{X: 4, Y: 3}
+	// FirstToPreferMasterPool is the first minor version that puts a control-plane node in the master pool
+	// when a custom pool also selects the node. Earlier versions put the node in no pool.
+	FirstToPreferMasterPool = Minor{X: 4, Y: 14}
+	// MeasuresFromLastCompleted is the one minor version that treats a patch update as a minor update
+	// while the last completed release belongs to an earlier minor version.
+	MeasuresFromLastCompleted = Minor{X: 4, Y: 16}
+	// FirstWithoutRHELWorkers is the first minor version that does not support package-based RHEL nodes.
+	FirstWithoutRHELWorkers = Minor{X: 4, Y: 19}
+	// FirstToPatchWithOverrides is the first minor version that starts a patch update
+	// while spec.overrides of the ClusterVersion leaves a component unmanaged.
+	FirstToPatchWithOverrides = Minor{X: 4, Y: 22}
+	// FirstWithUpgradeableRisks is the first minor version that derives the Upgradeable condition from named risks.
+	// The condition then no longer lists its reasons when there are several.
+	FirstWithUpgradeableRisks = Minor{X: 4, Y: 23}
+)
+
+// refusedUpdates maps a minor version to a next minor version that its Cluster Version Operator refuses to update to.
+var refusedUpdates = map[Minor]Minor{
+	{X: 4, Y: 23}: {X: 5, Y: 1},
+}
+
+// apiRemovalGates holds the admin acknowledgement that every cluster needs before it leaves a minor version.
+// A plan needs this table because a cluster shows only the acknowledgements of its current minor version.
+var apiRemovalGates = map[Minor]string{
+	{X: 4, Y: 8}:  "ack-4.8-kube-1.22-api-removals-in-4.9",
+	{X: 4, Y: 11}: "ack-4.11-kube-1.25-api-removals-in-4.12",
+	{X: 4, Y: 12}: "ack-4.12-kube-1.26-api-removals-in-4.13",
+	{X: 4, Y: 13}: "ack-4.13-kube-1.27-api-removals-in-4.14",
+	{X: 4, Y: 15}: "ack-4.15-kube-1.29-api-removals-in-4.16",
+	{X: 4, Y: 18}: "ack-4.18-kube-1.32-api-removals-in-4.19",
+	{X: 4, Y: 19}: "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20",
+}
