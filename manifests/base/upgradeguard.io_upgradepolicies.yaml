@@ -259,6 +259,7 @@ spec:
                       description: name is the name of the rule, as it appears in
                         square brackets in the guard's messages.
                       enum:
+                      - refused-request
                       - unknown-target
                       - wrong-architecture
                       - downgrade
@@ -346,10 +347,10 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions are Valid (every part of the spec is usable), NextMinorAllowed (enforcing would not
-                  block the next minor, at a time that the windows and freezes allow),
-                  FailurePolicyMatches (the webhook fails closed exactly when the mode is Enforce)
-                  and Guarding (a webhook configuration sends requests to the guard).
+                  conditions has four types. Valid is True if every field of the spec can be used.
+                  NextMinorAllowed is True if no rule would block the next minor update in the mode Enforce, apart from windows and freezes.
+                  FailurePolicyMatches is True if the failure policy of the webhook suits the mode.
+                  Guarding is True if a webhook configuration sends requests to the guard.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -409,8 +410,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               mode:
-                description: 'mode is the global mode in force: spec.mode, or else
-                  the guard''s --mode flag.'
+                description: mode is the global mode that is in force. It is spec.mode
+                  if that is set, and otherwise the --mode flag of the guard.
                 type: string
               recent:
                 description: recent holds the last 20 decisions, newest first.
@@ -418,8 +419,7 @@ spec:
                   description: Decision is the guard's answer to one request.
                   properties:
                     blockedBy:
-                      description: blockedBy names those of the rules that refused
-                        the request.
+                      description: blockedBy names the rules that refused the request.
                       items:
                         type: string
                       type: array
@@ -428,8 +428,7 @@ spec:
                       description: forced is true if the request had force.
                       type: boolean
                     overridden:
-                      description: overridden names those of the rules that an override
-                        waived.
+                      description: overridden names the rules that an override waived.
                       items:
                         type: string
                       type: array
@@ -450,22 +449,22 @@ spec:
                       format: date-time
                       type: string
                     target:
-                      description: target is the version asked for, or an image that
-                        could not be named.
+                      description: target is the requested version, or an image whose
+                        version is not known.
                       type: string
                     time:
                       description: time is when the request was judged.
                       format: date-time
                       type: string
                     user:
-                      description: user is who asked.
+                      description: user is the user who made the request.
                       type: string
                     verdict:
                       description: verdict is allow, warn or deny.
                       type: string
                     wouldBeBlockedBy:
-                      description: wouldBeBlockedBy names those of the rules that
-                        only audit mode kept from refusing the request.
+                      description: wouldBeBlockedBy names the rules that only audit
+                        mode kept from refusing the request.
                       items:
                         type: string
                       type: array
@@ -484,27 +483,34 @@ spec:
                 x-kubernetes-list-type: atomic
               updates:
                 description: |-
-                  updates holds a standing verdict on the stored request while the cluster has not accepted it,
-                  on the newest patch on offer, on the next minor, offered or not, and on the update under way, if there is one.
+                  updates is the assessment of the cluster. It has an entry for a stored request that the cluster has not accepted,
+                  for the newest available patch (z-stream) update, for the next minor update, and for the update in progress.
                 items:
                   description: AssessedUpdate is what the guard would answer if an
                     update were requested now.
                   properties:
                     findings:
-                      description: findings holds what the rules found. Beyond a few
-                        for each rule, one entry counts the rest.
+                      description: findings holds what the rules found. If a rule
+                        has many findings, the first few are listed, and one entry
+                        counts the rest.
                       items:
                         description: Finding is one problem that a rule found.
                         properties:
                           blocks:
                             description: blocks is true if the finding refuses the
-                              update or, for UpdateInProgress, holds it now.
+                              update. For UpdateInProgress, it is true if the finding
+                              is blocking the update now.
                             type: boolean
                           fix:
                             description: fix says what to do about it.
                             type: string
                           message:
                             description: message says what is wrong.
+                            type: string
+                          reason:
+                            description: reason is a stable CamelCase code for the
+                              kind of problem. The manual lists the reasons of each
+                              rule.
                             type: string
                           rule:
                             description: rule is the name of the rule.
@@ -521,8 +527,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     notChecked:
-                      description: notChecked names the rules that can block, and
-                        lacked data.
+                      description: notChecked names the rules that can block and lacked
+                        data.
                       items:
                         type: string
                       type: array
@@ -544,8 +550,8 @@ spec:
                             description: paused is true if the pool is paused.
                             type: boolean
                           total:
-                            description: total counts the pool's nodes, less those
-                              that are joining or exempt.
+                            description: total counts the pool's nodes, except for
+                              nodes that are joining the cluster or are exempt.
                             type: integer
                           updated:
                             description: updated counts the nodes that run the pool's
@@ -561,10 +567,10 @@ spec:
                       x-kubernetes-list-type: atomic
                     skipped:
                       description: skipped holds the other rules that lacked data.
-                        They change no verdict.
+                        These rules do not change the verdict.
                       items:
-                        description: SkippedRule is a rule that cannot block, and
-                          that lacked some or all of its data.
+                        description: SkippedRule is a rule that cannot block and that
+                          lacked some or all of its data.
                         properties:
                           rule:
                             description: rule is the name of the rule.
@@ -583,8 +589,9 @@ spec:
                         stuck, paused or unknown. A complete update has no entry.'
                       type: string
                     target:
-                      description: target is a version, a bare minor if none of its
-                        releases is on offer, or an image that could not be named.
+                      description: target is a version, a minor version such as 4.19
+                        if none of its releases is available, or an image whose version
+                        is not known.
                       type: string
                     verdict:
                       description: verdict is allow, warn or deny.

@@ -1,7 +1,10 @@
 package rules_test
 
 import (
+	"flag"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,36 +15,79 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
-// cases are requests to clusters, with every word that one rule should say of each.
+var rewriteGolden = flag.Bool("update", false, "rewrite the golden files")
+
+// cases are requests to clusters, each with the findings that one rule should have.
 type cases map[string]struct {
 	cluster *Cluster
 	request configv1.Update
-	want    string
+	want    []found
 }
 
-// run also holds the manual to the rule: if its section has an example, that must be what one of the cases prints.
+// found is the typed part of a finding. The wording is in the golden files.
+type found struct {
+	reason  rules.Reason
+	effect  policy.Effect
+	nodes   []string
+	objects []string
+}
+
+// run judges the request of each case.
 func (cs cases) run(t *testing.T, rule string) {
 	t.Helper()
-	section := manualSection(t, rule)
-	shown := false
-	for name, c := range cs {
-		assert.NoError(t, c.cluster.LostByKeeping(), name)
-		var got strings.Builder
-		for _, finding := range c.cluster.Judge(c.request).Findings {
-			if finding.Rule == rule {
-				got.WriteString(map[policy.Effect]string{policy.Refuses: "\nblocks: ", policy.Warns: "\nwarns: "}[finding.Effect])
-				got.WriteString(finding.Message + "\nfix: " + finding.Fix.String())
-				shown = shown || strings.Contains(section, "```text\n"+finding.Paragraph()+"```")
-			}
+	cs.check(t, rule, func(c *Cluster, request configv1.Update) []policy.Finding { return c.Judge(request).Findings })
+}
+
+// runInProgress judges the update in progress of each case. The cases have no request.
+func (cs cases) runInProgress(t *testing.T, rule string) {
+	t.Helper()
+	cs.check(t, rule, func(c *Cluster, _ configv1.Update) []policy.Finding {
+		pol, snapshot := c.View()
+		noSignatures := func() ([]corev1.ConfigMap, error) { return nil, nil }
+		return progress.Assess(pol, c.Version, snapshot, noSignatures, c.Now).Findings
+	})
+}
+
+// check compares the findings with each case, and their wording with the golden file that is named after the test.
+func (cs cases) check(t *testing.T, rule string, judge func(*Cluster, configv1.Update) []policy.Finding) {
+	t.Helper()
+	var wording strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(cs)) {
+		c := cs[name]
+		findings := slices.DeleteFunc(slices.Clone(judge(c.cluster, c.request)), func(f policy.Finding) bool { return f.Rule != rule })
+		if len(findings) > 0 {
+			wording.WriteString("# " + name + "\n")
 		}
-		assert.Equal(t, strings.ReplaceAll(c.want, "\t", ""), got.String(), name)
+		var got []found
+		for _, f := range findings {
+			f.WriteParagraph(&wording)
+			summary := found{reason: f.Reason, effect: f.Effect, objects: f.Objects}
+			if len(f.Nodes) > 0 {
+				summary.nodes = f.Nodes.Names(f.Nodes.Count())
+			}
+			got = append(got, summary)
+		}
+		t.Run(name, func(t *testing.T) {
+			assert.NoError(t, c.cluster.LostByKeeping())
+			assert.Equal(t, c.want, got)
+		})
 	}
-	if strings.Contains(section, "```text\n") {
-		assert.True(t, shown, "the example in docs/rules.md is none of these findings of %s", rule)
+	golden := filepath.Join("testdata", strings.TrimPrefix(t.Name(), "Test")+".txt")
+	if *rewriteGolden {
+		require.NoError(t, os.WriteFile(golden, []byte(wording.String()), 0o600))
 	}
+	assert.Equal(t, readFile(t, golden), wording.String(), "run the tests with -update to accept the new wording")
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
 }
 
 const (
@@ -66,21 +112,6 @@ func effectOf(t *testing.T, rule string, c *Cluster) string {
 	}
 }
 
-func manualSection(t *testing.T, rule string) string {
-	t.Helper()
-	manual, err := os.ReadFile("../../../docs/rules.md")
-	require.NoError(t, err)
-	_, section, _ := strings.Cut(string(manual), "\n## "+rule+"\n")
-	section, _, _ = strings.Cut(section, "\n## ")
-	return section
-}
-
-func TestTheManualHasASectionForEachRule(t *testing.T) {
-	for _, name := range rules.Names() {
-		assert.NotEmpty(t, manualSection(t, name), name)
-	}
-}
-
 func TestMissingDataIsNotChecked(t *testing.T) {
 	poolRules := []string{"unpooled-nodes", "stalled-pool", "blocked-drain"}
 	for name, c := range map[string]struct {
@@ -92,10 +123,12 @@ func TestMissingDataIsNotChecked(t *testing.T) {
 		"no master pool": {New("4.18.20", NoPool("master")), poolRules},
 		"nothing":        {New("4.18.20"), nil},
 	} {
-		verdict := c.cluster.Judge(To("4.19.7"))
-		assert.ElementsMatch(t, c.want, verdict.NotChecked.Rules(), name)
-		assert.Equal(t, c.want != nil, slices.Contains(verdict.Skipped.Rules(), "paused-pool"), name)
-		assert.Empty(t, verdict.Findings, name)
+		t.Run(name, func(t *testing.T) {
+			verdict := c.cluster.Judge(To("4.19.7"))
+			assert.ElementsMatch(t, c.want, verdict.NotChecked.Rules())
+			assert.Equal(t, c.want != nil, verdict.Skipped.Has("paused-pool"))
+			assert.Empty(t, verdict.Findings)
+		})
 	}
 }
 

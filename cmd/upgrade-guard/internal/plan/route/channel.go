@@ -34,10 +34,6 @@ func parseChannel(name string) (channel, bool) {
 
 func (c channel) String() string { return c.family + "-" + c.minor.String() }
 
-func hasExtendedSupport(minor release.Minor) bool {
-	return (minor.X == 4 && minor.Y%2 == 0) || (minor.X == 5 && minor.Y%3 == 2)
-}
-
 // family returns the prefix of the cluster's channel, such as stable or eus. It is empty if the channel is not tied to
 // one minor version.
 func (q *Query) family() string {
@@ -88,7 +84,7 @@ func (q *Query) Wanted() []Wanted {
 	// The first channel after the goal also contains the updates to the goal.
 	from := q.From.Version.Minor()
 	for minor := from; ; minor = minor.Next() {
-		if family == eus && !hasExtendedSupport(minor) {
+		if family == eus && !minor.IsEUS() {
 			continue
 		}
 		pastGoal := q.Goal.Before(minor)
@@ -98,7 +94,7 @@ func (q *Query) Wanted() []Wanted {
 		}
 	}
 	if family == eus {
-		add(channel{family: stable, minor: q.Goal}.String(), !hasExtendedSupport(q.Goal))
+		add(channel{family: stable, minor: q.Goal}.String(), !q.Goal.IsEUS())
 	} else {
 		// The minor after 4.22 is 5.0, so the loop misses the channel of a goal of 4.23.
 		add(channel{family: family, minor: q.Goal}.String(), true)
@@ -119,7 +115,7 @@ func (q *Query) LikelyChannel(minor release.Minor) string {
 		return channel{family: family, minor: minor}.String()
 	}
 	for extended := minor; !q.Goal.Before(extended); extended = extended.Next() {
-		if hasExtendedSupport(extended) {
+		if extended.IsEUS() {
 			return channel{family: eus, minor: extended}.String()
 		}
 	}
