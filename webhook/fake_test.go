@@ -25,14 +25,14 @@ import (
 // guard is a handler over a fixture. It keeps the record in memory.
 type guard struct {
 	cluster *Cluster
-	// view replaces the fixture's, if set.
-	view     func() (*policy.Policy, *cluster.Snapshot)
-	noRight  bool
-	rightErr error
+	// view is optional. It replaces the view of the fixture.
+	view            func() (*policy.Policy, *cluster.Snapshot)
+	lacksPermission bool
+	permissionErr   error
 
-	decisions           []v1alpha1.Decision
-	overrides           []policy.Override
-	strangers, apiCalls int
+	decisions                   []v1alpha1.Decision
+	overrides                   []policy.Override
+	unverifiedCallers, apiCalls int
 }
 
 func (g *guard) Mode() v1alpha1.Mode {
@@ -58,7 +58,7 @@ func (g *guard) Signatures(context.Context) ([]corev1.ConfigMap, error) {
 
 func (g *guard) MayOverride(context.Context, authenticationv1.UserInfo) (bool, error) {
 	g.apiCalls++
-	return !g.noRight, g.rightErr
+	return !g.lacksPermission, g.permissionErr
 }
 
 func (g *guard) Record(decision v1alpha1.Decision, _ bool) {
@@ -69,7 +69,7 @@ func (g *guard) RecordOverride(_ string, override policy.Override, _ time.Time) 
 	g.overrides = append(g.overrides, override)
 }
 
-func (g *guard) CountUnverifiedCaller() { g.strangers++ }
+func (g *guard) CountUnverifiedCaller() { g.unverifiedCallers++ }
 
 func (g *guard) serve(body []byte) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
@@ -92,8 +92,8 @@ func (g *guard) request(t require.TestingT, target string) *admissionv1.Admissio
 	return g.edit(t, Requesting(To(target)))
 }
 
-// stranded returns a guard over a cluster whose next minor is blocked by one node in no pool.
-func stranded(options ...Option) *guard {
+// withUnpooledNode returns a guard over a cluster whose next minor update is blocked by one node in no pool.
+func withUnpooledNode(options ...Option) *guard {
 	return &guard{cluster: New("4.18.20", append(options, Nodes("infra", 1, Roles("infra")))...)}
 }
 

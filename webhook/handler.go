@@ -38,7 +38,7 @@ type Cluster interface {
 	View() (*policy.Policy, *cluster.Snapshot)
 	// KnowsUID reports whether the ClusterVersion has been read. Until then IsWatched is false for every UID.
 	KnowsUID() bool
-	// IsWatched reports whether uid is that of the cluster's ClusterVersion.
+	// IsWatched reports whether uid is the UID of the cluster's ClusterVersion.
 	IsWatched(uid types.UID) bool
 	// Signatures lists the release signatures as they are at this moment.
 	Signatures(ctx context.Context) ([]corev1.ConfigMap, error)
@@ -46,7 +46,7 @@ type Cluster interface {
 	MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 }
 
-// Recorder keeps the record. Its methods must return at once.
+// Recorder records decisions and overrides. Its methods must not block.
 type Recorder interface {
 	// Record records a decision on the cluster's own ClusterVersion.
 	Record(decision v1alpha1.Decision, dryRun bool)
@@ -111,7 +111,7 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 	return respond(render(&decision, change))
 }
 
-// record keeps the setting of an override, and the decision on an update.
+// record records a new or changed override, and the decision on an update.
 // Any pod can send a review, so a review from an unverified caller is only counted.
 func (h *Handler) record(ctx context.Context, request *policy.Request, decision *policy.Decision, dryRun bool) {
 	if request.Caller != policy.VerifiedCaller {
@@ -151,7 +151,7 @@ func (h *Handler) request(ctx context.Context, c *change) policy.Request {
 	}
 }
 
-// caller tells who sent a review by the UID in it, which only those who may read the ClusterVersion know.
+// caller identifies the sender of a review by the UID in the review. Only a client that may read the ClusterVersion knows that UID.
 func (h *Handler) caller(uid types.UID) policy.Caller {
 	switch {
 	case h.Cluster.IsWatched(uid):
@@ -176,7 +176,7 @@ func (h *Handler) failed(code int32, err error) admission.Response {
 	return response
 }
 
-// notJudged admits what a mistaken webhook configuration sends here. Refusing those requests could make the cluster unusable.
+// notJudged admits a request that only an incorrect webhook configuration would send. Refusing those requests could make the cluster unusable.
 func notJudged(req *admissionv1.AdmissionRequest) admission.Response {
 	what := rules.Plain(text.Short(string(req.Operation) + " of " + req.Kind.Kind))
 	return admission.Allowed("").WithWarnings("upgrade-guard judges only UPDATE of ClusterVersion, and did not check this " + what + ".")

@@ -33,11 +33,11 @@ func TestWhichChangesAreJudged(t *testing.T) {
 		"only force":   {Requesting(configv1.Update{Force: true}), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := stranded(Stored(To("4.19.7")))
+			g := withUnpooledNode(Stored(To("4.19.7")))
 			response := g.edit(t, c.edit)
 			assert.Equal(t, c.judged, len(g.decisions) == 1)
 			assert.True(t, c.judged || (response.Allowed && len(response.Warnings) == 0))
-			assert.Equal(t, name == "image", g.apiCalls > 0, "only a digest that the status does not know calls for the signatures")
+			assert.Equal(t, name == "image", g.apiCalls > 0, "only a digest that the status does not know needs the signatures")
 		})
 	}
 }
@@ -67,26 +67,26 @@ func TestBadInputFollowsTheMode(t *testing.T) {
 		"the review's object is not a ClusterVersion":                 review(func(r *admissionv1.AdmissionRequest) { r.Object.Raw = []byte(`{"spec":7}`) }),
 	} {
 		t.Run(want, func(t *testing.T) {
-			enforced := stranded().post(t, body)
+			enforced := withUnpooledNode().post(t, body)
 			assert.False(t, enforced.Allowed)
 			assert.EqualValues(t, http.StatusBadRequest, enforced.Result.Code)
 			assert.Contains(t, enforced.Result.Message, want)
 
-			audited := stranded(auditMode).post(t, body)
+			audited := withUnpooledNode(auditMode).post(t, body)
 			assert.True(t, audited.Allowed)
 			require.Len(t, audited.Warnings, 1)
 			assert.Contains(t, audited.Warnings[0], want)
 		})
 	}
 
-	response := stranded().post(t, review(func(r *admissionv1.AdmissionRequest) { r.Kind.Kind = "Proxy" }))
+	response := withUnpooledNode().post(t, review(func(r *admissionv1.AdmissionRequest) { r.Kind.Kind = "Proxy" }))
 	assert.True(t, response.Allowed)
 	assert.Equal(t, []string{"upgrade-guard judges only UPDATE of ClusterVersion, and did not check this UPDATE of Proxy."}, response.Warnings)
 }
 
 func TestAPanicFollowsTheMode(t *testing.T) {
-	enforcing := stranded()
-	auditing := stranded(auditMode)
+	enforcing := withUnpooledNode()
+	auditing := withUnpooledNode(auditMode)
 	enforcing.view = func() (*policy.Policy, *cluster.Snapshot) { panic("a bug") }
 	auditing.view = enforcing.view
 	assert.Equal(t, "upgrade-guard could not judge the request: internal error: a bug", enforcing.request(t, "4.19.7").Result.Message)
@@ -97,14 +97,14 @@ func TestAPanicFollowsTheMode(t *testing.T) {
 }
 
 func FuzzAdmissionBody(f *testing.F) {
-	stored := stranded(Offer("4.19.7"), NotUpgradeable("A", "b"), Overridden("4.19.7", "all", "why")).cluster.Version
+	stored := withUnpooledNode(Offer("4.19.7"), NotUpgradeable("A", "b"), Overridden("4.19.7", "all", "why")).cluster.Version
 	for _, target := range []string{"4.19.7", "4.18.9", Mirrored("4.19.8")} {
 		f.Add(JSON(Review(stored, Requesting(To(target)))))
 	}
 	f.Add([]byte(`{"request":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		enforced := stranded().post(t, body)
-		audited := stranded(auditMode).post(t, body)
+		enforced := withUnpooledNode().post(t, body)
+		audited := withUnpooledNode(auditMode).post(t, body)
 		requireWithinLimits(t, enforced)
 		requireWithinLimits(t, audited)
 		require.NotEqualValues(t, http.StatusInternalServerError, enforced.Result.Code, enforced.Result.Message)

@@ -43,7 +43,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := writeResponse(w, &result.response.AdmissionResponse); err != nil {
-		logf.FromContext(r.Context()).V(1).Info("The caller did not take the response", "error", err)
+		logf.FromContext(r.Context()).V(1).Info("Cannot send the response", "error", err)
 	}
 }
 

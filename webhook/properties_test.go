@@ -55,7 +55,7 @@ func TestAnyResponseIsWithinLimitsAndBracketsOnlyItsFindings(t *testing.T) {
 			return names
 		}
 		require.Equal(t, verdict.Rules(policy.Refuses.Is), bracketed(response.Result.Message))
-		require.Equal(t, verdict.Rules(policy.Warns, policy.Audited), bracketed(strings.Join(response.Warnings, "")))
+		require.Equal(t, verdict.Rules(func(e policy.Effect) bool { return !e.Blocks() }), bracketed(strings.Join(response.Warnings, "")))
 	})
 }
 
@@ -69,14 +69,14 @@ func TestWithEveryRuleInAuditModeNothingIsRefused(t *testing.T) {
 		}
 		Policy(spec)(c)
 		g := withRandomView(t, c)
-		g.noRight = rapid.Bool().Draw(t, "no right")
+		g.lacksPermission = rapid.Bool().Draw(t, "lacks permission")
 		response := g.post(t, JSON(randomReview(t, c, c.Version)))
 		requireWithinLimits(t, response)
 		require.True(t, response.Allowed, response.Result.Message)
 	})
 }
 
-func TestAStrangersAnswerHoldsNoNameOfAnyObject(t *testing.T) {
+func TestTheAnswerToAnUnverifiedCallerNamesNoObject(t *testing.T) {
 	word := regexp.MustCompile(`\w([\w.-]*\w)?`)
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
@@ -89,7 +89,7 @@ func TestAStrangersAnswerHoldsNoNameOfAnyObject(t *testing.T) {
 		require.Zero(t, g.apiCalls)
 		require.Empty(t, g.decisions)
 
-		// Beside the objects' names: the cluster's, a caller's of a removed API, a freeze's reason, a webhook's and an admin gate's.
+		// These are the cluster's name, a caller of a removed API, the reason of a freeze, a webhook and an admin acknowledgement.
 		answer := strings.ReplaceAll(fmt.Sprint(reply.Header(), reply.Body), `\n`, " ")
 		require.NotRegexp(t, `example-x7k2p|robot|stocktaking|inject\.example|old-apis`, answer)
 		words := word.FindAllString(answer, -1)

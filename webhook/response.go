@@ -101,7 +101,7 @@ type detail struct {
 	withFixes       bool
 }
 
-// details runs from the fullest to the shortest. A fix is never cut, because part of a command is worse than no command.
+// details lists the levels of detail, from the longest to the shortest. A fix is never shortened, because part of a command is worse than no command.
 var details = []detail{
 	{findingsPerRule: maxFindingsShown, withFixes: true},
 	{findingsPerRule: maxFindingsShown},
@@ -109,7 +109,7 @@ var details = []detail{
 	{findingsPerRule: 1},
 }
 
-// fitWarnings returns the warnings in the fullest detail that fits. If no level fits, it shortens the lines.
+// fitWarnings returns the warnings at the longest level of detail that fits. If no level fits, it shortens the lines.
 func fitWarnings(lead []string, findings []policy.Finding, notices []string, levels []detail) []string {
 	var warnings []string
 	for i, level := range levels {

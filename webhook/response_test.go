@@ -13,7 +13,7 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
 
-// requireWithinLimits fails on a response that the API server would cut, or that could upset a terminal.
+// requireWithinLimits fails on a response that the API server would cut, or that has control characters.
 func requireWithinLimits(t require.TestingT, response *admissionv1.AdmissionResponse) {
 	warnings := strings.Join(response.Warnings, "")
 	require.LessOrEqual(t, len(warnings), 4096)
@@ -22,38 +22,41 @@ func requireWithinLimits(t require.TestingT, response *admissionv1.AdmissionResp
 }
 
 func TestDenial(t *testing.T) {
-	response := stranded(Pool("worker", Paused)).request(t, "4.19.7")
+	g := withUnpooledNode(Pool("worker", Paused))
+	response := g.request(t, "4.19.7")
+	finding := g.cluster.Judge(To("4.19.7")).Findings[0]
+	require.Len(t, finding.Fix, 1)
 	assert.EqualValues(t, http.StatusForbidden, response.Result.Code)
 	assert.Equal(t, `the update from 4.18.20 to 4.19.7 is blocked:
 
-  [unpooled-nodes] 1 node (infra-0) is in no MachineConfigPool; the update to 4.19.7 would leave it behind.
-    Fix: create a pool that selects it, or add it to pool worker, which will update and reboot it once it is unpaused:
+  [unpooled-nodes] `+finding.Message+`
+    Fix: `+finding.Fix[0].Text+`
       oc label node infra-0 --overwrite node-role.kubernetes.io/worker=
 
-To accept this risk for 4.19.7 only, put your reason in place of the dots:
+To accept this risk for 4.19.7 only, replace the dots with your reason and run:
   oc annotate clusterversion version --overwrite upgradeguard.io/override=4.19.7 upgradeguard.io/override-from=4.18.20 upgradeguard.io/override-rules=unpooled-nodes upgradeguard.io/override-reason='...'`,
 		response.Result.Message)
 	require.Len(t, response.Warnings, 2)
-	assert.Regexp(t, "^the request is refused because of unpooled-nodes: see the error below", response.Warnings[0])
-	assert.Regexp(t, `^\[paused-pool\] pool worker is paused`, response.Warnings[1])
+	assert.Regexp(t, `^The request is refused because of unpooled-nodes\. See the error below`, response.Warnings[0])
+	assert.Regexp(t, `^\[paused-pool\] .*worker`, response.Warnings[1])
 	assert.NotContains(t, response.Warnings[1], "Fix:")
 	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request"}, response.AuditAnnotations)
 }
 
 func TestTheNextOverrideKeepsWhatIsWaivedAlready(t *testing.T) {
-	response := stranded(Overridden("4.20.2", "unpooled-nodes", "why")).request(t, "4.20.2")
+	response := withUnpooledNode(Overridden("4.20.2", "unpooled-nodes", "why")).request(t, "4.20.2")
 	assert.Contains(t, response.Result.Message, "override-rules=minor-skip,unpooled-nodes ")
 }
 
 func TestAuditModeSaysWhatWouldHaveBeenBlocked(t *testing.T) {
-	response := stranded(auditMode).request(t, "4.19.7")
+	response := withUnpooledNode(auditMode).request(t, "4.19.7")
 	assert.True(t, response.Allowed)
-	assert.Equal(t, "the update would have been blocked, but for audit mode: unpooled-nodes.", response.Warnings[0])
-	assert.Regexp(t, `^\[unpooled-nodes\] would block: 1 node.* Fix: `, response.Warnings[1])
+	assert.Equal(t, "This update WOULD BE BLOCKED (audit mode) by unpooled-nodes.", response.Warnings[0])
+	assert.Regexp(t, `^\[unpooled-nodes\] WOULD BLOCK \(audit mode\): .*infra-0.* Fix: `, response.Warnings[1])
 	assert.Equal(t, "true", response.AuditAnnotations["would-deny"])
 }
 
-func TestEveryRuleIsHeardAtAnySize(t *testing.T) {
+func TestEveryRuleIsNamedAtAnyClusterSize(t *testing.T) {
 	c := New("4.18.20", Nodes("rhel", 1, RHEL))
 	for i := range 200 {
 		name := fmt.Sprintf("%s%d", strings.Repeat("long", 14), i)

@@ -159,7 +159,7 @@ func cordonedMaster() client.Object {
 	return New("4.18.20", Nodes("worker", 0), Nodes("master", 1, Roles("master"), Cordoned)).Nodes[0]
 }
 
-// ledger returns a budget that blocks a minor update, and its pod.
+// ledger returns a PDB that blocks a minor update, and its pod.
 func ledger() []client.Object {
 	return New("4.18.20", Workload("shop/ledger", "min=1", On("worker-1"))).Others
 }
@@ -186,7 +186,7 @@ func TestAHealthyWatchBringsChangesAtOnceAndNeedsNoSecondList(t *testing.T) {
 	})
 }
 
-func TestABrokenWatchIsMadeUpForWithinNinetySeconds(t *testing.T) {
+func TestABrokenWatchDelaysAChangeByAtMostNinetySeconds(t *testing.T) {
 	for name, breakWatches := range map[string]func(*server){
 		"silent":    func(s *server) { s.silent = true },
 		"throttled": func(s *server) { s.watchError = apierrors.NewTooManyRequests("later", 1) },
@@ -212,7 +212,7 @@ func TestAKindThatCannotBeReadGoesStaleAloneAndRecovers(t *testing.T) {
 		r := start(t, New("4.18.20", Nodes("rhel", 1, RHEL)), healthy)
 		r.change(func() { r.listErrors["machineconfigpools"] = errors.New("timed out") })
 		time.Sleep(time.Minute)
-		assert.False(t, r.view.IsStale(), "a short outage is ridden out")
+		assert.False(t, r.view.IsStale(), "a short outage does not make the view stale")
 		time.Sleep(30 * time.Second)
 		verdict := r.verdict()
 		assert.Equal(t, []string{"Not checked (unpooled-nodes, stalled-pool, blocked-drain): " +
@@ -226,7 +226,7 @@ func TestAKindThatCannotBeReadGoesStaleAloneAndRecovers(t *testing.T) {
 	})
 }
 
-func TestAPolicyThatWasNeverReadIsNotTakenForNone(t *testing.T) {
+func TestAPolicyThatWasNeverReadIsNotTreatedAsAbsent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, New("4.18.20"), func(s *server) { s.listErrors["upgradepolicies"] = forbidden("upgradepolicies") })
 		require.Error(t, r.view.Ready())
@@ -240,8 +240,10 @@ func TestAPolicyThatWasNeverReadIsNotTakenForNone(t *testing.T) {
 func TestNothingIsReadForADisabledRule(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var spec v1alpha1.UpgradePolicySpec
-		for _, rule := range rules.All[1:] {
-			spec.Rules = append(spec.Rules, v1alpha1.RuleSetting{Name: rule.Name, Mode: v1alpha1.Disabled})
+		for _, rule := range rules.Names() {
+			if rule != rules.UnknownTarget.Name { // This rule cannot be disabled.
+				spec.Rules = append(spec.Rules, v1alpha1.RuleSetting{Name: rule, Mode: v1alpha1.Disabled})
+			}
 		}
 		r := start(t, New("4.18.20", Policy(spec), Pool("master", Paused)), healthy)
 		require.NoError(t, r.view.Ready())
@@ -254,8 +256,8 @@ func TestNothingIsReadForADisabledRule(t *testing.T) {
 	})
 }
 
-func TestPodsAtRestAreListedOnceAndStayCurrent(t *testing.T) {
-	for name, eachMinute := range map[string]func(*server){"with bookmarks": (*server).bookmarkPods, "while the cache stands still": healthy} {
+func TestPodsThatDoNotChangeAreListedOnceAndStayCurrent(t *testing.T) {
+	for name, eachMinute := range map[string]func(*server){"with bookmarks": (*server).bookmarkPods, "without bookmarks": healthy} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := start(t, New("4.18.20", Workload("shop/web", "min=1", On("worker-0", "worker-1"))), healthy)
@@ -307,7 +309,7 @@ func TestAMissingPermissionIsRetriedRarelyAndRefusesNothing(t *testing.T) {
 		time.Sleep(10 * time.Minute)
 		verdict := r.verdict()
 		assert.Equal(t, policy.NotChecked, verdict.Outcome())
-		assert.Equal(t, []string{"not checked (blocked-drain): upgrade-guard cannot read pods: pods is forbidden."}, verdict.Notices())
+		assert.Equal(t, []string{"Not checked (blocked-drain): upgrade-guard cannot read pods: pods is forbidden."}, verdict.NotChecked.Sentences("Not checked"))
 		r.change(func() { assert.LessOrEqual(t, r.lists["pods"], 20) })
 
 		r.change(func() { clear(r.listErrors) })

@@ -29,7 +29,7 @@ type Input struct {
 	RequestTime time.Time
 }
 
-// Assessment is everything that the guard has to say about one cluster.
+// Assessment is everything that the guard reports about one cluster.
 type Assessment struct {
 	Updates []Update
 	// Progress is the state of the most recent update, even if that update is complete.

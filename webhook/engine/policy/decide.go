@@ -156,7 +156,7 @@ func (d *Decision) checkPermission(request *Request) bool {
 	case err != nil:
 		d.WhyNotPermitted = fmt.Sprintf("upgrade-guard could not check whether user %s may override (%s)", user, text.Short(err.Error()))
 	case !held:
-		d.WhyNotPermitted = fmt.Sprintf("user %s does not have permission to override. That is the verb override on upgradepolicies/cluster, which the ClusterRole upgrade-guard-override grants", user)
+		d.WhyNotPermitted = fmt.Sprintf("user %s does not have permission to override. An override needs the verb override on upgradepolicies/cluster, which the ClusterRole upgrade-guard-override grants", user)
 	}
 	return d.WhyNotPermitted == ""
 }

@@ -28,13 +28,13 @@ func FuzzPolicy(f *testing.F) {
 		}
 		c := New("4.18.20", Policy(spec), Nodes("infra", 1, Roles("infra")), Workload("shop/db", "min=1", On("worker-0")))
 		pol, _ := c.View()
-		require.True(t, policy.Validate(c.Policy) == nil || len(pol.Problems) > 0, "what the schema refuses sets Valid=False")
+		require.True(t, policy.Validate(c.Policy) == nil || len(pol.Problems) > 0, "a policy that the schema refuses must set Valid=False")
 		verdict := c.Judge(To("4.19.7"))
-		for _, line := range append(slices.Clone(pol.Problems), strings.Split(strings.Join(said(verdict), ""), "\n")...) {
+		for _, line := range append(slices.Clone(pol.Problems), strings.Split(strings.Join(wordsOf(verdict), ""), "\n")...) {
 			require.Equal(t, text.Line(line), line)
 		}
 
-		// Nothing but a mode or an exemption that is spelt out for a rule keeps it from blocking.
+		// Only a mode, or an exemption that names the rule, can keep a rule from blocking.
 		isRelaxed := func(rule string) bool {
 			return spec.Mode == v1alpha1.Audit || slices.ContainsFunc(spec.Rules, func(s v1alpha1.RuleSetting) bool {
 				return s.Name == rule && (s.Mode == v1alpha1.Audit || s.Mode == v1alpha1.Disabled && rule != "unknown-target")
@@ -72,9 +72,9 @@ func FuzzOverride(f *testing.F) {
 
 		trim := strings.TrimSpace
 		namesTheRule := trim(names) == "all" || slices.ContainsFunc(strings.Split(names, ","), func(name string) bool { return trim(name) == "unpooled-nodes" })
-		counts := target == "4.19.7" && (from == "" || trim(from) == "4.18.20") && namesTheRule && trim(reason) != "" && trim(reason) != "..."
-		require.Equal(t, counts, decision.Summary.Verdict != v1alpha1.Deny, decision.OverrideProblem)
-		require.True(t, counts || decision.OverrideProblem != "" || target+from+names+reason == "", "an override that does not count is explained")
+		applies := target == "4.19.7" && (from == "" || trim(from) == "4.18.20") && namesTheRule && trim(reason) != "" && trim(reason) != "..."
+		require.Equal(t, applies, decision.Summary.Verdict != v1alpha1.Deny, decision.OverrideProblem)
+		require.True(t, applies || decision.OverrideProblem != "" || target+from+names+reason == "", "an override that is ignored must be explained")
 		words := decision.OverrideProblem + decision.Summary.OverrideReason
 		require.Equal(t, text.Line(words), words)
 	})

@@ -17,7 +17,7 @@ import (
 )
 
 // Judge runs every rule on an update, and applies the policy to the findings.
-// Waived names the rules that a valid override covers. Decide works that out for a request.
+// Waived names the rules that a valid override covers. Decide determines those rules for a request.
 func (p *Policy) Judge(u update.Update, snapshot *cluster.Snapshot, waived []string) Verdict {
 	v := Verdict{Update: u, Hosted: snapshot.Hosted}
 	v.waitsForUpgradeable = u.Phase == update.Requested && !u.AnyMinor && !v.Hosted && u.WaitsForUpgradeable(snapshot)

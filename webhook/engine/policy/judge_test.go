@@ -43,24 +43,25 @@ func TestEffects(t *testing.T) {
 		request configv1.Update
 		waived  []string
 		want    policy.Effect
-		outcome v1alpha1.Verdict
+		answer  v1alpha1.Verdict
 	}{
-		"by default":                  {spec{}, minor, nil, policy.Refuses, v1alpha1.Deny},
-		"a patch":                     {spec{}, patch, nil, policy.Warns, v1alpha1.Warn},
-		"audit mode":                  {spec{Mode: v1alpha1.Audit}, minor, nil, policy.Audited, v1alpha1.Warn},
-		"one rule audited":            {rule(v1alpha1.Enforce, v1alpha1.Audit, false), minor, nil, policy.Audited, v1alpha1.Warn},
-		"one rule enforced":           {rule(v1alpha1.Audit, v1alpha1.Enforce, false), minor, nil, policy.Refuses, v1alpha1.Deny},
-		"disabled":                    {rule("", v1alpha1.Disabled, true), minor, nil, nothing, v1alpha1.Allow},
-		"strict":                      {rule("", "", true), patch, nil, policy.Refuses, v1alpha1.Deny},
-		"strict in audit mode":        {rule(v1alpha1.Audit, "", true), patch, nil, policy.Audited, v1alpha1.Warn},
-		"waived":                      {spec{}, minor, []string{unpooled}, policy.Overridden, v1alpha1.Warn},
-		"another rule waived":         {spec{}, minor, []string{"kubelet-skew"}, policy.Refuses, v1alpha1.Deny},
-		"a preflight":                 {spec{}, preflight, nil, policy.Refuses, v1alpha1.Deny},
-		"exempt":                      {expiring(time.Hour), minor, nil, nothing, v1alpha1.Allow},
-		"no longer exempt":            {expiring(-time.Hour), minor, nil, policy.Refuses, v1alpha1.Deny},
-		"exempt from another rule":    {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Refuses, v1alpha1.Deny},
-		"exempt by a bad selector":    {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = *In("zone") }), minor, nil, policy.Refuses, v1alpha1.Deny},
-		"exempt by an empty selector": {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = metav1.LabelSelector{} }), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"by default":                     {spec{}, minor, nil, policy.Refuses, v1alpha1.Deny},
+		"a patch update":                 {spec{}, patch, nil, policy.Warns, v1alpha1.Warn},
+		"audit mode":                     {spec{Mode: v1alpha1.Audit}, minor, nil, policy.Audited, v1alpha1.Warn},
+		"one rule audited":               {rule(v1alpha1.Enforce, v1alpha1.Audit, false), minor, nil, policy.AuditedByRule, v1alpha1.Warn},
+		"one rule audited in audit mode": {rule(v1alpha1.Audit, v1alpha1.Audit, false), minor, nil, policy.AuditedByRule, v1alpha1.Warn},
+		"one rule enforced":              {rule(v1alpha1.Audit, v1alpha1.Enforce, false), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"disabled":                       {rule("", v1alpha1.Disabled, true), minor, nil, nothing, v1alpha1.Allow},
+		"strict":                         {rule("", "", true), patch, nil, policy.Refuses, v1alpha1.Deny},
+		"strict in audit mode":           {rule(v1alpha1.Audit, "", true), patch, nil, policy.Audited, v1alpha1.Warn},
+		"waived":                         {spec{}, minor, []string{unpooled}, policy.Overridden, v1alpha1.Warn},
+		"another rule waived":            {spec{}, minor, []string{"kubelet-skew"}, policy.Refuses, v1alpha1.Deny},
+		"a preflight":                    {spec{}, preflight, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt":                         {expiring(time.Hour), minor, nil, nothing, v1alpha1.Allow},
+		"no longer exempt":               {expiring(-time.Hour), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt from another rule":       {exempt(func(e *v1alpha1.Exemption) { e.Rules = []string{"kubelet-skew"} }), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt by a bad selector":       {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = *In("zone") }), minor, nil, policy.Refuses, v1alpha1.Deny},
+		"exempt by an empty selector":    {exempt(func(e *v1alpha1.Exemption) { e.NodeSelector = metav1.LabelSelector{} }), minor, nil, policy.Refuses, v1alpha1.Deny},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdict := New("4.18.20", Nodes("infra", 2, Roles("infra")), Policy(c.spec)).Judge(c.request, c.waived...)
@@ -69,13 +70,14 @@ func TestEffects(t *testing.T) {
 				got = finding.Effect
 			}
 			assert.Equal(t, c.want, got)
-			assert.Equal(t, c.outcome, verdict.Outcome().Answer())
-			assert.Equal(t, c.want == policy.Audited, verdict.WouldDeny())
+			assert.Equal(t, c.answer, verdict.Outcome().Answer())
+			assert.Equal(t, c.want == policy.Audited || c.want == policy.AuditedByRule, verdict.WouldDeny())
+			assert.Equal(t, c.want == policy.Audited || c.want == policy.Refuses, slices.Contains(verdict.Blockers(), unpooled))
 		})
 	}
 }
 
-func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
+func TestWithAStaleViewOnlyAMinorUpdateWaits(t *testing.T) {
 	c := New("4.18.20")
 	objects := c.Trimmed()
 	objects.Listings[nodes.NodeKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Stale, Why: "cannot read nodes"}}
@@ -91,7 +93,7 @@ func TestWithoutAViewOnlyAMinorUpdateWaits(t *testing.T) {
 
 	patch := judge(v1alpha1.Enforce, "4.18.22")
 	assert.Equal(t, v1alpha1.Warn, patch.Outcome().Answer())
-	assert.Equal(t, []string{"not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers, blocked-drain): cannot read nodes."}, patch.Notices())
+	assert.Equal(t, []string{"Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers, blocked-drain): cannot read nodes."}, patch.NotChecked.Sentences("Not checked"))
 }
 
 func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
@@ -113,15 +115,17 @@ func TestWithAStaleViewTheRulesOwnModesDecide(t *testing.T) {
 		policy *policy.Policy
 		effect policy.Effect
 	}{
-		"audited rules, enforcing policy":      {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), 0},
-		"no rule of its own, auditing policy":  {policy.New(spec{Mode: v1alpha1.Audit}, ""), policy.Audited},
-		"enforced rules, auditing policy":      {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Refuses},
+		"rules in Audit, policy in Enforce":    {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Audit), ""), 0},
+		"no rule modes, policy in Audit":       {policy.New(spec{Mode: v1alpha1.Audit}, ""), policy.Audited},
+		"rules in Enforce, policy in Audit":    {policy.New(nodeRules(v1alpha1.Audit, v1alpha1.Enforce), ""), policy.Refuses},
 		"disabled rules":                       {policy.New(nodeRules(v1alpha1.Enforce, v1alpha1.Disabled), ""), 0},
 		"the last known policy limits targets": {policy.New(limited, ""), policy.Refuses},
 	} {
-		verdict := want.policy.Judge(c.Update(To("4.19.7")), want.policy.Snapshot(objects, c.Now), nil)
-		assert.Equal(t, want.effect, verdict.AwaitsData, name)
-		assert.Contains(t, verdict.NotChecked.Rules(), "allowed-versions", name)
+		t.Run(name, func(t *testing.T) {
+			verdict := want.policy.Judge(c.Update(To("4.19.7")), want.policy.Snapshot(objects, c.Now), nil)
+			assert.Equal(t, want.effect, verdict.AwaitsData)
+			assert.Contains(t, verdict.NotChecked.Rules(), "allowed-versions")
+		})
 	}
 }
 
@@ -132,28 +136,30 @@ func TestAStoredPolicyCannotDisableUnknownTarget(t *testing.T) {
 	assert.Equal(t, []string{`spec.rules[0].mode is ignored: Unsupported value: "Disabled": supported values: "Enforce", "Audit"`}, pol.Problems)
 }
 
-func TestAnUpdateAdmittedOverThePlatformsGateWillBeHeld(t *testing.T) {
+func TestAnAdmittedUpdateWaitsWhileTheClusterIsNotUpgradeable(t *testing.T) {
 	c := New("4.18.20", NotUpgradeable("AdminAckRequired", "see the notes"))
-	assert.Equal(t, []string{"the cluster will hold this request while it reports Upgradeable=False, and may start it unattended once that clears. " +
-		"To withdraw it: `oc adm upgrade --clear`"}, c.Judge(To("4.19.7"), "not-upgradeable").Notices())
+	assert.Equal(t, []rules.Step{{
+		Text: "The cluster will not start the update while it reports Upgradeable=False. " +
+			"The update may start unattended when that condition clears. To withdraw the request:",
+		Command: "oc adm upgrade --clear",
+	}}, c.Judge(To("4.19.7"), "not-upgradeable").Notices())
 	assert.Empty(t, c.Judge(configv1.Update{Version: "4.19.7", Force: true}, "not-upgradeable").Notices())
 	assert.Empty(t, c.Judge(To("4.19.7")).Notices())
 	assert.Empty(t, c.Judge(To("4.18.22")).Notices())
 
 	c.Version.Spec.Overrides = []configv1.ComponentOverride{{Unmanaged: true}}
-	assert.True(t, c.Judge(To("4.18.22")).Held())
+	assert.True(t, c.Judge(To("4.18.22")).WaitsForUpgradeable())
 	History("4.22.1", configv1.CompletedUpdate)(c)
-	assert.False(t, c.Judge(To("4.22.2")).Held())
+	assert.False(t, c.Judge(To("4.22.2")).WaitsForUpgradeable())
 }
 
-func TestAnOperatorsObjectionHoldsAnUpdateBeforeTheClusterReportsIt(t *testing.T) {
+func TestAnUpdateWaitsForAnOperatorBeforeTheClusterVersionReportsIt(t *testing.T) {
 	c := New("4.18.20", Objecting("storage", "OldDriver", ""))
-	assert.True(t, c.Judge(To("4.19.7"), "not-upgradeable").Held())
-	assert.False(t, c.Judge(To("4.18.22")).Held())
+	assert.True(t, c.Judge(To("4.19.7"), "not-upgradeable").WaitsForUpgradeable())
+	assert.False(t, c.Judge(To("4.18.22")).WaitsForUpgradeable())
 }
 
 func TestMachineConfigIsLeftOutOnlyWhileItsPoolBlocks(t *testing.T) {
-	type spec = v1alpha1.UpgradePolicySpec
 	const (
 		pool     = "stalled-pool"
 		operator = "unhealthy-operators"
@@ -167,17 +173,19 @@ func TestMachineConfigIsLeftOutOnlyWhileItsPoolBlocks(t *testing.T) {
 		waived []string
 		shown  bool
 	}{
-		"by default":         {target: "4.19.7"},
-		"in audit mode":      {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit}},
-		"a patch":            {target: "4.18.22", shown: true},
-		"overridden":         {target: "4.19.7", waived: []string{pool}, shown: true},
-		"disabled":           {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Disabled)}, shown: true},
-		"audited on its own": {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Audit)}, shown: true},
-		"the other enforced": {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit, Rules: setting(operator, v1alpha1.Enforce)}, shown: true},
-		"exempt":             {target: "4.19.7", spec: spec{Exemptions: []v1alpha1.Exemption{ExemptObjects("worker", pool)}}, shown: true},
+		"by default":                          {target: "4.19.7"},
+		"in audit mode":                       {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit}},
+		"a patch update":                      {target: "4.18.22", shown: true},
+		"overridden":                          {target: "4.19.7", waived: []string{pool}, shown: true},
+		"disabled":                            {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Disabled)}, shown: true},
+		"stalled-pool in Audit":               {target: "4.19.7", spec: spec{Rules: setting(pool, v1alpha1.Audit)}, shown: true},
+		"only unhealthy-operators in Enforce": {target: "4.19.7", spec: spec{Mode: v1alpha1.Audit, Rules: setting(operator, v1alpha1.Enforce)}, shown: true},
+		"exempt":                              {target: "4.19.7", spec: spec{Exemptions: []v1alpha1.Exemption{ExemptObjects("worker", pool)}}, shown: true},
 	} {
-		degraded := New("4.18.20", Pool("worker", Degraded("")), Unwell("machine-config", "Available", "False", time.Hour, ""), Policy(c.spec))
-		assert.Equal(t, c.shown, slices.Contains(degraded.Judge(To(c.target), c.waived...).Rules(), operator), name)
+		t.Run(name, func(t *testing.T) {
+			degraded := New("4.18.20", Pool("worker", Degraded("")), Unwell("machine-config", "Available", "False", time.Hour, ""), Policy(c.spec))
+			assert.Equal(t, c.shown, slices.Contains(degraded.Judge(To(c.target), c.waived...).Rules(policy.AnyEffect), operator))
+		})
 	}
 }
 
@@ -193,8 +201,11 @@ func TestWithNoStatusTheRulesThatReadItAreNotChecked(t *testing.T) {
 func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
 	verdict := New("4.18.20", Topology(configv1.ExternalTopologyMode), NoPool("master"), NoPool("worker")).Judge(To("4.21.0"))
 	assert.Equal(t, v1alpha1.Allow, verdict.Outcome().Answer())
-	assert.Equal(t, []string{policy.HostedNotice}, verdict.Notices())
-	assert.Equal(t, rules.Names(), verdict.NotChecked.Rules())
+	assert.Equal(t, []rules.Step{{Text: policy.HostedNotice}}, verdict.Notices())
+	assert.Empty(t, verdict.Findings)
+	// These two rules would not judge this request on any cluster.
+	judging := slices.DeleteFunc(rules.Names(), func(rule string) bool { return rule == "refused-request" || rule == "wrong-architecture" })
+	assert.Equal(t, judging, verdict.NotChecked.Rules())
 }
 
 func TestAbridgeCountsWhatItLeavesOut(t *testing.T) {
@@ -203,8 +214,8 @@ func TestAbridgeCountsWhatItLeavesOut(t *testing.T) {
 		Pool(name, Degraded(""))(c)
 	}
 	findings := c.Judge(To("4.19.7")).Findings
-	assert.Equal(t, findings, policy.Abridge(findings, 3), "one finding is as short as a line about it")
-	abridged := policy.Abridge(findings, 2)
+	assert.Equal(t, findings, policy.Abridge(findings, 3, "list-all"), "replacing a single finding would save no space")
+	abridged := policy.Abridge(findings, 2, "list-all")
 	assert.Equal(t, findings[:3], abridged[:3])
-	assert.Equal(t, "[stalled-pool] 2 more findings of this rule; `upgrade-guard check` lists them all.", abridged[3].Headline())
+	assert.Equal(t, "[stalled-pool] This rule has 2 more findings. To list them, run 'list-all'.", abridged[3].Headline())
 }

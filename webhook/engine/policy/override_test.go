@@ -16,19 +16,21 @@ func TestWaives(t *testing.T) {
 	for name, c := range map[string]struct {
 		annotations map[string]string
 		waived      []string
-		fault       string
+		problem     string
 	}{
-		"absent":         {nil, nil, ""},
-		"by version":     {Override("4.19.7", "downgrade, minor-skip,", "why"), []string{"downgrade", "minor-skip"}, ""},
-		"by image":       {Override(Image("4.19.7"), "all", "why"), rules.Names(), ""},
-		"for the minor":  {Override("4.19", "all", "why"), nil, `it is for "4.19", which is not the exact version or image in this request`},
-		"a blank reason": {Override("4.19.7", "all", " "), nil, "it lacks upgradeguard.io/override-reason"},
-		"only a reason":  {Override("", "", "why"), nil, "it lacks upgradeguard.io/override and upgradeguard.io/override-rules"},
-		"a misspelling":  {Override("4.19.7", "downgrade,skew", "why"), []string{"downgrade"}, `"skew" in upgradeguard.io/override-rules is not a rule's name`},
+		"absent":                {nil, nil, ""},
+		"by version":            {Override("4.19.7", "downgrade, minor-skip,", "why"), []string{"downgrade", "minor-skip"}, ""},
+		"by image":              {Override(Image("4.19.7"), "all", "why"), rules.Names(), ""},
+		"for the minor version": {Override("4.19", "all", "why"), nil, `the override is for "4.19", which is not the exact version or image in this request`},
+		"a blank reason":        {Override("4.19.7", "all", " "), nil, "the override needs the annotation upgradeguard.io/override-reason"},
+		"only a reason":         {Override("", "", "why"), nil, "the override needs the annotations upgradeguard.io/override and upgradeguard.io/override-rules"},
+		"a misspelling":         {Override("4.19.7", "downgrade,skew", "why"), []string{"downgrade"}, `"skew" in upgradeguard.io/override-rules is not the name of a rule`},
 	} {
-		waived, fault := policy.OverrideIn(c.annotations).Waives(request)
-		assert.Equal(t, c.waived, waived, name)
-		assert.Equal(t, c.fault, fault, name)
+		t.Run(name, func(t *testing.T) {
+			waived, problem := policy.OverrideIn(c.annotations).Waives(request)
+			assert.Equal(t, c.waived, waived)
+			assert.Equal(t, c.problem, problem)
+		})
 	}
 }
 

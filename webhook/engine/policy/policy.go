@@ -42,7 +42,7 @@ type Policy struct {
 	forecasts bool
 }
 
-// New parses a spec. The empty spec is the default policy. Fallback is the mode to use if the spec sets no mode.
+// New parses a spec. The empty spec is the default policy. The fallback mode applies if the spec sets no mode.
 func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), rules: rules.All, settings: map[string]v1alpha1.RuleSetting{}}
 	p.ruleInput.ForbidForce = spec.ForbidForce

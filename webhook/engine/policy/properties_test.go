@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -17,6 +18,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
@@ -26,12 +28,14 @@ func withPolicy(t *rapid.T) *Cluster {
 	return c
 }
 
-// said returns all that a verdict says of the rules.
-func said(v *policy.Verdict) (words []string) {
+// wordsOf returns everything that a verdict says about the rules.
+func wordsOf(v *policy.Verdict) (words []string) {
 	for _, finding := range v.Findings {
-		words = append(words, fmt.Sprint(finding.Effect, finding.Paragraph(), finding.Nodes.Names(1000)))
+		var paragraph strings.Builder
+		finding.WriteParagraph(&paragraph)
+		words = append(words, fmt.Sprint(finding.Effect, finding.Reason, paragraph.String(), finding.Objects, finding.Nodes.Names(1000)))
 	}
-	return append(words, fmt.Sprint(v.NotChecked))
+	return append(words, v.NotChecked.Sentences("Not checked")...)
 }
 
 // write draws a verified request for an update, perhaps under an override, by someone who may override.
@@ -54,13 +58,9 @@ func settingOf(c *Cluster, rule string) v1alpha1.RuleSetting {
 	return v1alpha1.RuleSetting{}
 }
 
-// heardOf returns the rules that a verdict mentions in any way.
-func heardOf(v *policy.Verdict) []string {
-	names := slices.Concat(v.Rules(), v.NotChecked.Rules())
-	for _, skipped := range v.SkippedRules() {
-		names = append(names, skipped.Rule)
-	}
-	return names
+// mentionedRules returns the rules that a verdict mentions in any way.
+func mentionedRules(v *policy.Verdict) []string {
+	return slices.Concat(v.Rules(policy.AnyEffect), v.NotChecked.Rules(), v.Skipped.Rules())
 }
 
 func TestByDefaultALaterPatchIsNeverBlocked(t *testing.T) {
@@ -71,7 +71,7 @@ func TestByDefaultALaterPatchIsNeverBlocked(t *testing.T) {
 		pol, snapshot := random.View(t, c)
 		for _, pol := range []*policy.Policy{pol, policy.Unread(v1alpha1.Enforce)} {
 			verdict := pol.Judge(c.Update(patch), snapshot, nil)
-			require.NotEqual(t, v1alpha1.Deny, verdict.Outcome().Answer(), said(&verdict))
+			require.NotEqual(t, v1alpha1.Deny, verdict.Outcome().Answer(), wordsOf(&verdict))
 		}
 	})
 }
@@ -89,9 +89,9 @@ func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 			require.True(t, isEnforced(rule), rule)
 		}
 
-		// With just the rules that object or lack data in audit mode, nothing is left to refuse.
+		// The request is admitted once every rule that has a finding or lacks data is in audit mode.
 		spec := c.Policy.Spec.DeepCopy()
-		for _, rule := range append(heardOf(&verdict), "unhealthy-operators") { // A Degraded pool may have stood in for it.
+		for _, rule := range append(mentionedRules(&verdict), "unhealthy-operators") { // Its finding may have been left out as a symptom of a Degraded pool.
 			audited := settingOf(c, rule)
 			audited.Name, audited.Mode = rule, v1alpha1.Audit
 			spec.Rules = append(slices.DeleteFunc(spec.Rules, func(s v1alpha1.RuleSetting) bool { return s.Name == rule }), audited)
@@ -100,19 +100,19 @@ func TestARuleInAuditModeNeverRefuses(t *testing.T) {
 	})
 }
 
-func TestLessDataNeverTurnsABlockIntoSilence(t *testing.T) {
+func TestMissingDataNeverHidesARuleThatBlocks(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		blockers := c.Judge(request).Rules(policy.Refuses, policy.Audited)
+		blockers := c.Judge(request).Rules(func(e policy.Effect) bool { return e.Blocks() || e.IsAudited() })
 		for range 5 {
 			pol, snapshot := random.View(t, c)
-			require.Subset(t, heardOf(new(pol.Judge(c.Update(request), snapshot, nil))), blockers)
+			require.Subset(t, mentionedRules(new(pol.Judge(c.Update(request), snapshot, nil))), blockers)
 		}
 	})
 }
 
-func TestAPolicyThatWasNeverReadIsNeverPassedInSilence(t *testing.T) {
+func TestAPolicyThatWasNeverReadLeavesItsRulesNotChecked(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
 		unread, objects := policy.Unread(v1alpha1.Enforce), c.Trimmed()
@@ -154,9 +154,9 @@ func TestForceChangesNoVerdictUnlessItIsForbidden(t *testing.T) {
 		request.Force = true
 		forced := c.Judge(request)
 		isForce := func(rule string) bool { return rule == "forced-update" }
-		require.Equal(t, c.Policy.Spec.ForbidForce && settingOf(c, "forced-update").Mode != v1alpha1.Disabled, slices.ContainsFunc(forced.Rules(), isForce))
-		for _, effect := range []policy.Effect{policy.Refuses, policy.Audited, policy.Warns} {
-			require.ElementsMatch(t, plain.Rules(effect), slices.DeleteFunc(forced.Rules(effect), isForce))
+		require.Equal(t, c.Policy.Spec.ForbidForce && settingOf(c, "forced-update").Mode != v1alpha1.Disabled, slices.ContainsFunc(forced.Rules(policy.AnyEffect), isForce))
+		for _, effect := range []policy.Effect{policy.Refuses, policy.Audited, policy.AuditedByRule, policy.Warns} {
+			require.ElementsMatch(t, plain.Rules(effect.Is), slices.DeleteFunc(forced.Rules(effect.Is), isForce))
 		}
 	})
 }
@@ -165,12 +165,12 @@ func TestTheOrderOfObjectsChangesNoWord(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
-		before := said(c.Judge(request))
+		before := wordsOf(c.Judge(request))
 		c.Nodes = rapid.Permutation(c.Nodes).Draw(t, "nodes")
 		c.Pools = rapid.Permutation(c.Pools).Draw(t, "pools")
 		c.Operators = rapid.Permutation(c.Operators).Draw(t, "operators")
 		c.Others = rapid.Permutation(c.Others).Draw(t, "others")
-		require.Equal(t, before, said(c.Judge(request)))
+		require.Equal(t, before, wordsOf(c.Judge(request)))
 	})
 }
 
@@ -188,7 +188,7 @@ func TestAnEarlierRequestChangesNoWord(t *testing.T) {
 			pol.Judge(earlier, snapshot, nil)
 		}
 		pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
-		require.Equal(t, said(c.Judge(request)), said(new(pol.Judge(c.Update(request), snapshot, nil))))
+		require.Equal(t, wordsOf(c.Judge(request)), wordsOf(new(pol.Judge(c.Update(request), snapshot, nil))))
 	})
 }
 
@@ -197,8 +197,8 @@ func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 		c := withPolicy(t)
 		request := random.Request(t, c)
 		before := c.Judge(request).Rules(policy.Refuses.Is)
-		// The one exception is a block that a Degraded pool stood in for.
-		if slices.ContainsFunc(c.Judge(request).Findings, func(f policy.Finding) bool { return f.OfDegradedPool }) {
+		// The one exception is a finding that was left out as a symptom of a Degraded pool.
+		if slices.ContainsFunc(c.Judge(request).Findings, func(f policy.Finding) bool { return f.Reason == rules.PoolDegraded }) {
 			before = append(before, "unhealthy-operators")
 		}
 		require.Subset(t, before, c.Judge(request, random.Rules(t)...).Rules(policy.Refuses.Is))
@@ -215,6 +215,29 @@ func TestAnAnonymousSnapshotGivesTheSameVerdict(t *testing.T) {
 		named, anonymous := pol.Judge(c.Update(request), snapshot, nil), pol.Judge(c.Update(request), snapshot.Anonymous(), nil)
 		require.Equal(t, named.Outcome().Answer(), anonymous.Outcome().Answer())
 		require.Equal(t, named.Rules(policy.Refuses.Is), anonymous.Rules(policy.Refuses.Is))
-		require.Equal(t, heardOf(&named), heardOf(&anonymous))
+		require.Equal(t, mentionedRules(&named), mentionedRules(&anonymous))
 	})
+}
+
+func TestTheOrderOfRulesChangesNoVerdict(t *testing.T) {
+	random.Check(t, func(t *rapid.T) {
+		c := withPolicy(t)
+		request := write(t, c)
+		pol, snapshot := random.View(t, c)
+		shuffled := pol.Only(rapid.Permutation(rules.All).Draw(t, "order of rules")...)
+		requireSameVerdict(t, pol.Decide(request, snapshot).Verdict, shuffled.Decide(request, snapshot).Verdict)
+
+		running := update.Running(c.Version, request.Signatures, c.Now)
+		requireSameVerdict(t, pol.Judge(running, snapshot, nil), shuffled.Judge(running, snapshot, nil))
+	})
+}
+
+// requireSameVerdict compares two verdicts, except for the order of their lists.
+func requireSameVerdict(t *rapid.T, want, got policy.Verdict) {
+	require.Equal(t, want.Outcome(), got.Outcome())
+	require.Equal(t, want.AwaitsData, got.AwaitsData)
+	require.ElementsMatch(t, want.Findings, got.Findings)
+	require.ElementsMatch(t, want.NotOverridable, got.NotOverridable)
+	require.ElementsMatch(t, want.NotChecked.Summary(), got.NotChecked.Summary())
+	require.ElementsMatch(t, want.Skipped.Summary(), got.Skipped.Summary())
 }

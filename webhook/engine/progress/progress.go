@@ -1,4 +1,4 @@
-// Package progress works out the state of the most recent update. The rules find what is blocking that update.
+// Package progress determines the state of the most recent update. The rules find what is blocking that update.
 package progress
 
 import (

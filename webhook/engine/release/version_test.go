@@ -108,7 +108,7 @@ func FuzzVersions(f *testing.F) {
 			require.Greater(t, last.Next().OldestKubelet(), kubelet)
 		}
 		if allowed := NewRange(s); allowed.Contains(mustParse(t, "4.20.3")) {
-			require.True(t, allowed.Contains(mustParse(t, "a range that contains a patch release must contain its minor version")), "a minor is inside if one of its patches is")
+			require.True(t, allowed.Contains(mustParse(t, "4.20")), "a range that contains a patch release must contain its minor version")
 		}
 	})
 }

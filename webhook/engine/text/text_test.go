@@ -10,14 +10,24 @@ import (
 )
 
 func TestLine(t *testing.T) {
-	for in, want := range map[string]string{
-		"as  it is, ünchanged":    "as  it is, ünchanged",
-		"two\r\n  lines\n":        "two lines",
-		"\x1b[2Jclear\x07":        "[2Jclear",
-		"right\u202eto\u2028left": "right to left",
-		"bad \xff byte":           "bad ? byte",
+	for name, c := range map[string]struct{ in, want string }{
+		"printable text":   {"as  it is, ünchanged", "as  it is, ünchanged"},
+		"line breaks":      {"two\r\n  lines\n", "two lines"},
+		"terminal escapes": {"\x1b[2Jclear\x07", "[2Jclear"},
+		"Unicode controls": {"right\u202eto\u2028left", "right to left"},
+		"invalid UTF-8":    {"bad \xff byte", "bad ? byte"},
 	} {
-		assert.Equal(t, want, Line(in))
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, Line(c.in)) })
+	}
+}
+
+func TestSentence(t *testing.T) {
+	for name, c := range map[string]struct{ clause, want string }{
+		"a clause":                         {"pods were not read", "Pods were not read."},
+		"a sentence":                       {"Pods were not read. ", "Pods were not read."},
+		"a first letter that is not ASCII": {"élan is down", "Élan is down."},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, Sentence(c.clause)) })
 	}
 }
 

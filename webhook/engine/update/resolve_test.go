@@ -23,28 +23,30 @@ func TestNamingTheTarget(t *testing.T) {
 		request configv1.Update
 		target  string
 		source  update.Source
-		doubt   update.ResolveFailure
+		failure update.ResolveFailure
 	}{
-		"a version":                    {request: To("4.19.1"), target: "4.19.1", source: update.FromRequest},
-		"a version and a new image":    {request: configv1.Update{Version: "4.19.1", Image: Image("other")}, target: "4.19.1", source: update.FromRequest},
-		"on offer, from a mirror":      {request: To(Mirrored("4.18.22")), target: "4.18.22", source: update.FromStatus},
-		"on offer with conditions":     {request: To(Mirrored("4.18.23")), target: "4.18.23", source: update.FromStatus},
-		"in the history":               {request: To(Mirrored("4.18.9")), target: "4.18.9", source: update.FromStatus},
-		"the status beats the tag":     {request: To("example.com/r:4.19.0@" + Digest("4.18.9")), target: "4.18.9", source: update.FromStatus},
-		"a tag":                        {request: To("example.com/r:4.19.2-multi"), target: "4.19.2", source: update.FromTag},
-		"a signature beats the tag":    {request: To("example.com/r:4.18.25@" + Digest("4.19.7")), target: "4.19.7", source: update.FromSignature},
-		"a tag on an unsigned digest":  {request: To("example.com/r:4.18.25@" + Digest("4.18.25")), target: "4.18.25", source: update.FromTag},
-		"signatures beside junk":       {request: To(Mirrored("4.19.7")), target: "4.19.7", source: update.FromSignature},
-		"a signature under a bad key":  {request: To(Mirrored("4.19.8")), doubt: update.UnknownImage},
-		"signatures that disagree":     {request: To(Mirrored("4.19.9")), doubt: update.UnknownImage},
-		"a version over another image": {request: configv1.Update{Version: "4.19.1", Image: Image("4.18.20")}, doubt: update.Contradiction},
-		"a loose version":              {request: configv1.Update{Version: "v4.18.22", Image: Image("4.18.22")}, doubt: update.NotSemVer},
-		"a major from the future":      {request: To("6.0.0"), doubt: update.UnknownMajor},
+		"a version":                                   {request: To("4.19.1"), target: "4.19.1", source: update.FromRequest},
+		"a version and a new image":                   {request: configv1.Update{Version: "4.19.1", Image: Image("other")}, target: "4.19.1", source: update.FromRequest},
+		"an available update from a mirror":           {request: To(Mirrored("4.18.22")), target: "4.18.22", source: update.FromStatus},
+		"a conditional update":                        {request: To(Mirrored("4.18.23")), target: "4.18.23", source: update.FromStatus},
+		"in the history":                              {request: To(Mirrored("4.18.9")), target: "4.18.9", source: update.FromStatus},
+		"the status is preferred to the tag":          {request: To("example.com/r:4.19.0@" + Digest("4.18.9")), target: "4.18.9", source: update.FromStatus},
+		"a tag":                                       {request: To("example.com/r:4.19.2-multi"), target: "4.19.2", source: update.FromTag},
+		"a signature is preferred to the tag":         {request: To("example.com/r:4.18.25@" + Digest("4.19.7")), target: "4.19.7", source: update.FromSignature},
+		"a tag on an unsigned digest":                 {request: To("example.com/r:4.18.25@" + Digest("4.18.25")), target: "4.18.25", source: update.FromTag},
+		"valid and invalid signatures":                {request: To(Mirrored("4.19.7")), target: "4.19.7", source: update.FromSignature},
+		"a signature of another digest":               {request: To(Mirrored("4.19.8")), failure: update.UnknownImage},
+		"signatures that disagree":                    {request: To(Mirrored("4.19.9")), failure: update.UnknownImage},
+		"a version with the image of another version": {request: configv1.Update{Version: "4.19.1", Image: Image("4.18.20")}, failure: update.Contradiction},
+		"a version that is not SemVer":                {request: configv1.Update{Version: "v4.18.22", Image: Image("4.18.22")}, failure: update.NotSemVer},
+		"an unknown major version":                    {request: To("6.0.0"), failure: update.UnknownMajor},
 	} {
-		u := c.Update(want.request)
-		assert.Equal(t, want.target, u.Target.String(), name)
-		assert.Equal(t, want.source, u.NamedBy, name)
-		assert.Equal(t, want.doubt, u.ResolveError.Kind, name)
+		t.Run(name, func(t *testing.T) {
+			u := c.Update(want.request)
+			assert.Equal(t, want.target, u.Target.String())
+			assert.Equal(t, want.source, u.NamedBy)
+			assert.Equal(t, want.failure, u.ResolveError.Kind)
+		})
 	}
 }
 
@@ -72,17 +74,19 @@ func TestLikelyUpdates(t *testing.T) {
 		cluster *Cluster
 		want    []string
 	}{
-		"nothing on offer":    {New("4.18.20"), []string{"NextMinor 4.19"}},
-		"the end of 4":        {New("4.22.3"), []string{"NextMinor 5.0"}},
-		"offers":              {New("4.18.9", Offer("4.18.10", "4.18.22", "4.19.7", "4.19.10")), []string{"NewestPatch 4.18.22", "NextMinor 4.19.10"}},
-		"a waiting request":   {New("4.18.20", Stored(To("4.20.1"))), []string{"StoredRequest 4.20.1", "NextMinor 4.19"}},
-		"an accepted request": {New("4.18.20", Stored(To(Mirrored("4.18.20")))), []string{"NextMinor 4.19"}},
-		"only acceptRisks":    {New("4.18.20", Stored(configv1.Update{AcceptRisks: []configv1.AcceptRisk{{Name: "A"}}})), []string{"NextMinor 4.19"}},
+		"no available updates": {New("4.18.20"), []string{"NextMinor 4.19"}},
+		"from 4.22 to 5.0":     {New("4.22.3"), []string{"NextMinor 5.0"}},
+		"available updates":    {New("4.18.9", Offer("4.18.10", "4.18.22", "4.19.7", "4.19.10")), []string{"NewestPatch 4.18.22", "NextMinor 4.19.10"}},
+		"a pending request":    {New("4.18.20", Stored(To("4.20.1"))), []string{"StoredRequest 4.20.1", "NextMinor 4.19"}},
+		"an accepted request":  {New("4.18.20", Stored(To(Mirrored("4.18.20")))), []string{"NextMinor 4.19"}},
+		"only acceptRisks":     {New("4.18.20", Stored(configv1.Update{AcceptRisks: []configv1.AcceptRisk{{Name: "A"}}})), []string{"NextMinor 4.19"}},
 	} {
-		var got []string
-		for _, standing := range update.LikelyUpdates(c.cluster.Version, nil, nil) {
-			got = append(got, string(standing.Type)+" "+standing.Update.Name())
-		}
-		assert.Equal(t, c.want, got, name)
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, likely := range update.LikelyUpdates(c.cluster.Version, nil, nil) {
+				got = append(got, string(likely.Type)+" "+likely.Update.Name())
+			}
+			assert.Equal(t, c.want, got)
+		})
 	}
 }

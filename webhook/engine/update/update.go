@@ -18,7 +18,7 @@ import (
 // maxShownBytes is more than any valid image reference needs.
 const maxShownBytes = 512
 
-// Phase says how far an update has got. Each phase is a bit, so that a rule can name several phases.
+// Phase says how far an update has progressed. Each phase is a bit, so that a rule can name several phases.
 type Phase int
 
 const (

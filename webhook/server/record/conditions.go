@@ -88,10 +88,12 @@ func (r *report) nextMinorAllowed() (status metav1.ConditionStatus, reason, mess
 	case next == nil:
 		return metav1.ConditionUnknown, "NoCurrentVersion", "No ClusterVersion with a current version was found."
 	}
-	switch next.Outcome() {
-	case policy.Blocked, policy.WouldBlock:
+	// A finding that blocks decides the condition, even if another rule is waiting for data.
+	if blockers := next.Blockers(); len(blockers) > 0 {
 		return metav1.ConditionFalse, "Blocked",
-			fmt.Sprintf("In the mode Enforce, the update to %s is blocked by %s.", next.Update.Name(), strings.Join(next.Blockers(), ", "))
+			fmt.Sprintf("In the mode Enforce, the update to %s is blocked by %s.", next.Update.Name(), strings.Join(blockers, ", "))
+	}
+	switch next.Outcome() {
 	case policy.Hosted:
 		return metav1.ConditionUnknown, "HostedControlPlane", policy.HostedNotice
 	case policy.Passed, policy.Warned:

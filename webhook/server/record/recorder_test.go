@@ -29,7 +29,7 @@ func TestARetryIsRecordedOnceAMinute(t *testing.T) {
 		r.Record(refusal("controller", second), false)
 	}
 	assert.Len(t, r.queue, 3, "a refused dry run must not hide the real request")
-	assert.Equal(t, 6, lines, "nor must the real request hide the dry run")
+	assert.Equal(t, 6, lines, "the real request must not hide the dry run")
 }
 
 func TestAFullQueueCountsTheLossAndDelaysNoOne(t *testing.T) {

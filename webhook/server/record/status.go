@@ -69,8 +69,8 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 	if !k.Leading() || time.Now().Before(k.retryAt) {
 		return
 	}
-	// The status must not claim a generation that it was not judged by. The policy may have changed
-	// during the judging, and the whole object comes from another watch, which may be ahead or behind.
+	// The status must name the generation of the policy that the assessment used. The policy may have changed
+	// during the assessment, and the whole object comes from another watch, which may be ahead or behind.
 	stored := view.LastKnown(k.View, view.WholePolicyKind)
 	if sameGeneration(judgedBy, view.LastKnown(k.View, cluster.PolicyKind)) && sameGeneration(judgedBy, stored) {
 		k.write(ctx, stored, current)
@@ -82,7 +82,7 @@ func sameGeneration(a, b *v1alpha1.UpgradePolicy) bool {
 	return a != nil && b != nil && a.UID == b.UID && a.Generation == b.Generation
 }
 
-// write stores the assessment and the conditions, if it has changed.
+// write stores the assessment and the conditions, if they have changed.
 func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy, current *report) {
 	edited := stored.DeepCopy()
 	current.writeTo(edited)
@@ -90,7 +90,7 @@ func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy
 		return
 	}
 	err := writeStatus(ctx, k.Client, edited)
-	// After a conflict or a deletion the watch brings the change, and the next round starts from that.
+	// After a conflict or a deletion the watch delivers the change, and the next refresh uses the new object.
 	if err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return
 	}
@@ -131,7 +131,7 @@ func (k *StatusKeeper) reportDeletion(ctx context.Context, stored *v1alpha1.Upgr
 		uid = stored.UID
 	}
 	if k.policyUID != "" && k.policyUID != uid {
-		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until there is another", "uid", k.policyUID)
+		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until a new UpgradePolicy is created", "uid", k.policyUID)
 	}
 	k.policyUID = uid
 }
