@@ -133,14 +133,14 @@ func fitWarnings(lead []string, findings []policy.Finding, notices []string, lev
 func (d detail) warnings(findings []policy.Finding) []string {
 	warnings := make([]string, 0, len(findings))
 	for _, finding := range findings {
-		warning := finding.Headline()
+		parts := []string{finding.Headline()}
 		if d.withFixes && len(finding.Fix) > 0 {
-			warning += " Fix:"
+			parts = append(parts, "Fix:")
 			for _, step := range finding.Fix {
-				warning += " " + step.String()
+				parts = append(parts, step.String())
 			}
 		}
-		warnings = append(warnings, warning)
+		warnings = append(warnings, strings.Join(parts, " "))
 	}
 	return warnings
 }

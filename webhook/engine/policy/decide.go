@@ -87,7 +87,8 @@ func (p *Policy) judgeWrite(u update.Update, snapshot *cluster.Snapshot, waived 
 func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.Snapshot) {
 	override := request.override()
 	u := d.Verdict.Update
-	if override == (Override{}) || !(d.Verdict.Has(Refuses.Is) || d.Verdict.Has(Effect.IsAudited)) {
+	isNeeded := d.Verdict.Has(Refuses.Is) || d.Verdict.Has(Effect.IsAudited)
+	if override == (Override{}) || !isNeeded {
 		return
 	}
 	waived, problem := request.waives(u)

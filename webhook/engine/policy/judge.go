@@ -110,7 +110,7 @@ func (p *Policy) awaitData(rule rules.Rule, input rules.Input, waived bool, v *V
 
 // dropSymptoms removes a finding if another finding shows its cause and blocks at least as strongly.
 func (v *Verdict) dropSymptoms() {
-	for i := len(v.Findings) - 1; i >= 0; i-- {
+	for i := range slices.Backward(v.Findings) {
 		symptom := &v.Findings[i]
 		if symptom.ExplainedBy != "" && slices.ContainsFunc(v.Findings, func(cause Finding) bool {
 			return cause.Reason == symptom.ExplainedBy && cause.Effect >= max(symptom.Effect, Audited)
