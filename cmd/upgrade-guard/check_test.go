@@ -37,25 +37,27 @@ func TestANamespaceIsJudgedAlone(t *testing.T) {
 	for name, c := range map[string]struct {
 		cluster   *Cluster
 		namespace string
-		want      string
+		want      string // This is a regular expression.
 		code      int
 	}{
-		"its budget blocks":          {teams(), "shop", "so pool worker will stop at the drain of 1 node (worker-1)", 1},
-		"others' faults are not its": {teams(), "blog", "Its drains in a minor update: no faults found", 0},
-		"no node is known":           {onlyWorkloads, "shop", "so the update will stop at the drain of 1 node (worker-1)", 1},
-		"and it says so":             {onlyWorkloads, "blog", "every node is taken to be drained", 0},
-		"it is exempt":               {teams(Exempting(ExemptObjects("shop/*", "blocked-drain"))), "shop", "Exempt in the policy", 0},
-		"the rule is disabled":       {teams(disabled), "shop", "[blocked-drain]", 1},
-		"it does not exist":          {teams(), "shpo", "nothing of namespace shpo is in standard input", 2},
+		"its PDB blocks a drain":                {teams(), "shop", `\[blocked-drain\] .*shop/ledger.*worker-1`, 1},
+		"other namespaces are ignored":          {teams(), "blog", "Node drains during a minor update: no problems found", 0},
+		"without nodes, its PDB blocks a drain": {onlyWorkloads, "shop", `\[blocked-drain\] .*shop/ledger.*worker-1`, 1},
+		"without nodes, the report has a note":  {onlyWorkloads, "blog", "Note: .*every node", 0},
+		"it is exempt":                          {teams(Exempting(ExemptObjects("shop/*", "blocked-drain"))), "shop", "Exemptions in the policy", 0},
+		"the rule is disabled":                  {teams(disabled), "shop", `\[blocked-drain\]`, 1},
+		"it does not exist":                     {teams(), "shpo", "there is no object of namespace shpo in standard input", 2},
 	} {
-		stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard check -f - -n "+c.namespace)
-		assert.Contains(t, stdout+stderr, c.want, name)
-		assert.NotContains(t, stdout, "unpooled-nodes", name)
-		assert.Equal(t, c.code, code, name)
+		t.Run(name, func(t *testing.T) {
+			stdout, stderr, code := invoke(t, c.cluster, "upgrade-guard check -f - -n "+c.namespace)
+			assert.Regexp(t, c.want, stdout+stderr)
+			assert.NotContains(t, stdout, "unpooled-nodes")
+			assert.Equal(t, c.code, code)
+		})
 	}
 }
 
-func TestAManifestIsLaidOverTheStoredRequest(t *testing.T) {
+func TestAManifestIsMergedWithTheStoredRequest(t *testing.T) {
 	stored := configv1.Update{Version: "4.18.20", Image: Image("4.18.20"), Force: true}
 	c := New("4.18.20", Platform, Offer("4.19.7"), Stored(stored), Policy(v1alpha1.UpgradePolicySpec{ForbidForce: true}))
 	for spec, want := range map[string]struct {
@@ -64,42 +66,48 @@ func TestAManifestIsLaidOverTheStoredRequest(t *testing.T) {
 	}{
 		`spec: {desiredUpdate: {version: 4.19.7, force: false}}`:             {"[unknown-target]", 1},
 		`spec: {desiredUpdate: {version: 4.19.7, image: ""}}`:                {"[forced-update]", 1},
-		`spec: {desiredUpdate: {version: 4.19.7, image: "", force: false}}`:  {"to 4.19.7: no faults found", 0},
-		`spec: {desiredUpdate: {version: 4.19.7, image: null, force: null}}`: {"to 4.19.7: no faults found", 0},
+		`spec: {desiredUpdate: {version: 4.19.7, image: "", force: false}}`:  {"to 4.19.7: no problems found", 0},
+		`spec: {desiredUpdate: {version: 4.19.7, image: null, force: null}}`: {"to 4.19.7: no problems found", 0},
 		`spec: {desiredUpdate: {version: "4.19", image: "", force: false}}`:  {"[unknown-target]", 1},
-		`spec: {desiredUpdate: {version: 4.18.20}}`:                          {"asks for no new update", 0},
-		`spec: {desiredUpdate: null}`:                                        {"asks for no new update", 0},
-		`spec: {channel: fast-4.19}`:                                         {"asks for no new update", 0},
+		`spec: {desiredUpdate: {version: 4.18.20}}`:                          {"does not request a new update", 0},
+		`spec: {desiredUpdate: null}`:                                        {"does not request a new update", 0},
+		`spec: {channel: fast-4.19}`:                                         {"does not request a new update", 0},
 		`spec: {desiredupdate: {version: 4.19.7}}`:                           {`unknown field "spec.desiredupdate"`, 2},
 		`desiredUpdate: {version: 4.19.7}`:                                   {`unknown field "desiredUpdate"`, 2},
 		`spec: {desiredUpdate: {version: 4.19}}`:                             {"spec.desiredUpdate.version", 2},
-		"---\n" + manifestHead:                                               {"holds 2 ClusterVersions", 2},
+		"---\n" + manifestHead:                                               {"contains 2 ClusterVersions", 2},
 	} {
-		stdout, stderr, code := invoke(t, c, "upgrade-guard check -f - --request "+saved(t, manifestHead+spec+"\n"))
-		assert.Contains(t, stdout+stderr, want.words, spec)
-		assert.Equal(t, want.code, code, spec)
+		t.Run(spec, func(t *testing.T) {
+			stdout, stderr, code := invoke(t, c, "upgrade-guard check -f - --request "+saved(t, manifestHead+spec+"\n"))
+			assert.Contains(t, stdout+stderr, want.words)
+			assert.Equal(t, want.code, code)
+		})
 	}
 }
 
-func TestAManifestsChannelVoidsTheStoredOffers(t *testing.T) {
+func TestAManifestWithAnotherChannelIgnoresTheAvailableUpdates(t *testing.T) {
 	c := New("4.18.20", Platform, Channel("stable-4.18"), Offer("4.18.22"))
 	c.Version.Status.Conditions = append(c.Version.Status.Conditions,
 		configv1.ClusterOperatorStatusCondition{Type: configv1.RetrievedUpdates, Status: configv1.ConditionTrue})
 	for channel, warns := range map[string]bool{"stable-4.18": true, "stable-4.19": false} {
-		file := saved(t, manifestHead+"spec: {channel: "+channel+", desiredUpdate: {version: 4.19.7}}\n")
-		stdout, stderr, _ := invoke(t, c, "upgrade-guard check -f - --request "+file)
-		assert.Empty(t, stderr)
-		assert.Equal(t, warns, strings.Contains(stdout, "[not-recommended]"), stdout)
+		t.Run(channel, func(t *testing.T) {
+			file := saved(t, manifestHead+"spec: {channel: "+channel+", desiredUpdate: {version: 4.19.7}}\n")
+			stdout, stderr, _ := invoke(t, c, "upgrade-guard check -f - --request "+file)
+			assert.Empty(t, stderr)
+			assert.Equal(t, warns, strings.Contains(stdout, "[not-recommended]"), stdout)
+		})
 	}
 }
 
 func TestForceAndFailOn(t *testing.T) {
 	c := New("4.18.20", Platform, Offer("4.19.7"), Pool("worker", Paused), Policy(v1alpha1.UpgradePolicySpec{ForbidForce: true}))
 	manifest := saved(t, manifestHead+"spec: {desiredUpdate: {version: 4.19.7}}\n")
-	for _, target := range []string{"--to 4.19.7", "--to 4.19", "--request " + manifest} {
+	for name, target := range map[string]string{"a release": "--to 4.19.7", "a minor version": "--to 4.19", "a manifest": "--request " + manifest} {
 		for flags, want := range map[string]int{"": 0, "--fail-on block": 0, "--fail-on warning": 1, "--force": 1} {
-			_, _, code := invoke(t, c, "upgrade-guard check -f - "+target+" "+flags)
-			assert.Equal(t, want, code, target+" "+flags)
+			t.Run(strings.TrimSpace(name+" "+flags), func(t *testing.T) {
+				_, _, code := invoke(t, c, "upgrade-guard check -f - "+target+" "+flags)
+				assert.Equal(t, want, code)
+			})
 		}
 	}
 	_, _, code := invoke(t, New("4.18.20", Platform), "upgrade-guard check -f - --to 4.19.7 --fail-on warning")
@@ -109,12 +117,12 @@ func TestForceAndFailOn(t *testing.T) {
 func TestNoFindingIsPrintedTwice(t *testing.T) {
 	c := New("4.18.20", Platform, Offer("4.18.22", "4.19.7"), Stored(To("4.18.21")), Workload("shop/ledger", "min=1", On("worker-1")))
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
-	assert.Equal(t, 1, strings.Count(stdout, "disruption budget shop/ledger"))
-	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
-	assert.Equal(t, 2, strings.Count(stdout, "true of this one too: blocked-drain (warns)."))
+	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
+	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
+	assert.Equal(t, 2, strings.Count(stdout, "Also applies here: blocked-drain (warning)."), stdout)
 }
 
-func TestMarkdownFitsACommentAndEveryRuleIsHeard(t *testing.T) {
+func TestMarkdownFitsACommentAndShowsEveryRule(t *testing.T) {
 	c := New("4.18.20", Platform, Offer("4.18.22"), Nodes("rhel", 1, RHEL))
 	for i := range 300 {
 		name := fmt.Sprint(strings.Repeat("long", 14), i)
@@ -124,7 +132,50 @@ func TestMarkdownFitsACommentAndEveryRuleIsHeard(t *testing.T) {
 	}
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f - -o markdown")
 	assert.LessOrEqual(t, len(stdout), 65536)
-	for _, words := range []string{"**kubelet-skew**", "**blocked-drain**", "**rhel-workers**", "left out for lack of room", "the newest patch"} {
+	for _, words := range []string{"**kubelet-skew**", "**blocked-drain**", "**rhel-workers**", "more findings than fit", "the newest available patch"} {
 		assert.True(t, strings.Contains(stdout, words), words)
 	}
+}
+
+func TestABlockedRequestIsNeverCalledProgressing(t *testing.T) {
+	c := New("4.18.20", Platform, Offer("4.19.7"), Stored(To("4.19.7")), Nodes("infra", 1, Roles("infra")))
+	for _, format := range []string{"text", "markdown"} {
+		t.Run(format, func(t *testing.T) {
+			stdout, _, code := invoke(t, c, "upgrade-guard check -f - -o "+format)
+			assert.Contains(t, stdout, "to 4.19.7 (requested, but not accepted yet): BLOCKED")
+			assert.NotContains(t, stdout, "progressing")
+			assert.Equal(t, 1, code)
+		})
+	}
+}
+
+func TestCheckWithoutATargetMentionsAFreezeInForce(t *testing.T) {
+	for name, c := range map[string]struct {
+		until   string
+		inForce bool
+	}{
+		"the freeze is in force": {"2200-01-01T00:00:00Z", true},
+		"the freeze has ended":   {"2001-01-01T00:00:00Z", false},
+	} {
+		freeze := v1alpha1.Freeze{From: "2000-01-01T00:00:00Z", Until: c.until, Reason: "stocktaking"}
+		frozen := New("4.18.20", Platform, Offer("4.19.7"), Stored(To("4.19.7")), Policy(v1alpha1.UpgradePolicySpec{Freezes: []v1alpha1.Freeze{freeze}}))
+		for _, format := range formats {
+			t.Run(name+", as "+format, func(t *testing.T) {
+				stdout, _, code := invoke(t, frozen, "upgrade-guard check -f - -o "+format)
+				assert.Equal(t, c.inForce, strings.Contains(stdout, freeze.Reason), stdout)
+				assert.Zero(t, code)
+			})
+		}
+	}
+}
+
+func TestRulesThatWereNotCheckedAreListedOnceAtTheEnd(t *testing.T) {
+	c := New("4.18.20", Platform, Offer("4.18.22", "4.19.7"), Stored(To("4.19.3")), NoPool("master"), NoPool("worker"))
+	stdout, _, code := invoke(t, c, "upgrade-guard check -f -")
+	assert.Equal(t, 1, strings.Count(stdout, "Not checked"), stdout)
+	updates, limits, _ := strings.Cut(stdout, "Not checked")
+	assert.Greater(t, strings.Count(updates, "NOT FULLY CHECKED"), 1, stdout)
+	assert.Equal(t, 1, strings.Count(limits, "kubelet-skew"), stdout)
+	assert.NotContains(t, limits, "Update from")
+	assert.Equal(t, 2, code)
 }

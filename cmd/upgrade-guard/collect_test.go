@@ -41,6 +41,9 @@ func collected(t require.TestingT, c *Cluster, forbidden ...*kind.Resource) []by
 	return file.Bytes()
 }
 
+// notCheckedList matches the list of rules that were not checked, up to any point in that list.
+const notCheckedList = `Not checked.*\n\n(  \* .*\n)*  \* .*`
+
 func checkInput(input []byte, arguments ...string) (output string, code int) {
 	var out bytes.Buffer
 	code = run(append([]string{"upgrade-guard", "check", "-f", "-", "--to", "4.19.7"}, arguments...), bytes.NewReader(input), &out, &out)
@@ -73,31 +76,39 @@ func TestInACollectedFileAnEmptyKindIsNotAnUnreadOne(t *testing.T) {
 	for resource, rule := range map[*kind.Resource]string{
 		drain.PodKind.Resource: "blocked-drain", drain.VMKind.Resource: "blocked-drain", cluster.PolicyKind.Resource: "maintenance-window",
 	} {
-		output, code = checkInput(collected(t, c, resource))
-		assert.Equal(t, 2, code, output)
-		assert.Contains(t, output, rule+"): you may not")
+		t.Run("forbidden "+resource.Kind, func(t *testing.T) {
+			output, code := checkInput(collected(t, c, resource))
+			assert.Equal(t, 2, code, output)
+			assert.Regexp(t, notCheckedList+rule+".*: you may not", output)
+		})
 	}
 	output, code = checkInput(collected(t, c, drain.PodKind.Resource), "--allow-missing", "blocked-drain")
 	assert.Zero(t, code)
-	assert.Contains(t, output, "Skipped (blocked-drain): you may not.")
+	assert.Regexp(t, `Skipped.*\n\n  \* blocked-drain: you may not\.`, output)
 }
 
 func TestACollectedFileThatLacksAPartIsRefused(t *testing.T) {
 	whole := collected(t, New("4.18.20", Nodes("master", 1, Roles("master")), Nodes("worker", 1)))
 	asYAML, err := yaml.JSONToYAML(whole)
 	require.NoError(t, err)
-	for ending, file := range map[string][]byte{"\n": whole, "List\n": asYAML} {
-		_, code := checkInput(file)
-		require.Zero(t, code)
-		for size := 0; size < len(file)-len(ending); size += 1 + (len(file)-size)/10 {
-			output, code := checkInput(file[:size])
-			require.Equal(t, 2, code, size)
-			require.Regexp(t, "^error: ", output)
-		}
+	for format, c := range map[string]struct {
+		file   []byte
+		ending string
+	}{"JSON": {whole, "\n"}, "YAML": {asYAML, "List\n"}} {
+		t.Run(format, func(t *testing.T) {
+			file, ending := c.file, c.ending
+			_, code := checkInput(file)
+			require.Zero(t, code)
+			for size := 0; size < len(file)-len(ending); size += 1 + (len(file)-size)/10 {
+				output, code := checkInput(file[:size])
+				require.Equal(t, 2, code, size)
+				require.Regexp(t, "^error: ", output)
+			}
+		})
 	}
 	withoutANode := regexp.MustCompile(`.*"name":"master-0".*\n`).ReplaceAll(whole, nil)
 	output, _ := checkInput(withoutANode)
-	assert.Contains(t, output, "holds 1 of the 2 nodes that were collected")
+	assert.Contains(t, output, "1 of the 2 nodes that were collected")
 }
 
 // The file is as the first release with collect wrote it. It is never regenerated.
@@ -113,11 +124,11 @@ func TestAStoredFileOfCollectOpensWhole(t *testing.T) {
 	}
 	// These rules read every kind that the file has. Only a rule on a later kind may lack data.
 	for _, rule := range append(found, "unhealthy-operators", "not-upgradeable", "allowed-versions") {
-		assert.NotRegexp(t, `(Not checked|Skipped) \([^)]*`+rule, output)
+		assert.NotRegexp(t, `(?m)^  \* [^:\n]*`+rule+`[,:]`, output)
 	}
 	var status bytes.Buffer
 	assert.Equal(t, 1, run([]string{"upgrade-guard", "status", "-f", "-"}, bytes.NewReader(file), &status, &status))
-	assert.Contains(t, status.String(), "for 50m: disruption budget shop/ledger")
+	assert.Regexp(t, `\[blocked-drain\] For 50m: .*shop/ledger`, status.String())
 }
 
 func TestExemptionsAreThoseOfTheTimeOfTheRequest(t *testing.T) {
@@ -130,7 +141,7 @@ func TestExemptionsAreThoseOfTheTimeOfTheRequest(t *testing.T) {
 	output, code := checkInput(YAML(c.List()), "--at", at(time.Hour-time.Second))
 	assert.Zero(t, code)
 	assert.Contains(t, output, "requested at "+at(time.Hour-time.Second))
-	assert.Contains(t, output, "nodes with node-role.kubernetes.io/infra=, from unpooled-nodes, until "+at(time.Hour)+": to be scrapped")
+	assert.Contains(t, output, "Nodes with node-role.kubernetes.io/infra= are ignored by unpooled-nodes until "+at(time.Hour)+". Reason: to be scrapped")
 
 	output, code = checkInput(YAML(c.List()), "--at", at(time.Hour))
 	assert.Equal(t, 1, code)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -61,10 +62,12 @@ func TestFleetGoldenOutput(t *testing.T) {
 	for name, arguments := range map[string]string{
 		"fleet-all": all, "fleet-markdown": "-o markdown " + all, "fleet-json": "-o json --to 4.19 absent.yaml west.yaml", "fleet-simple": "calm.yaml absent.yaml west.yaml",
 	} {
-		stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+arguments)
-		assert.Equal(t, 1, code)
-		assert.Regexp(t, `(?m)^\(\d of \d\) west.yaml: BLOCKED$`, stderr)
-		assertGolden(t, name, stdout)
+		t.Run(name, func(t *testing.T) {
+			stdout, stderr, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+arguments)
+			assert.Equal(t, 1, code)
+			assert.Regexp(t, `(?m)^\(\d of \d\) west.yaml: BLOCKED$`, stderr)
+			assertGolden(t, name, stdout)
+		})
 	}
 }
 
@@ -72,10 +75,12 @@ func TestAFleetEntryIsTheReportOfCheck(t *testing.T) {
 	writeFleet(t)
 	for _, flags := range []string{"", "--to 4.19", "--to 4.20.1"} {
 		for _, dump := range []string{"calm.yaml", "east.yaml", "audited.yaml", "thin.yaml", "partial.yaml", "hosted.yaml"} {
-			one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard check -o json -f "+dump+" "+flags)
-			many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet -o json "+dump+" "+flags)
-			assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
-			assert.Equal(t, oneCode, manyCode)
+			t.Run(strings.TrimSpace(dump+" "+flags), func(t *testing.T) {
+				one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard check -o json -f "+dump+" "+flags)
+				many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet -o json "+dump+" "+flags)
+				assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
+				assert.Equal(t, oneCode, manyCode)
+			})
 		}
 	}
 }
@@ -98,15 +103,17 @@ func TestBadInputCostsNoOtherClusterItsResult(t *testing.T) {
 		"copy.yaml":      "copy.yaml is the same cluster as calm.yaml",
 		"--context east": `the kubeconfig has no context "east"`,
 	} {
-		entries, code := fleetEntries(t, "calm.yaml "+arguments)
-		require.Len(t, entries, 2)
-		assert.Contains(t, entries[0].Error, want)
-		assert.NotEmpty(t, entries[1].Updates)
-		assert.Equal(t, 2, code)
+		t.Run(arguments, func(t *testing.T) {
+			entries, code := fleetEntries(t, "calm.yaml "+arguments)
+			require.Len(t, entries, 2)
+			assert.Contains(t, entries[0].Error, want)
+			assert.NotEmpty(t, entries[1].Updates)
+			assert.Equal(t, 2, code)
+		})
 	}
 }
 
-func TestOfTwoDumpsOfOneClusterTheNewerCounts(t *testing.T) {
+func TestOfTwoDumpsOfOneClusterTheNewerIsUsed(t *testing.T) {
 	writeFleet(t)
 	earlier := func(c *Cluster) { c.Now = c.Now.Add(-time.Hour) }
 	require.NoError(t, os.WriteFile("older.yaml", YAML(New("4.18.20", Named("west-x7k2p"), earlier, Nodes("master", 3, Roles("master")), Nodes("worker", 3)).List()), 0o600))
@@ -134,7 +141,7 @@ func writeRollout(t *testing.T) {
 		"patching": New("4.19.7", Platform, Partial("4.19.9")),
 		"older":    New("4.19.3", Platform, Offer("4.19.7")),
 		"past":     New("4.20.2", Platform),
-		"blind":    New("4.19.7", Platform, NoPool("master"), NoPool("worker")),
+		"no-pools": New("4.19.7", Platform, NoPool("master"), NoPool("worker")),
 	} {
 		Named(name + "-x7k2p")(c)
 		require.NoError(t, os.WriteFile(name+".yaml", YAML(c.List()), 0o600))
@@ -153,8 +160,8 @@ func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
 		{dump: "past", to: "4.19", want: "arrived"},
 		{dump: "past", to: "4.19.7", want: "arrived"},
 		{dump: "older", to: "4.19", want: "arrived"},
-		{dump: "older", to: "4.19.7", want: "with no findings"},
-		{dump: "before", to: "4.19", want: "with no findings"},
+		{dump: "older", to: "4.19.7", want: "with no problems found"},
+		{dump: "before", to: "4.19", want: "with no problems found"},
 		{dump: "patching", to: "4.19", want: "arrived"},
 		{dump: "patching", to: "4.19.7", want: "arrived"},
 		{dump: "patching", to: "4.19.9", want: "progressing"},
@@ -166,7 +173,7 @@ func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
 		{dump: "paused", to: "4.19", want: "paused"},
 		{dump: "stuck", to: "4.18", want: "arrived"},
 		{dump: "stuck", to: "4.19", want: "stuck", code: 1},
-		{dump: "blind", to: "4.19", want: "unknown", code: 2},
+		{dump: "no-pools", to: "4.19", want: "unknown", code: 2},
 	} {
 		t.Run(c.dump+" to "+c.to, func(t *testing.T) {
 			line := "upgrade-guard fleet --to " + c.to + " " + c.dump + ".yaml"
@@ -183,37 +190,43 @@ func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
 
 func TestGoldenOutputOfARollout(t *testing.T) {
 	writeRollout(t)
-	const all = " past.yaml there.yaml patching.yaml before.yaml paused.yaml moving.yaml blind.yaml absent.yaml stuck.yaml"
+	const all = " past.yaml there.yaml patching.yaml before.yaml paused.yaml moving.yaml no-pools.yaml absent.yaml stuck.yaml"
 	for name, flags := range map[string]string{"fleet-rollout": "--to 4.19", "fleet-status": "--status"} {
-		stdout, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+flags+all)
-		assert.Equal(t, 1, code)
-		assertGolden(t, name, stdout)
+		t.Run(name, func(t *testing.T) {
+			stdout, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet "+flags+all)
+			assert.Equal(t, 1, code)
+			assertGolden(t, name, stdout)
+		})
 	}
 }
 
 func TestAFleetEntryIsTheReportOfStatus(t *testing.T) {
 	writeRollout(t)
-	for _, dump := range []string{"there.yaml", "moving.yaml", "paused.yaml", "stuck.yaml", "blind.yaml"} {
-		one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard status -o json -f "+dump)
-		many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet --status -o json "+dump)
-		assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
-		assert.Equal(t, oneCode, manyCode)
+	for _, dump := range []string{"there.yaml", "moving.yaml", "paused.yaml", "stuck.yaml", "no-pools.yaml"} {
+		t.Run(dump, func(t *testing.T) {
+			one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard status -o json -f "+dump)
+			many, _, manyCode := invoke(t, New("4.18.20"), "upgrade-guard fleet --status -o json "+dump)
+			assert.JSONEq(t, `{"clusters":[{"source":"`+dump+`",`+one[1:]+`]}`, many)
+			assert.Equal(t, oneCode, manyCode)
+		})
 	}
 }
 
-func TestAFleetExitsWithItsMostPressingState(t *testing.T) {
+func TestAFleetExitsWithItsMostUrgentState(t *testing.T) {
 	writeRollout(t)
 	for arguments, want := range map[string]int{
-		"there.yaml past.yaml":                          0,
-		"there.yaml paused.yaml":                        3,
-		"there.yaml moving.yaml":                        3,
-		"moving.yaml blind.yaml":                        2,
-		"moving.yaml absent.yaml":                       2,
-		"moving.yaml absent.yaml blind.yaml stuck.yaml": 1,
-		"there.yaml --to 4.19":                          2,
+		"there.yaml past.yaml":                             0,
+		"there.yaml paused.yaml":                           3,
+		"there.yaml moving.yaml":                           3,
+		"moving.yaml no-pools.yaml":                        2,
+		"moving.yaml absent.yaml":                          2,
+		"moving.yaml absent.yaml no-pools.yaml stuck.yaml": 1,
+		"there.yaml --to 4.19":                             2,
 	} {
-		_, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet --status "+arguments)
-		assert.Equal(t, want, code, arguments)
+		t.Run(arguments, func(t *testing.T) {
+			_, _, code := invoke(t, New("4.18.20"), "upgrade-guard fleet --status "+arguments)
+			assert.Equal(t, want, code)
+		})
 	}
 }
 
@@ -235,10 +248,10 @@ func writeKubeconfig(t *testing.T, handlers []http.HandlerFunc) {
 
 func refuseLogin(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }
 
-const refusedLogin = "does not accept your credentials; log in again"
+const refusedLogin = "does not accept your credentials. Log in again"
 
 // Fifteen servers answer only after the last one was called, so the sixteenth worker has to get through all the others alone.
-func TestServersThatHangHoldOnlyTheirOwnWorkers(t *testing.T) {
+func TestServersThatHangBlockOnlyTheirOwnWorkers(t *testing.T) {
 	const hanging = 15
 	const servers = 48
 	lastCalled := make(chan struct{})
@@ -287,7 +300,7 @@ func TestWaitingForAWorkerCostsAClusterNoneOfItsTime(t *testing.T) {
 
 	entries, _ := fleetEntries(t, "--kubeconfig kubeconfig --timeout 1s")
 	require.Len(t, entries, 17)
-	assert.Equal(t, 16, strings.Count(fmt.Sprint(entries), "no answer within 1s"))
+	assert.Equal(t, 16, strings.Count(fmt.Sprint(entries), "did not answer within 1s"))
 	assert.Contains(t, entries[16].Error, refusedLogin)
 }
 
@@ -305,4 +318,69 @@ func TestSourcesAreListedOnlyWhereTheyAddSomething(t *testing.T) {
 	assert.Regexp(t, `Sources\n\nCLUSTER +AS OF +SOURCE\nwest-x7k2p +\S+ +gather-1.yaml\n\n`, stdout)
 	stdout, _, _ = invoke(t, old, "upgrade-guard fleet calm.yaml old.yaml")
 	assert.Regexp(t, `SOURCE\nold-x7k2p +\S+ +old.yaml\n$`, stdout)
+}
+
+// fleetOf runs fleet on one cluster, and returns the row of that cluster and the rest of the report below the row.
+func fleetOf(t *testing.T, c *Cluster, flags string) (row, below string, code int) {
+	t.Helper()
+	Named("east-x7k2p")(c)
+	stdout, stderr, code := invoke(t, c, "upgrade-guard fleet - "+flags)
+	_, rest, found := strings.Cut(stdout, "\neast-x7k2p ")
+	require.True(t, found, stdout+stderr)
+	row, below, _ = strings.Cut(rest, "\n")
+	return row, below, code
+}
+
+func TestFleetStatusExplainsARefusedRequest(t *testing.T) {
+	c := New("4.18.20", Platform, Stored(To("4.19.7")), Reports("ReleaseAccepted", configv1.ConditionFalse, "RetrievePayload", "unable to verify"))
+	row, below, code := fleetOf(t, c, "--status")
+	assert.Regexp(t, `STUCK +refused-request$`, row)
+	assert.Regexp(t, `Blocking an update in progress\n\n  \[refused-request\] on 1 cluster\n    \* east-x7k2p: .*unable to verify`, below)
+	assert.Equal(t, 1, code)
+}
+
+func TestAClusterThatIsStuckAtADrainIsStuckInEveryCommand(t *testing.T) {
+	stuck := func() *Cluster {
+		return New("4.19.7", Platform, Offer("4.19.9"), Nodes("next", 1, Kubelet(KubeletOf("4.18.20")), Draining(time.Hour)), Workload("shop/ledger", "min=1", On("next-0")))
+	}
+	for name, flags := range map[string]string{"fleet": "", "fleet --status": "--status", "fleet --to": "--to 4.19"} {
+		t.Run(name, func(t *testing.T) {
+			row, below, code := fleetOf(t, stuck(), flags)
+			assert.Regexp(t, `STUCK +blocked-drain$`, row)
+			assert.Contains(t, below, "Total: 1 stuck.")
+			assert.Equal(t, 1, strings.Count(below, "[blocked-drain]"), below)
+			assert.Len(t, regexp.MustCompile(`(?m)^.*shop/ledger`).FindAllString(below, -1), 1, below)
+			assert.Equal(t, 1, code)
+		})
+	}
+	for _, command := range []string{"check", "status"} {
+		t.Run(command, func(t *testing.T) {
+			stdout, _, code := invoke(t, stuck(), "upgrade-guard "+command+" -f -")
+			assert.Contains(t, stdout, ": STUCK\n")
+			assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"), stdout)
+			assert.Equal(t, 1, code)
+		})
+	}
+}
+
+func TestARuleInItsOwnAuditModeIsNotTheCauseOfABlockedRow(t *testing.T) {
+	audited := Policy(v1alpha1.UpgradePolicySpec{Rules: []v1alpha1.RuleSetting{{Name: "unpooled-nodes", Mode: v1alpha1.Audit}}})
+	unpooled := Nodes("infra", 1, Roles("infra"))
+	for name, c := range map[string]struct {
+		cluster *Cluster
+		row     string
+		code    int
+	}{
+		"another rule blocks":  {New("4.18.20", Platform, audited, unpooled, Workload("shop/ledger", "min=1", On("worker-1"))), `BLOCKED +blocked-drain$`, 1},
+		"no other rule blocks": {New("4.18.20", Platform, audited, unpooled), `warnings +unpooled-nodes$`, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			row, below, code := fleetOf(t, c.cluster, "")
+			assert.Regexp(t, c.row, row)
+			blocking, warnings, _ := strings.Cut(below, "\nWarnings\n")
+			assert.NotContains(t, blocking, "unpooled-nodes")
+			assert.Contains(t, warnings, "[unpooled-nodes]")
+			assert.Equal(t, c.code, code)
+		})
+	}
 }

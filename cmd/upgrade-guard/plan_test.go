@@ -3,10 +3,12 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 )
@@ -29,4 +31,19 @@ func TestTheCommandThatAcceptsRisksPlansTheSameCluster(t *testing.T) {
 	stdout, stderr, code := invoke(t, c, report.Closed.Command)
 	assert.Equal(t, 0, code, stderr)
 	assert.Contains(t, stdout, "accepted risks: NodesHang")
+}
+
+func TestTheCommandToBackOutIsACodeBlockInMarkdown(t *testing.T) {
+	graphs := Train().SaveIn(t.TempDir())
+	c := New("4.16.9", Platform, Channel("eus-4.16"), Train().Publish, Pool("worker", Paused))
+	for name, target := range map[string]string{"with a route": "4.18", "with no route": "4.21"} {
+		t.Run(name, func(t *testing.T) {
+			stdout, _, _ := invoke(t, c, "upgrade-guard plan -f - -o markdown --graph "+graphs+" --to "+target)
+			assert.NotContains(t, stdout, "\\`")
+			var page strings.Builder
+			require.NoError(t, goldmark.Convert([]byte(stdout), &page))
+			assert.Regexp(t, `<p>If no recommended update is available for a hop.*</p>\n<pre><code class="language-sh">`+
+				`oc patch machineconfigpool worker --type=merge -p '{&quot;spec&quot;:{&quot;paused&quot;:false}}'\n</code></pre>`, page.String())
+		})
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
@@ -30,46 +31,51 @@ func planFor(c *Cluster, to release.Minor) (*plan.Plan, error) {
 func planWith(c *Cluster, request plan.Request) (*plan.Plan, error) {
 	pol, snapshot := c.View()
 	signatures := func() ([]corev1.ConfigMap, error) { return c.Signatures, nil }
-	return plan.For(context.Background(), &source.Cluster{Version: c.Version, Policy: pol, Snapshot: snapshot, Signatures: signatures}, request)
+	input := assessment.Input{Version: c.Version, Policy: pol, Snapshot: snapshot, Signatures: signatures}
+	return plan.For(context.Background(), &source.Cluster{Input: input}, request)
 }
 
 func TestRoutes(t *testing.T) {
-	for _, c := range []struct {
+	for name, c := range map[string]struct {
 		cluster *Cluster
 		to      release.Minor
 		want    string
 	}{
-		{New("4.16.9"), release.Minor{X: 4, Y: 20}, "4.17[] 4.18[] 4.19[worker] 4.20[] 18/24"},
-		{New("4.18.9", Nodes("worker", 3, Kubelet("v1.29.1"))), release.Minor{X: 4, Y: 20}, "4.19[worker] 4.20[] 12/15"},
-		{New("4.18.9", Pool("worker", Required)), release.Minor{X: 4, Y: 21}, "4.19[] 4.20[] 4.21[] 18/18"},
-		{New("4.22.1", Pool("empty")), release.Minor{X: 5, Y: 3}, "5.0[] 5.1[] 5.2[] 5.3[worker] 18/24"},
-		{New("4.22.1"), release.Minor{X: 4, Y: 23}, "4.23[] 6/6"},
-		{New("4.23.1"), release.Minor{X: 5, Y: 0}, "5.0[] 6/6"},
+		"two EUS-to-EUS updates":                {New("4.16.9"), release.Minor{X: 4, Y: 20}, "4.17[] 4.18[] 4.19[worker] 4.20[] 18/24"},
+		"workers with an old kubelet":           {New("4.18.9", Nodes("worker", 3, Kubelet("v1.29.1"))), release.Minor{X: 4, Y: 20}, "4.19[worker] 4.20[] 12/15"},
+		"a required pool":                       {New("4.18.9", Pool("worker", Required)), release.Minor{X: 4, Y: 21}, "4.19[] 4.20[] 4.21[] 18/18"},
+		"an empty pool, across a major version": {New("4.22.1", Pool("empty")), release.Minor{X: 5, Y: 3}, "5.0[] 5.1[] 5.2[] 5.3[worker] 18/24"},
+		"to the last 4.y":                       {New("4.22.1"), release.Minor{X: 4, Y: 23}, "4.23[] 6/6"},
+		"from the last 4.y":                     {New("4.23.1"), release.Minor{X: 5, Y: 0}, "5.0[] 6/6"},
 	} {
-		p, err := planFor(c.cluster, c.to)
-		require.NoError(t, err)
-		var hops []string
-		for _, hop := range p.Hops {
-			hops = append(hops, fmt.Sprintf("%s%v", hop.To, hop.UpdateFirst))
-		}
-		assert.Equal(t, c.want, fmt.Sprintf("%s %d/%d", strings.Join(hops, " "), p.Reboots.Planned, p.Reboots.AtEveryHop))
+		t.Run(name, func(t *testing.T) {
+			p, err := planFor(c.cluster, c.to)
+			require.NoError(t, err)
+			var hops []string
+			for _, hop := range p.Hops {
+				hops = append(hops, fmt.Sprintf("%s%v", hop.To, hop.UpdateFirst))
+			}
+			assert.Equal(t, c.want, fmt.Sprintf("%s %d/%d", strings.Join(hops, " "), p.Reboots.Planned, p.Reboots.AtEveryHop))
+		})
 	}
 }
 
 func TestTargetsWithNoRoute(t *testing.T) {
 	for to, want := range map[release.Minor]string{
-		{X: 4, Y: 18}: "the cluster is on 4.18.20, so --to must be a later minor, such as 4.19",
-		{X: 4, Y: 24}: "there is no 4.24: 4.23 is the last 4.y, and the train goes on with 5.y",
-		{X: 5, Y: 99}: "5.99 is more than 40 minors past 4.18.20",
-		{X: 6, Y: 0}:  "the release train from 4.18 to 6.0 is not known to this release of upgrade-guard",
+		{X: 4, Y: 18}: "the cluster is on 4.18.20, so --to must be a later minor version, such as 4.19",
+		{X: 4, Y: 24}: "there is no OpenShift 4.24, because the versions continue with 5.y",
+		{X: 5, Y: 99}: "5.99 is more than 40 minor versions after 4.18.20",
+		{X: 6, Y: 0}:  "this version of upgrade-guard does not know the OpenShift versions from 4.18 to 6.0",
 	} {
-		_, err := planFor(New("4.18.20"), to)
-		assert.EqualError(t, err, want)
+		t.Run(to.String(), func(t *testing.T) {
+			_, err := planFor(New("4.18.20"), to)
+			assert.EqualError(t, err, want)
+		})
 	}
 }
 
-// meetsSkew walks a route with the engine as the judge, letting a pool catch up before the hops that are set in updates.
-func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, updates uint) bool {
+// exceedsSkew reports whether the engine refuses any hop for kubelet skew. The pool updates before each hop whose bit is set in updates.
+func exceedsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, updates uint) bool {
 	for i, hop := range hops {
 		if updates&(1<<i) != 0 {
 			kubelet = from.Kubernetes()
@@ -83,7 +89,7 @@ func meetsSkew(from release.Minor, kubelet release.Kubernetes, hops []plan.Hop, 
 	return false
 }
 
-func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
+func TestAPlanStaysWithinTheSkewWithTheFewestPoolUpdates(t *testing.T) {
 	random.Check(t, func(t *rapid.T) {
 		c := random.Cluster(t)
 		c.Version.Status.Conditions = nil // With no graph retrieved, the plan has every minor and may pause.
@@ -108,10 +114,10 @@ func TestAPlanMeetsNoSkewAndNoneHasFewerUpdates(t *testing.T) {
 					planned |= 1 << i
 				}
 			}
-			require.False(t, meetsSkew(from, kubelet, p.Hops, planned))
+			require.False(t, exceedsSkew(from, kubelet, p.Hops, planned))
 			for other := range uint(1) << len(p.Hops) {
 				if bits.OnesCount(other) < bits.OnesCount(planned) {
-					require.True(t, meetsSkew(from, kubelet, p.Hops, other), "%b needs fewer updates than %b", other, planned)
+					require.True(t, exceedsSkew(from, kubelet, p.Hops, other), "%b needs fewer updates than %b", other, planned)
 				}
 			}
 		}

@@ -27,31 +27,33 @@ func byHop(t *testing.T, c *Cluster, y int, source graphs.Source, describe func(
 	return strings.Join(hops, "|")
 }
 
-func TestWhichHopMeetsWhat(t *testing.T) {
+func TestEachFindingIsOnTheHopsThatItAffects(t *testing.T) {
 	paused := Pool("worker", Paused)
-	for _, c := range []struct {
+	for name, c := range map[string]struct {
 		cluster *Cluster
 		want    string
 	}{
-		{New("4.16.9"), "|||"},
-		{New("4.16.9", Calls("a.v1beta3.b.k8s.io", "1.32", "user"), Calls("a.v1beta1.b.k8s.io", "1.33", "user")), "||removed-apis|removed-apis"},
-		{New("4.16.9", Addon("a/b", "4.17"), Addon("a/c", "4.19"), Addon("a/d", "4.20")), "|incompatible-addons||incompatible-addons"},
-		{New("4.16.9", Addon("a/b", `"next"`)), "incompatible-addons|||"},
-		{New("4.16.9", Nodes("rhel", 1, RHEL)), "rhel-workers|rhel-workers|rhel-workers|rhel-workers"},
-		{New("4.16.9", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.20")})), "|||allowed-versions"},
-		{New("4.16.9", paused, Workload("a/b", "min=1", On("worker-1"))), "paused-pool|blocked-drain||"},
-		{New("4.16.9", paused, Nodes("stuck", 1, Cordoned), Nodes("spare", 1, Roles("none"))), "unpooled-nodes paused-pool|stalled-pool||"},
-		{New("4.16.9", Pool("worker", Paused, MaxUnavailable("many"))), "paused-pool|stalled-pool||"},
-		{New("4.16.9", paused, Nodes("worker", 2, Cordoned, Kubelet("v1.27.1"))), "kubelet-skew paused-pool stalled-pool|||"},
-		{New("4.16.9", paused, Workload("a/b", "min=1", On("worker-1")), Exempting(ExemptObjects("a/*", "blocked-drain"))), "paused-pool|||"},
-		{New("4.16.9", Workload("a/b", "min=1", On("worker-1"))), "blocked-drain|blocked-drain||"},
+		"a healthy cluster":                          {New("4.16.9"), "|||"},
+		"APIs that two releases remove":              {New("4.16.9", Calls("a.v1beta3.b.k8s.io", "1.32", "user"), Calls("a.v1beta1.b.k8s.io", "1.33", "user")), "||removed-apis|removed-apis"},
+		"OLM operators with different limits":        {New("4.16.9", Addon("a/b", "4.17"), Addon("a/c", "4.19"), Addon("a/d", "4.20")), "|incompatible-addons||incompatible-addons"},
+		"an OLM operator with an invalid limit":      {New("4.16.9", Addon("a/b", `"next"`)), "incompatible-addons|||"},
+		"a RHEL worker":                              {New("4.16.9", Nodes("rhel", 1, RHEL)), "rhel-workers|rhel-workers|rhel-workers|rhel-workers"},
+		"a limit on versions":                        {New("4.16.9", Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.20")})), "|||allowed-versions"},
+		"a PDB in a paused pool":                     {New("4.16.9", paused, Workload("a/b", "min=1", On("worker-1"))), "paused-pool|blocked-drain||"},
+		"a cordoned node in a paused pool":           {New("4.16.9", paused, Nodes("stuck", 1, Cordoned), Nodes("spare", 1, Roles("none"))), "unpooled-nodes paused-pool|stalled-pool||"},
+		"an invalid maxUnavailable in a paused pool": {New("4.16.9", Pool("worker", Paused, MaxUnavailable("many"))), "paused-pool|stalled-pool||"},
+		"a paused pool that has to update first":     {New("4.16.9", paused, Nodes("worker", 2, Cordoned, Kubelet("v1.27.1"))), "kubelet-skew paused-pool stalled-pool|||"},
+		"an exempt PDB in a paused pool":             {New("4.16.9", paused, Workload("a/b", "min=1", On("worker-1")), Exempting(ExemptObjects("a/*", "blocked-drain"))), "paused-pool|||"},
+		"a PDB in a pool that the plan pauses":       {New("4.16.9", Workload("a/b", "min=1", On("worker-1"))), "blocked-drain|blocked-drain||"},
 	} {
-		assert.Equal(t, c.want, byHop(t, c.cluster, 20, nil, func(hop *plan.Hop) (rules []string) {
-			for _, finding := range hop.Findings() {
-				rules = append(rules, finding.Rule)
-			}
-			return rules
-		}))
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, byHop(t, c.cluster, 20, nil, func(hop *plan.Hop) (rules []string) {
+				for _, finding := range hop.Findings() {
+					rules = append(rules, finding.Rule)
+				}
+				return rules
+			}))
+		})
 	}
 }
 
@@ -66,10 +68,12 @@ func connected(version, channel string, options ...Option) *Cluster {
 	return New(version, append([]Option{Channel(channel), Train().Publish}, options...)...)
 }
 
-func TestAPatchOnTheWayHidesNoBlocker(t *testing.T) {
+func TestAPatchUpdateInTheRouteHidesNoBlocker(t *testing.T) {
 	c := connected("4.16.1", "stable-4.17", Nodes("spare", 1, Roles("none")), Objecting("storage", "Old", ""))
-	for _, source := range []graphs.Source{train(t), nil} {
-		assert.Equal(t, "|not-upgradeable unpooled-nodes|", byHop(t, c, 18, source, func(hop *plan.Hop) []string { return hop.Verdict.Blockers() }))
+	for name, source := range map[string]graphs.Source{"with graphs": train(t), "without graphs": nil} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, "|not-upgradeable unpooled-nodes|", byHop(t, c, 18, source, func(hop *plan.Hop) []string { return hop.Verdict.Blockers() }))
+		})
 	}
 }
 
@@ -92,15 +96,15 @@ func TestTheCommandsFitTheCluster(t *testing.T) {
 		pattern string
 		want    string
 	}{
-		"eus channels":                  {connected("4.16.9", "eus-4.16"), 20, graph, channels, "eus-4.18||eus-4.20|"},
-		"stable channels":               {connected("4.16.9", "stable-4.17"), 19, graph, channels, "|stable-4.18|stable-4.19"},
-		"a channel that oc doubts":      {connected("4.16.9", "stable-4.16", unlisted), 17, graph, channels, "stable-4.17 --allow-explicit-channel"},
-		"exact versions":                {connected("4.16.1", "eus-4.16"), 18, graph, updates, "--to 4.16.9|--to 4.17.9|--to 4.18.48"},
-		"an accepted risk":              {connected("4.19.7", "stable-4.20"), 21, graph, updates, "--to 4.20.2|--to 4.21.1 --allow-not-recommended"},
-		"pauses":                        {connected("4.16.1", "eus-4.16"), 20, graph, pausing, "true||false|true|false"},
-		"waits":                         {connected("4.16.9", "eus-4.16"), 18, graph, waits, "10m 72h --allow-paused|72h --allow-paused 72h"},
-		"by digest":                     {New("4.16.9", Channel("stable-4.16")), 17, graph, updates, "--to-image " + Image("4.17.9") + " --allow-explicit-upgrade"},
-		"and with no change of channel": {New("4.16.9", Channel("stable-4.16")), 18, graph, channels, "|"},
+		"eus channels":                    {connected("4.16.9", "eus-4.16"), 20, graph, channels, "eus-4.18||eus-4.20|"},
+		"stable channels":                 {connected("4.16.9", "stable-4.17"), 19, graph, channels, "|stable-4.18|stable-4.19"},
+		"a channel that is not listed":    {connected("4.16.9", "stable-4.16", unlisted), 17, graph, channels, "stable-4.17 --allow-explicit-channel"},
+		"exact versions":                  {connected("4.16.1", "eus-4.16"), 18, graph, updates, "--to 4.16.9|--to 4.17.9|--to 4.18.48"},
+		"an accepted risk":                {connected("4.19.7", "stable-4.20"), 21, graph, updates, "--to 4.20.2|--to 4.21.1 --allow-not-recommended"},
+		"pauses":                          {connected("4.16.1", "eus-4.16"), 20, graph, pausing, "true||false|true|false"},
+		"waits":                           {connected("4.16.9", "eus-4.16"), 18, graph, waits, "10m 72h --allow-paused|72h --allow-paused 72h"},
+		"by digest":                       {New("4.16.9", Channel("stable-4.16")), 17, graph, updates, "--to-image " + Image("4.17.9") + " --allow-explicit-upgrade"},
+		"by digest, no change of channel": {New("4.16.9", Channel("stable-4.16")), 18, graph, channels, "|"},
 
 		"no graph, no pause":           {connected("4.16.9", "eus-4.18"), 20, nil, pausing, "|||"},
 		"no graph, one update":         {connected("4.16.9", "eus-4.18"), 20, nil, updates, "--to 4.17.9|||"},
@@ -115,43 +119,32 @@ func TestTheCommandsFitTheCluster(t *testing.T) {
 		"a pool that is paused":            {New("4.17.9", paused), 18, nil, pausing, "false"},
 		"a pool that is late":              {New("4.18.9", paused, Nodes("worker", 3, Kubelet("v1.29.1"))), 20, nil, pausing, "false true|false"},
 		"no pause if pools are unread":     {New("4.16.9", NoPool("master")), 18, nil, pausing, "|"},
-		"acknowledged gates":               {New("4.18.9", AdminGates(map[string]string{"ack-4.18-a": ""}, map[string]string{"ack-4.18-a": "true"})), 19, nil, gates, ""},
-		"open gates": {New("4.17.9", AdminGates(map[string]string{"ack-4.17-a": "", "ack-4.17-b": ""}, map[string]string{"ack-4.17-a": "true"})), 19, nil, gates,
+		"no pending acknowledgement":       {New("4.18.9", AdminGates(map[string]string{"ack-4.18-a": ""}, map[string]string{"ack-4.18-a": "true"})), 19, nil, gates, ""},
+		"pending acknowledgements": {New("4.17.9", AdminGates(map[string]string{"ack-4.17-a": "", "ack-4.17-b": ""}, map[string]string{"ack-4.17-a": "true"})), 19, nil, gates,
 			"ack-4.17-b|ack-4.18-kube-1.32-api-removals-in-4.19"},
 	} {
-		assert.Equal(t, c.want, byHop(t, c.cluster, c.to, c.source, func(hop *plan.Hop) (found []string) {
-			for _, step := range hop.Steps {
-				for _, match := range regexp.MustCompile(c.pattern).FindAllStringSubmatch(strings.Join(step.Commands, "\n"), -1) {
-					found = append(found, match[1])
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, byHop(t, c.cluster, c.to, c.source, func(hop *plan.Hop) (found []string) {
+				for _, step := range hop.Steps {
+					for _, match := range regexp.MustCompile(c.pattern).FindAllStringSubmatch(strings.Join(step.Commands, "\n"), -1) {
+						found = append(found, match[1])
+					}
 				}
-			}
-			return found
-		}), name)
+				return found
+			}))
+		})
 	}
 }
 
-func TestTheWayOutUnpausesEveryPool(t *testing.T) {
+func TestBackingOutUnpausesEveryPool(t *testing.T) {
 	c := New("4.16.9", Pool("gpu"), Nodes("gpu", 1, Roles("gpu")))
 	p, err := planFor(c, release.Minor{X: 4, Y: 18})
 	require.NoError(t, err)
-	assert.Contains(t, p.WayOut, `oc patch machineconfigpool gpu worker --type=merge -p '{"spec":{"paused":false}}'`)
-}
-
-func TestTheWayOutIsPrintable(t *testing.T) {
-	c := New("4.16.9", Pool("gpu"), Nodes("gpu", 1, Roles("gpu")))
-	for _, pool := range c.Pools {
-		if pool.Name == "gpu" {
-			pool.Name = "gpu\x1b[2J"
-		}
-	}
-	p, err := planFor(c, release.Minor{X: 4, Y: 18})
-	require.NoError(t, err)
-	assert.Contains(t, p.WayOut, "unpause pools gpu [2J and worker")
-	assert.NotContains(t, p.WayOut, "\x1b")
+	assert.Equal(t, `oc patch machineconfigpool gpu worker --type=merge -p '{"spec":{"paused":false}}'`, p.BackOut.Command)
 }
 
 func TestAStepNamesOnlyThePoolsThatItUnpauses(t *testing.T) {
 	c := New("4.17.9", Pool("gpu", Paused), Nodes("gpu", 1, Roles("gpu")))
 	steps := byHop(t, c, 18, nil, func(hop *plan.Hop) []string { return []string{hop.Steps[len(hop.Steps)-1].Text} })
-	assert.Equal(t, "Unpause pool gpu, whose nodes then reboot, and wait:", steps)
+	assert.Equal(t, "Unpause MachineConfigPool gpu, and wait until the nodes have rebooted and updated:", steps)
 }

@@ -21,13 +21,18 @@ func TestErrorsAboutFilesAreShort(t *testing.T) {
 	longKey := strings.Repeat("k", 1000) + ": 1\n"
 	require.NoError(t, os.WriteFile("twice.yaml", []byte(longKey+longKey), 0o600))
 
-	for want, paths := range map[string][]string{
-		"^no ClusterVersion in .* and 4. more; make a dump with: upgrade-guard collect": unrelated,
-		"^twice.yaml: line 2: .*put a line with --- between objects$":                   {"twice.yaml"},
+	for name, c := range map[string]struct {
+		paths []string
+		want  string
+	}{
+		"many unrelated files": {unrelated, `^no ClusterVersion in .* and 4. more\. To create a dump, run: upgrade-guard collect`},
+		"a long duplicate key": {[]string{"twice.yaml"}, "^twice.yaml: line 2: .*put a line with --- between objects$"},
 	} {
-		_, err := Read(t.Context(), Options{Paths: paths})
-		require.Error(t, err)
-		assert.Regexp(t, want, err.Error())
-		assert.LessOrEqual(t, len(err.Error()), maxErrorBytes)
+		t.Run(name, func(t *testing.T) {
+			_, err := Read(t.Context(), Options{Paths: c.paths})
+			require.Error(t, err)
+			assert.Regexp(t, c.want, err.Error())
+			assert.LessOrEqual(t, len(err.Error()), maxErrorBytes)
+		})
 	}
 }
