@@ -45,7 +45,7 @@ Without a target, it checks these updates:
   - the update in progress
 
 Exit status:
-  1  Something blocks an update, or would block it without the global audit mode.
+  1  An update is blocked or stuck, or would be blocked without the global audit mode.
   2  Otherwise, if there was an error, or a rule that can block lacked data.
   0  Otherwise.`,
 		Example: `  # Is this cluster ready for its next update?

@@ -175,7 +175,7 @@ func TestRulesThatWereNotCheckedAreListedOnceAtTheEnd(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(stdout, "Not checked"), stdout)
 	updates, limits, _ := strings.Cut(stdout, "Not checked")
 	assert.Greater(t, strings.Count(updates, "NOT FULLY CHECKED"), 1, stdout)
-	assert.Equal(t, 1, strings.Count(limits, "kubelet-skew"), stdout)
+	assert.Equal(t, 1, strings.Count(limits, "unpooled-nodes"), stdout)
 	assert.NotContains(t, limits, "Update from")
 	assert.Equal(t, 2, code)
 }

@@ -143,7 +143,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"fleet --to=4.2O":                        `--to: "4.2O" is not a minor version such as 4.19, nor a release`,
 		"plan":                                   `required flag(s) "to" not set`,
 		"plan --to 4.20 --graph absent":          "--graph: stat absent: no such file or directory",
-		"plan --to 4.20 --graph ftp://localhost": "has to be an https or http URL",
+		"plan --to 4.20 --graph ftp://localhost": "must be an https or http URL",
 		"status cluster.json":                    `unexpected argument "cluster.json": give each path with its own -f`,
 		"status --wait=-1s":                      "--wait must not be negative",
 		"plan --to next":                         `--to: "next" is not a minor version such as 4.19`,
@@ -178,8 +178,8 @@ func TestAsAPlugin(t *testing.T) {
 func TestAPolicyInAFileIsReadAsTheAPIServerWould(t *testing.T) {
 	for spec, want := range map[string]string{
 		`{mode: audit}`:                                           `spec.mode: Unsupported value: "audit"`,
-		`{mode: ""}`:                                              `a mode is ""`,
-		`{rules: [{name: downgrade, mode: ""}]}`:                  `a mode is ""`,
+		`{mode: ""}`:                                              "a mode field is empty",
+		`{rules: [{name: downgrade, mode: ""}]}`:                  "a mode field is empty",
 		`{windows: [{schedule: a, duration: 6}]}`:                 "spec.windows.duration",
 		`{windows: [{schedule: a, duration: 6h, timezone: UTC}]}`: `unknown field "spec.windows[0].timezone"`,
 		`{exemptions: [{nodeSelector: {matchExpressions: [{key: a}]}, rules: [kubelet-skew], reason: why}]}`: "needs a key and an operator",

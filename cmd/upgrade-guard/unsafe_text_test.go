@@ -51,21 +51,22 @@ func TestTextFromTheClusterStaysTextInEveryReport(t *testing.T) {
 		cluster   *Cluster
 		arguments string
 	}{
-		"check of a target":               {idle, "check --to 4.17 -f -"},
-		"check of a namespace":            {idle, "check -n shop -f -"},
-		"check of an update in progress":  {updating, "check -f -"},
-		"check of a refused request":      {refused, "check -f -"},
-		"status of an update in progress": {updating, "status -f -"},
-		"status of a refused request":     {refused, "status -f -"},
-		"plan with graphs":                {idle, "plan --to 4.20 --graph graphs -f -"},
-		"plan without graphs":             {idle, "plan --to 4.20 -f -"},
-		"plan with no route":              {idle, "plan --to 4.21 --graph graphs -f -"},
-		"fleet":                           {idle, "fleet - absent\x1b[2J.yaml"},
-		"fleet with --status":             {refused, "fleet --status - absent\x1b[2J.yaml"},
+		"check of a target":               {idle, "check --to 4.17 -f cluster.json"},
+		"check of a namespace":            {idle, "check -n shop -f cluster.json"},
+		"check of an update in progress":  {updating, "check -f cluster.json"},
+		"check of a refused request":      {refused, "check -f cluster.json"},
+		"status of an update in progress": {updating, "status -f cluster.json"},
+		"status of a refused request":     {refused, "status -f cluster.json"},
+		"plan with graphs":                {idle, "plan --to 4.20 --graph graphs -f cluster.json"},
+		"plan without graphs":             {idle, "plan --to 4.20 -f cluster.json"},
+		"plan with no route":              {idle, "plan --to 4.21 --graph graphs -f cluster.json"},
+		"fleet":                           {idle, "fleet cluster.json absent\x1b[2J.yaml"},
+		"fleet with --status":             {refused, "fleet --status cluster.json absent\x1b[2J.yaml"},
 	} {
 		for _, format := range formats {
 			t.Run(name+" as "+format, func(t *testing.T) {
-				stdout, stderr, _ := invoke(t, c.cluster, "upgrade-guard "+c.arguments+" -o "+format)
+				require.NoError(t, os.WriteFile("cluster.json", JSON(c.cluster.List()), 0o600))
+				stdout, stderr, _ := invoke(t, New("4.18.20"), "upgrade-guard "+c.arguments+" -o "+format)
 				require.Contains(t, stdout, "FORGED", stderr)
 				shown := stdout
 				switch format {

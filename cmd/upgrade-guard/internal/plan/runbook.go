@@ -111,7 +111,7 @@ func (r *runbook) confirmMirror() {
 	}
 	all := strings.Join(releases, ", ")
 	if r.Basis == Outline {
-		r.add("Choose a release for each hop (" + all + "). The update graph must recommend each release from the previous release. In the commands below, replace " +
+		r.add("Choose a release for each hop (" + all + "). The update graph must recommend the update to each release. In the commands below, replace " +
 			imagePlaceholder + " with the image of the hop, by digest. Before you continue, confirm that every release of the route is mirrored with its signature.")
 		return
 	}

@@ -22,7 +22,7 @@ func versionsOf(entry fleet.Entry) (from, to string) {
 	case entry.Arrived || !entry.Progress.IsInProgress():
 		return current, ""
 	default:
-		return entry.Progress.From, entry.Progress.To
+		return cmp.Or(entry.Progress.From, current), entry.Progress.To
 	}
 }
 

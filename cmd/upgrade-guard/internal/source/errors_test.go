@@ -25,8 +25,8 @@ func TestErrorsAboutFilesAreShort(t *testing.T) {
 		paths []string
 		want  string
 	}{
-		"many unrelated files": {unrelated, `^no ClusterVersion in .* and 4. more\. To create a dump, run: upgrade-guard collect`},
-		"a long duplicate key": {[]string{"twice.yaml"}, "^twice.yaml: line 2: .*put a line with --- between objects$"},
+		"many unrelated files": {unrelated, `^there is no ClusterVersion in .* and 4. more\. To create a dump, run: upgrade-guard collect`},
+		"a long duplicate key": {[]string{"twice.yaml"}, "^twice.yaml: line 2: .*if the file has several objects, put a line with --- between them$"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Read(t.Context(), Options{Paths: c.paths})
