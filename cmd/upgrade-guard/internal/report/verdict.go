@@ -120,7 +120,7 @@ func describeRepeats(p page, repeats []policy.Finding) {
 func describeLimits(p page, c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) {
 	if !c.Snapshot.Hosted {
 		describeUnchecked(p, "Not checked, because data is missing:", notChecked)
-		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled:", skipped)
+		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled. This does not change the exit status:", skipped)
 	}
 	describeExceptions(p, c)
 	for _, note := range notes {
