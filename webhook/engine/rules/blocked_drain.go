@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +12,17 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// BlockedDrain finds pods that a drain could not evict. The machine-config operator never gives up and never
-// forces, so the pool stops at that node. A budget at zero is no finding unless it holds a pod that this update evicts.
+// BlockedDrain is the rule blocked-drain. It finds pods and virtual machines (VMs) that a drain cannot evict.
+// The Machine Config Operator retries a drain without end and never forces it, so the MachineConfigPool stops at that node.
+// A PodDisruptionBudget (PDB) that allows no disruptions is a finding only if it covers a pod that this update will evict.
+// Package drain finds the obstacles, and this rule decides which obstacles affect the update.
+//
+// Fields read:
+//   - PodDisruptionBudget: spec, status, and the labels, annotations and owners that identify a product
+//   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, the phase and the condition Ready
+//   - VirtualMachineInstance: the eviction strategy, the scheduling constraints, the node and the condition LiveMigratable
+//   - ValidatingWebhookConfiguration: the webhooks that release a PDB, such as Strimzi's Drain Cleaner
+//   - Node and MachineConfigPool: the fields that show which nodes will be drained, and which nodes can take their pods
 var BlockedDrain = Rule{
 	Name:      "blocked-drain",
 	Exempts:   Nodes | Objects,
@@ -25,16 +33,42 @@ var BlockedDrain = Rule{
 	find:      findBlockedDrains,
 }
 
+// These are the reasons of blocked-drain.
+const (
+	OverlappingPDBs      Reason = "OverlappingPDBs"
+	NoDisruptionsAllowed Reason = "NoDisruptionsAllowed"
+	PodsNotCountable     Reason = "PodsNotCountable"
+	PodsUnhealthy        Reason = "PodsUnhealthy"
+	PodsNotRead          Reason = "PodsNotRead"
+	NoDatabaseStandby    Reason = "NoDatabaseStandby"
+	VMNotMigratable      Reason = "VMNotMigratable"
+	NoOtherNode          Reason = "NoOtherNode"
+	EvictionNotReleased  Reason = "EvictionNotReleased"
+	PodStuckTerminating  Reason = "PodStuckTerminating"
+)
+
+var obstacleReasons = map[drain.Cause]Reason{
+	drain.Overlap:              OverlappingPDBs,
+	drain.NoDisruptionsAllowed: NoDisruptionsAllowed,
+	drain.Uncountable:          PodsNotCountable,
+	drain.AtLimit:              PodsUnhealthy,
+	drain.PodsUnread:           PodsNotRead,
+	drain.NoStandby:            NoDatabaseStandby,
+	drain.CannotMigrate:        VMNotMigratable,
+	drain.NoOtherNode:          NoOtherNode,
+	drain.NotYetReleased:       EvictionNotReleased,
+}
+
 // unjudgedNamespaces names the namespaces that are past a limit, and not exempt.
 func unjudgedNamespaces(in Input) MissingData {
 	var causes []string
 	for _, unjudged := range in.Cluster.Drains.Unjudged {
 		if !in.Cluster.ExemptsNamespace(in.rule, unjudged.Namespace) {
-			causes = append(causes, fmt.Sprintf("namespace %s is not judged, because %v", unjudged.Namespace, unjudged.Why))
+			causes = append(causes, fmt.Sprintf("namespace %s was not checked, because %v", unjudged.Namespace, unjudged.Why))
 		}
 	}
 	if more := len(causes) - text.Listed; more > 0 {
-		causes = append(causes[:text.Listed], "the same goes for "+text.Count(more, "more namespace"))
+		causes = append(causes[:text.Listed], "the limits are also exceeded in "+text.Count(more, "more namespace"))
 	}
 	if len(causes) == 0 {
 		return MissingData{}
@@ -42,8 +76,8 @@ func unjudgedNamespaces(in Input) MissingData {
 	return MissingData{Cause: OverLimit, detail: strings.Join(causes, "; ")}
 }
 
-// drained returns those of the nodes that the update has yet to drain. A request passes paused pools by.
-// For an update under way they count, since they lie ahead.
+// drained returns the nodes of a set that the update has yet to drain. A requested update skips paused pools.
+// An update in progress includes them, because they may stop the update later.
 func (in Input) drained(set nodes.Set) nodes.Set {
 	return set.NotExemptFrom(in.rule).Where(func(g *nodes.Group) bool {
 		pool := in.Cluster.Pool(g.Pool)
@@ -54,7 +88,7 @@ func (in Input) drained(set nodes.Set) nodes.Set {
 func findBlockedDrains(in Input) []Finding {
 	findings := findObstacles(in)
 	if in.Phase == update.InProgress {
-		return slices.Concat(findings, findUnreleased(in, findings), findUndyingPods(in))
+		return slices.Concat(findings, findUnreleased(in, findings), findTerminatingPods(in))
 	}
 	return findings
 }
@@ -63,122 +97,38 @@ func findObstacles(in Input) []Finding {
 	var findings []Finding
 	for _, obstacle := range in.Cluster.Drains.Obstacles {
 		if in.Phase == update.InProgress {
-			if finding, holds := findHeldDrains(in, obstacle); holds {
+			if finding, stopped := findStoppedDrains(in, obstacle); stopped {
 				findings = append(findings, finding)
 				continue
 			}
 		}
-		set := in.drained(obstacle.Nodes)
-		certain := in.drained(obstacle.CertainNodes)
-		var consequence string
-		switch {
-		case obstacle.Cause == drain.PodsUnread:
-			consequence = "a drain may stop at it"
-		case len(set) == 0:
+		set, certain := in.drained(obstacle.Nodes), in.drained(obstacle.CertainNodes)
+		if len(set) == 0 && obstacle.Cause != drain.PodsUnread {
 			continue
-		case len(certain) > 0:
-			set = certain
-			consequence = poolsOf(certain) + " will stop at the drain of " + certain.Describe("")
-		default:
-			consequence = poolsOf(set) + " may stop at the drain of " + set.Describe("") + describeDoubt(obstacle)
 		}
-		objects := objectsOf(obstacle)
+		if len(certain) > 0 {
+			set = certain
+		}
 		findings = append(findings, Finding{
-			Certain: len(certain) > 0 && in.IsMinor(),
-			Message: describeObstacle(obstacle, objects) + ", so " + consequence + ".",
-			Fix:     clearObstacle(obstacle),
+			Reason:  obstacleReasons[obstacle.Cause],
+			Certain: len(certain) > 0,
 			Nodes:   set,
-			Objects: objects,
+			Objects: objectsOf(obstacle),
+			Message: describeObstacle(obstacle) + " " + describeFutureDrain(obstacle, set, len(certain) > 0),
+			Fix:     fixObstacle(obstacle),
 		})
 	}
 	return findings
 }
 
-// describeDoubt says what may yet clear an obstacle, as the end of a sentence.
-func describeDoubt(o drain.Obstacle) string {
-	switch {
-	case o.Certainty == drain.OperatorMayRelease:
-		return ", though an operator owns the workload and may step in"
-	case o.Certainty == drain.OverlapMayEnd:
-		return ", though an operator may release its own budget"
-	case o.Certainty == drain.MayEnd && o.Product != nil && o.Product.ProtectsData:
-		return ", until " + o.Product.Name + " is healthy"
-	case o.Certainty == drain.MayEnd:
-		return ", though the pods may end by themselves"
-	default:
-		return ""
-	}
-}
-
-func poolsOf(set nodes.Set) string {
-	names := slices.Sorted(maps.Keys(set.ByPool()))
-	if len(names) == 0 || names[0] == "" { // The pool of an assumed node has no name.
-		return "the update"
-	}
-	return text.Named("pool", names)
-}
-
+// objectsOf names the VM or the PDBs of an obstacle.
 func objectsOf(o drain.Obstacle) []string {
 	if o.VM != nil {
 		return []string{o.VM.String()}
 	}
 	names := make([]string, len(o.PDBs))
-	for i, budget := range o.PDBs {
-		names[i] = budget.ID
+	for i, pdb := range o.PDBs {
+		names[i] = pdb.ID
 	}
 	return names
-}
-
-func describeObstacle(o drain.Obstacle, objects []string) string {
-	if o.VM != nil {
-		return describeMachine(o)
-	}
-	b := o.PDBs[0]
-	budget := "disruption budget " + objects[0] + inBrackets(limitOf(b))
-	switch {
-	case o.Cause == drain.Overlap:
-		return fmt.Sprintf("disruption budgets %s share %s, and a pod under several budgets cannot be evicted",
-			text.List(objects, len(objects)), text.Count(o.Pods, "pod"))
-	case o.Cause == drain.NoStandby:
-		return fmt.Sprintf("disruption budget %s holds the primary of database %s, which has no ready instance on another node to switch over to", b, b.Database)
-	case o.Cause == drain.NoOtherNode:
-		return budget + " cannot spare all its pods on one node, and their node selector, affinity and tolerations admit no other"
-	case o.Cause == drain.NotYetReleased:
-		return budget + " allows no eviction, and " + o.Product.Name + " has not released it"
-	case o.Cause == drain.PodsUnread:
-		return budget + " seems to allow no eviction at all, and its pods could not be read"
-	case o.Cause == drain.AtLimit:
-		return fmt.Sprintf("%s allows no eviction while only %d of its %s %s healthy", budget, b.Healthy, text.Count(o.Pods, "pod"), pick(b.Healthy, "is", "are"))
-	case o.Cause == drain.NoDisruptionsAllowed:
-		return fmt.Sprintf("%s allows no eviction even with %s healthy", budget, pick(o.Pods, "its one pod", fmt.Sprintf("all its %d pods", o.Pods)))
-	case b.SyncFailure != "":
-		return budget + " allows no eviction, because its pods cannot be counted" + inBrackets(b.SyncFailure)
-	case limitOf(b) == "":
-		return budget + " allows no eviction, because it sets neither minAvailable nor maxUnavailable"
-	default:
-		return budget + " allows no eviction, because its pods have no controller with replicas to count by"
-	}
-}
-
-func describeMachine(o drain.Obstacle) string {
-	machine := "virtual machine " + o.VM.String()
-	switch o.Cause {
-	case drain.NoOtherNode:
-		return machine + " is to live-migrate, and no other node suits its selector, affinity, tolerations and CPU"
-	case drain.NotYetReleased:
-		return machine + " has not migrated"
-	default:
-		return machine + " must live-migrate and cannot" + inBrackets(o.VM.Reason)
-	}
-}
-
-func limitOf(b *drain.PDB) string {
-	switch {
-	case b.MinAvailable != nil:
-		return "minAvailable: " + b.MinAvailable.String()
-	case b.MaxUnavailable != nil:
-		return "maxUnavailable: " + b.MaxUnavailable.String()
-	default:
-		return ""
-	}
 }

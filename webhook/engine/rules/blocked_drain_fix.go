@@ -9,138 +9,139 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
-// maxAddedReplicas is the most replicas that a fix asks for. Past that, the budget is what is wrong.
+// maxAddedReplicas is the largest number of extra replicas that a fix suggests. If more are needed, the PDB itself should change.
 const maxAddedReplicas = 2
 
-// clearObstacle gives the choices that a workload's owner has, the least drastic first. None deletes anything.
-func clearObstacle(o drain.Obstacle) Fix {
+// fixObstacle lists the choices that a workload's owner has, with the least disruptive first. No choice deletes anything.
+func fixObstacle(o drain.Obstacle) Fix {
 	if o.VM != nil {
-		return freeMachine(o)
+		return fixVM(o)
 	}
-	b := o.PDBs[0]
-	haveOneOwner := !slices.ContainsFunc(o.PDBs, func(other *drain.PDB) bool { return other.Operator != b.Operator })
+	pdb := o.PDBs[0]
+	haveOneOwner := !slices.ContainsFunc(o.PDBs, func(other *drain.PDB) bool { return other.Operator != pdb.Operator })
 	ownedByProduct := o.Product != nil && haveOneOwner
 	switch {
 	case o.Cause == drain.NoOtherNode:
-		return makeRoom(o)
+		return fixNoOtherNode(o)
 	case ownedByProduct && o.Product.ProtectsData:
-		return askProduct(o)
+		return productAdvice(o)
 	case o.Cause == drain.Overlap:
 		var names []string
-		for _, budget := range o.PDBs {
-			names = append(names, budget.Name)
+		for _, overlapping := range o.PDBs {
+			names = append(names, overlapping.Name)
 		}
 		return Fix{{
-			Text:    "have the workload's owner narrow the selectors until each pod has one budget:",
-			Command: onObjects("edit", "poddisruptionbudget", b.Namespace, names),
+			Text:    "Ask the workload's owner to change the selectors so that each pod has only one PDB:",
+			Command: onObjects("edit", "poddisruptionbudget", pdb.Namespace, names),
 		}}
 	case o.Cause == drain.NoStandby && len(o.CertainNodes) > 0:
-		patch := onObject("patch", "clusters.postgresql.cnpg.io", b.Namespace, b.Database)
+		patch := onObject("patch", "clusters.postgresql.cnpg.io", pdb.Namespace, pdb.Database)
 		return Fix{
-			{Text: "the database's owner can add an instance:", Command: patch +
+			{Text: "Ask the database's owner to add an instance:", Command: patch +
 				` --type=json -p '[{"op":"test","path":"/spec/instances","value":1},{"op":"replace","path":"/spec/instances","value":2}]'`},
 			{
-				Text:    "Or accept that the database is down while its node reboots:",
+				Text:    "Or disable the PDB. The database will be unavailable while its node reboots:",
 				Command: patch + ` --type=merge -p '{"spec":{"enablePDB":false}}'`,
 			},
 		}
 	case o.Cause == drain.NoStandby:
-		return Fix{{Text: "see that a replica is ready on another node:", Command: getPods(b.Namespace, "cnpg.io/cluster="+b.Database)}}
+		return Fix{{Text: "Make sure that a replica is ready on another node:", Command: getPods(pdb.Namespace, "cnpg.io/cluster="+pdb.Database)}}
 	case o.Cause == drain.AtLimit:
-		return Fix{{Text: "get the other pods ready. To see them:", Command: getPods(b.Namespace, b.Selector)}}
+		return Fix{{Text: "Find the pods that are not ready, and repair them:", Command: getPods(pdb.Namespace, pdb.Selector)}}
 	case o.Cause == drain.PodsUnread:
-		return Fix{{Text: "see whether its pods are on nodes that will be drained:", Command: getPods(b.Namespace, b.Selector)}}
+		return Fix{{Text: "Check whether the pods are on nodes that will be drained:", Command: getPods(pdb.Namespace, pdb.Selector)}}
 	case o.Product != nil:
-		return askProduct(o)
-	case b.Operator.IsCustom():
+		return productAdvice(o)
+	case pdb.Operator.IsCustom():
 		return Fix{{
-			Text:    "see in its operator's manual whether a drain frees the pods, and if not, how to get slack. The operator may undo an edit. To see its resource:",
-			Command: describeOperator(b),
+			Text:    "Check the operator's documentation for how to allow evictions during a drain. The operator may undo a change to the PDB. Inspect its custom resource:",
+			Command: describeOperator(pdb),
 		}}
 	case o.Unready > 0:
-		fix := giveSlack(b, o.Workload)
-		fix[0].Text = "Then " + fix[0].Text
 		return append(Fix{{
-			Text:    "get its pods ready, since each that is not would use up any slack. To see them:",
-			Command: getPods(b.Namespace, b.Selector),
-		}}, fix...)
+			Text:    "First repair the pods that are not ready, because they count against the allowed disruptions:",
+			Command: getPods(pdb.Namespace, pdb.Selector),
+		}}, allowDisruptions(pdb, o.Workload)...)
 	default:
-		return giveSlack(b, o.Workload)
+		return allowDisruptions(pdb, o.Workload)
 	}
 }
 
-// askProduct gives a known product's own advice.
-func askProduct(o drain.Obstacle) Fix {
-	b := o.PDBs[0]
+// productAdvice returns the fix for a PDB that belongs to a known product.
+func productAdvice(o drain.Obstacle) Fix {
+	pdb := o.PDBs[0]
 	switch {
 	case o.Product.KeepsPDBEdits:
-		relax := relaxBudget(b, o.Workload)
-		relax.Text = o.Product.Advice + ". Until then, " + relax.Text
+		relax := relaxPDB(pdb, o.Workload)
+		relax.Text = o.Product.Advice + " Until then, " + relax.Text
 		return Fix{relax}
-	case b.Operator.IsCustom():
-		return Fix{{Text: o.Product.Advice + ". To see how it stands:", Command: describeOperator(b)}}
+	case pdb.Operator.IsCustom():
+		return Fix{{Text: o.Product.Advice + " Check the status of the custom resource:", Command: describeOperator(pdb)}}
 	default:
-		return Fix{{Text: o.Product.Advice + ". To see the pods:", Command: getPods(b.Namespace, b.Selector)}}
+		return Fix{{Text: o.Product.Advice + " Check the pods:", Command: getPods(pdb.Namespace, pdb.Selector)}}
 	}
 }
 
-func describeOperator(b *drain.PDB) string {
-	return onObject("describe", strings.ToLower(b.Operator.Kind)+"."+b.Operator.Group, b.Namespace, b.Operator.Name)
+func describeOperator(pdb *drain.PDB) string {
+	return onObject("describe", strings.ToLower(pdb.Operator.Kind)+"."+pdb.Operator.Group, pdb.Namespace, pdb.Operator.Name)
 }
 
-func makeRoom(o drain.Obstacle) Fix {
-	b := o.PDBs[0]
+func fixNoOtherNode(o drain.Obstacle) Fix {
+	pdb := o.PDBs[0]
 	return Fix{{
-		Text:    "add a node that the pods may run on, or have the workload's owner widen their selector, affinity or tolerations. To see the pods:",
-		Command: getPods(b.Namespace, b.Selector),
+		Text:    "Add a node that the pods can run on, or ask the workload's owner to change their node selector, affinity or tolerations. Check the pods:",
+		Command: getPods(pdb.Namespace, pdb.Selector),
 	}}
 }
 
-func giveSlack(b *drain.PDB, w drain.Workload) Fix {
-	relax := relaxBudget(b, w)
-	scale, canScale := addReplicas(b, w)
+// allowDisruptions lists the ways to make a PDB allow one eviction.
+func allowDisruptions(pdb *drain.PDB, w drain.Workload) Fix {
+	relax := relaxPDB(pdb, w)
+	scale, canScale := addReplicas(pdb, w)
 	if !canScale {
-		relax.Text = "the workload's owner can " + relax.Text
+		relax.Text = "Ask the workload's owner to " + relax.Text
 		return Fix{relax}
 	}
 	relax.Text = "Or " + relax.Text
 	return Fix{scale, relax}
 }
 
-func isScalable(b *drain.PDB, w drain.Workload) bool {
-	return w.Ownerless == 0 && b.SyncFailure == "" && !w.Unscalable
+func isScalable(pdb *drain.PDB, w drain.Workload) bool {
+	return w.Ownerless == 0 && pdb.SyncFailure == "" && !w.Unscalable
 }
 
-func relaxBudget(b *drain.PDB, w drain.Workload) Step {
-	// Only a whole minAvailable needs no controller to count by. It must leave room for every pod that is not replaced.
+// relaxPDB returns the step that patches a PDB. Its text starts with a lowercase verb, and the caller begins the sentence.
+func relaxPDB(pdb *drain.PDB, w drain.Workload) Step {
+	// Only an integer minAvailable works without a controller that has a replica count.
+	// The value must allow the eviction of every pod that will not be replaced.
 	spec := `"minAvailable":null,"maxUnavailable":1`
-	relax := "let one pod go at a time"
-	if !isScalable(b, w) {
+	relax := "allow one eviction at a time"
+	if !isScalable(pdb, w) {
 		kept := max(w.Pods-max(w.Ownerless, 1), 0)
 		spec = fmt.Sprintf(`"maxUnavailable":null,"minAvailable":%d`, kept)
-		relax = "have the budget keep " + text.Count(kept, "pod")
+		relax = fmt.Sprintf("set minAvailable to %d", kept)
 	}
 	if w.Ownerless > 0 {
-		relax += ". Nothing replaces an evicted pod that has no controller"
+		relax += ". A pod without a controller will not be recreated after its eviction"
 	} else if w.Pods == 1 {
-		relax += ", and be down while it moves"
+		relax += ". The application will be unavailable while its pod restarts"
 	}
-	patch := onObject("patch", "poddisruptionbudget", b.Namespace, b.Name) + ` --type=merge -p '{"spec":{` + spec + `}}'`
+	patch := onObject("patch", "poddisruptionbudget", pdb.Namespace, pdb.Name) + ` --type=merge -p '{"spec":{` + spec + `}}'`
 	return Step{Text: relax + ":", Command: patch}
 }
 
-// addReplicas returns the step that gives the budget slack by a few more replicas, if there is one.
-func addReplicas(b *drain.PDB, w drain.Workload) (Step, bool) {
-	if !isScalable(b, w) || len(w.Controllers) != 1 {
+// addReplicas returns the step that scales up the workload, if a few more replicas would make the PDB allow an eviction.
+func addReplicas(pdb *drain.PDB, w drain.Workload) (Step, bool) {
+	if !isScalable(pdb, w) || len(w.Controllers) != 1 {
 		return Step{}, false
 	}
 	controller := w.Controllers[0]
 	for replicas := w.Pods + 1; replicas <= w.Pods+maxAddedReplicas; replicas++ {
-		if b.AllowsDisruptionAt(replicas) {
-			scale := onObject("scale", strings.ToLower(controller.Kind), b.Namespace, controller.Name)
+		if pdb.AllowsDisruptionAt(replicas) {
+			scale := onObject("scale", strings.ToLower(controller.Kind), pdb.Namespace, controller.Name)
 			return Step{
-				Text: "the workload's owner can add replicas, if it supports that:",
-				// The budget may select only some of the controller's pods. The precondition keeps that from scaling it down.
+				Text: "Ask the workload's owner to add replicas, if the application supports that:",
+				// The PDB may select only some of the controller's pods. In that case, --current-replicas prevents a scale-down.
 				Command: fmt.Sprintf("%s --current-replicas=%d --replicas=%d", scale, w.Pods, replicas),
 			}, true
 		}
@@ -148,25 +149,25 @@ func addReplicas(b *drain.PDB, w drain.Workload) (Step, bool) {
 	return Step{}, false
 }
 
-func freeMachine(o drain.Obstacle) Fix {
-	m := o.VM
-	describe := onObject("describe", "virtualmachineinstance", m.Namespace, m.Name)
+func fixVM(o drain.Obstacle) Fix {
+	vm := o.VM
+	describe := onObject("describe", "virtualmachineinstance", vm.Namespace, vm.Name)
 	if o.Cause == drain.NoOtherNode {
-		return Fix{{Text: "add a node that suits it, or have its owner shut it down before the update. To see what it asks for:", Command: describe}}
+		return Fix{{Text: "Add a node that the VM can run on, or ask the VM's owner to shut it down before the update. Check what the VM requires:", Command: describe}}
 	}
 	if o.Cause == drain.NotYetReleased {
-		return Fix{{Text: o.Product.Advice + ":", Command: describe}}
+		return Fix{{Text: o.Product.Advice + " Check the status of the VM:", Command: describe}}
 	}
 	fix := Fix{{
-		Text:    "its owner can remove what keeps it from migrating. The condition LiveMigratable tells:",
+		Text:    "Ask the VM's owner to make it migratable. The condition LiveMigratable shows the cause:",
 		Command: describe,
 	}}
-	if !m.Restartable {
-		return append(fix, Step{Text: "Or shut it down before the update."})
+	if !vm.Restartable {
+		return append(fix, Step{Text: "Or shut down the VM before the update."})
 	}
 	return append(fix, Step{
-		Text:    "Or let a drain shut it down. This counts from the machine's next restart:",
-		Command: onObject("patch", "virtualmachine", m.Namespace, m.Name) + ` --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`,
+		Text:    "Or allow a drain to shut down the VM. The change takes effect when the VM next restarts:",
+		Command: onObject("patch", "virtualmachine", vm.Namespace, vm.Name) + ` --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`,
 	})
 }
 

@@ -35,19 +35,21 @@ func TestWhetherAReplacementHasAnotherNode(t *testing.T) {
 		want    string
 		options []Option
 	}{
-		"the only node":               {warns, []Option{both()}},
-		"a second node":               {silent, []Option{both(), infra("spare")}},
-		"one that its affinity bars":  {warns, []Option{both(avoidsSpare), infra("spare")}},
-		"one with a taint":            {warns, []Option{both(), infra("spare", Tainted("gpu"))}},
-		"one with a tolerated taint":  {silent, []Option{both(tolerates("gpu")), infra("spare", Tainted("gpu"))}},
-		"one that is being updated":   {silent, []Option{both(), infra("spare", Updating, CordonedFor(20*time.Minute))}},
-		"one that stays cordoned":     {warns, []Option{both(), infra("spare", Cordoned)}},
-		"one that runs Windows":       {warns, []Option{both(), infra("spare", Windows)}},
-		"pods that tolerate a cordon": {silent, []Option{both(tolerates(""))}},
-		"within the slack":            {silent, []Option{Workload("shop/web", "max=2", On("infra-0", "infra-0", "worker-0"), Selecting("infra", "yes"))}},
-		"a paused pool":               {silent, []Option{both(), Pool("worker", Paused)}},
+		"the only node":                  {warns, []Option{both()}},
+		"a second node":                  {silent, []Option{both(), infra("spare")}},
+		"one that its affinity bars":     {warns, []Option{both(avoidsSpare), infra("spare")}},
+		"one with a taint":               {warns, []Option{both(), infra("spare", Tainted("gpu"))}},
+		"one with a tolerated taint":     {silent, []Option{both(tolerates("gpu")), infra("spare", Tainted("gpu"))}},
+		"one that is being updated":      {silent, []Option{both(), infra("spare", Updating, CordonedFor(20*time.Minute))}},
+		"one that stays cordoned":        {warns, []Option{both(), infra("spare", Cordoned)}},
+		"one that runs Windows":          {warns, []Option{both(), infra("spare", Windows)}},
+		"pods that tolerate a cordon":    {silent, []Option{both(tolerates(""))}},
+		"within the allowed disruptions": {silent, []Option{Workload("shop/web", "max=2", On("infra-0", "infra-0", "worker-0"), Selecting("infra", "yes"))}},
+		"a paused pool":                  {silent, []Option{both(), Pool("worker", Paused)}},
 	} {
-		assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", append(c.options, infra("infra"))...)), name)
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", append(c.options, infra("infra"))...)))
+		})
 	}
 
 	huge := New("4.18.20", infra("infra"), both(tolerates(strings.Repeat("k", 9000))))
@@ -92,6 +94,8 @@ func TestWhetherAVirtualMachineHasAnotherNode(t *testing.T) {
 		"it may be from there":  {silent, []Option{machine("LiveMigrate", set(true, "status", "migrationState", "completed")), older}},
 		"it selects its node":   {warns, []Option{machine("LiveMigrate", set("first-0", "spec", "nodeSelector", corev1.LabelHostname)), host("other", virtual, intel, accepts)}},
 	} {
-		assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", append(c.options, host("first", virtual, intel, model, accepts))...)), name)
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", append(c.options, host("first", virtual, intel, model, accepts))...)))
+		})
 	}
 }

@@ -30,7 +30,7 @@ var (
 	})
 )
 
-func TestWhetherAProductsBudgetGivesWay(t *testing.T) {
+func TestWhetherAProductReleasesItsPDB(t *testing.T) {
 	type set = map[string]string
 	owned := func(apiVersion, kind string) []Option { return []Option{atZero(BudgetOwnedBy(apiVersion, kind))} }
 	deleted := EachPod(func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.NewTime(time.Unix(0, 0))) })
@@ -56,7 +56,7 @@ func TestWhetherAProductsBudgetGivesWay(t *testing.T) {
 		"Strimzi, with Drain Cleaner":    {silent, []Option{kafka, drainCleaner}},
 		"Strimzi, without":               {blocks, []Option{kafka}},
 		"Rook":                           {warns, owned("ceph.rook.io/v1", "CephCluster")},
-		"Rook, swapping its budgets":     {warns, []Option{osd("osd", "max=1", time.Hour), OnlyBudget(osd("osd-zone-a", "max=0", time.Minute))}},
+		"Rook, swapping its PDBs":        {warns, []Option{osd("osd", "max=1", time.Hour), OnlyBudget(osd("osd-zone-a", "max=0", time.Minute))}},
 		"Rook, with a lasting overlap":   {blocks, []Option{osd("osd", "max=1", time.Hour), OnlyBudget(osd("osd-zone-a", "max=0", time.Hour))}},
 		"Tekton's affinity assistant":    {warns, []Option{atZero(podLabel("app.kubernetes.io/component", "affinity-assistant"), OwnedBy("apps/v1", "StatefulSet"))}},
 		"the control plane's guard pods": {warns, []Option{Workload("openshift-etcd/etcd-guard-pdb", "min=2", On("master-0", "master-1"), OwnedBy("", ""))}},
@@ -70,11 +70,13 @@ func TestWhetherAProductsBudgetGivesWay(t *testing.T) {
 		"Istio":                          {blocks, owned("sailoperator.io/v1", "IstioRevision")},
 		"an unknown operator":            {warns, owned("example.com/v1", "Cache")},
 	} {
-		assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", c.options...)), name)
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, c.want, effectOf(t, "blocked-drain", New("4.18.20", c.options...)))
+		})
 	}
 }
 
-func TestABudgetThatAnUnreadWebhookMayReleaseIsNotChecked(t *testing.T) {
+func TestAPDBThatAnUnreadWebhookMayReleaseIsNotChecked(t *testing.T) {
 	c := New("4.18.20", kafka)
 	objects := c.Trimmed()
 	objects.Listings[cluster.ValidatingWebhookKind.Resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Missing, Why: "forbidden"}}

@@ -9,8 +9,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// KubeletSkew finds kubelets that are too old for the target, on any node, pooled or not.
-// It warns of kubelets that are newer than the target or unreadable; neither hides the others.
+// KubeletSkew is the rule kubelet-skew. It finds kubelets that are too old for the target, whether or not
+// their nodes are in a MachineConfigPool. It warns of a kubelet that is newer than the target, or whose version is unreadable.
+// For an update in progress, it finds the CoreOS nodes that still have an old kubelet after their pool has finished.
+//
+// Fields read:
+//   - Node: status.nodeInfo, and the labels and annotations that determine its pool and its health
+//   - MachineConfigPool, only to choose the fix: spec.paused, metadata.deletionTimestamp and status.conditions
 var KubeletSkew = Rule{
 	Name:    "kubelet-skew",
 	Exempts: Nodes,
@@ -26,124 +31,140 @@ var KubeletSkew = Rule{
 	find: findKubeletSkew,
 }
 
+// These are the reasons of kubelet-skew.
+const (
+	KubeletTooOld            Reason = "KubeletTooOld"
+	KubeletTooNew            Reason = "KubeletTooNew"
+	KubeletVersionUnreadable Reason = "KubeletVersionUnreadable"
+	KubeletNotUpdated        Reason = "KubeletNotUpdated"
+)
+
 func findKubeletSkew(in Input) []Finding {
 	if in.Phase == update.InProgress {
-		return findPinnedKubelets(in)
+		return findKubeletsNotUpdated(in)
 	}
 	oldest := in.Target.Minor().OldestKubelet()
 	newest := in.Target.Minor().Kubernetes()
 
-	behind := in.nodes.Where(func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest })
+	tooOld := splitByPlacement(in.nodes.Where(func(g *nodes.Group) bool { return g.Kubernetes != 0 && g.Kubernetes < oldest }), true)
 	stuck := in.Cluster.Nodes.Where(staysStuck).ByPool()
-	places := splitByPlace(behind, true)
-	findings := make([]Finding, 0, len(places))
-	for _, set := range places {
+	findings := make([]Finding, 0, len(tooOld))
+	for _, set := range tooOld {
 		findings = append(findings, Finding{
-			Certain: in.IsMinor(),
-			Message: fmt.Sprintf("%s %s; %s needs %s or newer.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, oldest),
-			Fix:     catchUp(in, set, stuck[set[0].Pool]),
+			Reason:  KubeletTooOld,
+			Certain: true,
 			Nodes:   set,
+			Message: fmt.Sprintf("The kubelet is %s on %s. OpenShift %s needs kubelet %s or newer.",
+				kubeletVersions(set), set.Describe(describePlacement(set[0])), in.Target, oldest),
+			Fix: fixOldKubelets(in, set, stuck[set[0].Pool]),
 		})
 	}
 	if set := in.nodes.Where(func(g *nodes.Group) bool { return g.Kubernetes > newest }); len(set) > 0 {
 		findings = append(findings, Finding{
-			Message: fmt.Sprintf("%s %s, newer than the Kubernetes %s of %s.", set.Describe(""), runKubelets(set), newest, in.Target),
-			Fix:     Fix{{Text: "a kubelet must not be newer than the API server. Check the target, and which image the nodes boot from."}},
-			Nodes:   set,
+			Reason: KubeletTooNew,
+			Nodes:  set,
+			Message: fmt.Sprintf("The kubelet is %s on %s. OpenShift %s has Kubernetes %s, and a kubelet must not be newer than the API server.",
+				kubeletVersions(set), set.Describe(""), in.Target, newest),
+			Fix: Fix{{Text: "Check that the target is correct, and check which image the nodes boot from."}},
 		})
 	}
 	if set := in.nodes.Where(func(g *nodes.Group) bool { return g.Kubernetes == 0 }); len(set) > 0 {
 		findings = append(findings, Finding{
-			Message: fmt.Sprintf("%s %s no readable kubelet version; %s needs %s or newer.",
-				set.Describe(""), agree(set, "reports", "report"), in.Target, oldest),
-			Fix:   Fix{{Text: "check the VERSION column yourself:", Command: "oc get nodes"}},
-			Nodes: set,
+			Reason:  KubeletVersionUnreadable,
+			Nodes:   set,
+			Message: fmt.Sprintf("The kubelet version cannot be read on %s. OpenShift %s needs kubelet %s or newer.", set.Describe(""), in.Target, oldest),
+			Fix:     Fix{{Text: "Check the VERSION column:", Command: "oc get nodes"}},
 		})
 	}
 	return findings
 }
 
-// catchUp says how to update kubelets that are all behind for the same reason. Stuck are the stuck nodes of their pool.
-func catchUp(in Input, set, stuck nodes.Set) Fix {
+// findKubeletsNotUpdated finds the nodes that have an old kubelet although they have their pool's config for the completed update.
+func findKubeletsNotUpdated(in Input) []Finding {
+	notUpdated := in.nodes.Where(func(g *nodes.Group) bool {
+		return g.Placement == nodes.Pooled && g.OS == nodes.CoreOS && in.isLeftBehind(g)
+	})
+	var findings []Finding
+	for _, set := range splitByPlacement(notUpdated, false) {
+		findings = append(findings, Finding{
+			Reason:         KubeletNotUpdated,
+			Certain:        true,
+			BlocksProgress: true,
+			Nodes:          set,
+			Message: fmt.Sprintf("The update to %s did not update %s. The kubelet is still %s.",
+				in.Target, set.Describe(describePlacement(set[0])), kubeletVersions(set)),
+			Fix: fixPinnedImage("The pool has nothing more to roll out"),
+		})
+	}
+	return findings
+}
+
+// fixOldKubelets says how to update a set of kubelets that are old for the same cause. Stuck holds the stuck nodes of their pool.
+func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 	group := set[0]
 	pool := in.Cluster.Pool(group.Pool)
 	switch {
 	case in.Current.Minor().IsKnown() && set.OldestKubelet() >= in.Current.Minor().Kubernetes():
-		return Fix{{Text: fmt.Sprintf("no kubelet can be newer while the cluster is on %s. Update one minor at a time, %s first.",
+		return Fix{{Text: fmt.Sprintf("The kubelet cannot be newer while the cluster is on %s. Update one minor version at a time, starting with %s.",
 			in.Current.Minor(), in.Current.Minor().Next())}}
 	case group.OS == nodes.Windows:
-		return Fix{{Text: "update the Windows Machine Config Operator, which replaces the kubelet on Windows nodes."}}
+		return Fix{{Text: "Update the Windows Machine Config Operator, which replaces the kubelet on Windows nodes."}}
 	case group.OS == nodes.RHEL:
-		return Fix{{Text: "no pool updates the kubelet on package-based RHEL. Run the RHEL compute upgrade playbook there."}}
+		return Fix{{Text: "A pool does not update the kubelet on package-based RHEL. Run the RHEL compute upgrade playbook, which reboots the nodes."}}
 	case group.Placement == nodes.Undetermined:
-		return Fix{{Text: "find out why no pool has updated the kubelet:", Command: "oc get machineconfigpools"}}
+		return Fix{{Text: "Find out why no MachineConfigPool has updated the kubelet:", Command: "oc get machineconfigpools"}}
 	case group.Placement != nodes.Pooled:
-		return joinPool(in, set)
+		return fixUnpooledNodes(in, set)
 	case pool.Paused:
-		return Fix{unpause("the pool is paused. Unpause it, which reboots its nodes, and let it finish", pool.Name)}
+		return Fix{unpause("The pool is paused. Unpause the pool and wait for it to finish updating. Its nodes will reboot", pool.Name)}
 	case pool.Degraded:
-		return Fix{onPool("the pool is Degraded. Repair it and let it finish", "describe", pool.Name)}
+		return Fix{onPool("The pool is Degraded. Repair the problem that the pool reports, and wait for its nodes to update and reboot", "describe", pool.Name)}
 	case pool.Deleted:
-		return Fix{onPool("the pool is being deleted, and updates no node. Move its nodes to another pool, which reboots them", "describe", pool.Name)}
+		return Fix{onPool("The pool is being deleted, so it updates no nodes. Move its nodes to another pool, which will reboot them. Inspect the pool", "describe", pool.Name)}
 	case pool.Updated && in.IsUnfinished():
 		return Fix{{
-			Text:    fmt.Sprintf("the update to %s has not reached the pool yet. Let it complete:", in.Current),
+			Text:    fmt.Sprintf("The update to %s has not reached the pool yet. Wait for that update to complete:", in.Current),
 			Command: "oc get clusterversion version",
 		}}
 	case pool.Updated:
-		return unpinImage("the pool already says Updated")
+		return fixPinnedImage("The pool already reports Updated")
 	case len(stuck) > 0:
 		states, fix := describeStuck(stuck)
-		return append(Fix{{Text: "the pool cannot finish its last update while " + states + "."}}, fix...)
+		return append(Fix{{Text: "The pool cannot finish its last update, because " + states + "."}}, fix...)
 	default:
-		return Fix{onPool("the pool has not finished its last update. Wait until it shows UPDATED=True", "get", pool.Name)}
+		return Fix{onPool("The pool has not finished its last update. Wait until the pool shows UPDATED=True", "get", pool.Name)}
 	}
 }
 
-// findPinnedKubelets finds the nodes that have their pool's config for the completed update, and an old kubelet all the same.
-func findPinnedKubelets(in Input) []Finding {
-	pinned := in.nodes.Where(func(g *nodes.Group) bool {
-		return g.Placement == nodes.Pooled && g.OS == nodes.CoreOS && in.isLeftBehind(g)
-	})
-	var findings []Finding
-	for _, set := range splitByPlace(pinned, false) {
-		findings = append(findings, Finding{
-			Certain: true,
-			Message: fmt.Sprintf("%s still %s; the update to %s has left %s behind.", set.Describe(whereabouts(set[0])), runKubelets(set), in.Target, agree(set, "it", "them")),
-			Fix:     unpinImage("the pool has nothing more to roll out"),
-			Nodes:   set,
-		})
-	}
-	return findings
-}
-
-func unpinImage(sign string) Fix {
+// fixPinnedImage says how to update nodes whose OS image is probably pinned. The evidence is a clause that starts a sentence.
+func fixPinnedImage(evidence string) Fix {
 	return Fix{{
-		Text: sign + ", so waiting will not help. Most likely a MachineConfig pins its OS image. " +
-			"Remove that osImageURL, or rebuild the image on the cluster's release; either reboots the nodes. To find it:",
+		Text: evidence + ", so waiting will not help. A MachineConfig probably pins the OS image. " +
+			"Remove its osImageURL, or rebuild the image on the cluster's release. Either change reboots the nodes. Find the MachineConfig:",
 		Command: "oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL",
 	}}
 }
 
-func whereabouts(group *nodes.Group) string {
+func describePlacement(group *nodes.Group) string {
 	switch group.Placement {
 	case nodes.Pooled:
-		return "in pool " + group.Pool
+		return "in MachineConfigPool " + group.Pool
 	case nodes.NeedsNoPool:
-		return "on Windows"
+		return "running Windows"
 	case nodes.Undetermined:
 		return ""
 	default:
-		return "in no pool"
+		return "in no MachineConfigPool"
 	}
 }
 
-func runKubelets(set nodes.Set) string {
+// kubeletVersions lists the distinct kubelet versions of the nodes.
+func kubeletVersions(set nodes.Set) string {
 	versions := make([]string, len(set))
 	for i, group := range set {
 		versions[i] = text.Clip(group.Kubelet, maxValueBytes)
 	}
 	slices.Sort(versions)
 	versions = slices.Compact(versions)
-	return agree(set, "runs", "run") + " kubelet " + text.List(versions, len(versions))
+	return text.List(versions, len(versions))
 }

@@ -10,8 +10,15 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// PausedPool notes a paused pool that the update will pass by. That is the supported way from one
-// extended-support release to the next, so it only warns, and says how long it can go on.
+// PausedPool is the rule paused-pool. It finds a paused MachineConfigPool whose nodes the update will skip.
+// Pausing is the supported way to do a Control Plane Only (EUS-to-EUS) update, so the rule only warns.
+// The finding says how long the pool can stay paused, and what will stop the pool after it is unpaused.
+// A paused pool that the update requires is a finding of stalled-pool instead.
+//
+// Fields read:
+//   - MachineConfigPool: spec.paused, spec.nodeSelector and the label required-for-upgrade
+//   - Node: status.nodeInfo.kubeletVersion, and the fields that stalled-pool reads
+//   - The objects that blocked-drain reads, if they are available
 var PausedPool = Rule{
 	Name:      "paused-pool",
 	Exempts:   Nodes | Objects,
@@ -21,47 +28,22 @@ var PausedPool = Rule{
 	find:      findPausedPools,
 }
 
+// PoolPaused is the reason of paused-pool.
+const PoolPaused Reason = "PoolPaused"
+
 func findPausedPools(in Input) []Finding {
-	paused := slices.DeleteFunc(slices.Clone(in.Cluster.Pools), func(pool nodes.Pool) bool { return !pool.Paused || pool.Required })
-	findings := make([]Finding, 0, len(paused))
+	var findings []Finding
 	byPool := in.nodes.ByPool()
-	for _, pool := range paused {
-		set := byPool[pool.Name]
-		if len(set) == 0 {
-			continue
+	for _, pool := range in.Cluster.Pools {
+		if set := byPool[pool.Name]; pool.Paused && !pool.Required && len(set) > 0 {
+			message, fix := describePausedPool(in, pool.Name, set)
+			findings = append(findings, Finding{Reason: PoolPaused, Nodes: set, Objects: []string{pool.Name}, Message: message, Fix: fix})
 		}
-		limit := "With no readable kubelet version, how long it may stay paused is not known."
-		when := "when its nodes may reboot"
-		if oldest := set.OldestKubelet(); oldest != 0 {
-			last := oldest.LastSupportedBy()
-			limit = fmt.Sprintf("With kubelet %s it may stay paused through %s.", oldest, last)
-			when = "before going past " + last.String() + ", at a time when its nodes may reboot"
-		}
-		var repair Fix
-		if stuck := set.Where(staysStuck); len(stuck) > 0 {
-			var states string
-			states, repair = describeStuck(stuck)
-			limit += " Once unpaused it will stall, because " + states + "."
-		}
-		if waiting := obstaclesIn(in, pool.Name); len(waiting) > 0 {
-			limit += " Once it is unpaused, " + describeWaiting(waiting)
-			repair = append(repair, clearObstacle(waiting[0])...)
-		}
-		unpausing := "unpause the pool "
-		if len(repair) > 0 {
-			unpausing = "Then " + unpausing
-		}
-		findings = append(findings, Finding{
-			Message: fmt.Sprintf("pool %s is paused, so %s will not be updated to %s. %s", pool.Name, set.Describe(""), in.Target, limit),
-			Fix:     append(repair, unpause(unpausing+when, pool.Name)),
-			Nodes:   set,
-			Objects: []string{pool.Name},
-		})
 	}
 	return findings
 }
 
-// obstaclesIn returns what blocked-drain would find in a pool, were it not paused. Those that are certain come first.
+// obstaclesIn returns what blocked-drain would find in a pool if the pool were not paused. The certain obstacles come first.
 func obstaclesIn(in Input, pool string) []drain.Obstacle {
 	in.rule = BlockedDrain.Name
 	if slices.Contains(in.Disabled, in.rule) {
@@ -82,20 +64,47 @@ func obstaclesIn(in Input, pool string) []drain.Obstacle {
 	return append(certain, others...)
 }
 
-// describeWaiting tells of the first obstacle in full, and names the others.
-func describeWaiting(obstacles []drain.Obstacle) string {
+func describePausedPool(in Input, pool string, set nodes.Set) (string, Fix) {
+	limit := "No kubelet version can be read, so it is not known how long the pool can stay paused."
+	deadline := "at a suitable time"
+	if oldest := set.OldestKubelet(); oldest != 0 {
+		last := oldest.LastSupportedBy()
+		limit = fmt.Sprintf("With kubelet %s, the pool can stay paused up to and including OpenShift %s.", oldest, last)
+		deadline = "before you update past " + last.String()
+	}
+	message := fmt.Sprintf("MachineConfigPool %s is paused, so %s will not be updated to %s. %s", pool, set.Describe(""), in.Target, limit)
+
+	var fix Fix
+	if stuck := set.Where(staysStuck); len(stuck) > 0 {
+		var states string
+		states, fix = describeStuck(stuck)
+		message += " After the pool is unpaused, it will not finish updating, because " + states + "."
+	}
+	if obstacles := obstaclesIn(in, pool); len(obstacles) > 0 {
+		message += " " + describeLaterObstacles(obstacles)
+		fix = append(fix, fixObstacle(obstacles[0])...)
+	}
+	verb := "Unpause"
+	if len(fix) > 0 {
+		verb = "Then unpause"
+	}
+	return message, append(fix, unpause(verb+" the pool "+deadline+". Its nodes will reboot", pool))
+}
+
+// describeLaterObstacles describes the first obstacle in full, and only names the others.
+func describeLaterObstacles(obstacles []drain.Obstacle) string {
 	first := obstacles[0]
 	verb := "may"
 	if len(first.CertainNodes) > 0 {
 		verb = "will"
 	}
-	words := "a drain " + verb + " stop, because " + describeObstacle(first, objectsOf(first)) + "."
+	message := "A drain " + verb + " stop after the pool is unpaused. " + describeObstacle(first)
 	var others []string
 	for _, o := range obstacles[1:] {
 		others = append(others, objectsOf(o)...)
 	}
 	if len(others) > 0 {
-		words += " Also in the way: " + text.List(others, len(others)) + "."
+		message += " Drains may also be blocked by " + text.List(others, len(others)) + "."
 	}
-	return words
+	return message
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// rhelWorkers finds package-based RHEL nodes. Their pool gives them configuration but no new kubelet,
-// and still says Updated. From 4.19 they are not supported at all.
+// The rule rhel-workers finds compute nodes that run package-based RHEL. A MachineConfigPool updates the configuration
+// of these nodes but not their kubelet, and still reports Updated. OpenShift 4.19 and later do not support these nodes.
+//
+// Fields read:
+//   - Node: status.nodeInfo.osImage and status.nodeInfo.kubeletVersion
 var rhelWorkers = Rule{
 	Name:    "rhel-workers",
 	Exempts: Nodes,
@@ -18,32 +21,41 @@ var rhelWorkers = Rule{
 	find:    findRHELWorkers,
 }
 
+// These are the reasons of rhel-workers.
+const (
+	RHELNotSupported      Reason = "RHELNotSupported"
+	RHELNeedsManualUpdate Reason = "RHELNeedsManualUpdate"
+)
+
 func findRHELWorkers(in Input) []Finding {
 	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.RHEL })
-	if in.Phase == update.InProgress {
-		return findRHELLeftBehind(in, set)
-	}
-	if len(set) == 0 {
+	switch {
+	case len(set) == 0:
 		return nil
-	}
-	subject := set.Describe("") + agree(set, " runs", " run") + " package-based RHEL"
-	if in.Target.Minor().Before(release.FirstWithoutRHELWorkers) {
+	case in.Phase == update.InProgress:
+		return findRHELNotUpdated(in, set)
+	case in.Target.Minor().Before(release.FirstWithoutRHELWorkers):
 		return []Finding{{
-			Message: fmt.Sprintf("%s, whose kubelet no pool will update to %s.", subject, in.Target),
-			Fix: Fix{{Text: fmt.Sprintf("run the RHEL compute upgrade playbook after the update, and move to CoreOS nodes before %s.",
+			Reason:  RHELNeedsManualUpdate,
+			Nodes:   set,
+			Message: fmt.Sprintf("The update to %s will not update the kubelet on %s, because %s package-based RHEL.", in.Target, set.Describe(""), agree(set, "the node runs", "the nodes run")),
+			Fix: Fix{{Text: fmt.Sprintf("After the update, run the RHEL compute upgrade playbook, which reboots the nodes. Replace them with RHCOS nodes before %s.",
 				release.FirstWithoutRHELWorkers)}},
-			Nodes: set,
+		}}
+	default:
+		return []Finding{{
+			Reason:  RHELNotSupported,
+			Certain: true,
+			Nodes:   set,
+			Message: fmt.Sprintf("OpenShift %s does not support package-based RHEL, which runs on %s. Support was removed in %s.",
+				in.Target, set.Describe(""), release.FirstWithoutRHELWorkers),
+			Fix: Fix{{Text: "Add RHCOS nodes. Then drain and delete the RHEL nodes."}},
 		}}
 	}
-	return []Finding{{
-		Certain: in.IsMinor(),
-		Message: fmt.Sprintf("%s, which %s does not support: it was removed in %s.", subject, in.Target, release.FirstWithoutRHELWorkers),
-		Fix:     Fix{{Text: "add CoreOS nodes, then drain and delete the RHEL ones."}},
-		Nodes:   set,
-	}}
 }
 
-func findRHELLeftBehind(in Input, rhel nodes.Set) []Finding {
+// findRHELNotUpdated finds the RHEL nodes with an old kubelet. They block the update when the rest of the update has completed.
+func findRHELNotUpdated(in Input, rhel nodes.Set) []Finding {
 	set := rhel.Where(func(g *nodes.Group) bool { return g.Placement == nodes.Pooled && in.HasOldKubelet(g) })
 	if len(set) == 0 {
 		return nil
@@ -53,9 +65,12 @@ func findRHELLeftBehind(in Input, rhel nodes.Set) []Finding {
 		set = leftBehind
 	}
 	return []Finding{{
-		Certain: len(leftBehind) > 0,
-		Message: fmt.Sprintf("%s %s on package-based RHEL, which no pool updates to %s.", set.Describe(""), runKubelets(set), in.Target),
-		Fix:     Fix{{Text: "run the RHEL compute upgrade playbook there, or replace the nodes with CoreOS ones."}},
-		Nodes:   set,
+		Reason:         RHELNeedsManualUpdate,
+		Certain:        len(leftBehind) > 0,
+		BlocksProgress: len(leftBehind) > 0,
+		Nodes:          set,
+		Message: fmt.Sprintf("The kubelet is still %s on %s. The update to %s does not update the kubelet on package-based RHEL.",
+			kubeletVersions(set), set.Describe(""), in.Target),
+		Fix: Fix{{Text: "Run the RHEL compute upgrade playbook, which reboots the nodes. Or replace them with RHCOS nodes."}},
 	}}
 }

@@ -6,61 +6,66 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
+// isStuck reports whether the nodes are unavailable for some cause other than a normal update.
 func isStuck(g *nodes.Group) bool { return g.Health != nodes.Available }
 
+// staysStuck reports whether the nodes are stuck, and are not expected to recover without help.
 func staysStuck(g *nodes.Group) bool { return g.Health.IsLasting() }
 
-// describeStuck says what state the nodes are in, and what to do about each state.
+// describeStuck returns a clause that gives the state of the nodes, and a fix with one step for each state.
 func describeStuck(stuck nodes.Set) (string, Fix) {
 	var states []string
 	var fix Fix
-	for _, set := range stuck.Split(areStuckAlike) {
-		state, step := describeAlike(set)
+	for _, set := range stuck.Split(haveSameState) {
+		state, step := describeState(set)
 		states = append(states, set.Describe("")+" "+state)
 		fix = append(fix, step)
 	}
 	return strings.Join(states, " and "), fix
 }
 
-// areStuckAlike takes all dead nodes for alike, whatever else is wrong with them.
-func areStuckAlike(a, b *nodes.Group) bool {
+// haveSameState reports whether two groups are in the same state.
+// All nodes that have not been ready for a long time are in one state, whatever else is wrong with them.
+func haveSameState(a, b *nodes.Group) bool {
 	if a.Dead || b.Dead {
 		return a.Dead == b.Dead
 	}
 	return a.Health == b.Health
 }
 
-func describeAlike(set nodes.Set) (state string, step Step) {
+// describeState describes a set of nodes that are all in the same state.
+func describeState(set nodes.Set) (state string, step Step) {
 	is := agree(set, "is", "are")
 	has := agree(set, "has", "have")
+	theNodes := agree(set, "the node", "the nodes")
 	inspect := func(instruction string) Step { return onNodes(instruction, set, "oc describe node") }
 	if set[0].Dead {
-		return is + " not ready", inspect("repair or remove the not-ready " + agree(set, "node", "nodes") + ". To see what is wrong")
+		return is + " not ready", inspect("Repair or remove " + theNodes + ". Start by checking the node conditions")
 	}
 	switch set[0].Health {
 	case nodes.Cordoned:
 		return is + " cordoned",
-			onNodes("if the cordon is no longer needed, lift it", set, "oc adm uncordon")
+			onNodes("If the cordon is no longer needed, uncordon "+theNodes, set, "oc adm uncordon")
 	case nodes.RecentlyCordoned:
-		return has + " been cordoned for under ten minutes",
-			onNodes("unless "+agree(set, "it is", "they are")+" being removed, lift the cordon once it is no longer needed", set, "oc adm uncordon")
+		return has + " been cordoned for less than ten minutes",
+			onNodes("Unless "+theNodes+" "+is+" being removed, uncordon "+agree(set, "it", "them")+" when the cordon is no longer needed", set, "oc adm uncordon")
 	case nodes.FailedUpdate:
-		return is + " stuck in a failed update",
-			inspect("clear what made the update fail; the machine-config reason annotation tells")
+		return has + " failed to update",
+			inspect("Resolve the error in the annotation machineconfiguration.openshift.io/reason")
 	case nodes.OverdueUpdate:
-		return has + " been cordoned for an update for over two hours",
-			inspect("find what holds up the drain or the reboot, and leave the cordon to the operator")
+		return has + " been cordoned for an update for more than two hours",
+			inspect("Leave the cordon to the Machine Config Operator. Find out what is delaying the drain or the reboot")
 	case nodes.NeverJoined:
-		return has + " gone an hour without the machine-config operator's annotations",
-			inspect("find out why the machine-config daemon does not run there")
+		return has + " had no Machine Config Operator annotations for more than an hour",
+			inspect("Find out why the machine-config-daemon pod is not running on " + theNodes)
 	case nodes.HungDeletion, nodes.HungRemoval:
-		return has + " been in deletion for over an hour",
-			inspect("find which finalizer or drain holds up the deletion")
+		return has + " been waiting to be deleted for more than an hour",
+			inspect("Find the finalizer or the drain that is blocking the deletion")
 	case nodes.RecentlyNotReady:
-		return has + " been not ready for under ten minutes",
-			onNodes("give "+agree(set, "it", "them")+" a few minutes, then look again", set, "oc get node")
+		return has + " been not ready for less than ten minutes",
+			onNodes("Wait a few minutes, and then check "+theNodes+" again", set, "oc get node")
 	default:
-		return is + " not ready, short of disk or without network",
-			inspect("see which condition is at fault, and repair that")
+		return has + " a failing Ready, DiskPressure or NetworkUnavailable condition",
+			inspect("Find the failing condition, and repair its cause")
 	}
 }

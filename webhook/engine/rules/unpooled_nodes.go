@@ -12,8 +12,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// UnpooledNodes finds nodes that the machine-config operator puts in no pool. Nothing updates them and
-// nothing reports it: every pool says Updated while they stay behind. Windows nodes need no pool.
+// UnpooledNodes is the rule unpooled-nodes. It finds nodes that the Machine Config Operator puts in no MachineConfigPool.
+// These nodes are never updated, and every pool still reports Updated. Windows nodes do not need a pool.
+//
+// Fields read:
+//   - Node: metadata.labels, status.nodeInfo, and the annotation currentConfig
+//   - MachineConfigPool: spec.nodeSelector and spec.paused
 var UnpooledNodes = Rule{
 	Name:    "unpooled-nodes",
 	Exempts: Nodes,
@@ -22,60 +26,83 @@ var UnpooledNodes = Rule{
 	find:    findUnpooledNodes,
 }
 
+// These are the reasons of unpooled-nodes.
+const (
+	NoMatchingPool        Reason = "NoMatchingPool"
+	MultipleMatchingPools Reason = "MultipleMatchingPools"
+	InvalidNodeSelector   Reason = "InvalidNodeSelector"
+)
+
 func findUnpooledNodes(in Input) []Finding {
-	var findings []Finding
-	stranded := in.nodes.Where(func(g *nodes.Group) bool {
-		isContestedMaster := len(g.ConflictingPools) > 0 && in.Target.Minor().Before(release.FirstToPreferMasterPool)
-		return g.Unpooled() || isContestedMaster
+	unpooled := in.nodes.Where(func(g *nodes.Group) bool {
+		isMasterInCustomPool := len(g.ConflictingPools) > 0 && in.Target.Minor().Before(release.FirstToPreferMasterPool)
+		return g.Unpooled() || isMasterInCustomPool
 	})
-	// Of an update under way, those that it has left behind hold it, and the others only lie ahead.
-	leftBehind := stranded.Where(in.isLeftBehind)
-	others := stranded.Where(func(g *nodes.Group) bool { return !in.isLeftBehind(g) })
-	for _, set := range slices.Concat(splitByPlace(leftBehind, false), splitByPlace(others, false)) {
-		var cause string
-		group := set[0]
-		switch group.Placement {
-		case nodes.Pooled:
-			cause = fmt.Sprintf("%s both pool master and pool %s, and before %s the operator puts such a node in neither",
-				agree(set, "matches", "match"), group.ConflictingPools[0], release.FirstToPreferMasterPool)
-		case nodes.MultiplePools:
-			cause = fmt.Sprintf("%s the custom pools %s, and the operator puts a node that matches several in none",
-				agree(set, "matches", "match"), text.List(group.ConflictingPools, len(group.ConflictingPools)))
-		case nodes.BadSelector:
-			broken := brokenPools(in.Cluster)
-			cause = fmt.Sprintf("%s in no pool, because the nodeSelector of pool %s is invalid (%s)",
-				agree(set, "is", "are"), broken[0].Name, broken[0].SelectorError)
-		default:
-			cause = agree(set, "is", "are") + " in no MachineConfigPool"
-		}
-		leaves := "would leave"
-		if in.isLeftBehind(group) {
-			leaves = "has left"
-		}
+	// Only the nodes that a completed update has left behind block that update, so they get findings of their own.
+	leftBehind := unpooled.Where(in.isLeftBehind)
+	others := unpooled.Where(func(g *nodes.Group) bool { return !in.isLeftBehind(g) })
+	var findings []Finding
+	for _, set := range slices.Concat(splitByPlacement(leftBehind, false), splitByPlacement(others, false)) {
 		findings = append(findings, Finding{
-			Certain: in.IsMinor() || in.isLeftBehind(group),
-			Message: fmt.Sprintf("%s %s; the update to %s %s %s behind.", set.Describe(""), cause, in.Target, leaves, agree(set, "it", "them")),
-			Fix:     joinPool(in, set),
-			Nodes:   set,
-			public:  text.Count(set.Count(), "node") + agree(set, " is", " are") + " in no MachineConfigPool.",
+			Reason:         unpooledReason(set[0]),
+			Certain:        true,
+			BlocksProgress: in.isLeftBehind(set[0]),
+			Nodes:          set,
+			Message:        describeUnpooled(in, set),
+			Fix:            fixUnpooledNodes(in, set),
+			public:         "The cluster has " + text.Count(set.Count(), "node") + " in no MachineConfigPool.",
 		})
 	}
 	return findings
 }
 
-// splitByPlace divides nodes into sets that are in the same pool, or in none for a reason with the same fix.
-func splitByPlace(set nodes.Set, byOS bool) []nodes.Set {
-	type place struct {
+func unpooledReason(group *nodes.Group) Reason {
+	switch group.Placement {
+	case nodes.Pooled, nodes.MultiplePools:
+		return MultipleMatchingPools
+	case nodes.BadSelector:
+		return InvalidNodeSelector
+	default:
+		return NoMatchingPool
+	}
+}
+
+func describeUnpooled(in Input, set nodes.Set) string {
+	group := set[0]
+	verb := "will not"
+	if in.isLeftBehind(group) {
+		verb = "did not"
+	}
+	message := fmt.Sprintf("The update to %s %s update %s, because %s in no MachineConfigPool.", in.Target, verb, set.Describe(""), agree(set, "it is", "they are"))
+	matches := agree(set, "The node matches", "The nodes match")
+	switch group.Placement {
+	case nodes.Pooled:
+		return fmt.Sprintf("%s %s the pools master and %s. Before %s, the Machine Config Operator ignores a control-plane node that matches a custom pool.",
+			message, matches, group.ConflictingPools[0], release.FirstToPreferMasterPool)
+	case nodes.MultiplePools:
+		return fmt.Sprintf("%s %s the custom pools %s. The Machine Config Operator ignores a node that matches more than one custom pool.",
+			message, matches, text.List(group.ConflictingPools, len(group.ConflictingPools)))
+	case nodes.BadSelector:
+		pool := poolsWithInvalidSelector(in.Cluster)[0]
+		return fmt.Sprintf("%s The nodeSelector of pool %s is invalid: %s", message, pool.Name, sentence(pool.SelectorError))
+	default:
+		return message
+	}
+}
+
+// splitByPlacement divides nodes into sets that need the same fix. The nodes of a set are in the same pool, or in no pool for the same cause.
+func splitByPlacement(set nodes.Set, byOS bool) []nodes.Set {
+	type location struct {
 		placement nodes.Placement
 		pool      string
-		rivals    string
+		conflicts string
 		remedy    nodes.Remedy
 		os        nodes.OS
 	}
 	var sets []nodes.Set
-	index := map[place]int{}
+	index := map[location]int{}
 	for _, g := range set {
-		key := place{placement: g.Placement, pool: g.Pool, rivals: strings.Join(g.ConflictingPools, " "), remedy: g.Remedy}
+		key := location{placement: g.Placement, pool: g.Pool, conflicts: strings.Join(g.ConflictingPools, " "), remedy: g.Remedy}
 		if byOS {
 			key.os = g.OS
 		}
@@ -90,41 +117,44 @@ func splitByPlace(set nodes.Set, byOS bool) []nodes.Set {
 	return sets
 }
 
-// joinPool says how to give a pool to stranded nodes that are all in the same place.
-func joinPool(in Input, set nodes.Set) Fix {
+// fixUnpooledNodes says how to put one set from splitByPlacement into a pool.
+func fixUnpooledNodes(in Input, set nodes.Set) Fix {
 	group := set[0]
 	remedy := group.Remedy
-	them := agree(set, "it", "them")
+	theNodes := agree(set, "the node", "the nodes")
 	var instruction string
 	switch {
 	case group.Placement == nodes.BadSelector:
-		broken := brokenPools(in.Cluster)
+		invalid := poolsWithInvalidSelector(in.Cluster)
 		var fix Fix
-		for _, pool := range broken[:min(len(broken), text.Listed)] {
-			fix = append(fix, onPool("correct spec.nodeSelector of pool "+pool.Name+". Nodes that it then selects may reboot", "edit", pool.Name))
+		for _, pool := range invalid[:min(len(invalid), text.Listed)] {
+			fix = append(fix, onPool("Correct spec.nodeSelector of pool "+pool.Name+". The nodes that the pool then selects may reboot", "edit", pool.Name))
 		}
 		return fix
 	case remedy.Lost:
-		return Fix{{Text: fmt.Sprintf("%s the config of pool %s, which was not found. Create it again: any other pool would replace that config, and reboot %s. To see the pools:",
-			agree(set, "it runs", "they run"), remedy.Pool, them), Command: "oc get machineconfigpools"}}
+		return Fix{{
+			Text: fmt.Sprintf("%s the config of pool %s, which was not found. Create that pool again. Any other pool would replace the config and reboot %s. List the pools:",
+				agree(set, "The node runs", "The nodes run"), remedy.Pool, theNodes),
+			Command: "oc get machineconfigpools",
+		}}
 	case remedy.Labels == "" && len(group.ConflictingPools) == 0:
 		return Fix{{
-			Text:    fmt.Sprintf("create a pool that selects %s, or label %[1]s for one of these. Either may reboot %[1]s:", them),
+			Text:    fmt.Sprintf("Create a pool that selects %s, or label %[1]s for an existing pool. Either change may reboot %[1]s. List the pools:", theNodes),
 			Command: "oc get machineconfigpools",
 		}}
 	case remedy.Labels == "":
-		other := group.ConflictingPools[slices.IndexFunc(group.ConflictingPools, func(rival string) bool { return rival != remedy.Pool })]
-		return Fix{onPool(fmt.Sprintf("change the node labels or the pools' selectors until only one pool, such as %s, matches. That may reboot %s. To edit another",
-			remedy.Pool, them), "edit", other)}
+		other := group.ConflictingPools[slices.IndexFunc(group.ConflictingPools, func(name string) bool { return name != remedy.Pool })]
+		return Fix{onPool(fmt.Sprintf("Change the node labels or the pools' selectors so that only one pool matches. The change may reboot %s. To keep pool %s, edit pool %s",
+			theNodes, remedy.Pool, other), "edit", other)}
 	case remedy.RunsItsConfig:
-		instruction = fmt.Sprintf("put %s back in pool %s, whose config %s. The pool will reboot %[1]s for any change missed", them, remedy.Pool, agree(set, "it runs", "they run"))
+		instruction = fmt.Sprintf("Put %s back in pool %s, whose config %s. The pool will reboot %[1]s to apply any missed change", theNodes, remedy.Pool, agree(set, "it runs", "they run"))
 	case len(group.ConflictingPools) > 0:
-		instruction = fmt.Sprintf("choose one of the pools and remove the other roles. To choose %s, which will update and reboot %s", remedy.Pool, them)
+		instruction = fmt.Sprintf("Choose one pool and remove the other role labels. This command chooses pool %s, which will update and reboot %s", remedy.Pool, theNodes)
 	default:
-		instruction = fmt.Sprintf("create a pool that selects %s, or add %[1]s to pool %s, which will update and reboot %[1]s", them, remedy.Pool)
+		instruction = fmt.Sprintf("Create a pool that selects %s. Or add %[1]s to pool %s, which will update and reboot %s", theNodes, remedy.Pool, agree(set, "it", "them"))
 	}
 	if in.Cluster.Pool(remedy.Pool).Paused {
-		instruction += " once it is unpaused"
+		instruction += " when the pool is unpaused"
 	}
 	arguments := strings.Fields(remedy.Labels)
 	if len(group.ConflictingPools) == 0 {
@@ -133,6 +163,6 @@ func joinPool(in Input, set nodes.Set) Fix {
 	return Fix{onNodes(instruction, set, "oc label node", arguments...)}
 }
 
-func brokenPools(snapshot *cluster.Snapshot) []nodes.Pool {
+func poolsWithInvalidSelector(snapshot *cluster.Snapshot) []nodes.Pool {
 	return slices.DeleteFunc(slices.Clone(snapshot.Pools), func(p nodes.Pool) bool { return p.SelectorError == "" })
 }

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// maxCommandNames bounds the names in one command.
+	// maxCommandNames is the largest number of names in one command.
 	maxCommandNames = 20
-	// maxQuotedBytes bounds an explanation that is quoted from the cluster.
+	// maxQuotedBytes limits an explanation that is quoted from the cluster.
 	maxQuotedBytes = 300
-	// maxValueBytes bounds a value that should have been short, such as a version.
+	// maxValueBytes limits a value that should have been short, such as a version.
 	maxValueBytes = 100
 
 	editPolicy = "oc edit upgradepolicy cluster"
@@ -23,6 +23,7 @@ const (
 // agree picks the words that fit the number of nodes.
 func agree(set nodes.Set, one, many string) string { return pick(set.Count(), one, many) }
 
+// pick returns the singular or the plural form, according to the count.
 func pick(count int, one, many string) string {
 	if count == 1 {
 		return one
@@ -41,14 +42,15 @@ func inBrackets(remark string) string {
 // sentence ends text that comes from the cluster with a full stop.
 func sentence(s string) string { return strings.TrimRight(s, ". \n") + "." }
 
-// onNodes returns a step whose command has the nodes' names between the words of verb and the arguments.
+// onNodes returns a step whose command is the verb, the names of the nodes and the arguments.
+// The instruction is complete sentences without the final punctuation, as it is for the other steps in this file.
 func onNodes(instruction string, set nodes.Set, verb string, arguments ...string) Step {
 	names := set.Names(maxCommandNames)
 	if len(names) == 0 {
 		return Step{Text: instruction + "."}
 	}
-	if rest := set.Count() - len(names); rest > 0 {
-		instruction += " (these " + strconv.Itoa(len(names)) + " first; ask again for the other " + strconv.Itoa(rest) + ")"
+	if set.Count() > len(names) {
+		instruction += ". The command names only the first " + strconv.Itoa(len(names)) + " nodes, so check again afterwards"
 	}
 	return Step{Text: instruction + ":", Command: verb + " " + text.Command(slices.Concat(names, arguments)...)}
 }
@@ -57,7 +59,8 @@ func onObject(verb, resource, namespace, name string) string {
 	return onObjects(verb, resource, namespace, []string{name})
 }
 
-// onObjects keeps a name or an owner's kind that starts with a hyphen, which any tenant can choose, from being taken for a flag.
+// onObjects returns an oc command for some objects in a namespace.
+// Any tenant can choose a name or an owner's kind that starts with a hyphen, so the command keeps oc from reading either as a flag.
 func onObjects(verb, resource, namespace string, names []string) string {
 	resource = strings.TrimLeft(resource, "-")
 	names = names[:min(len(names), maxCommandNames)]
