@@ -6,8 +6,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// AllowedVersions finds a target outside the policy's allowedVersions. A cluster that is already outside
-// may still take patches, and so may one whose constraint does not parse: neither must keep a repair out.
+// The rule allowed-versions finds a target that the policy does not allow.
+// The rule must not prevent a repair. It only warns about a patch update if the current version is not allowed either,
+// or if the constraint cannot be parsed.
+//
+// Fields read:
+//   - UpgradePolicy: spec.allowedVersions
+//   - ClusterVersion: status.desired.version
 var AllowedVersions = Rule{
 	Name:          "allowed-versions",
 	JudgesRequest: true,
@@ -17,26 +22,35 @@ var AllowedVersions = Rule{
 	find:          findDisallowedVersion,
 }
 
+// These are the reasons of allowed-versions.
+const (
+	VersionNotAllowed      Reason = "VersionNotAllowed"
+	AllowedVersionsInvalid Reason = "AllowedVersionsInvalid"
+)
+
 func findDisallowedVersion(in Input) []Finding {
-	switch {
-	case in.Allowed == nil || in.Allowed.Contains(in.Target):
+	if in.Allowed == nil || in.Allowed.Contains(in.Target) {
 		return nil
-	case in.Allowed.Err != nil:
+	}
+	if in.Allowed.Err != nil {
 		return []Finding{{
+			Reason:  AllowedVersionsInvalid,
 			Certain: !in.IsPatch(),
-			Message: fmt.Sprintf("%s cannot be checked against the policy, whose spec.allowedVersions %q does not parse (%v).",
+			Message: fmt.Sprintf("Version %s cannot be checked against the policy. The value %q of spec.allowedVersions is not valid (%v).",
 				in.Target, in.Allowed.Text, in.Allowed.Err),
-			Fix: Fix{{Text: `correct it, as in "<4.21, !=4.20.3":`, Command: editPolicy}},
+			Fix: Fix{{Text: `Set spec.allowedVersions to a constraint such as "<4.21, !=4.20.3":`, Command: editPolicy}},
 		}}
 	}
-	message := fmt.Sprintf("%s is outside the policy's allowedVersions %q", in.Target, in.Allowed.Text)
-	excused := !in.Current.IsZero() && in.Target.Minor() == in.Current.Minor() && !in.Allowed.Contains(in.Current)
-	if excused {
-		message += ", as is the cluster's " + in.Current.String()
+	alreadyOutside := !in.Current.IsZero() && in.Target.Minor() == in.Current.Minor() && !in.Allowed.Contains(in.Current)
+
+	message := fmt.Sprintf("Version %s is outside the policy's allowedVersions %q.", in.Target, in.Allowed.Text)
+	if alreadyOutside {
+		message += fmt.Sprintf(" The current version, %s, is also outside that range.", in.Current)
 	}
 	return []Finding{{
-		Certain: !excused,
-		Message: message + ".",
-		Fix:     Fix{{Text: "choose an allowed version, or have the policy's owner change it:", Command: editPolicy}},
+		Reason:  VersionNotAllowed,
+		Certain: !alreadyOutside,
+		Message: message,
+		Fix:     Fix{{Text: "Choose an allowed version, or ask the owner of the policy to change spec.allowedVersions:", Command: editPolicy}},
 	}}
 }

@@ -10,8 +10,16 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// blockingWebhook finds admission webhooks that are dead, and must answer a write that an update needs. It also warns of any
-// that must answer before a pod of the platform can be created, since the update's drains evict the webhook's own pods too.
+// The rule blocking-webhook finds an unavailable admission webhook that fails closed on a write that the update needs.
+// It also warns about any webhook that must respond before OpenShift's own pods can be created,
+// because the drains of the update evict the pods of that webhook too.
+//
+// Fields read:
+//   - ValidatingWebhookConfiguration and MutatingWebhookConfiguration: the rules, selectors, matchConditions,
+//     failurePolicy and clientConfig of each webhook
+//   - EndpointSlice: the conditions of the endpoints, and the time of the last change
+//   - Namespace: metadata.labels
+//   - ClusterOperator: status.relatedObjects
 var blockingWebhook = Rule{
 	Name:    "blocking-webhook",
 	Exempts: Objects,
@@ -21,27 +29,49 @@ var blockingWebhook = Rule{
 	find:    findBlockingWebhooks,
 }
 
+// These are the reasons of blocking-webhook.
+const (
+	WebhookUnavailable       Reason = "WebhookUnavailable"
+	WebhookRestarting        Reason = "WebhookRestarting"
+	WebhookMustStayAvailable Reason = "WebhookMustStayAvailable"
+)
+
 func findBlockingWebhooks(in Input) []Finding {
 	var findings []Finding
 	for _, hook := range in.Cluster.Webhooks.Risky {
-		if in.Phase == update.InProgress && hook.Backend != cluster.BackendUnavailable {
+		reason := webhookReason(hook.Backend)
+		if in.Phase == update.InProgress && reason != WebhookUnavailable {
 			continue
 		}
-		var needs []string
-		for _, dependent := range hook.Dependents {
-			needs = append(needs, describeDependent(dependent))
-		}
-		// Only the writes of a drain can be uncertain, and those come last. So if any are certain, the first are.
-		first := hook.Dependents[0]
+		// BlocksProgress is not set, because an update in progress may already have made the writes that the webhook intercepts.
 		findings = append(findings, Finding{
-			Certain: hook.Backend == cluster.BackendUnavailable && first.Certain && in.IsMinor(),
-			Message: fmt.Sprintf("webhook %s of %s %s must answer before %s. %s",
-				hook.Name, hook.Kind, hook.Configuration, strings.Join(needs, ", and before "), describeBackend(hook, first.Writes[0])),
-			Fix:     unblockWebhook(hook),
+			Reason:  reason,
 			Objects: []string{hook.Configuration},
+			Certain: reason == WebhookUnavailable && slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Certain }),
+			Message: describeWebhook(hook) + " " + describeBackend(hook),
+			Fix:     webhookFix(hook, reason),
 		})
 	}
 	return findings
+}
+
+func webhookReason(backend cluster.Backend) Reason {
+	switch backend {
+	case cluster.BackendUnavailable:
+		return WebhookUnavailable
+	case cluster.BackendRestarting:
+		return WebhookRestarting
+	default:
+		return WebhookMustStayAvailable
+	}
+}
+
+func describeWebhook(hook cluster.RiskyWebhook) string {
+	var writes []string
+	for _, dependent := range hook.Dependents {
+		writes = append(writes, describeDependent(dependent))
+	}
+	return fmt.Sprintf("Webhook %s of %s %s must respond before %s.", hook.Name, hook.Kind, hook.Configuration, strings.Join(writes, ", and before "))
 }
 
 func describeDependent(d cluster.Dependent) string {
@@ -54,40 +84,41 @@ func describeDependent(d cluster.Dependent) string {
 	case d.Scope == cluster.OnNodes:
 		return what
 	case len(d.Namespaces) == 0:
-		return what + " in any namespace, the platform's included"
+		return what + " in any namespace, including OpenShift's own namespaces"
 	default:
-		return what + " in " + text.List(d.Namespaces, len(d.Namespaces))
+		return what + " in " + text.Named("namespace", d.Namespaces)
 	}
 }
 
-func describeBackend(hook cluster.RiskyWebhook, write *cluster.Write) string {
-	const mustStayUp = "It has to stay up through every drain, or the update stops."
+func describeBackend(hook cluster.RiskyWebhook) string {
+	const mustStayAvailable = "The update will stop if a drain makes the webhook unavailable."
+	consequence := hook.Dependents[0].Writes[0].Consequence
 	switch hook.Backend {
 	case cluster.BackendUnavailable:
-		return fmt.Sprintf("Its Service %s has no ready endpoint, so %s.", hook.Service, write.Consequence)
+		return fmt.Sprintf("Its Service %s has no ready endpoint, so %s.", hook.Service, consequence)
 	case cluster.BackendRestarting:
-		return fmt.Sprintf("Its Service %s has only just lost its last ready endpoint. If that lasts, %s.", hook.Service, write.Consequence)
+		return fmt.Sprintf("Its Service %s recently lost its last ready endpoint. If the Service did not recover, %s.", hook.Service, consequence)
 	case cluster.BackendUnknown:
-		return mustStayUp + " Whether it is up now is not known."
+		return mustStayAvailable + " The guard cannot tell whether the webhook is available now."
 	default:
-		return mustStayUp
+		return mustStayAvailable
 	}
 }
 
-func unblockWebhook(hook cluster.RiskyWebhook) Fix {
-	spare := "set its failurePolicy to Ignore:"
-	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Scope != cluster.InPlatform }) {
-		spare = "have its namespaceSelector leave out the openshift-* namespaces, or " + spare
-	}
-	edit := text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration)
-	if hook.Backend != cluster.BackendUnavailable && hook.Backend != cluster.BackendRestarting {
-		return Fix{{Text: "see that it has replicas on several nodes. Or " + spare, Command: edit}}
-	}
-	return Fix{
-		{
-			Text:    "bring the webhook's server up. To see its Service:",
+func webhookFix(hook cluster.RiskyWebhook, reason Reason) Fix {
+	repair := Step{Text: "Make sure that the webhook has replicas on several nodes."}
+	if reason != WebhookMustStayAvailable {
+		repair = Step{
+			Text:    "Restore the pods that serve the webhook. To see its Service, run:",
 			Command: onObject("describe", "service", hook.Service.Namespace, hook.Service.Name),
-		},
-		{Text: "Or " + spare, Command: edit},
+		}
 	}
+	bypass := Step{
+		Text:    "Or set the failurePolicy of the webhook to Ignore:",
+		Command: text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration),
+	}
+	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Scope != cluster.InPlatform }) {
+		bypass.Text = "Or exclude the openshift-* namespaces in the namespaceSelector of the webhook, or set its failurePolicy to Ignore:"
+	}
+	return Fix{repair, bypass}
 }

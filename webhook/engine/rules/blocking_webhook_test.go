@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 func TestBlockingWebhook(t *testing.T) {
@@ -20,35 +22,21 @@ func TestBlockingWebhook(t *testing.T) {
 		return New("4.18.20", Namespace("openshift-dns", map[string]string{"team": "platform"}), Namespace("shop", map[string]string{"team": "shop"}), Injector(false, change))
 	}
 	cases{
-		"it fails open":            {down(func(h *hook) { h.FailurePolicy = new(admissionv1.Ignore) }), To("4.19.7"), ""},
-		"it spares the platform":   {down(func(h *hook) { h.NamespaceSelector = In("team", "shop") }), To("4.19.7"), ""},
-		"pods opt in":              {down(func(h *hook) { h.ObjectSelector = In("inject", "true") }), To("4.19.7"), ""},
-		"it has match conditions":  {down(func(h *hook) { h.MatchConditions = []admissionv1.MatchCondition{{Name: "some"}} }), To("4.19.7"), ""},
-		"it sees only subresource": {down(func(h *hook) { h.Rules[0].Resources = []string{"pods/exec"} }), To("4.19.7"), ""},
-		"down": {down(func(h *hook) { h.NamespaceSelector = In("team", "platform") }), To("4.19.7"), `
-			blocks: webhook inject.example.com of MutatingWebhookConfiguration injector must answer before a pod can be created in openshift-dns. Its Service mesh/injector has no ready endpoint, so the update could not start the platform's new pods.
-			fix: bring the webhook's server up. To see its Service:
-			  oc describe service injector -n mesh
-			Or have its namespaceSelector leave out the openshift-* namespaces, or set its failurePolicy to Ignore:
-			  oc edit mutatingwebhookconfiguration injector`},
-		"down, on nodes": {down(Intercepts(admissionv1.Update, "", "nodes")), To("4.19.7"), `
-			blocks: webhook inject.example.com of MutatingWebhookConfiguration injector must answer before a node can be updated. Its Service mesh/injector has no ready endpoint, so no pool could cordon or update a node.
-			fix: bring the webhook's server up. To see its Service:
-			  oc describe service injector -n mesh
-			Or set its failurePolicy to Ignore:
-			  oc edit mutatingwebhookconfiguration injector`},
-		"up": {New("4.18.20", Injector(true)), To("4.19.7"), `
-			warns: webhook inject.example.com of MutatingWebhookConfiguration injector must answer before a pod can be created in any namespace, the platform's included. It has to stay up through every drain, or the update stops.
-			fix: see that it has replicas on several nodes. Or have its namespaceSelector leave out the openshift-* namespaces, or set its failurePolicy to Ignore:
-			  oc edit mutatingwebhookconfiguration injector`},
-		"called by URL": {down(func(h *hook) { h.ClientConfig = admissionv1.WebhookClientConfig{URL: new("https://example.com")} }), To("4.19.7"), `
-			warns: webhook inject.example.com of MutatingWebhookConfiguration injector must answer before a pod can be created in any namespace, the platform's included. It has to stay up through every drain, or the update stops. Whether it is up now is not known.
-			fix: see that it has replicas on several nodes. Or have its namespaceSelector leave out the openshift-* namespaces, or set its failurePolicy to Ignore:
-			  oc edit mutatingwebhookconfiguration injector`},
+		"it fails open":            {down(func(h *hook) { h.FailurePolicy = new(admissionv1.Ignore) }), To("4.19.7"), nil},
+		"it spares the platform":   {down(func(h *hook) { h.NamespaceSelector = In("team", "shop") }), To("4.19.7"), nil},
+		"pods opt in":              {down(func(h *hook) { h.ObjectSelector = In("inject", "true") }), To("4.19.7"), nil},
+		"it has match conditions":  {down(func(h *hook) { h.MatchConditions = []admissionv1.MatchCondition{{Name: "some"}} }), To("4.19.7"), nil},
+		"it sees only subresource": {down(func(h *hook) { h.Rules[0].Resources = []string{"pods/exec"} }), To("4.19.7"), nil},
+		"down":                     {down(func(h *hook) { h.NamespaceSelector = In("team", "platform") }), To("4.19.7"), []found{{reason: rules.WebhookUnavailable, effect: policy.Refuses, objects: []string{"injector"}}}},
+		"down, on nodes":           {down(Intercepts(admissionv1.Update, "", "nodes")), To("4.19.7"), []found{{reason: rules.WebhookUnavailable, effect: policy.Refuses, objects: []string{"injector"}}}},
+		"up":                       {New("4.18.20", Injector(true)), To("4.19.7"), []found{{reason: rules.WebhookMustStayAvailable, effect: policy.Warns, objects: []string{"injector"}}}},
+		"called by URL":            {down(func(h *hook) { h.ClientConfig = admissionv1.WebhookClientConfig{URL: new("https://example.com")} }), To("4.19.7"), []found{{reason: rules.WebhookMustStayAvailable, effect: policy.Warns, objects: []string{"injector"}}}},
+		"down, on a patch":         {New("4.18.20", Injector(false)), To("4.18.22"), []found{{reason: rules.WebhookUnavailable, effect: policy.Warns, objects: []string{"injector"}}}},
+		"restarting":               {New("4.18.20", Injector(false), terminatingEndpoint), To("4.19.7"), []found{{reason: rules.WebhookRestarting, effect: policy.Warns, objects: []string{"injector"}}}},
 	}.run(t, "blocking-webhook")
 }
 
-func TestWhichDeadWebhooksHaltAnUpdate(t *testing.T) {
+func TestWhichUnavailableWebhooksStopAnUpdate(t *testing.T) {
 	type hook = admissionv1.MutatingWebhook
 	var (
 		nodes       = Intercepts(admissionv1.Update, "", "nodes")
@@ -62,15 +50,11 @@ func TestWhichDeadWebhooksHaltAnUpdate(t *testing.T) {
 	only := func(namespace string) func(*hook) {
 		return func(h *hook) { h.NamespaceSelector = In(corev1.LabelMetadataName, namespace) }
 	}
-	slice := func(change func(*discoveryv1.EndpointSlice, time.Time)) Option {
-		return func(c *Cluster) { change(c.Others[len(c.Others)-1].(*discoveryv1.EndpointSlice), c.Now) }
-	}
 	downFor := func(age time.Duration) Option {
-		return slice(func(s *discoveryv1.EndpointSlice, now time.Time) {
+		return changeEndpointSlice(func(s *discoveryv1.EndpointSlice, now time.Time) {
 			s.Annotations = map[string]string{corev1.EndpointsLastChangeTriggerTime: now.Add(-age).Format(time.RFC3339)}
 		})
 	}
-	terminating := slice(func(s *discoveryv1.EndpointSlice, _ time.Time) { s.Endpoints[0].Conditions.Terminating = new(true) })
 	namesItsOwn := func(c *Cluster) {
 		c.Operators[0].Status.RelatedObjects = []configv1.ObjectReference{{Resource: "namespaces", Name: "openshift-dns"}}
 	}
@@ -99,14 +83,30 @@ func TestWhichDeadWebhooksHaltAnUpdate(t *testing.T) {
 		"the version operator's":         {blocks, []Option{Injector(false, only("openshift-cluster-version")), namesItsOwn}},
 		"down for ten minutes":           {blocks, []Option{Injector(false), downFor(10 * time.Minute)}},
 		"only just down":                 {warns, []Option{Injector(false), downFor(9 * time.Minute)}},
-		"restarting":                     {warns, []Option{Injector(false), terminating}},
+		"restarting":                     {warns, []Option{Injector(false), terminatingEndpoint}},
 		"only just down, on nodes":       {silent, []Option{Injector(false, nodes), downFor(9 * time.Minute)}},
 		"up, on nodes":                   {silent, []Option{Injector(true, nodes)}},
 	} {
-		options := []Option{Operator("dns", "4.18.20")}
-		for _, namespace := range []string{"openshift-dns", "openshift-cluster-version", "openshift-gitops", "shop"} {
-			options = append(options, Namespace(namespace, nil))
-		}
-		assert.Equal(t, c.want, effectOf(t, "blocking-webhook", New("4.18.20", append(options, c.options...)...)), name)
+		t.Run(name, func(t *testing.T) {
+			options := []Option{Operator("dns", "4.18.20")}
+			for _, namespace := range []string{"openshift-dns", "openshift-cluster-version", "openshift-gitops", "shop"} {
+				options = append(options, Namespace(namespace, nil))
+			}
+			assert.Equal(t, c.want, effectOf(t, "blocking-webhook", New("4.18.20", append(options, c.options...)...)))
+		})
 	}
 }
+
+func TestBlockingWebhookInProgress(t *testing.T) {
+	cases{
+		"down": {New("4.18.20", Partial("4.19.7"), Injector(false)), configv1.Update{}, []found{{reason: rules.WebhookUnavailable, effect: policy.Warns, objects: []string{"injector"}}}},
+		"up":   {New("4.18.20", Partial("4.19.7"), Injector(true)), configv1.Update{}, nil},
+	}.runInProgress(t, "blocking-webhook")
+}
+
+// changeEndpointSlice changes the EndpointSlice that Injector has just added.
+func changeEndpointSlice(change func(*discoveryv1.EndpointSlice, time.Time)) Option {
+	return func(c *Cluster) { change(c.Others[len(c.Others)-1].(*discoveryv1.EndpointSlice), c.Now) }
+}
+
+var terminatingEndpoint = changeEndpointSlice(func(s *discoveryv1.EndpointSlice, _ time.Time) { s.Endpoints[0].Conditions.Terminating = new(true) })

@@ -2,7 +2,12 @@ package rules
 
 import "github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 
-// forcedUpdate finds force where the policy forbids it. Force waives the release's signature and all of OpenShift's own checks.
+// The rule forced-update finds a forced request if the policy forbids force.
+// A forced update skips the verification of the release signature and all of OpenShift's own precondition checks.
+//
+// Fields read:
+//   - UpgradePolicy: spec.forbidForce
+//   - ClusterVersion: spec.desiredUpdate.force, in the request and as it is stored
 var forcedUpdate = Rule{
 	Name:          "forced-update",
 	JudgesRequest: true,
@@ -13,17 +18,21 @@ var forcedUpdate = Rule{
 	find:          findForcedUpdate,
 }
 
+// ForceForbidden is the reason of forced-update.
+const ForceForbidden Reason = "ForceForbidden"
+
 func findForcedUpdate(in Input) []Finding {
 	if !in.ForbidForce || !in.Request.Force {
 		return nil
 	}
-	instruction := "ask again without --force, or with force: false in a manifest."
+	message := "The policy forbids forced updates. Force skips the verification of the release signature and all of OpenShift's own precondition checks."
 	if in.StoredRequest().Force {
-		instruction += " An earlier request left force in spec.desiredUpdate, and a patch or an apply that leaves the field out inherits it."
+		message += " An earlier request left force: true in spec.desiredUpdate. A patch or a manifest that omits the field keeps that value."
 	}
 	return []Finding{{
+		Reason:  ForceForbidden,
 		Certain: true,
-		Message: "the request has force, which skips the check of the release's signature and all of OpenShift's own. The policy forbids that.",
-		Fix:     Fix{{Text: instruction}},
+		Message: message,
+		Fix:     Fix{{Text: "Repeat the request without --force. In a manifest, set force: false."}},
 	}}
 }

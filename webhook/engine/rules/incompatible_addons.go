@@ -8,8 +8,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// incompatibleAddons finds OLM operators that do not support the target's minor. For the next minor OLM itself
-// sets Upgradeable=False, so this only warns. What it adds is the later hops of a plan.
+// The rule incompatible-addons finds OLM operators that do not support the minor version of the target.
+// The rule only warns, because OLM itself sets Upgradeable=False for the next minor update.
+// Unlike OLM, the rule also checks the later hops of a plan.
+//
+// Fields read:
+//   - ClusterServiceVersion: the property olm.maxOpenShiftVersion in metadata.annotations
 var incompatibleAddons = Rule{
 	Name:      "incompatible-addons",
 	Exempts:   Objects,
@@ -19,35 +23,55 @@ var incompatibleAddons = Rule{
 	find:      findIncompatibleAddons,
 }
 
+// These are the reasons of incompatible-addons.
+const (
+	MaxVersionExceeded Reason = "MaxVersionExceeded"
+	MaxVersionInvalid  Reason = "MaxVersionInvalid"
+)
+
 func findIncompatibleAddons(in Input) []Finding {
 	var findings []Finding
 	for _, addon := range cluster.AddonKind.In(in.Cluster.Listings) {
-		switch {
-		case addon == nil || supports(addon, in.Target.Minor()):
-			continue
-		case addon.Fault != "" && in.IsPatch(): // A limit that cannot be read holds back only minor updates.
-			continue
-		case in.Phase == update.LaterHop && !supports(addon, in.Current.Minor()): // An earlier hop has had it replaced.
+		if addon == nil || !isIncompatible(in, addon) {
 			continue
 		}
-		message := fmt.Sprintf("operator %s supports OpenShift only up to %s, so not %s.", addon, addon.Newest, in.Target)
+		reason := MaxVersionExceeded
 		if addon.Fault != "" {
-			message = fmt.Sprintf("operator %s has no valid olm.maxOpenShiftVersion%s, so OLM holds back every minor update.", addon, inBrackets(addon.Fault))
+			reason = MaxVersionInvalid
 		}
 		findings = append(findings, Finding{
-			Message: message,
+			Reason:  reason,
+			Objects: []string{addon.String()},
+			Message: describeAddon(in, addon, reason),
 			Fix: Fix{{
-				Text:    "update the operator to a version that supports " + in.Target.Minor().String() + ", or uninstall it. To see its channel:",
+				Text:    fmt.Sprintf("Update the operator to a version that supports %s, or uninstall it. To see its channel, run:", in.Target.Minor()),
 				Command: onObjects("get", "subscriptions.operators.coreos.com", addon.Namespace, nil),
 			}},
-			Objects: []string{addon.String()},
 		})
 	}
 	return findings
 }
 
-// supports compares steps along the release train where it can, since 4.23 and 5.0 are the same step.
+func isIncompatible(in Input, addon *cluster.Addon) bool {
+	switch {
+	case addon.Fault != "" && in.IsPatch(): // An invalid limit prevents only minor updates.
+		return false
+	case in.Phase == update.LaterHop && !supports(addon, in.Current.Minor()): // An earlier hop has already reported this operator.
+		return false
+	default:
+		return !supports(addon, in.Target.Minor())
+	}
+}
+
+// supports reports whether the limit of an OLM operator allows a minor version. A limit of 4.23 allows 5.0, which is the same step.
 func supports(addon *cluster.Addon, minor release.Minor) bool {
 	sameStep := addon.Newest.IsKnown() && minor.StepsFrom(addon.Newest) == 0
 	return addon.Fault == "" && (sameStep || !addon.Newest.Before(minor))
+}
+
+func describeAddon(in Input, addon *cluster.Addon, reason Reason) string {
+	if reason == MaxVersionInvalid {
+		return fmt.Sprintf("OLM operator %s has an invalid olm.maxOpenShiftVersion%s. OLM prevents every minor update while the value is invalid.", addon, inBrackets(addon.Fault))
+	}
+	return fmt.Sprintf("OLM operator %s does not support %s. It supports OpenShift only up to %s.", addon, in.Target, addon.Newest)
 }

@@ -4,11 +4,17 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// MaintenanceWindow finds a request outside the policy's windows, or inside a freeze. A patch for an unfinished update
-// only warns, since it may be the repair. A window or freeze that does not parse may cover any time, so it holds back minor updates.
+// The rule maintenance-window finds a request that is outside the maintenance windows of the policy, or inside a freeze.
+// It only warns about a patch update while the last update is unfinished, because the patch update may be the repair.
+// An invalid window or freeze might cover any time, so it blocks minor updates.
+//
+// Fields read:
+//   - UpgradePolicy: spec.windows and spec.freezes
+//   - ClusterVersion: spec.desiredUpdate, status.desired and status.history
 var MaintenanceWindow = Rule{
 	Name:          "maintenance-window",
 	JudgesRequest: true,
@@ -19,8 +25,12 @@ var MaintenanceWindow = Rule{
 	find:          findClosedWindow,
 }
 
-// CalendarInvalid is a reason of maintenance-window.
-const CalendarInvalid Reason = "CalendarInvalid"
+// These are the reasons of maintenance-window.
+const (
+	OutsideWindow   Reason = "OutsideWindow"
+	FreezeActive    Reason = "FreezeActive"
+	CalendarInvalid Reason = "CalendarInvalid"
+)
 
 func findClosedWindow(in Input) []Finding {
 	if in.Calendar == nil || in.StartsNothing() {
@@ -31,8 +41,8 @@ func findClosedWindow(in Input) []Finding {
 		findings = append(findings, Finding{
 			Reason:  CalendarInvalid,
 			Certain: !in.IsPatch(),
-			Message: fmt.Sprintf("the time of a request cannot be checked against the policy, whose %s does not parse (%v).", problems[0].Field, problems[0].Err),
-			Fix:     Fix{{Text: "have the policy's owner correct it:", Command: editPolicy}},
+			Message: fmt.Sprintf("The time of the request cannot be checked against the policy. The value of %s is not valid (%v).", problems[0].Field, problems[0].Err),
+			Fix:     Fix{{Text: "Ask the owner of the policy to correct the value:", Command: editPolicy}},
 		})
 	}
 	if in.At.IsZero() {
@@ -42,18 +52,24 @@ func findClosedWindow(in Input) []Finding {
 	if next.Equal(in.At) {
 		return findings
 	}
-	message := "the request is outside the policy's windows."
-	if freeze := in.Calendar.FreezeAt(in.At); freeze != nil {
-		message = "the policy freezes updates until " + freeze.Until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
+	freeze := in.Calendar.FreezeAt(in.At)
+	closed := Finding{Reason: OutsideWindow, Certain: !in.IsPatch() || !in.IsUnfinished()}
+	if freeze != nil {
+		closed.Reason = FreezeActive
 	}
-	instruction := "have the policy's owner add a window:"
-	if !next.IsZero() {
-		message += " The next request can be made at " + next.Format(time.RFC3339) + "."
-		instruction = "ask again then, or have the policy's owner change it:"
+	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
+	return append(findings, closed)
+}
+
+// describeClosedWindow words a finding. The freeze is nil if none is active, and next is zero if no window will open.
+func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix) {
+	message := "The request is outside the maintenance windows of the policy."
+	if freeze != nil {
+		message = "The policy freezes updates until " + freeze.Until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
 	}
-	return append(findings, Finding{
-		Certain: !in.IsPatch() || !in.IsUnfinished(),
-		Message: message,
-		Fix:     Fix{{Text: instruction, Command: editPolicy}},
-	})
+	if next.IsZero() {
+		return message, Fix{{Text: "Ask the owner of the policy to add a maintenance window:", Command: editPolicy}}
+	}
+	return message + " Updates are next allowed at " + next.Format(time.RFC3339) + ".",
+		Fix{{Text: "Repeat the request at that time, or ask the owner of the policy to change the schedule:", Command: editPolicy}}
 }

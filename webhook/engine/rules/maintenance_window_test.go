@@ -6,6 +6,8 @@ import (
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 func TestMaintenanceWindow(t *testing.T) {
@@ -20,30 +22,15 @@ func TestMaintenanceWindow(t *testing.T) {
 		return c
 	}
 	cases{
-		"inside":                             {sundayAt(2, windows(saturdays)), To("4.19.7"), ""},
-		"the release that the cluster is on": {sundayAt(3, windows(saturdays)), To("4.18.20"), ""},
-		"outside": {sundayAt(3, windows(saturdays)), To("4.18.22"), `
-			blocks: the request is outside the policy's windows. The next request can be made at 2027-01-16T22:00:00+01:00.
-			fix: ask again then, or have the policy's owner change it:
-			  oc edit upgradepolicy cluster`},
-		"a freeze beats a window, even for an unknown target": {sundayAt(2, frozen), To(Mirrored("?")), `
-			blocks: the policy freezes updates until 2027-01-20T00:00:00Z (year-end sales). The next request can be made at 2027-01-23T22:00:00+01:00.
-			fix: ask again then, or have the policy's owner change it:
-			  oc edit upgradepolicy cluster`},
-		"a repair": {sundayAt(3, windows(saturdays), Partial("4.18.21")), To("4.18.22"), `
-			warns: the request is outside the policy's windows. The next request can be made at 2027-01-16T22:00:00+01:00.
-			fix: ask again then, or have the policy's owner change it:
-			  oc edit upgradepolicy cluster`},
-		"a broken window holds back a minor": {sundayAt(2, windows(saturdays, broken)), To("4.19.7"), `
-			blocks: the time of a request cannot be checked against the policy, whose spec.windows[1].schedule does not parse (expected exactly 5 fields, found 1: [nightly]).
-			fix: have the policy's owner correct it:
-			  oc edit upgradepolicy cluster`},
-		"it opens no time for a patch": {sundayAt(3, windows(saturdays, broken)), To("4.18.22"), `
-			warns: the time of a request cannot be checked against the policy, whose spec.windows[1].schedule does not parse (expected exactly 5 fields, found 1: [nightly]).
-			fix: have the policy's owner correct it:
-			  oc edit upgradepolicy cluster
-			blocks: the request is outside the policy's windows. The next request can be made at 2027-01-16T22:00:00+01:00.
-			fix: ask again then, or have the policy's owner change it:
-			  oc edit upgradepolicy cluster`},
+		"inside":                             {sundayAt(2, windows(saturdays)), To("4.19.7"), nil},
+		"the release that the cluster is on": {sundayAt(3, windows(saturdays)), To("4.18.20"), nil},
+		"outside":                            {sundayAt(3, windows(saturdays)), To("4.18.22"), []found{{reason: rules.OutsideWindow, effect: policy.Refuses}}},
+		"a freeze beats a window, even for an unknown target": {sundayAt(2, frozen), To(Mirrored("?")), []found{{reason: rules.FreezeActive, effect: policy.Refuses}}},
+		"a repair":                           {sundayAt(3, windows(saturdays), Partial("4.18.21")), To("4.18.22"), []found{{reason: rules.OutsideWindow, effect: policy.Warns}}},
+		"a broken window holds back a minor": {sundayAt(2, windows(saturdays, broken)), To("4.19.7"), []found{{reason: rules.CalendarInvalid, effect: policy.Refuses}}},
+		"it opens no time for a patch": {sundayAt(3, windows(saturdays, broken)), To("4.18.22"), []found{
+			{reason: rules.CalendarInvalid, effect: policy.Warns},
+			{reason: rules.OutsideWindow, effect: policy.Refuses},
+		}},
 	}.run(t, "maintenance-window")
 }

@@ -6,9 +6,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// minorSkip finds a minor update that goes more than one step past the newest Completed history entry.
-// Each minor runs migrations that the next relies on, and a Partial entry proves none of them.
-// Older entries are not read: the cluster prunes them, and a past skip cannot be mended.
+// The rule minor-skip finds a target that is more than one minor version after the newest Completed release in the history.
+// Each minor version runs migrations that the next minor version relies on, and a Partial entry does not prove that they ran.
+// Older entries are ignored, because the cluster prunes them and a past skip cannot be repaired.
+//
+// Fields read:
+//   - ClusterVersion: status.desired.version and status.history
 var minorSkip = Rule{
 	Name:          "minor-skip",
 	JudgesRequest: true,
@@ -17,40 +20,50 @@ var minorSkip = Rule{
 	find:          findMinorSkip,
 }
 
+// These are the reasons of minor-skip.
+const (
+	MinorSkipped            Reason = "MinorSkipped"
+	PreviousMinorIncomplete Reason = "PreviousMinorIncomplete"
+	NoCompletedRelease      Reason = "NoCompletedRelease"
+)
+
 func findMinorSkip(in Input) []Finding {
 	if !in.IsMinor() {
 		return nil
 	}
-	completed := in.LastCompleted()
-	if !completed.Minor().IsKnown() {
-		return []Finding{{
-			Certain: true,
-			Message: fmt.Sprintf("the cluster's history shows no Completed release that %s could follow.", in.Target),
-			Fix: Fix{{
-				Text:    "let the installation or update under way complete first. To see where it stands:",
-				Command: "oc get clusterversion version",
-			}},
-		}}
-	}
-	steps := in.Target.Minor().StepsFrom(completed.Minor())
-	if steps <= 1 {
+	completed := in.LastCompleted().Minor()
+	finding := Finding{Certain: true}
+	switch {
+	case !completed.IsKnown():
+		finding.Reason = NoCompletedRelease
+	case in.Target.Minor().StepsFrom(completed) <= 1:
 		return nil
+	case completed.Before(in.Current.Minor()):
+		finding.Reason = PreviousMinorIncomplete
+	default:
+		finding.Reason = MinorSkipped
 	}
+	finding.Message, finding.Fix = describeMinorSkip(in, finding.Reason)
+	return []Finding{finding}
+}
+
+func describeMinorSkip(in Input, reason Reason) (string, Fix) {
+	waitFor := func(what string) Fix {
+		return Fix{{Text: "Wait for " + what + " to complete. To see its progress, run:", Command: "oc get clusterversion version"}}
+	}
+	if reason == NoCompletedRelease {
+		return fmt.Sprintf("The update history of the cluster has no Completed release from which to update to %s.", in.Target),
+			waitFor("the installation or update in progress")
+	}
+	completed := in.LastCompleted()
 	next := completed.Minor().Next()
-	fix := Step{
-		Text:    fmt.Sprintf("update to %s first and let it complete. To see the releases on offer:", next),
+	message := fmt.Sprintf("Version %s is %d minor versions after %s, the last release that the cluster completed. The update would skip %s.",
+		in.Target, in.Target.Minor().StepsFrom(completed.Minor()), completed, next)
+	if reason == PreviousMinorIncomplete {
+		return message, waitFor("the update to " + in.Current.String())
+	}
+	return message, Fix{{
+		Text:    fmt.Sprintf("Update to %s first, and wait for that update to complete. To see the available updates, run:", next),
 		Command: "oc adm upgrade",
-	}
-	if completed.Minor().Before(in.Current.Minor()) {
-		fix = Step{
-			Text:    fmt.Sprintf("let the update to %s complete first. To see where it stands:", in.Current),
-			Command: "oc get clusterversion version",
-		}
-	}
-	return []Finding{{
-		Certain: true,
-		Message: fmt.Sprintf("%s is %d minor versions past %s, the last release that the cluster completed; %s would be skipped.",
-			in.Target, steps, completed, next),
-		Fix: Fix{fix},
 	}}
 }

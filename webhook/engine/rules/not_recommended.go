@@ -6,15 +6,19 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// notRecommended finds a target with a known risk for this cluster, or one that the update graph does not offer.
-// Only oc holds those back: the cluster notes them and goes on. Admins often accept a risk knowingly, so it only warns.
+// The rule not-recommended finds a target that has a known risk for this cluster, or that is not in the update graph.
+// Only oc refuses these updates. The cluster records the risk and starts the update.
+// The rule only warns, because admins often accept a risk on purpose.
+//
+// Fields read:
+//   - ClusterVersion: spec.channel, spec.desiredUpdate, status.availableUpdates, status.conditionalUpdates,
+//     and the condition RetrievedUpdates
 var notRecommended = Rule{
 	Name:          "not-recommended",
 	JudgesRequest: true,
@@ -24,6 +28,13 @@ var notRecommended = Rule{
 	find:          findNotRecommended,
 }
 
+// These are the reasons of not-recommended.
+const (
+	KnownRisk            Reason = "KnownRisk"
+	NoRecommendedRelease Reason = "NoRecommendedRelease"
+	NotInChannel         Reason = "NotInChannel"
+)
+
 func findNotRecommended(in Input) []Finding {
 	switch {
 	case in.Target == in.Current:
@@ -31,64 +42,92 @@ func findNotRecommended(in Input) []Finding {
 	case in.Target == in.Target.Minor().InGeneral():
 		return findRiskyMinor(in)
 	}
-	var cannotStart string
-	if in.Request.Image == "" && !in.IsRecommended() {
-		cannotStart = " A request for it that states no image cannot start."
-	}
-	advice, conditional := adviceOn(in, in.Target)
+	conditional := conditionalUpdate(in, in.Target)
+	graphApplies := !in.ChangesGraph && in.Condition(configv1.RetrievedUpdates, configv1.ConditionTrue) != nil
 	switch {
-	case advice != "":
-		return []Finding{{Message: "the cluster does not recommend " + in.Target.String() + advice + cannotStart, Fix: weighRisk()}}
-	case conditional, in.IsRecommended(), in.ChangesGraph, in.Condition(configv1.RetrievedUpdates, configv1.ConditionTrue) == nil:
-		return nil
+	case isRisky(conditional):
+		return []Finding{knownRiskFinding(in, conditional)}
+	case conditional == nil && graphApplies && !in.IsRecommended():
+		return []Finding{notInChannelFinding(in)}
 	default:
-		return []Finding{{
-			Message: fmt.Sprintf("channel %s offers no update from %s to %s.%s", text.Clip(in.Stored.Spec.Channel, maxValueBytes), in.Current, in.Target, cannotStart),
-			Fix:     Fix{{Text: "check the version and the channel. To see what is on offer:", Command: "oc adm upgrade"}},
-		}}
+		return nil
 	}
 }
 
-// findRiskyMinor finds a minor of which there are offers, all of them conditional and none recommended.
+// findRiskyMinor finds a minor version that has conditional updates, but no recommended update.
 func findRiskyMinor(in Input) []Finding {
 	minor := in.Target.Minor()
 	var recommended, conditional []string
-	for _, offer := range in.Stored.Status.AvailableUpdates {
-		recommended = append(recommended, offer.Version)
+	for _, u := range in.Stored.Status.AvailableUpdates {
+		recommended = append(recommended, u.Version)
 	}
-	for _, offer := range in.Stored.Status.ConditionalUpdates {
-		conditional = append(conditional, offer.Release.Version)
+	for _, u := range in.Stored.Status.ConditionalUpdates {
+		conditional = append(conditional, u.Release.Version)
 	}
 	newest := release.Newest(minor, conditional)
-	advice, _ := adviceOn(in, newest)
-	if newest.IsZero() || advice == "" || !release.Newest(minor, recommended).IsZero() {
+	newestUpdate := conditionalUpdate(in, newest)
+	if newest.IsZero() || !isRisky(newestUpdate) || !release.Newest(minor, recommended).IsZero() {
 		return nil
 	}
 	return []Finding{{
-		Message: fmt.Sprintf("every release of %s on offer has a risk, and the cluster does not recommend the newest, %s%s", minor, newest, advice),
-		Fix:     weighRisk(),
+		Reason:  NoRecommendedRelease,
+		Message: fmt.Sprintf("Every update to %s has a known risk. The cluster does not recommend the newest release, %s. %s", minor, newest, describeRisk(newestUpdate)),
+		Fix:     knownRiskFix(),
 	}}
 }
 
-// adviceOn ends a sentence with why the cluster does not recommend a conditional update. It is empty if it does.
-// The list of risks has all that the update is known for. Only the condition tells which apply here.
-func adviceOn(in Input, target release.Version) (advice string, conditional bool) {
-	offers := in.Stored.Status.ConditionalUpdates
-	i := slices.IndexFunc(offers, func(u configv1.ConditionalUpdate) bool { return u.Release.Version == target.String() })
-	if i < 0 {
-		return "", false
+// conditionalUpdate returns the conditional update to a version, or nil if there is none.
+func conditionalUpdate(in Input, target release.Version) *configv1.ConditionalUpdate {
+	updates := in.Stored.Status.ConditionalUpdates
+	if i := slices.IndexFunc(updates, func(u configv1.ConditionalUpdate) bool { return u.Release.Version == target.String() }); i >= 0 {
+		return &updates[i]
 	}
-	recommended := meta.FindStatusCondition(offers[i].Conditions, "Recommended")
-	switch {
-	case recommended == nil:
-		return ". It has not evaluated the risks yet.", true
-	case recommended.Status == metav1.ConditionTrue:
-		return "", true
-	default:
-		return ". It says: " + text.Clip(sentence(recommended.Reason+": "+recommended.Message), maxMessageBytes/2), true
+	return nil
+}
+
+// isRisky reports whether there is a conditional update that the cluster does not recommend.
+// The update lists all of its known risks. Only the condition Recommended says which risks apply to this cluster.
+func isRisky(u *configv1.ConditionalUpdate) bool {
+	return u != nil && !meta.IsStatusConditionTrue(u.Conditions, conditionRecommended)
+}
+
+const conditionRecommended = "Recommended"
+
+func knownRiskFinding(in Input, u *configv1.ConditionalUpdate) Finding {
+	return Finding{
+		Reason:  KnownRisk,
+		Message: fmt.Sprintf("The cluster does not recommend %s. %s%s", in.Target, describeRisk(u), missingImageNote(in)),
+		Fix:     knownRiskFix(),
 	}
 }
 
-func weighRisk() Fix {
-	return Fix{{Text: "choose a recommended release, or weigh the risk. To see both:", Command: "oc adm upgrade --include-not-recommended"}}
+func notInChannelFinding(in Input) Finding {
+	return Finding{
+		Reason:  NotInChannel,
+		Message: fmt.Sprintf("Channel %s has no update from %s to %s.%s", text.Clip(in.Stored.Spec.Channel, maxValueBytes), in.Current, in.Target, missingImageNote(in)),
+		Fix:     Fix{{Text: "Check the version and the channel. To see the available updates, run:", Command: "oc adm upgrade"}},
+	}
+}
+
+func describeRisk(u *configv1.ConditionalUpdate) string {
+	condition := meta.FindStatusCondition(u.Conditions, conditionRecommended)
+	if condition == nil {
+		return "The risks have not been evaluated yet."
+	}
+	return "It reports " + text.Clip(sentence(condition.Reason+": "+condition.Message), maxMessageBytes/2)
+}
+
+// missingImageNote returns a further sentence if the cluster cannot look up the image for the request.
+func missingImageNote(in Input) string {
+	if in.Request.Image != "" || in.IsRecommended() {
+		return ""
+	}
+	return " The update cannot start unless the request includes the release image."
+}
+
+func knownRiskFix() Fix {
+	return Fix{{
+		Text:    "Choose a recommended update, or decide whether the risk is acceptable. To see the updates and their risks, run:",
+		Command: "oc adm upgrade --include-not-recommended",
+	}}
 }

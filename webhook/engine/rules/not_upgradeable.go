@@ -12,12 +12,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// maxGates is several times as many as any release has had.
-const maxGates = 10
-
-// notUpgradeable finds a minor update while the ClusterVersion or any cluster operator says Upgradeable=False. The cluster
-// would store the request and hold it, to start unattended whenever that clears; with force it would not even wait.
-// The ClusterVersion's condition lags by minutes and the operators' do not, so it only warns if no cause is left.
+// The rule not-upgradeable finds a minor update while the ClusterVersion or a cluster operator reports Upgradeable=False.
+// The cluster would store the request, and start the update unattended when the condition clears. A forced update would not wait.
+// The condition of the ClusterVersion is updated only every few minutes, so the rule only warns if the cause has cleared.
+//
+// Fields read:
+//   - ClusterVersion: spec.overrides, status.history, and the condition Upgradeable
+//   - ClusterOperator: the condition Upgradeable
+//   - ConfigMaps admin-gates and admin-acks: data
 var notUpgradeable = Rule{
 	Name:      "not-upgradeable",
 	phases:    update.Requested,
@@ -28,33 +30,99 @@ var notUpgradeable = Rule{
 	find:      findNotUpgradeable,
 }
 
+// These are the reasons of not-upgradeable.
+const (
+	OperatorNotUpgradeable Reason = "OperatorNotUpgradeable"
+	AdminAckRequired       Reason = "AdminAckRequired"
+	ClusterNotUpgradeable  Reason = "ClusterNotUpgradeable"
+	ConditionOutdated      Reason = "ConditionOutdated"
+)
+
+// maxGates limits the admin gates in one fix. It is several times as many as any release has had.
+const maxGates = 10
+
 func findNotUpgradeable(in Input) []Finding {
 	var findings []Finding
 	for _, operator := range in.Cluster.Operators.NotUpgradeable {
-		findings = append(findings, objection(in, operator))
+		findings = append(findings, operatorNotUpgradeable(in, operator))
 	}
 	condition := in.NotUpgradeable()
 	switch {
 	case in.IsNotUpgradeable(in.Cluster):
-		return append(findings, standingCondition(in, condition))
+		return append(findings, clusterNotUpgradeable(in, condition))
 	case condition != nil && len(findings) == 0:
-		return []Finding{laggingCondition(in, condition)}
+		return []Finding{outdatedCondition(in, condition)}
 	default:
 		return findings
 	}
 }
 
-func objection(in Input, operator cluster.Operator) Finding {
+func operatorNotUpgradeable(in Input, operator cluster.Operator) Finding {
 	return Finding{
+		Reason:  OperatorNotUpgradeable,
+		Objects: []string{operator.Name},
 		Certain: true,
-		Message: fmt.Sprintf("cluster operator %s is not ready for %s: it reports %s: %s",
+		Message: fmt.Sprintf("Cluster operator %s is not ready for %s. It reports %s: %s",
 			operator.Name, in.Target, upgradeableFalse(operator.NotUpgradeable.Reason), messageOrNone(operator.NotUpgradeable.Message)),
 		Fix: Fix{{
-			Text:    "resolve what the operator reports, until this no longer shows Upgradeable=False:",
+			Text:    "Resolve the problem that the operator reports. To see whether Upgradeable=False has cleared, run:",
 			Command: text.Command("oc", "describe", "clusteroperator", operator.Name),
 		}},
-		Objects: []string{operator.Name},
 	}
+}
+
+func clusterNotUpgradeable(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
+	pending, known := in.Cluster.PendingGates(in.Current.Minor())
+	aboutGates := update.IsGateReason(condition.Reason)
+	aboutCompletedUpdate := update.IsUpdatingReason(condition.Reason) && !in.IsUnfinished()
+	onlyGatesRemain := len(pending) > 0 && (aboutGates || aboutCompletedUpdate)
+	gatesUnread := !known && (aboutGates || strings.Contains(condition.Reason, "AdminAck"))
+	finding := Finding{Reason: ClusterNotUpgradeable, Certain: true}
+	if onlyGatesRemain || gatesUnread {
+		finding.Reason = AdminAckRequired
+	}
+
+	// If only admin gates remain, the message of the condition repeats them or is out of date, so it is not quoted.
+	explanation := ": " + messageOrNone(condition.Message)
+	if onlyGatesRemain {
+		explanation = ". " + describePendingGates(in, pending)
+		if aboutCompletedUpdate {
+			explanation = ", although the last update has completed" + explanation
+		}
+	}
+	finding.Message = fmt.Sprintf("The cluster is not ready for %s. It reports %s%s", in.Target, upgradeableFalse(condition.Reason), explanation)
+	switch {
+	case onlyGatesRemain:
+		finding.Fix = acknowledgeGates(pending)
+	case gatesUnread:
+		finding.Fix = Fix{{
+			Text:    `Do what each admin gate asks. Then set its key to "true" in the ConfigMap openshift-config/admin-acks. To list the gates, run:`,
+			Command: "oc get configmap admin-gates -n openshift-config-managed -o yaml",
+		}}
+	default:
+		finding.Fix = append(acknowledgeGates(pending), Step{
+			Text:    "Resolve the problem that the cluster reports. To see whether Upgradeable=False has cleared, run:",
+			Command: "oc adm upgrade",
+		})
+	}
+	return finding
+}
+
+func outdatedCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
+	finding := Finding{
+		Reason:  ConditionOutdated,
+		Message: "The cluster still reports " + upgradeableFalse(condition.Reason) + ", but the cause has cleared. The cluster checks again when it receives a request.",
+	}
+	switch pending, _ := in.Cluster.PendingGates(in.Current.Minor()); {
+	case len(pending) > 0:
+		finding.Message += " " + describePendingGates(in, pending)
+		finding.Fix = acknowledgeGates(pending)
+	case in.Cluster.Coverage(cluster.OperatorKind.Resource).IsIncomplete():
+		finding.Fix = Fix{{Text: "Make sure that no cluster operator reports Upgradeable=False:", Command: "oc describe clusteroperators"}}
+	default:
+		finding.Fix = Fix{{Text: "No action is needed. If the update has not started after a few minutes, look for the cause:", Command: "oc adm upgrade"}}
+	}
+	return finding
 }
 
 func upgradeableFalse(reason string) string {
@@ -65,65 +133,19 @@ func messageOrNone(message string) string {
 	return cmp.Or(strings.TrimSpace(message), "no message given")
 }
 
-func laggingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
-	message := "the cluster still reports " + upgradeableFalse(condition.Reason) + ", but the cause has cleared. It looks again when a request is stored."
-	if open, _ := in.Cluster.PendingGates(in.Current.Minor()); len(open) > 0 {
-		return Finding{Message: message + " Also, " + notAcknowledged(in, open), Fix: acknowledge(open)}
-	}
-	if in.Cluster.Coverage(cluster.OperatorKind.Resource).IsIncomplete() {
-		return Finding{
-			Message: message,
-			Fix:     Fix{{Text: "make sure that no operator reports Upgradeable=False meanwhile:", Command: "oc describe clusteroperators"}},
-		}
-	}
-	return Finding{
-		Message: message,
-		Fix: Fix{{
-			Text:    "there is nothing to do. If the update has not begun after a few minutes, see why:",
-			Command: "oc adm upgrade",
-		}},
-	}
-}
-
-func standingCondition(in Input, condition *configv1.ClusterOperatorStatusCondition) Finding {
-	open, known := in.Cluster.PendingGates(in.Current.Minor())
-	fix := acknowledge(open)
-	explanation := messageOrNone(condition.Message)
-	switch {
-	case update.IsGateReason(condition.Reason) && len(open) > 0: // Its message only repeats the gates, or some that are no longer open.
-		explanation = notAcknowledged(in, open)
-	case update.IsUpdatingReason(condition.Reason) && len(open) > 0 && !in.IsUnfinished():
-		explanation = "that update has completed, but " + notAcknowledged(in, open)
-	case (update.IsGateReason(condition.Reason) || strings.Contains(condition.Reason, "AdminAck")) && !known:
-		fix = Fix{{
-			Text:    `do what each gate asks, then set its key to "true" in ConfigMap admin-acks of namespace openshift-config. To list the gates:`,
-			Command: "oc get configmap admin-gates -n openshift-config-managed -o yaml",
-		}}
-	default:
-		fix = append(fix, Step{
-			Text:    "resolve what the cluster reports, until this no longer shows Upgradeable=False:",
-			Command: "oc adm upgrade",
-		})
-	}
-	return Finding{
-		Certain: true,
-		Message: fmt.Sprintf("the cluster is not ready for %s: it reports %s: %s", in.Target, upgradeableFalse(condition.Reason), explanation),
-		Fix:     fix,
-	}
-}
-
-func notAcknowledged(in Input, gates []cluster.AdminGate) string {
+func describePendingGates(in Input, gates []cluster.AdminGate) string {
+	count := text.Count(len(gates), "admin acknowledgement")
 	if why := in.Cluster.Coverage(cluster.AdminAcksKind.Resource).Why; why != "" {
-		return text.Count(len(gates), "admin gate") + " may not be acknowledged; " + why + "."
+		return "The cluster may be waiting for " + count + ". " + text.Sentence(why)
 	}
-	return text.Count(len(gates), "admin gate") + pick(len(gates), " is", " are") + " not acknowledged."
+	return "The cluster is waiting for " + count + "."
 }
 
-func acknowledge(gates []cluster.AdminGate) Fix {
+func acknowledgeGates(gates []cluster.AdminGate) Fix {
 	var fix Fix
 	for _, gate := range gates[:min(len(gates), maxGates)] {
 		fix = append(fix, Step{
-			Text:    fmt.Sprintf("gate %s says: %s Once that is done, acknowledge it:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
+			Text:    fmt.Sprintf("Admin gate %s says: %s When you have done that, acknowledge the gate:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
 			Command: gate.Acknowledgement(),
 		})
 	}

@@ -9,11 +9,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// maxCallers is as many as the cluster keeps for one node and hour.
-const maxCallers = 10
-
-// removedAPIs finds the callers of APIs that the target's Kubernetes no longer serves. OpenShift asks for an
-// acknowledgement, but names none of them. It only warns, since a tool that lists every API is counted too.
+// The rule removed-apis finds the callers of APIs that the Kubernetes version of the target no longer serves.
+// OpenShift asks for an admin acknowledgement, but does not name the callers.
+// The rule only warns, because a tool that lists every API also counts as a caller.
+//
+// Fields read:
+//   - APIRequestCount: status.removedInRelease and status.last24h
 var removedAPIs = Rule{
 	Name:      "removed-apis",
 	Exempts:   Objects,
@@ -25,6 +26,12 @@ var removedAPIs = Rule{
 	find:      findRemovedAPIs,
 }
 
+// RemovedAPIInUse is the reason of removed-apis.
+const RemovedAPIInUse Reason = "RemovedAPIInUse"
+
+// maxCallers limits the callers in one message. The cluster records this many callers for each node and hour.
+const maxCallers = 10
+
 func findRemovedAPIs(in Input) []Finding {
 	var findings []Finding
 	for _, api := range cluster.APIUseKind.In(in.Cluster.Listings) {
@@ -32,10 +39,11 @@ func findRemovedAPIs(in Input) []Finding {
 			continue
 		}
 		findings = append(findings, Finding{
-			Message: fmt.Sprintf("%s does not serve %s, which Kubernetes %s removes. In the last day it was called by %s.",
+			Reason: RemovedAPIInUse,
+			Message: fmt.Sprintf("Version %s does not serve the API %s, which is removed in Kubernetes %s. In the last 24 hours, the API was called by %s.",
 				in.Target, api.Name, api.RemovedIn, listCallers(api.Callers)),
 			Fix: Fix{{
-				Text:    "move each caller to a version that stays; one that only lists every API needs no change. To see the calls:",
+				Text:    "Migrate each caller to a supported API version. A caller that only lists every API needs no change. To see the requests, run:",
 				Command: text.Command("oc", "get", "apirequestcount/"+api.Name, "-o", "yaml"),
 			}},
 			Objects: []string{api.Name},
@@ -48,7 +56,7 @@ func listCallers(callers []string) string {
 	more := len(callers) - maxCallers
 	switch {
 	case len(callers) == 0:
-		return "users whom the cluster does not name"
+		return "users that the cluster did not record"
 	case more > 0:
 		return fmt.Sprintf("%s and %d more", strings.Join(callers[:maxCallers], ", "), more)
 	default:

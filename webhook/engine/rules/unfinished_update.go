@@ -11,9 +11,12 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// unfinishedUpdate finds that the newest history entry is Partial. A minor update on top of it
-// would move the API server further from nodes that may not have started the last one.
-// A patch only warns, since it is often the cure for the update that is stuck.
+// The rule unfinished-update finds that the newest entry of the update history is Partial.
+// A further minor update would move the API server further ahead of nodes that may not have started the last update.
+//
+// Fields read:
+//   - ClusterVersion: status.history
+//   - ClusterOperators kube-apiserver and machine-config: status.versions
 var unfinishedUpdate = Rule{
 	Name:      "unfinished-update",
 	phases:    update.Requested,
@@ -22,30 +25,38 @@ var unfinishedUpdate = Rule{
 	find:      findUnfinishedUpdate,
 }
 
+// UpdateIncomplete is the reason of unfinished-update.
+const UpdateIncomplete Reason = "UpdateIncomplete"
+
 func findUnfinishedUpdate(in Input) []Finding {
 	history := in.Stored.Status.History
 	if len(history) == 0 || history[0].State != configv1.PartialUpdate {
 		return nil
 	}
-	var behind []string
+	return []Finding{{
+		Reason:  UpdateIncomplete,
+		Certain: true,
+		Message: describeUnfinishedUpdate(in, history[0]),
+		Fix:     unfinishedUpdateFix(in),
+	}}
+}
+
+func describeUnfinishedUpdate(in Input, entry configv1.UpdateHistory) string {
+	sentences := []string{fmt.Sprintf("The update to %s has not completed.", cmp.Or(entry.Version, entry.Image))}
 	for _, operator := range in.Cluster.Operators.All {
-		// These two tell where the API server and the kubelets stand. Others can be leftovers that never move again.
-		telling := operator.Name == "kube-apiserver" || operator.Name == cluster.MachineConfigOperator
-		if telling && operator.Version != "" && operator.Version != cmp.Or(history[0].Version, in.Current.String()) {
-			behind = append(behind, operator.Name+" is still at "+operator.Version)
+		// These two operators show the versions of the API server and the kubelets. Another operator may be a leftover that never updates.
+		showsProgress := operator.Name == "kube-apiserver" || operator.Name == cluster.MachineConfigOperator
+		if showsProgress && operator.Version != "" && operator.Version != cmp.Or(entry.Version, in.Current.String()) {
+			sentences = append(sentences, fmt.Sprintf("Cluster operator %s is still at %s.", operator.Name, operator.Version))
 		}
 	}
-	message := fmt.Sprintf("the update to %s has not completed", cmp.Or(history[0].Version, history[0].Image))
-	if len(behind) > 0 {
-		message += ": " + strings.Join(behind, " and ")
-	}
-	instruction := fmt.Sprintf("unless %s is meant to repair it, let it complete first.", in.Target)
+	return strings.Join(sentences, " ")
+}
+
+func unfinishedUpdateFix(in Input) Fix {
+	instruction := fmt.Sprintf("Wait for that update to complete, unless %s is meant to repair it.", in.Target)
 	if in.IsMinor() {
-		instruction = fmt.Sprintf("let it complete before going on to %s.", in.Target)
+		instruction = fmt.Sprintf("Wait for that update to complete before you request %s.", in.Target)
 	}
-	return []Finding{{
-		Certain: in.IsMinor(),
-		Message: message + ".",
-		Fix:     Fix{{Text: instruction + " To see what it waits for:", Command: "oc get clusteroperators"}},
-	}}
+	return Fix{{Text: instruction + " To see which operators have not updated, run:", Command: "oc get clusteroperators"}}
 }

@@ -12,9 +12,14 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// unhealthyOperators finds cluster operators that are unavailable or Degraded. Only oc looks at that before an update.
-// The cluster starts regardless, and then waits at that operator without end, after the API server has moved.
-// The operators that are in one state get one finding.
+// The rule unhealthy-operators finds cluster operators that are not Available or are Degraded.
+// Only oc checks this before an update. The cluster starts the update anyway, updates the API server,
+// and then waits for the unhealthy operator without a time limit. Operators that are in the same state share one finding.
+//
+// Fields read:
+//   - ClusterOperator: metadata.ownerReferences, and the conditions Available and Degraded
+//   - ClusterVersion: spec.overrides, status.history, and the condition Failing
+//   - MachineConfigPool: the condition Degraded
 var unhealthyOperators = Rule{
 	Name:    "unhealthy-operators",
 	Exempts: Objects,
@@ -23,20 +28,28 @@ var unhealthyOperators = Rule{
 	find:    findUnhealthyOperators,
 }
 
+// These are the reasons of unhealthy-operators.
+const (
+	OperatorUnavailable Reason = "OperatorUnavailable"
+	OperatorDegraded    Reason = "OperatorDegraded"
+	ClusterFailing      Reason = "ClusterFailing"
+)
+
 func findUnhealthyOperators(in Input) []Finding {
-	if in.Phase == update.InProgress && !in.IsUnfinished() { // A fault that comes later is not this update's.
+	if in.Phase == update.InProgress && !in.IsUnfinished() { // A problem that begins after the update has completed does not block that update.
 		return nil
 	}
-	unwell := in.Cluster.Operators.Unhealthy
-	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unwell) == 0 {
+	unhealthy := in.Cluster.Operators.Unhealthy
+	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unhealthy) == 0 {
 		return []Finding{{
-			Message: "the cluster reports Failing=True, and an update may stop at the same fault" + because(failing.Reason, failing.Message),
-			Fix:     Fix{{Text: "resolve what the cluster reports:", Command: "oc describe clusterversion version"}},
+			Reason:  ClusterFailing,
+			Message: "The cluster reports Failing=True. The same problem may stop an update." + quoteCondition("The cluster", failing.Reason, failing.Message),
+			Fix:     Fix{{Text: "Resolve the problem that the cluster reports. To see the details, run:", Command: "oc describe clusterversion version"}},
 		}}
 	}
 	var states []operatorState
 	operatorsIn := map[operatorState][]cluster.Operator{}
-	for _, operator := range unwell {
+	for _, operator := range unhealthy {
 		if in.Cluster.Exempts(in.rule, operator.Name) {
 			continue
 		}
@@ -56,17 +69,17 @@ func findUnhealthyOperators(in Input) []Finding {
 // operatorState is what the operators of one finding have in common.
 type operatorState struct {
 	condition configv1.ClusterStatusConditionType
-	// status is empty if they do not report the condition.
+	// status is empty if the operators do not report the condition.
 	status  configv1.ConditionStatus
 	lasting bool
-	// awaited is set if the update waits for them.
+	// awaited is set if the update waits for the operators.
 	awaited bool
 	// explainedBy is set for the machine-config operator while a pool is Degraded.
 	explainedBy Reason
 }
 
 func stateOfOperator(in Input, operator cluster.Operator) operatorState {
-	fault := chiefFault(operator)
+	fault := mainFault(operator)
 	unmanaged := slices.ContainsFunc(in.Stored.Spec.Overrides, func(o configv1.ComponentOverride) bool {
 		return o.Unmanaged && o.Kind == "ClusterOperator" && o.Name == operator.Name
 	})
@@ -83,8 +96,8 @@ func stateOfOperator(in Input, operator cluster.Operator) operatorState {
 	}
 }
 
-// chiefFault returns the first fault that has lasted, or else the first.
-func chiefFault(operator cluster.Operator) cluster.OperatorFault {
+// mainFault returns the first fault that has lasted, or else the first fault.
+func mainFault(operator cluster.Operator) cluster.OperatorFault {
 	for _, fault := range operator.Faults {
 		if fault.Lasting {
 			return fault
@@ -94,63 +107,72 @@ func chiefFault(operator cluster.Operator) cluster.OperatorFault {
 }
 
 func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
-	var names []string
-	for _, operator := range operators {
-		names = append(names, operator.Name)
+	inProgress := in.Phase == update.InProgress
+	certain := s.awaited && s.lasting
+	fault := mainFault(operators[0])
+	finding := Finding{Reason: OperatorUnavailable, Certain: certain, BlocksProgress: certain && inProgress, ExplainedBy: s.explainedBy}
+	if s.condition == configv1.OperatorDegraded {
+		finding.Reason = OperatorDegraded
 	}
-	count := len(names)
-	subject := "cluster operator " + names[0]
-	speaker := "It"
-	command := text.Command("oc", "describe", "clusteroperator", names[0])
-	if count > 1 {
-		subject = text.Count(count, "cluster operator") + " (" + text.List(names, count) + ")"
-		speaker = "Operator " + names[0]
-		command = "oc get clusteroperators"
+	if inProgress {
+		finding.Since = fault.Since
+	}
+	for _, operator := range operators {
+		finding.Objects = append(finding.Objects, operator.Name)
 	}
 
-	them := pick(count, "it", "them")
-	consequence := "the update would stop at " + them + " half-way"
-	instruction := "repair the " + pick(count, "operator", "operators") + " first. To see what is wrong:"
-	underway := in.Phase == update.InProgress
-	if underway {
-		consequence = "the update cannot get past " + them
-		instruction = "repair the " + pick(count, "operator", "operators") + ", and the update goes on by itself. To see what is wrong:"
-	}
-	switch {
-	case !s.awaited:
-		consequence = "the update does not wait for " + them + ", but may need what " + pick(count, "it runs", "they run")
-	case !s.lasting:
-		consequence = "if that lasts, " + consequence
-		instruction = "give " + them + " a few minutes, then look again:"
-	}
-	quoted := chiefFault(operators[0])
-	finding := Finding{
-		Certain:     s.awaited && s.lasting && (in.IsMinor() || underway),
-		Message:     subject + " " + s.describe(count) + "; " + consequence + says(speaker, quoted.Reason, quoted.Message),
-		Fix:         Fix{{Text: instruction, Command: command}},
-		Objects:     names,
-		ExplainedBy: s.explainedBy,
-	}
-	if underway {
-		finding.Since = quoted.Since
-	}
+	names := finding.Objects
+	finding.Message = s.describe(names) + " " + s.consequence(len(names), inProgress) + quoteCondition("Operator "+names[0], fault.Reason, fault.Message)
+	finding.Fix = s.fix(names, inProgress)
 	return finding
 }
 
-func (s operatorState) describe(count int) string {
+func (s operatorState) describe(names []string) string {
+	count := len(names)
+	subject := text.Named("Cluster operator", names)
 	if s.status == "" {
-		return pick(count, "does", "do") + " not report the condition " + string(s.condition)
+		return subject + pick(count, " does", " do") + " not report the condition " + string(s.condition) + "."
 	}
-	return pick(count, "reports ", "report ") + string(s.condition) + "=" + text.Clip(string(s.status), maxValueBytes)
+	return subject + pick(count, " reports ", " report ") + string(s.condition) + "=" + text.Clip(string(s.status), maxValueBytes) + "."
 }
 
-// because ends a sentence, and adds a condition's reason and message if it has any.
-func because(reason, message string) string { return says("It", reason, message) }
-
-func says(speaker, reason, message string) string {
-	words := strings.Trim(strings.TrimSpace(reason)+": "+strings.TrimSpace(message), ": ")
-	if words == "" {
-		return "."
+func (s operatorState) consequence(count int, inProgress bool) string {
+	operators := pick(count, "this operator", "these operators")
+	outcome := "the update would stop when it reaches " + operators
+	if inProgress {
+		outcome = "the update cannot continue past " + operators
 	}
-	return ". " + speaker + " says: " + text.Clip(sentence(words), maxQuotedBytes)
+	switch {
+	case !s.awaited:
+		return "The update does not wait for " + operators + ", but may depend on " + pick(count, "its", "their") + " components."
+	case !s.lasting:
+		return "If the problem lasts, " + outcome + "."
+	default:
+		return text.Sentence(outcome)
+	}
+}
+
+func (s operatorState) fix(names []string, inProgress bool) Fix {
+	command := "oc get clusteroperators"
+	if len(names) == 1 {
+		command = text.Command("oc", "describe", "clusteroperator", names[0])
+	}
+	repair := "Repair the " + pick(len(names), "operator", "operators")
+	switch {
+	case s.awaited && !s.lasting:
+		return Fix{{Text: "Wait a few minutes, and then check again:", Command: command}}
+	case inProgress:
+		return Fix{{Text: repair + ". The update will then continue by itself. To see what is wrong, run:", Command: command}}
+	default:
+		return Fix{{Text: repair + " before you update. To see what is wrong, run:", Command: command}}
+	}
+}
+
+// quoteCondition returns a further sentence with the reason and message of a condition, or nothing if both are empty.
+func quoteCondition(reporter, reason, message string) string {
+	quoted := strings.Trim(strings.TrimSpace(reason)+": "+strings.TrimSpace(message), ": ")
+	if quoted == "" {
+		return ""
+	}
+	return " " + reporter + " says: " + text.Clip(sentence(quoted), maxQuotedBytes)
 }

@@ -7,6 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 )
 
 func TestUnhealthyOperators(t *testing.T) {
@@ -16,38 +18,28 @@ func TestUnhealthyOperators(t *testing.T) {
 	}
 	dnsDown := Unwell("dns", "Available", "False", time.Hour, "no pod is ready")
 	cases{
-		"two states": {New("4.18.20", down, dnsDown, Unwell("console", "Available", "False", time.Minute, "")), To("4.19.7"), `
-			warns: cluster operator console reports Available=False; if that lasts, the update would stop at it half-way.
-			fix: give it a few minutes, then look again:
-			  oc describe clusteroperator console
-			blocks: 2 cluster operators (dns and etcd) report Available=False; the update would stop at them half-way. Operator dns says: no pod is ready.
-			fix: repair the operators first. To see what is wrong:
-			  oc get clusteroperators`},
-		"one of two is exempt": {New("4.18.20", down, dnsDown, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), `
-			blocks: cluster operator dns reports Available=False; the update would stop at it half-way. It says: no pod is ready.
-			fix: repair the operator first. To see what is wrong:
-			  oc describe clusteroperator dns`},
-		"a Degraded pool explains it": {New("4.18.20", failing, Pool("worker", Degraded("")), Unwell("machine-config", "Degraded", "True", time.Hour, "")), To("4.19.7"), ""},
-		"exempt":                      {New("4.18.20", down, failing, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), ""},
-		"unavailable": {New("4.18.20", down, failing), To("4.19.7"), `
-			blocks: cluster operator etcd reports Available=False; the update would stop at it half-way. It says: 1 of 3 members are available.
-			fix: repair the operator first. To see what is wrong:
-			  oc describe clusteroperator etcd`},
-		"Unknown counts, on a patch": {New("4.18.20", Unwell("dns", "Degraded", "Unknown", time.Hour, "")), To("4.18.22"), `
-			warns: cluster operator dns reports Degraded=Unknown; the update would stop at it half-way.
-			fix: repair the operator first. To see what is wrong:
-			  oc describe clusteroperator dns`},
-		"Degraded for a while": {New("4.18.20", Unwell("dns", "Degraded", "True", 29*time.Minute, "")), To("4.19.7"), `
-			warns: cluster operator dns reports Degraded=True; if that lasts, the update would stop at it half-way.
-			fix: give it a few minutes, then look again:
-			  oc describe clusteroperator dns`},
-		"unmanaged": {New("4.18.20", down, unmanaged), To("4.19.7"), `
-			warns: cluster operator etcd reports Available=False; the update does not wait for it, but may need what it runs. It says: 1 of 3 members are available.
-			fix: repair the operator first. To see what is wrong:
-			  oc describe clusteroperator etcd`},
-		"Failing for another reason": {New("4.18.20", failing), To("4.19.7"), `
-			warns: the cluster reports Failing=True, and an update may stop at the same fault. It says: UpdatePayloadFailed: Could not update a route.
-			fix: resolve what the cluster reports:
-			  oc describe clusterversion version`},
+		"two states": {New("4.18.20", down, dnsDown, Unwell("console", "Available", "False", time.Minute, "")), To("4.19.7"), []found{
+			{reason: rules.OperatorUnavailable, effect: policy.Warns, objects: []string{"console"}},
+			{reason: rules.OperatorUnavailable, effect: policy.Refuses, objects: []string{"dns", "etcd"}},
+		}},
+		"one of two is exempt":        {New("4.18.20", down, dnsDown, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), []found{{reason: rules.OperatorUnavailable, effect: policy.Refuses, objects: []string{"dns"}}}},
+		"a Degraded pool explains it": {New("4.18.20", failing, Pool("worker", Degraded("")), Unwell("machine-config", "Degraded", "True", time.Hour, "")), To("4.19.7"), nil},
+		"exempt":                      {New("4.18.20", down, failing, Exempting(ExemptObjects("etcd", "unhealthy-operators"))), To("4.19.7"), nil},
+		"unavailable":                 {New("4.18.20", down, failing), To("4.19.7"), []found{{reason: rules.OperatorUnavailable, effect: policy.Refuses, objects: []string{"etcd"}}}},
+		"Unknown counts, on a patch":  {New("4.18.20", Unwell("dns", "Degraded", "Unknown", time.Hour, "")), To("4.18.22"), []found{{reason: rules.OperatorDegraded, effect: policy.Warns, objects: []string{"dns"}}}},
+		"Degraded for a while":        {New("4.18.20", Unwell("dns", "Degraded", "True", 29*time.Minute, "")), To("4.19.7"), []found{{reason: rules.OperatorDegraded, effect: policy.Warns, objects: []string{"dns"}}}},
+		"unmanaged":                   {New("4.18.20", down, unmanaged), To("4.19.7"), []found{{reason: rules.OperatorUnavailable, effect: policy.Warns, objects: []string{"etcd"}}}},
+		"Failing for another reason":  {New("4.18.20", failing), To("4.19.7"), []found{{reason: rules.ClusterFailing, effect: policy.Warns}}},
 	}.run(t, "unhealthy-operators")
+}
+
+func TestUnhealthyOperatorsInProgress(t *testing.T) {
+	downFor := func(age time.Duration) Option {
+		return Unwell("etcd", "Available", "False", age, "1 of 3 members are available")
+	}
+	cases{
+		"unavailable":                    {New("4.18.20", Partial("4.19.7"), downFor(time.Hour)), configv1.Update{}, []found{{reason: rules.OperatorUnavailable, effect: policy.BlocksProgress, objects: []string{"etcd"}}}},
+		"recently unavailable":           {New("4.18.20", Partial("4.19.7"), downFor(time.Minute)), configv1.Update{}, []found{{reason: rules.OperatorUnavailable, effect: policy.Warns, objects: []string{"etcd"}}}},
+		"after the update has completed": {New("4.18.20", downFor(time.Hour)), configv1.Update{}, nil},
+	}.runInProgress(t, "unhealthy-operators")
 }

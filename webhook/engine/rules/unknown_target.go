@@ -12,8 +12,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// UnknownTarget finds a request whose version cannot be named. No other rule can run then,
-// and a mistaken digest is how downgrades begin, so it blocks and cannot be disabled.
+// The rule unknown-target finds a request whose version cannot be determined.
+// Most other rules cannot run without the version, and a wrong digest can cause a downgrade.
+// The rule therefore blocks every such request, and the policy cannot disable it.
+//
+// Fields read:
+//   - ClusterVersion: spec.desiredUpdate, and the versions and images in status
+//   - The ConfigMaps that hold release signatures: binaryData
 var UnknownTarget = Rule{
 	Name:          "unknown-target",
 	JudgesRequest: true,
@@ -22,66 +27,96 @@ var UnknownTarget = Rule{
 	find:          findUnknownTarget,
 }
 
+// These are the reasons of unknown-target.
+const (
+	VersionInvalid       Reason = "VersionInvalid"
+	VersionImageMismatch Reason = "VersionImageMismatch"
+	ImageVersionUnknown  Reason = "ImageVersionUnknown"
+	MajorVersionUnknown  Reason = "MajorVersionUnknown"
+)
+
 func findUnknownTarget(in Input) []Finding {
 	finding := Finding{Certain: true}
-	doubt := in.ResolveError
-	switch doubt.Kind {
+	switch in.ResolveError.Kind {
 	case update.Resolved:
 		return nil
 	case update.NotSemVer:
-		finding.Message = fmt.Sprintf("version %q is not strict SemVer, so the cluster would ignore the request.",
-			text.Clip(in.Request.Version, maxValueBytes))
-		finding.Fix = Fix{{
-			Text:    "set spec.desiredUpdate.version to a full version, X.Y.Z with no leading v. To see those on offer:",
-			Command: "oc adm upgrade",
-		}}
+		finding.Reason = VersionInvalid
+		finding.Message, finding.Fix = describeInvalidVersion(in)
 	case update.Contradiction:
-		finding.Message, finding.Fix = contradiction(in)
+		finding.Reason = VersionImageMismatch
+		finding.Message, finding.Fix = describeImageMismatch(in)
 	case update.UnknownImage:
-		finding.Message = "nothing names the image's version: " + strings.Join(doubt.Tried, "; ") + "."
-		finding.Fix = Fix{{Text: "set spec.desiredUpdate.image to a reference such as REGISTRY/REPOSITORY@sha256:DIGEST."}}
-		if _, err := release.ParseImage(in.Request.Image); err == nil {
-			finding.Fix = Fix{
-				{Text: "read the version from the image:", Command: text.Command("oc", "adm", "release", "info", in.Request.Image)},
-				{Text: "then state it in place of VERSION" + dropsForce(in) + ", here or in the manifest. The cluster verifies that the two match:",
-					Command: patchUpdate(in, "VERSION", in.Request.Image)},
-			}
-		}
+		finding.Reason = ImageVersionUnknown
+		finding.Message, finding.Fix = describeUnknownImage(in)
 	case update.UnknownMajor:
-		finding.Message = fmt.Sprintf("%s belongs to a major version whose limits this release of upgrade-guard does not know.", doubt.Version)
-		finding.Fix = Fix{{Text: "check the version. If it is right, update upgrade-guard first."}}
+		finding.Reason = MajorVersionUnknown
+		finding.Message, finding.Fix = describeUnknownMajor(in)
 	}
 	return []Finding{finding}
 }
 
-func contradiction(in Input) (string, Fix) {
+func describeInvalidVersion(in Input) (string, Fix) {
+	message := fmt.Sprintf("Version %q is not a valid semantic version. The cluster would ignore the request.", text.Clip(in.Request.Version, maxValueBytes))
+	return message, Fix{{
+		Text:    "Set spec.desiredUpdate.version to a full version in the form X.Y.Z, with no leading v. To see the available updates, run:",
+		Command: "oc adm upgrade",
+	}}
+}
+
+func describeImageMismatch(in Input) (string, Fix) {
 	version := in.Request.Version
-	message := fmt.Sprintf("the request states version %s, but the cluster knows its image as %s, so no update to %[1]s would start.", version, in.ResolveError.Version)
+	message := fmt.Sprintf("The request has version %s, but its image is release %s. The update to %[1]s would not start.", version, in.ResolveError.Version)
 	if in.StoredRequest().Image == in.Request.Image {
 		message += " An earlier update left the image in spec.desiredUpdate."
 	}
 	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
-		return message + fmt.Sprintf(" Going back from %s to %s would also be a downgrade.", in.Current, stated), Fix{askForCurrent(in)}
+		return message + fmt.Sprintf(" A change from %s to %s would also be a downgrade.", in.Current, stated), downgradeFix(in)
 	}
 	fix := Fix{{
-		Text:    `set image: "" beside the version` + dropsForce(in) + `, in the manifest if there is one, or else with:`,
+		Text:    `Set image: "" next to the version.` + inheritedForceNote(in) + " Change the manifest if you use one, or run:",
 		Command: patchUpdate(in, version, ""),
 	}}
 	if !in.IsRecommended() {
-		fix = append(fix, Step{Text: fmt.Sprintf(`The cluster finds an image only for its recommended updates, and %s is not one now: put that release's image in place of "".`, version)})
+		fix = append(fix, Step{Text: fmt.Sprintf(`Version %s is not a recommended update, so the cluster cannot look up its image. Replace "" with the release image of %[1]s.`, version)})
 	}
 	return message, fix
 }
 
-func dropsForce(in Input) string {
+func describeUnknownImage(in Input) (string, Fix) {
+	sentences := []string{"The guard cannot determine the version of the requested image."}
+	for _, cause := range in.ResolveError.Tried {
+		sentences = append(sentences, text.Sentence(cause))
+	}
+	message := strings.Join(sentences, " ")
+	if _, err := release.ParseImage(in.Request.Image); err != nil {
+		return message, Fix{{Text: "Set spec.desiredUpdate.image to a reference such as REGISTRY/REPOSITORY@sha256:DIGEST."}}
+	}
+	return message, Fix{
+		{Text: "Read the version from the image:", Command: text.Command("oc", "adm", "release", "info", in.Request.Image)},
+		{
+			Text: "Then add the version to the request. The cluster verifies that the version matches the image." + inheritedForceNote(in) +
+				" Change the manifest if you use one, or replace VERSION in this command:",
+			Command: patchUpdate(in, "VERSION", in.Request.Image),
+		},
+	}
+}
+
+func describeUnknownMajor(in Input) (string, Fix) {
+	return fmt.Sprintf("Version %s belongs to a major version that this release of upgrade-guard does not support.", in.ResolveError.Version),
+		Fix{{Text: "Check the version. If it is correct, update upgrade-guard first."}}
+}
+
+// inheritedForceNote returns a further sentence if the new request would inherit force from the stored request.
+func inheritedForceNote(in Input) string {
 	if !in.StoredRequest().Force {
 		return ""
 	}
-	return ", and force: false so as not to inherit an earlier request's force"
+	return " Also set force: false, because an earlier request left force: true in spec.desiredUpdate."
 }
 
 // patchUpdate returns the command that repeats the request with another version and image.
-// A merge patch inherits what it leaves out, so it also states whatever differs from the stored request.
+// A merge patch keeps the fields that it omits, so the patch also sets every field that differs from the stored request.
 func patchUpdate(in Input, version, image string) string {
 	stored := in.StoredRequest()
 	request := struct {
@@ -92,7 +127,7 @@ func patchUpdate(in Input, version, image string) string {
 		Mode         configv1.UpdateMode                  `json:"mode,omitempty"`
 	}{Version: version, Image: image, Mode: in.Request.Mode}
 	if in.Request.Force || stored.Force {
-		// A force that may have been inherited from the stored request is turned off, and so is one that the policy forbids.
+		// Force is turned off if it may have been inherited from the stored request, or if the policy forbids it.
 		request.Force = new(!stored.Force && !in.ForbidForce)
 	}
 	if in.Request.Architecture != stored.Architecture {

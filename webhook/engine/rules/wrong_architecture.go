@@ -6,12 +6,18 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// wrongArchitecture finds Linux nodes that cannot run the requested image, going by its tag or its signature.
-// The cluster compares nothing, and an image that suits only the control plane halts the update half-way.
-// It blocks a patch too, since the fault is in the request and not in the cluster.
+// The rule wrong-architecture finds Linux nodes that cannot run the requested image.
+// The architecture of the image comes from its signature, or else from its tag. The cluster does not compare
+// the architectures, so an image that suits only the control plane stops the update partway.
+//
+// Fields read:
+//   - Node: the architecture, the operating system and the role labels
+//   - ClusterVersion: spec.desiredUpdate.image
+//   - The ConfigMaps that hold release signatures: binaryData
 var wrongArchitecture = Rule{
 	Name:          "wrong-architecture",
 	JudgesRequest: true,
@@ -22,31 +28,34 @@ var wrongArchitecture = Rule{
 	find:          findWrongArchitecture,
 }
 
+// ArchitectureMismatch is the reason of wrong-architecture.
+const ArchitectureMismatch Reason = "ArchitectureMismatch"
+
 func findWrongArchitecture(in Input) []Finding {
-	foreign := in.nodes.Where(func(g *nodes.Group) bool {
-		return g.OS != nodes.Windows && g.Architecture != "" && g.Architecture != in.Architecture
-	})
-	if len(foreign) == 0 {
+	linux := in.nodes.Where(func(g *nodes.Group) bool { return g.OS != nodes.Windows })
+	mismatched := linux.Where(func(g *nodes.Group) bool { return g.Architecture != "" && g.Architecture != in.Architecture })
+	if len(mismatched) == 0 {
 		return nil
 	}
+	byArchitecture := mismatched.Split(func(a, b *nodes.Group) bool { return a.Architecture == b.Architecture })
+	needed := release.Multi
+	if len(byArchitecture) == 1 && mismatched.Count() == linux.Count() {
+		needed = mismatched[0].Architecture
+	}
+
 	var clauses []string
-	for _, set := range foreign.Split(func(a, b *nodes.Group) bool { return a.Architecture == b.Architecture }) {
+	for _, set := range byArchitecture {
 		clauses = append(clauses, set.Describe("")+agree(set, " is ", " are ")+set[0].Architecture)
 	}
-	consequence := "The update would start, and halt half-way when the platform's pods fail there."
-	if slices.ContainsFunc(foreign, func(g *nodes.Group) bool { return g.ControlPlane }) {
-		consequence = "The control plane could not even unpack it."
-	}
-	wanted := "multi"
-	linux := in.nodes.Where(func(g *nodes.Group) bool { return g.OS != nodes.Windows })
-	allHaveOneArchitecture := len(clauses) == 1 && foreign.Count() == linux.Count()
-	if allHaveOneArchitecture {
-		wanted = foreign[0].Architecture
+	consequence := "The update would start, and then stop when OpenShift's pods fail on those nodes."
+	if slices.ContainsFunc(mismatched, func(g *nodes.Group) bool { return g.ControlPlane }) {
+		consequence = "The control plane would not be able to unpack the image."
 	}
 	return []Finding{{
+		Reason:  ArchitectureMismatch,
+		Nodes:   mismatched,
 		Certain: true,
-		Message: fmt.Sprintf("the image is for %s, but %s. %s", in.Architecture, strings.Join(clauses, " and "), consequence),
-		Fix:     Fix{{Text: "ask for the release's " + wanted + " image."}},
-		Nodes:   foreign,
+		Message: fmt.Sprintf("The release image is for %s, but %s. %s", in.Architecture, strings.Join(clauses, " and "), consequence),
+		Fix:     Fix{{Text: "Request the " + needed + " image of the release."}},
 	}}
 }
