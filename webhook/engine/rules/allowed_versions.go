@@ -6,7 +6,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The rule allowed-versions finds a target that the policy does not allow.
+// AllowedVersions is the rule allowed-versions. It finds a target that the policy does not allow.
 // The rule must not prevent a repair. It only warns about a patch update if the current version is not allowed either,
 // or if the constraint cannot be parsed.
 //

@@ -6,7 +6,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The rule downgrade finds a target that is older than the current release.
+// Downgrade is the rule downgrade. It finds a target that is older than the current release.
 // OpenShift does not support a downgrade, but it attempts a downgrade that is forced.
 // The usual causes are a wrong digest, and a GitOps tool that applies an old version again after an emergency patch update.
 //

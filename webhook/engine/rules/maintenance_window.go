@@ -8,7 +8,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The rule maintenance-window finds a request that is outside the maintenance windows of the policy, or inside a freeze.
+// MaintenanceWindow is the rule maintenance-window. It finds a request that is outside the maintenance windows of the policy, or inside a freeze.
 // It only warns about a patch update while the last update is unfinished, because the patch update may be the repair.
 // An invalid window or freeze might cover any time, so it blocks minor updates.
 //

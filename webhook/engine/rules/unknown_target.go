@@ -12,7 +12,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The rule unknown-target finds a request whose version cannot be determined.
+// UnknownTarget is the rule unknown-target. It finds a request whose version cannot be determined.
 // Most other rules cannot run without the version, and a wrong digest can cause a downgrade.
 // The rule therefore blocks every such request, and the policy cannot disable it.
 //
