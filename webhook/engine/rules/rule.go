@@ -137,7 +137,6 @@ func (r Rule) findings(in Input) []Finding {
 	}
 	for i := range findings {
 		findings[i].Rule = r.Name
-		findings[i].BlocksProgress = findings[i].BlocksProgress || (in.Phase == update.InProgress && findings[i].Certain)
 		findings[i].sanitize()
 		if in.Cluster.IsAnonymous() && !r.readsOnlyTheRequest() {
 			findings[i] = findings[i].anonymous()
