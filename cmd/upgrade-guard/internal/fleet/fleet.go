@@ -158,7 +158,7 @@ func (r runner) run(ctx context.Context, member Member, from source.Options) Ent
 		return Entry{Member: member, Err: err}
 	}
 	entry.Member = member
-	c := entry.Result.Cluster
+	c := entry.Cluster
 	c.Snapshot = &cluster.Snapshot{Hosted: c.Snapshot.Hosted}
 	c.Signatures = nil
 	return entry

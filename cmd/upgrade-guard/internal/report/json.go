@@ -138,8 +138,8 @@ func sanitize(v reflect.Value) {
 	case reflect.Struct:
 		// A finding is already safe, and its fix has line breaks that must stay.
 		if v.Type() != reflect.TypeFor[v1alpha1.Finding]() && v.Type() != reflect.TypeFor[time.Time]() {
-			for i := range v.NumField() {
-				sanitize(v.Field(i))
+			for _, field := range v.Fields() {
+				sanitize(field)
 			}
 		}
 	case reflect.String:
