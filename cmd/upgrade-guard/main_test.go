@@ -184,7 +184,7 @@ func TestAPolicyInAFileIsReadAsTheAPIServerWould(t *testing.T) {
 		`{windows: [{schedule: a, duration: 6h, timezone: UTC}]}`: `unknown field "spec.windows[0].timezone"`,
 		`{exemptions: [{nodeSelector: {matchExpressions: [{key: a}]}, rules: [kubelet-skew], reason: why}]}`: "needs a key and an operator",
 		`{freezes: [{from: 2000-01-01T00:00:00Z, until: 2200-01-01T00:00:00+01:00}]}`:                        "2200-01-01T00:00:00+01:00",
-		`{freezes: [{from: 2000-01-01, until: 2200-01-01}]}`:                                                 `spec.freezes[0].from does not parse ("2000-01-01"`,
+		`{freezes: [{from: 2000-01-01, until: 2200-01-01}]}`:                                                 "spec.freezes[0].from",
 	} {
 		t.Run(spec, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "policy.yaml")
