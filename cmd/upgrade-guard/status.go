@@ -1,13 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"time"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 )
@@ -20,10 +20,13 @@ func newStatusCommand() *cobra.Command {
 names what is blocking the update now, with the fix, and what may stop the update
 later. The command changes nothing.
 
+With --wait, the command watches the cluster until the update has been complete, stuck
+or paused for ten seconds. It waits through restarts of the API servers.
+
 Exit status:
   0  The update is complete.
   1  The update is stuck.
-  2  The state is not known, or there was an error.
+  2  The state is not known, the request was withdrawn during --wait, or there was an error.
   3  The update is progressing, or only paused pools are left.`,
 		Example: `  # Why has the update stopped?
   upgrade-guard status
@@ -36,25 +39,35 @@ Exit status:
 	out := newOutput(command)
 	query := newQuery(command)
 
+	shortIntervals := command.Flags().Bool("short-intervals", false, "for tests only: end a wait soon after the state is final")
+	command.Flags().Lookup("short-intervals").Hidden = true
+
+	read := func() (*source.Result, error) {
+		if *wait == 0 {
+			return status.Read(command.Context(), query.source(command))
+		}
+		follower, err := status.Follow(query.source(command))
+		if errors.Is(err, source.ErrNotLive) {
+			return nil, fmt.Errorf("--wait needs a live cluster, because %w", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		intervals := status.DefaultIntervals()
+		if *shortIntervals {
+			intervals = status.ShortIntervals()
+		}
+		ticker := out.newTicker(command)
+		defer ticker.Clear()
+		return status.Wait(command.Context(), follower, *wait, intervals, ticker)
+	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *wait < 0 {
 			return errors.New("--wait must not be negative")
 		}
-		deadline := time.Now().Add(*wait)
-		from := query.source(command)
-		result, err := status.Read(command.Context(), from)
+		result, err := read()
 		if err != nil {
 			return err
-		}
-		if *wait > 0 && !result.Cluster.Live {
-			return errors.New("--wait needs a live cluster, because a dump never changes")
-		}
-		if *wait > 0 {
-			ctx, cancel := context.WithDeadline(command.Context(), deadline)
-			defer cancel()
-			ticker := out.newTicker(command)
-			result = status.Wait(ctx, from, result, ticker)
-			ticker.Clear()
 		}
 		return out.write(command, (*report.Status)(result), exitCodeOfState(result.Progress.State, *allowPaused))
 	}

@@ -11,36 +11,86 @@ rules:
   - clusterversions
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - upgradeguard.io
   resources:
   - upgradepolicies
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
   - namespaces
   verbs:
   - list
+  - watch
 - apiGroups:
   - ""
   resources:
   - nodes
   verbs:
   - list
+  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
   - mutatingwebhookconfigurations
   verbs:
   - list
+  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
   - validatingwebhookconfigurations
   verbs:
   - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - clusteroperators
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - infrastructures
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachineinstances
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - apiserver.openshift.io
   resources:
@@ -48,45 +98,9 @@ rules:
   verbs:
   - list
 - apiGroups:
-  - config.openshift.io
-  resources:
-  - clusteroperators
-  verbs:
-  - list
-- apiGroups:
-  - config.openshift.io
-  resources:
-  - infrastructures
-  verbs:
-  - list
-- apiGroups:
-  - discovery.k8s.io
-  resources:
-  - endpointslices
-  verbs:
-  - list
-- apiGroups:
-  - kubevirt.io
-  resources:
-  - virtualmachineinstances
-  verbs:
-  - list
-- apiGroups:
-  - machineconfiguration.openshift.io
-  resources:
-  - machineconfigpools
-  verbs:
-  - list
-- apiGroups:
   - operators.coreos.com
   resources:
   - clusterserviceversions
-  verbs:
-  - list
-- apiGroups:
-  - policy
-  resources:
-  - poddisruptionbudgets
   verbs:
   - list
 ---
@@ -137,3 +151,4 @@ rules:
   - pods
   verbs:
   - list
+  - watch

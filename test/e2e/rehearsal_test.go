@@ -145,7 +145,7 @@ func TestRehearsal(t *testing.T) {
 	e.run("oc adm uncordon -l " + siteLabel + ",kubernetes.io/hostname!=" + first.node())
 	e.awaitMetric(`update_state{state="progressing"}`, 1)
 	e.ok(e.FinishUpdateOf(t.Context(), first.node()))
-	e.run("upgrade-guard status --wait 1m")
+	e.run("upgrade-guard status --wait 1m " + shortIntervals)
 	e.awaitAdmission(minor)
 }
 

@@ -93,7 +93,9 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 			for e.Admin.Run(t.Context(), command+" --wait 0").Code == 3 {
 				o.advance()
 			}
-			e.run(command)
+			e.run(command + " " + shortIntervals)
+		case strings.HasPrefix(command, "upgrade-guard status --wait"):
+			e.run(command + " " + shortIntervals)
 		case strings.HasPrefix(command, "oc adm upgrade --to"):
 			e.awaitAdmission(strings.TrimPrefix(command, "oc adm upgrade --to ")) // The guard's view lags by a moment.
 			e.run(command)
@@ -109,17 +111,17 @@ func TestAWaitOutlastsTheAPIServer(t *testing.T) {
 	e := bare(t)
 	e.ok(e.Load(t.Context(), New(current, Stored(To(minor)))))
 	o := operators{e, map[string][]string{}}
-	timeUp := e.Admin.Run(t.Context(), "upgrade-guard status --wait 1s -o json")
+	timeUp := e.Admin.Run(t.Context(), "upgrade-guard status --wait 5s -o json")
 	assert.Equal(t, 3, timeUp.Code)
 	assert.Regexp(t, `^\{\n`, timeUp.Stdout)
 	assert.Contains(t, timeUp.Stderr, "progressing: 4.19.7 is not accepted yet\n")
 
 	log := e.file(nil)
 	ended := make(chan localcluster.Result, 1)
-	go func() { ended <- e.Admin.Run(t.Context(), "upgrade-guard status --wait 10m >"+log) }()
+	go func() { ended <- e.Admin.Run(t.Context(), "upgrade-guard status --wait 10m "+shortIntervals+" >"+log) }()
 	e.awaitOutput("cat "+log, "is not accepted yet")
 	e.ok(e.WithAPIServerDown(func() error {
-		e.awaitOutput("cat "+log, "Cannot read the cluster, and will try again")
+		e.awaitOutput("cat "+log, "Cannot read the cluster. Trying again.")
 		return nil
 	}))
 	e.awaitOutput("oc get clusterversion,machineconfigpool -o name", "worker")

@@ -15,9 +15,15 @@ import (
 // also returns an error, unless the cause is a missing permission or an API that the cluster does not serve.
 func (r *Reader) Read(ctx context.Context, resource *kind.Resource) (kind.Listing, error) {
 	items, err := r.read(ctx, resource)
+	if err != nil {
+		return Unread(resource, err)
+	}
+	return kind.NewListing(items, kind.Coverage{}), nil
+}
+
+// Unread returns what Read returns when reading a kind fails with err.
+func Unread(resource *kind.Resource, err error) (kind.Listing, error) {
 	switch {
-	case err == nil:
-		return kind.NewListing(items, kind.Coverage{}), nil
 	case apierrors.IsNotFound(err):
 		return kind.Listing{Coverage: NoAPI(resource)}, nil
 	case apierrors.IsForbidden(err):

@@ -32,13 +32,16 @@ const (
 type Reader struct {
 	client client.WithWatch
 	// raw is used to find out whether the cluster serves an API.
-	raw rest.Interface
+	raw   rest.Interface
+	clock *serverClock
 }
 
 // NewReader returns a Reader for the given kinds. Like New, it does not contact the API server.
 func NewReader(config *rest.Config, resources []*kind.Resource) (*Reader, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // Rate limiting is not needed, because each kind has at most one request in flight.
+	clock := &serverClock{}
+	config.Wrap(clock.wrap)
 	c, err := newClient(config, resources)
 	if err != nil {
 		return nil, err
@@ -47,7 +50,7 @@ func NewReader(config *rest.Config, resources []*kind.Resource) (*Reader, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{client: c, raw: apis.RESTClient()}, nil
+	return &Reader{client: c, raw: apis.RESTClient(), clock: clock}, nil
 }
 
 // List contains the objects of one kind at one resourceVersion.

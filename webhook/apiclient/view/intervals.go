@@ -10,6 +10,8 @@ type Intervals struct {
 	trust time.Duration
 	// forbidden is how long to wait after a Forbidden error.
 	forbidden time.Duration
+	// noAPI is how long to wait before checking again for an API that the cluster does not serve.
+	noAPI time.Duration
 	// ready is how long after startup the guard reports ready even if it could not read the cluster.
 	ready time.Duration
 }
@@ -20,8 +22,18 @@ func DefaultIntervals() Intervals {
 		compare:   checkInterval,
 		trust:     checkInterval + staleMargin,
 		forbidden: forbiddenPause,
+		noAPI:     noAPIPause,
 		ready:     readyAfter,
 	}
+}
+
+// followerIntervals returns the intervals of a Follower. An API server that is starting answers Forbidden or NotFound for a
+// moment, so a Follower asks again well before a command would act on that answer.
+func followerIntervals() Intervals {
+	intervals := DefaultIntervals()
+	intervals.forbidden = 4 * time.Second
+	intervals.noAPI = 4 * time.Second
+	return intervals
 }
 
 // ShortIntervals returns intervals for tests, so that what takes minutes on a real cluster takes seconds.
@@ -30,6 +42,7 @@ func ShortIntervals() Intervals {
 		compare:   5 * time.Second,
 		trust:     15 * time.Second,
 		forbidden: 3 * time.Second,
+		noAPI:     noAPIPause,
 		ready:     10 * time.Second,
 	}
 }

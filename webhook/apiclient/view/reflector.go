@@ -100,6 +100,7 @@ func (r *reflector) run(ctx context.Context) {
 			sleep(ctx, wait.Jitter(pollInterval/2, 1)) // The jitter keeps the replicas from listing at the same time.
 		} else {
 			err := r.watchAndVerify(ctx)
+			r.markWatchFailed(err)
 			r.logError(ctx, err)
 			sleep(ctx, r.pauseAfter(err, afterFailedWatch))
 		}
@@ -116,7 +117,7 @@ func (r *reflector) pauseAfter(err error, otherwise wait.DelayFunc) time.Duratio
 	case apierrors.IsForbidden(err):
 		return r.intervals.forbidden
 	case apierrors.IsNotFound(err):
-		return noAPIPause
+		return r.intervals.noAPI
 	default:
 		return otherwise()
 	}
@@ -164,6 +165,7 @@ func (r *reflector) watch(ctx context.Context) error {
 		return err
 	}
 	defer events.Stop()
+	r.markWatching()
 	for {
 		select {
 		case <-ctx.Done():

@@ -13,6 +13,8 @@ import (
 type reflectorSet struct {
 	source    Source
 	intervals Intervals
+	// readAs returns the declaration by which a kind is read.
+	readAs func(*kind.Resource) *kind.Resource
 	// changes is signalled when the listing of some kind may have changed.
 	changes chan struct{}
 
@@ -20,21 +22,24 @@ type reflectorSet struct {
 	byKind map[*kind.Resource]*reflector
 }
 
-func newReflectorSet(source Source, intervals Intervals) *reflectorSet {
+func newReflectorSet(source Source, intervals Intervals, kinds []*kind.Resource, readAs func(*kind.Resource) *kind.Resource) *reflectorSet {
 	set := &reflectorSet{
 		source:    source,
 		intervals: intervals,
+		readAs:    readAs,
 		changes:   make(chan struct{}, 1),
 		byKind:    map[*kind.Resource]*reflector{},
 	}
-	for _, resource := range Kinds() {
+	for _, resource := range kinds {
 		set.byKind[resource] = set.newReflector(resource)
 	}
 	return set
 }
 
+func asDeclared(resource *kind.Resource) *kind.Resource { return resource }
+
 func (set *reflectorSet) newReflector(resource *kind.Resource) *reflector {
-	return newReflector(resource, set.source, set.intervals, func() { signal(set.changes) }, set.etcdRestored)
+	return newReflector(set.readAs(resource), set.source, set.intervals, func() { signal(set.changes) }, set.etcdRestored)
 }
 
 func (set *reflectorSet) of(resource *kind.Resource) *reflector {
@@ -72,8 +77,8 @@ func (set *reflectorSet) haveTriedList(resources ...*kind.Resource) bool {
 func (set *reflectorSet) etcdRestored() {
 	set.mu.RLock()
 	defer set.mu.RUnlock()
-	for resource, r := range set.byKind {
-		if resource.Refresh == kind.WatchOnly {
+	for _, r := range set.byKind {
+		if r.resource.Refresh == kind.WatchOnly {
 			signal(r.etcdRestored)
 		}
 	}

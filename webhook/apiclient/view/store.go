@@ -34,6 +34,10 @@ type store struct {
 	reached string
 	// failure is the error of the last list, or nil if the last list succeeded.
 	failure error
+	// watched is set once a watch has started.
+	watched bool
+	// watchFailure is why the kind had to be listed again. It is reset to nil when the next watch starts.
+	watchFailure error
 	// touched holds the keys of the objects that received an event since startComparing. It is nil between comparisons.
 	touched sets.Set[types.NamespacedName]
 }
@@ -112,6 +116,21 @@ func (s *store) applyList(list apiclient.List, err error, asOf time.Time) {
 	s.verifiedAt = asOf
 	s.reached = list.ResourceVersion
 	s.failure = nil
+}
+
+// markWatching records that a watch has started.
+func (s *store) markWatching() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watched = true
+	s.watchFailure = nil
+}
+
+// markWatchFailed records that changes are no longer being received.
+func (s *store) markWatchFailed(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchFailure = err
 }
 
 // markVerified records that the objects were current at asOf.

@@ -66,7 +66,7 @@ type cachedSnapshot struct {
 // New returns a view that is empty until it is started.
 func New(source Source, fallbackMode v1alpha1.Mode, intervals Intervals) *View {
 	v := &View{
-		reflectors:   newReflectorSet(source, intervals),
+		reflectors:   newReflectorSet(source, intervals, Kinds(), asDeclared),
 		fallbackMode: fallbackMode,
 		ruleKinds:    rules.Kinds(),
 		policy:       policy.Unread(fallbackMode),

@@ -47,15 +47,21 @@ func serverRoles() []manifest {
 	return manifests
 }
 
-// checkRoles returns the roles that the command line needs to read a live cluster. A kind that is declared with an
-// object name needs the verb get instead of list.
+// checkRoles returns the roles that the command line needs to read a live cluster. A single read uses get for a
+// kind that is declared with an object name, and list for other kinds. The command status --wait lists and watches.
 func checkRoles() []manifest {
 	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
 	return rolesFor(kinds, guard+"-check", func(resource *kind.Resource) []string {
-		if resource.Only.Name != "" {
+		switch {
+		case resource.Only.Name != "" && resource.Only.Namespace != "": // The admin gates do not affect a running update.
 			return []string{"get"}
+		case resource.Only.Name != "":
+			return []string{"get", "list", "watch"}
+		case resource.Refresh == kind.Poll, resource == cluster.SignatureKind.Resource:
+			return []string{"list"}
+		default:
+			return []string{"list", "watch"}
 		}
-		return []string{"list"}
 	})
 }
 

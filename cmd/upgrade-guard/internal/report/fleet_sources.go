@@ -24,7 +24,7 @@ func (r *Fleet) describeSources(p page, names []string) {
 		}
 		source := entry.Source
 		asOf := entry.Cluster.Time
-		isOld := r.Time.Sub(asOf) > freshFor
+		isOld := !entry.Cluster.Live && r.Time.Sub(asOf) > freshFor
 		needsAttention := entry.Outcome() != policy.Passed && entry.Outcome() != policy.Hosted
 		if isOld || (needsAttention && !leadsTo(names[i], source)) {
 			rows = append(rows, cells(names[i], asOf.Format(time.RFC3339), source))

@@ -19,7 +19,6 @@ type Ticker struct {
 	options Options
 	// shown is what is on the terminal, or the last line without its time.
 	shown string
-	last  *Status
 }
 
 // NewTicker returns a ticker that writes to out. If the options have a width, out is assumed to be a terminal.
@@ -27,28 +26,34 @@ func NewTicker(out io.Writer, options Options) *Ticker { return &Ticker{out: out
 
 // Seen shows the current progress.
 func (t *Ticker) Seen(result *source.Result) {
-	t.last = (*Status)(result)
-	if t.options.Width > 0 {
-		t.draw("")
-	} else {
+	if t.options.Width == 0 {
 		t.log(summaryOf(result.Progress))
+		return
 	}
+	p := &textPage{Options: t.options}
+	(*Status)(result).describeProgress(p)
+	t.draw(p)
 }
 
-// Failed says that the cluster could not be read this time.
+// Failed says that the cluster cannot be read at the moment. On a terminal, the message replaces the progress, which may
+// no longer be true.
 func (t *Ticker) Failed(err error) {
 	line := "Cannot read the cluster. Trying again. The error is: " + text.Short(err.Error())
-	if t.options.Width > 0 {
-		t.draw(line)
-	} else {
+	if t.options.Width == 0 {
 		t.log(line)
+		return
 	}
+	p := &textPage{Options: t.options}
+	p.paragraph(line)
+	t.draw(p)
 }
 
 // Clear removes the progress, so that the report can follow.
 func (t *Ticker) Clear() {
 	if t.options.Width == 0 {
-		t.write("\n")
+		if t.shown != "" {
+			t.write("\n")
+		}
 		return
 	}
 	rows := 0
@@ -62,15 +67,12 @@ func (t *Ticker) Clear() {
 	t.shown = ""
 }
 
-func (t *Ticker) draw(remark string) {
-	p := &textPage{Options: t.options}
-	t.last.describeProgress(p)
-	if remark != "" {
-		p.paragraph(remark)
+func (t *Ticker) draw(p *textPage) {
+	if page := p.String(); page != t.shown {
+		t.Clear()
+		t.shown = page
+		t.write(page)
 	}
-	t.Clear()
-	t.shown = p.String()
-	t.write(t.shown)
 }
 
 func (t *Ticker) log(line string) {

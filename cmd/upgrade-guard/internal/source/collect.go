@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"io"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
@@ -41,5 +40,5 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 			missing = append(missing, c.Coverage.Why)
 		}
 	}
-	return missing, dump.Write(out, collected, time.Now())
+	return missing, dump.Write(out, collected, l.api.Now())
 }

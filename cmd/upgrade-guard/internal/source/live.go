@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/sync/errgroup"
@@ -53,17 +52,22 @@ func (c *Cluster) readLive(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	wanted := slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(r *kind.Resource) bool {
-		return r == cluster.PolicyKind.Resource || slices.Contains(options.Without, r)
-	})
-	listings, err := l.readAll(ctx, wanted)
+	listings, err := l.readAll(ctx, c.wantedKinds(options))
 	if err != nil {
 		return err
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
-	c.takeSnapshot(cluster.Objects{Listings: listings}, time.Now(), options.PolicyOptions)
+	now := l.api.Now()
+	c.takeSnapshot(cluster.Objects{Listings: listings}, now, now, options.PolicyOptions)
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, c.givenSignatures) })
 	return nil
+}
+
+// wantedKinds returns the resource types to read after the policy.
+func (c *Cluster) wantedKinds(options Options) []*kind.Resource {
+	return slices.DeleteFunc(slices.Concat(c.Policy.Kinds(), options.Also), func(r *kind.Resource) bool {
+		return r == cluster.PolicyKind.Resource || slices.Contains(options.Without, r)
+	})
 }
 
 func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
@@ -72,12 +76,16 @@ func (l live) version(ctx context.Context) (*configv1.ClusterVersion, error) {
 	case apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("there is no ClusterVersion at %s. Make sure that it is an OpenShift cluster", l.host)
 	case apierrors.IsUnauthorized(err):
-		return nil, fmt.Errorf("%s does not accept your credentials. Log in again", l.host)
+		return nil, l.credentialsRefused()
 	case err != nil:
 		return nil, fmt.Errorf("cannot get the ClusterVersion: %w", err)
 	default:
 		return cluster.VersionKind.Values([]kind.Item{item})[0], nil
 	}
+}
+
+func (l live) credentialsRefused() error {
+	return fmt.Errorf("%s does not accept your credentials. Log in again", l.host)
 }
 
 // readAll reads the resource types concurrently, each once.
@@ -101,29 +109,37 @@ func (l live) readAll(ctx context.Context, resources []*kind.Resource) (kind.Lis
 }
 
 // readPolicy sets the policy to apply, and returns whether the policy of the cluster could be read.
-// With a policy to try, the stored policy is read only if the policy to try sets no mode.
 func (c *Cluster) readPolicy(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy) (kind.Coverage, error) {
-	if tried != nil && tried.Spec.Mode != "" {
-		c.setPolicy(tried, nil)
-		return kind.Coverage{}, nil
+	if !needsStoredPolicy(tried) {
+		return c.applyPolicy(tried, kind.Listing{}), nil
 	}
 	listing, err := l.api.Read(ctx, cluster.PolicyKind.Resource)
 	if err != nil {
 		return kind.Coverage{}, err
 	}
+	return c.applyPolicy(tried, listing), nil
+}
+
+// needsStoredPolicy reports whether the policy of the cluster must be read. A policy to try takes only its mode from it.
+func needsStoredPolicy(tried *v1alpha1.UpgradePolicy) bool {
+	return tried == nil || tried.Spec.Mode == ""
+}
+
+// applyPolicy sets the policy to try, or else the policy in the listing. It returns the coverage of the policy that it set.
+func (c *Cluster) applyPolicy(tried *v1alpha1.UpgradePolicy, listing kind.Listing) kind.Coverage {
 	stored := cmp.Or(cluster.PolicyKind.InListing(listing)...)
 	if tried != nil {
 		c.setPolicy(tried, stored)
 		if listing.IsIncomplete() {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s, so the mode is assumed to be %s", listing.Why, c.Policy.Mode))
 		}
-		return kind.Coverage{}, nil
+		return kind.Coverage{}
 	}
 	c.setPolicy(stored, nil)
 	if listing.IsIncomplete() {
 		listing.Why += ", so the default policy was applied"
 	}
-	return listing.Coverage, nil
+	return listing.Coverage
 }
 
 // signatures returns the cluster's release signatures, and the given ones, which may be all that is needed.

@@ -22,16 +22,23 @@ import (
 func readNamespace(ctx context.Context, options Options, contents *dump.Contents) (*Cluster, error) {
 	c := &Cluster{Namespace: options.Namespace, Notes: contents.Notes}
 	objects := contents.Objects
-	readAt := time.Now()
+	now := time.Now()
+	readAt := now
 
 	onlyTriesPolicy := contents.Policy != nil && !contents.OfCluster
 	if len(options.Paths) == 0 || onlyTriesPolicy {
-		listings, err := c.readLiveNamespace(ctx, options, contents.Policy)
+		l, err := connectTo(options.Connect)
+		if err != nil {
+			return nil, err
+		}
+		listings, err := c.readLiveNamespace(ctx, l, contents.Policy)
 		if err != nil {
 			return nil, err
 		}
 		objects = cluster.Objects{Listings: listings}
 		c.Live = true
+		now = l.api.Now()
+		readAt = now
 	} else {
 		if !showsNamespace(objects.Listings, c.Namespace) {
 			return nil, withNotes(fmt.Errorf("there is no object of namespace %s in %s", c.Namespace, listPaths(options.Paths)), c.Notes)
@@ -50,7 +57,7 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 	if versions := cluster.VersionKind.In(objects.Listings); len(versions) > 0 {
 		c.Version = versions[0]
 	}
-	c.takeSnapshot(objects, readAt, options.PolicyOptions)
+	c.takeSnapshot(objects, readAt, now, options.PolicyOptions)
 	if c.Snapshot.Assumed {
 		c.Notes = append(c.Notes, "the nodes and MachineConfigPools could not be read. This check assumes that every node is drained, and that another node can run its pods")
 	}
@@ -61,11 +68,7 @@ func readNamespace(ctx context.Context, options Options, contents *dump.Contents
 }
 
 // readLiveNamespace sets the policy, and returns the listings. Tried, if not nil, replaces the cluster's policy.
-func (c *Cluster) readLiveNamespace(ctx context.Context, options Options, tried *v1alpha1.UpgradePolicy) (kind.Listings, error) {
-	l, err := connectTo(options.Connect)
-	if err != nil {
-		return nil, err
-	}
+func (c *Cluster) readLiveNamespace(ctx context.Context, l live, tried *v1alpha1.UpgradePolicy) (kind.Listings, error) {
 	l.namespace = c.Namespace
 	policyCoverage, err := c.readPolicy(ctx, l, tried)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -37,6 +36,8 @@ type Cluster struct {
 	At time.Time
 	// Notes are clauses that tell the reader about problems with the data.
 	Notes []string
+	// Stale is set if a Follower has no current data for a resource type that only some rules need. It gives the cause.
+	Stale error
 
 	// triedPolicy and givenSignatures are what the user's files added to a live cluster.
 	triedPolicy     *v1alpha1.UpgradePolicy
@@ -65,13 +66,36 @@ type Options struct {
 	// Namespace, if set, limits the read to the objects that the drains of that namespace depend on.
 	// The user then needs no permission outside the namespace.
 	Namespace string
-
-	// signatures are added to those in the files.
-	signatures []corev1.ConfigMap
 }
 
 // Read reads the files, if any. If they hold only a policy and signatures, it applies those to the live cluster.
 func Read(ctx context.Context, options Options) (*Cluster, error) {
+	contents, err := readFiles(options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Namespace != "" {
+		return readNamespace(ctx, options, contents)
+	}
+	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
+		return fromDump(contents, versions[0], options.PolicyOptions), nil
+	}
+	c, err := newLiveCluster(options, contents)
+	if err != nil {
+		return nil, err
+	}
+	err = c.readLive(ctx, options)
+	switch {
+	case err == nil:
+		return c, nil
+	case len(options.Paths) > 0:
+		return nil, withNotes(fmt.Errorf("%s, and the live cluster cannot be read: %w", noVersionIn(options.Paths), err), contents.Notes)
+	default:
+		return nil, err
+	}
+}
+
+func readFiles(options Options) (*dump.Contents, error) {
 	contents, err := dump.Read(options.Paths, allKinds(), options.Files)
 	if err != nil {
 		return nil, shortened(err)
@@ -81,40 +105,21 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 		contents.Policy = options.Policy
 		delete(contents.Objects.Listings, cluster.PolicyKind.Resource) // It no longer matters if the files lack the cluster's own.
 	}
-	if options.Namespace != "" {
-		return readNamespace(ctx, options, contents)
-	}
-	signatures := slices.Concat(options.signatures, cluster.SignatureKind.In(contents.Objects.Listings))
-	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
-		return fromDump(contents, versions[0], options.PolicyOptions), nil
-	}
+	return contents, nil
+}
 
-	hasFiles := len(options.Paths) > 0
+// newLiveCluster returns a cluster that has yet to be read, with the policy and signatures from the files.
+// It fails if the files look like an incomplete dump.
+func newLiveCluster(options Options, contents *dump.Contents) (*Cluster, error) {
+	signatures := cluster.SignatureKind.In(contents.Objects.Listings)
 	nothingToTry := contents.Policy == nil && len(signatures) == 0
-	noVersion := "there is no ClusterVersion in " + listPaths(options.Paths)
-	if contents.OfCluster || options.Connect == nil || (hasFiles && nothingToTry) {
-		return nil, withNotes(errors.New(noVersion+". To create a dump, run: "+dump.Recipe), contents.Notes)
+	if contents.OfCluster || options.Connect == nil || (len(options.Paths) > 0 && nothingToTry) {
+		return nil, withNotes(errors.New(noVersionIn(options.Paths)+". To create a dump, run: "+dump.Recipe), contents.Notes)
 	}
-	c := &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures}
-	err = c.readLive(ctx, options)
-	switch {
-	case err == nil:
-		return c, nil
-	case hasFiles:
-		return nil, withNotes(fmt.Errorf("%s, and the live cluster cannot be read: %w", noVersion, err), contents.Notes)
-	default:
-		return nil, err
-	}
+	return &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures}, nil
 }
 
-// OptionsToReread returns the options by which a live cluster was read, with what the files held in place of their paths.
-// Standard input and pipes can be read only once.
-func (c *Cluster) OptionsToReread(options Options) Options {
-	options.Paths = nil
-	options.Policy = c.triedPolicy
-	options.signatures = c.givenSignatures
-	return options
-}
+func noVersionIn(paths []string) string { return "there is no ClusterVersion in " + listPaths(paths) }
 
 // ReadPolicy reads a file that holds a policy to try out.
 func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, error) {
@@ -147,18 +152,30 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options
 		return found, nil
 	}
 	c.setPolicy(contents.Policy, contents.Replaced)
-	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, time.Now()), options)
+	now := time.Now()
+	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, now), now, options)
 	return c
 }
 
-// takeSnapshot builds the snapshot of objects that were read at a time.
-func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt time.Time, options policy.Options) {
-	c.Policy = c.Policy.With(options, time.Now())
-	c.Snapshot = c.Policy.Snapshot(objects, readAt)
-	c.Name = text.Short(c.Snapshot.Infrastructure().Name)
+// takeSnapshot builds the snapshot of objects that were read at readAt. For a live cluster, both times are by the clock of
+// its API server.
+func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt, now time.Time, options policy.Options) {
+	c.setTimes(readAt, now, options)
+	c.setSnapshot(c.Policy.Snapshot(objects, readAt))
+}
+
+// setTimes sets the times by which the cluster is judged, and drops the exemptions that have expired.
+func (c *Cluster) setTimes(readAt, now time.Time, options policy.Options) {
+	c.Policy = c.Policy.With(options, now)
 	c.Time = readAt.UTC().Truncate(time.Second)
 	c.At = options.At
-	c.RequestTime = cmp.Or(options.At, time.Now())
+	c.RequestTime = cmp.Or(options.At, now)
+}
+
+func (c *Cluster) setSnapshot(snapshot *cluster.Snapshot) {
+	c.Snapshot = snapshot
+	c.Name = text.Short(snapshot.Infrastructure().Name)
+	objects := snapshot.Objects
 	infrastructure := objects.Coverage(cluster.InfrastructureKind.Resource)
 	if infrastructure.IsIncomplete() && !objects.FromDump && !objects.OfOneNamespace {
 		c.Notes = append(c.Notes, infrastructure.Why+", so the cluster is assumed to be self-managed")
