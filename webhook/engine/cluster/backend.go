@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -97,4 +98,10 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 		return BackendUnknown, coverage
 	}
 	return backend, kind.Coverage{}
+}
+
+// hasTimestamp reports whether any EndpointSlice of a Service shows when it lost its ready endpoints.
+func hasTimestamp(service types.NamespacedName, objects Objects) bool {
+	part := objects.Listings[EndpointKind.Resource].Part(service.Namespace)
+	return slices.ContainsFunc(EndpointKind.InPart(part), func(e endpoints) bool { return e.service == service.Name && !e.since.IsZero() })
 }

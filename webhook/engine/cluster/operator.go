@@ -154,3 +154,18 @@ func newOperators(listings kind.Listings, now time.Time) *Operators {
 	operators.expires = clock.Expires
 	return operators
 }
+
+// awaitMachineConfig reports whether an update has reached the API server, and has yet to finish the machine-config
+// operator, which updates last.
+func (o *Operators) awaitMachineConfig() bool {
+	var apiServer, machineConfig string
+	for _, operator := range o.All {
+		switch operator.Name {
+		case "kube-apiserver":
+			apiServer = operator.Version
+		case MachineConfigOperator:
+			machineConfig = operator.Version
+		}
+	}
+	return apiServer != machineConfig
+}

@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,7 @@ type Snapshot struct {
 	Objects
 	*nodes.Index
 	Drains    *drain.Analysis
+	Rollout   *drain.Rollout
 	Webhooks  *Webhooks
 	Operators *Operators
 	// Hosted is true if the control plane runs outside the cluster and is updated from there.
@@ -53,14 +55,18 @@ type Snapshot struct {
 	exemptionsExpire time.Time
 	// drainsNodes is false if the cluster updates its nodes without draining them.
 	drainsNodes bool
+	rollingOut  bool
 	anonymous   bool
 	cache       *resultCache
 }
 
+// noRollout is shared by all snapshots of clusters that are not updating.
+var noRollout = &drain.Rollout{}
+
 // NewSnapshot builds a Snapshot of the objects at the given time.
 func NewSnapshot(objects Objects, exemptions []Exemption, now time.Time) *Snapshot {
 	clock := calendar.Clock{Now: now}
-	empty := &Snapshot{Drains: &drain.Analysis{}}
+	empty := &Snapshot{Drains: &drain.Analysis{}, Rollout: noRollout}
 	for _, exemption := range exemptions {
 		if exemption.Expires.IsZero() || !clock.HasPassed(exemption.Expires) {
 			empty.exemptions = append(empty.exemptions, exemption)
@@ -102,11 +108,36 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 		next.Drains = drain.NoDrains()
 		obstaclesChanged = len(s.Drains.Obstacles) > 0
 	}
-	if obstaclesChanged || next.Index != s.Index {
+	next.rollingOut = len(next.Working) > 0 || slices.ContainsFunc(next.Pools, func(pool nodes.Pool) bool { return pool.RollingOut })
+	next.Rollout = next.nextRollout(now)
+	if obstaclesChanged || !next.hasSameParts(s) {
 		next.cache = newResultCache()
 	}
 	return &next
 }
+
+// nextRollout returns the Rollout that follows the one that the snapshot has inherited.
+func (s *Snapshot) nextRollout(now time.Time) *drain.Rollout {
+	switch {
+	case !s.rollingOut && !s.Operators.awaitMachineConfig():
+		return noRollout
+	case !s.drainsNodes:
+		return &drain.Rollout{Working: s.Working}
+	default:
+		return s.Rollout.Next(s.drainInput(), s.Drains, now)
+	}
+}
+
+// hasSameParts reports whether two snapshots agree on everything that a cached result may depend on, except for the
+// obstacles.
+func (s *Snapshot) hasSameParts(other *Snapshot) bool {
+	return s.Index == other.Index && s.Operators == other.Operators &&
+		(s.Rollout == other.Rollout || s.Rollout.IsSameAs(other.Rollout)) &&
+		(s.Webhooks == other.Webhooks || reflect.DeepEqual(s.Webhooks.Risky, other.Webhooks.Risky))
+}
+
+// IsRollingOut reports whether any node is being updated, or has yet to apply the config of its pool.
+func (s *Snapshot) IsRollingOut() bool { return s.rollingOut }
 
 func (s *Snapshot) drainInput() drain.Input {
 	return drain.Input{
@@ -130,7 +161,7 @@ func (s *Snapshot) nodeExemptions() []nodes.Exemption {
 // expired.
 func (s *Snapshot) Outdated(now time.Time) bool {
 	index := s.Index
-	ends := []time.Time{s.exemptionsExpire, index.Expires, s.Drains.Expires, s.Operators.expires, s.Webhooks.expires}
+	ends := []time.Time{s.exemptionsExpire, index.Expires, s.Drains.Expires, s.Rollout.Expires, s.Operators.expires, s.Webhooks.expires}
 	return slices.ContainsFunc(ends, func(end time.Time) bool { return calendar.HasExpired(end, now) })
 }
 
@@ -200,7 +231,9 @@ func (s *Snapshot) hasSingleControlPlaneNode() bool {
 // WithUnpaused returns a copy of the snapshot in which the given pools are unpaused and all other pools are paused. Its
 // Nodes field contains only the nodes of the given pools.
 func (s *Snapshot) WithUnpaused(pools []string) *Snapshot {
-	return s.withIndex(s.Index.WithUnpaused(pools))
+	unpaused := s.withIndex(s.Index.WithUnpaused(pools))
+	unpaused.Rollout = &drain.Rollout{Terminating: s.Rollout.Terminating} // The drains of today will have ended.
+	return unpaused
 }
 
 // Anonymous returns a copy of the snapshot that gives the same verdicts, but whose findings contain only information

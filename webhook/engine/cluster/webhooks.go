@@ -27,6 +27,8 @@ type Webhooks struct {
 type RiskyWebhook struct {
 	Webhook
 	Backend Backend
+	// OutageUntimed is true if the Backend is unavailable, and nothing shows since when.
+	OutageUntimed bool
 	// Dependents has one entry for each affected Scope. It is never empty.
 	Dependents []Dependent
 }
@@ -41,6 +43,11 @@ type Dependent struct {
 	// Certain is false if the update might not need these writes, because the drained nodes might have no pods in these
 	// namespaces.
 	Certain bool
+}
+
+// Covers reports whether the webhook intercepts the writes in a namespace.
+func (d Dependent) Covers(namespace string) bool {
+	return len(d.Namespaces) == 0 || slices.Contains(d.Namespaces, namespace)
 }
 
 // webhooksBuilder holds the state that is needed while Webhooks is built.
@@ -80,6 +87,7 @@ func (b *webhooksBuilder) add(hook Webhook) {
 	}
 	switch {
 	case risky.Backend == BackendUnavailable:
+		risky.OutageUntimed = !hasTimestamp(hook.Service, b.objects)
 		risky.Dependents = b.dependents(hook, hook.writes)
 	case slices.Contains(hook.writes, podCreation): // A drain evicts the webhook's own pods, and their replacements may need the webhook.
 		risky.Dependents = b.dependents(hook, []*Write{podCreation})

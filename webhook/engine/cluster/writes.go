@@ -96,6 +96,12 @@ var neededWrites = []*Write{
 	},
 }
 
+// StartsPod reports whether a new pod needs the write in order to start.
+func (w *Write) StartsPod() bool { return w.Scope == InPlatform && w.resource == drain.PodKind.GVR }
+
+// EvictsPod reports whether the write is the eviction of a pod.
+func (w *Write) EvictsPod() bool { return w == podEviction }
+
 // CoversUpdateOfVersion reports whether a webhook's rule matches an update of the ClusterVersion.
 func CoversUpdateOfVersion(rule admissionv1.RuleWithOperations) bool {
 	write := Write{operation: admissionv1.Update, resource: VersionKind.GVR}

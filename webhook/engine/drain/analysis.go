@@ -146,9 +146,9 @@ func (a *Analysis) add(name string, n analyzedNamespace) {
 	}
 }
 
-// AwaitingRelease returns the obstacles for pods and VMs that a product is expected to release when their node is
+// awaitingRelease returns the obstacles for pods and VMs that a product is expected to release when their node is
 // drained, sorted by namespace.
-func (a *Analysis) AwaitingRelease() []Obstacle {
+func (a *Analysis) awaitingRelease() []Obstacle {
 	var awaitingRelease []Obstacle
 	for _, name := range slices.Sorted(maps.Keys(a.namespaces)) {
 		awaitingRelease = append(awaitingRelease, a.namespaces[name].awaitingRelease...)

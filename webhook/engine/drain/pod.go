@@ -3,9 +3,11 @@ package drain
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
@@ -27,9 +29,10 @@ var PodKind = kind.Declare(kind.Resource{
 			"finalizers":        nil,
 		},
 		"spec":   kind.FieldSet("nodeName", "restartPolicy").And(constraintFields),
-		"status": {"phase": nil, "conditions": kind.FieldSet("type", "status")},
+		"status": {"phase": nil, "conditions": kind.FieldSet("type", "status", "message")},
 	},
-	Dump: kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
+	Redact: redactPod,
+	Dump:   kind.DumpHints{LastField: []string{"status", "phase"}, PlatformOnly: true},
 }, podOf)
 
 // Pod holds the data that determines whether a pod can be evicted. This type must stay small, because the guard keeps
@@ -60,6 +63,9 @@ type template struct {
 	skippedByDrain bool
 	// endsByItself is true if the pod's restart policy allows it to run to completion, as the pods of a Job do.
 	endsByItself bool
+	// unschedulable is the scheduler's reason why no node can run the pod. It is empty for nearly every pod, and is
+	// stored here so that it does not make Pod larger.
+	unschedulable string
 }
 
 func podOf(pod *corev1.Pod) *Pod {
@@ -88,6 +94,7 @@ func templateOf(pod *corev1.Pod) template {
 		controller:     controller,
 		skippedByDrain: mirror || controller.Kind == "DaemonSet",
 		endsByItself:   cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways,
+		unschedulable:  schedulerMessageOf(pod),
 	}
 	if !t.labelsTooLarge {
 		t.labels = kind.PackLabels(pod.Labels)
@@ -96,6 +103,32 @@ func templateOf(pod *corev1.Pod) template {
 		t.constraints = constraintsOf(pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations)
 	}
 	return t
+}
+
+// schedulerMessageOf returns why the scheduler has not placed a pod. It omits the part about preemption, which is long
+// and only repeats that no node fits.
+func schedulerMessageOf(pod *corev1.Pod) string {
+	i := slices.IndexFunc(pod.Status.Conditions, isUnscheduledCondition)
+	if i < 0 {
+		return ""
+	}
+	message, _, _ := strings.Cut(pod.Status.Conditions[i].Message, " preemption: ")
+	return boundedCopy(message)
+}
+
+func isUnscheduledCondition(c corev1.PodCondition) bool {
+	return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+}
+
+// redactPod keeps only the scheduler's message. Any controller can add a condition with a message of its own.
+func redactPod(object metav1.Object) {
+	if pod, isPod := object.(*corev1.Pod); isPod {
+		for i, c := range pod.Status.Conditions {
+			if !isUnscheduledCondition(c) {
+				pod.Status.Conditions[i].Message = ""
+			}
+		}
+	}
 }
 
 func (p *Pod) controller() Owner { return p.template.Value().controller }

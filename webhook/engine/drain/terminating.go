@@ -1,14 +1,10 @@
 package drain
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
 const (
@@ -41,19 +37,4 @@ type TerminatingPod struct {
 	types.NamespacedName
 	*Deletion
 	Node string
-}
-
-// TerminatingPods returns the pods that are stuck in Terminating, sorted by namespace and name. It visits every pod, so
-// do not call it while answering an admission request.
-func TerminatingPods(listings kind.Listings, now time.Time) []TerminatingPod {
-	var found []TerminatingPod
-	for key, pod := range PodKind.Each(listings) {
-		if pod.deletion != nil && now.Sub(pod.deletion.Due) >= terminationTimeout && !pod.template.Value().skippedByDrain {
-			found = append(found, TerminatingPod{NamespacedName: key, Deletion: pod.deletion, Node: pod.node.Value()})
-		}
-	}
-	slices.SortFunc(found, func(a, b TerminatingPod) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return found
 }

@@ -1,6 +1,9 @@
 package drain
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Workload summarizes a set of pods.
 type Workload struct {
@@ -13,6 +16,8 @@ type Workload struct {
 	Controllers []Owner
 	// Unscalable is true if some pod's controller has no replica count that the disruption controller can read.
 	Unscalable bool
+	// Unschedulable is the scheduler's reason why no node can run one of the pods. It is empty if there is no such pod.
+	Unschedulable string
 }
 
 // maxControllers is 2 because callers need to know only whether there is one controller or more than one.
@@ -27,6 +32,7 @@ func workloadOf(pods []*Pod, capacity int) Workload {
 		if !pod.ready {
 			w.Unready++
 		}
+		w.Unschedulable = cmp.Or(w.Unschedulable, pod.template.Value().unschedulable)
 		controller := pod.controller()
 		if controller == (Owner{}) {
 			w.Ownerless++

@@ -70,6 +70,9 @@ func (r *Resource) Kept() Typed[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {
 		object.SetManagedFields(nil) // Managed fields are never kept, and converting them is slow.
+		if r.Redact != nil {
+			r.Redact(object)
+		}
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return nil, err

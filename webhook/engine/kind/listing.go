@@ -123,18 +123,12 @@ func (k Typed[T]) InListing(listing Listing) []T {
 	return c.values.([]T)
 }
 
-// Each iterates over the trimmed objects of this kind in an unspecified order. Unlike In, it does not allocate a slice.
-func (k Typed[T]) Each(listings Listings) iter.Seq2[types.NamespacedName, T] {
+// EachInPart iterates over the names and trimmed objects in a Part of this kind, sorted by name.
+func (k Typed[T]) EachInPart(part *Part) iter.Seq2[types.NamespacedName, T] {
 	return func(yield func(types.NamespacedName, T) bool) {
-		c := listings[k.Resource].contents
-		if c == nil {
-			return
-		}
-		for _, part := range c.byNamespace {
-			for _, item := range part.items {
-				if !yield(item.Key, item.value.(T)) {
-					return
-				}
+		for _, item := range part.items {
+			if !yield(item.Key, item.value.(T)) {
+				return
 			}
 		}
 	}

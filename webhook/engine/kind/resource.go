@@ -42,6 +42,8 @@ type Resource struct {
 	// Fields must include every field that the trim function reads. The collect command writes these fields to a file,
 	// so they must not contain secrets or network addresses.
 	Fields Fields
+	// Redact is optional. It clears the values within Fields that are not read, and that Kept must not write.
+	Redact func(metav1.Object)
 	Dump   DumpHints
 
 	empty func() metav1.Object

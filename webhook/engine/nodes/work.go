@@ -5,10 +5,27 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
 )
 
-// drainTimeout is how long the MCO tries to drain a node before it reports a failure.
-const drainTimeout = time.Hour
+const (
+	// drainPeriod is how long an ordinary drain may take. After this time, the MCO retries less often.
+	drainPeriod = 10 * time.Minute
+	// drainTimeout is how long the MCO tries to drain a node before it reports a failure.
+	drainTimeout = time.Hour
+)
+
+// DrainAge says how long a drain has lasted.
+type DrainAge int
+
+// The ages are ordered from the youngest to the oldest.
+const (
+	RecentDrain  DrainAge = iota // The drain is not known to have lasted for drainPeriod.
+	LongDrain                    // The drain has lasted for drainPeriod.
+	OverdueDrain                 // The drain has lasted for drainTimeout.
+	FailedDrain                  // The MCO has reported the timeout, and its retries have not helped for gracePeriod.
+)
 
 // Phase is the step that the MCO has reached in updating a node.
 type Phase string
@@ -44,6 +61,29 @@ func (w Work) HasDrainedFor(period time.Duration, now time.Time) bool {
 	default:
 		return now.Sub(w.Since) >= period
 	}
+}
+
+// DrainAge returns the age of the drain of a node in the phase Draining.
+func (w Work) DrainAge(clock *calendar.Clock) DrainAge {
+	switch {
+	case w.Failed && (w.Since.IsZero() || clock.HasLasted(w.Since, drainTimeout+gracePeriod)),
+		clock.HasLasted(w.Since, updatePeriod): // The daemon that reports the failure may not be running.
+		return FailedDrain
+	case clock.HasLasted(w.Since, drainTimeout):
+		return OverdueDrain
+	case clock.HasLasted(w.Since, drainPeriod):
+		return LongDrain
+	default:
+		return RecentDrain
+	}
+}
+
+// IsRecent reports whether the node was cordoned within drainPeriod. A cordon gets its timestamp only after a moment.
+func (w Work) IsRecent(clock *calendar.Clock) bool {
+	if w.Since.IsZero() {
+		return w.Phase == Draining && !w.Failed
+	}
+	return !clock.HasLasted(w.Since, drainPeriod)
 }
 
 // phaseOf derives the phase from the node's annotations. desiredDrain holds the MCO's latest request to drain or

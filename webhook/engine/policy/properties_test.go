@@ -202,6 +202,10 @@ func TestAnExemptionOrOverrideNeverAddsABlock(t *testing.T) {
 			before = append(before, "unhealthy-operators")
 		}
 		require.Subset(t, before, c.Judge(request, random.Rules(t)...).Rules(policy.Refuses.Is))
+		// A freeze applies to a patch update again if the stopped rollout that lifted the freeze becomes exempt.
+		if slices.Contains(c.Judge(request).Rules(policy.Warns.Is), rules.MaintenanceWindow.Name) {
+			before = append(before, rules.MaintenanceWindow.Name)
+		}
 		c.Policy.Spec.Exemptions = append(c.Policy.Spec.Exemptions, random.Exemption(t))
 		require.Subset(t, before, c.Judge(request).Rules(policy.Refuses.Is))
 	})

@@ -19,7 +19,7 @@ import (
 //
 // Fields read:
 //   - PodDisruptionBudget: spec, status, and the labels, annotations and owners that identify a product
-//   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, the phase and the condition Ready
+//   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, the phase, and the conditions Ready and PodScheduled
 //   - VirtualMachineInstance: the eviction strategy, the scheduling constraints, the node and the condition LiveMigratable
 //   - ValidatingWebhookConfiguration: the webhooks that release a PDB, such as Strimzi's Drain Cleaner
 //   - Node and MachineConfigPool: the fields that show which nodes will be drained, and which nodes can take their pods
@@ -45,6 +45,7 @@ const (
 	NoOtherNode          Reason = "NoOtherNode"
 	EvictionNotReleased  Reason = "EvictionNotReleased"
 	PodStuckTerminating  Reason = "PodStuckTerminating"
+	DrainTimedOut        Reason = "DrainTimedOut"
 )
 
 var obstacleReasons = map[drain.Cause]Reason{
@@ -88,7 +89,8 @@ func (in Input) drained(set nodes.Set) nodes.Set {
 func findBlockedDrains(in Input) []Finding {
 	findings := findObstacles(in)
 	if in.Phase == update.InProgress {
-		return slices.Concat(findings, findUnreleased(in, findings), findTerminatingPods(in))
+		findings = slices.Concat(findings, findUnreleased(in, findings), findTerminatingPods(in))
+		findings = append(findings, findUnexplainedDrains(in, findings)...)
 	}
 	return findings
 }
@@ -114,8 +116,8 @@ func findObstacles(in Input) []Finding {
 			Certain: len(certain) > 0,
 			Nodes:   set,
 			Objects: objectsOf(obstacle),
-			Message: describeObstacle(obstacle) + " " + describeFutureDrain(obstacle, set, len(certain) > 0),
-			Fix:     fixObstacle(obstacle),
+			Message: describeObstacle(obstacle) + describeUnschedulable(obstacle) + " " + describeFutureDrain(obstacle, set, len(certain) > 0),
+			Fix:     slices.Concat(fixUnschedulable(obstacle), fixObstacle(obstacle)),
 		})
 	}
 	return findings

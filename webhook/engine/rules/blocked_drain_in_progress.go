@@ -2,46 +2,52 @@ package rules
 
 import (
 	"slices"
-	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/drain"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 )
 
-const (
-	// drainPeriod is how long a drain may take before an obstacle on its node is considered to block it.
-	// After this time, the Machine Config Operator retries less often.
-	drainPeriod = 10 * time.Minute
-	// releasePeriod replaces drainPeriod for an obstacle that is expected to clear without help.
-	// After this time, the Machine Config Operator reports that the drain has failed.
-	releasePeriod = time.Hour
-)
+// drainsStoppedBy returns the drains in progress that an obstacle is blocking.
+// An obstacle that is expected to clear without help gets more time.
+func (in Input) drainsStoppedBy(o drain.Obstacle) []drain.NodeDrain {
+	var stopped []drain.NodeDrain
+	for _, d := range in.Cluster.Rollout.Drains {
+		certainty, blocks := o.CertaintyOn(d.Node)
+		age := nodes.LongDrain
+		if certainty >= drain.MayEnd {
+			age = nodes.OverdueDrain
+		}
+		if blocks && d.Age >= age && len(in.nodesOf(d)) > 0 {
+			stopped = append(stopped, d)
+		}
+	}
+	return stopped
+}
+
+// nodesOf returns the nodes of some drains, except for those that are exempt.
+func (in Input) nodesOf(drains ...drain.NodeDrain) nodes.Set {
+	names := make([]string, len(drains))
+	for i, d := range drains {
+		names[i] = d.Node
+	}
+	return in.Cluster.Named(names).NotExemptFrom(in.rule)
+}
 
 // findStoppedDrains returns a finding if the obstacle is blocking a drain that is in progress.
 func findStoppedDrains(in Input, o drain.Obstacle) (Finding, bool) {
-	var names []string
-	for _, work := range in.Cluster.Working {
-		certainty, blocks := o.CertaintyOn(work.Node)
-		period := drainPeriod
-		if certainty >= drain.MayEnd {
-			period = releasePeriod
-		}
-		if blocks && work.HasDrainedFor(period, in.At) {
-			names = append(names, work.Node)
-		}
-	}
-	stopped := in.Cluster.Named(names).NotExemptFrom(in.rule)
-	if len(stopped) == 0 {
+	drains := in.drainsStoppedBy(o)
+	if len(drains) == 0 {
 		return Finding{}, false
 	}
+	stopped, objects := in.nodesOf(drains...), objectsOf(o)
 	return Finding{
 		Reason:         obstacleReasons[o.Cause],
 		Certain:        true,
 		BlocksProgress: true,
-		Message:        describeObstacle(o) + " " + describeDrain(stopped, "has stopped"),
-		Fix:            fixObstacle(o),
+		Message:        describeObstacle(o) + describeUnschedulable(o) + " " + describeDrain(stopped, "has stopped") + describeRemainingPods(drains, objects[0]),
+		Fix:            slices.Concat(fixUnschedulable(o), fixObstacle(o)),
 		Nodes:          stopped,
-		Objects:        objectsOf(o),
+		Objects:        objects,
 		Since:          in.Cluster.StuckSince(stopped),
 	}, true
 }
@@ -49,14 +55,10 @@ func findStoppedDrains(in Input, o drain.Obstacle) (Finding, bool) {
 // findUnreleased finds the pods and VMs that a product should have released for a drain by now.
 // It leaves out objects that already have a finding.
 func findUnreleased(in Input, found []Finding) []Finding {
-	isOverdue := func(work nodes.Work) bool { return work.HasDrainedFor(releasePeriod, in.At) }
-	if !slices.ContainsFunc(in.Cluster.Working, isOverdue) {
-		return nil
-	}
 	var findings []Finding
-	for _, o := range in.Cluster.Drains.AwaitingRelease() {
+	for _, o := range in.Cluster.Rollout.Unreleased {
 		finding, blocks := findStoppedDrains(in, o)
-		if blocks && !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Objects, finding.Objects) }) {
+		if blocks && !slices.ContainsFunc(found, finding.hasSameSubjects) {
 			findings = append(findings, finding)
 		}
 	}
@@ -65,17 +67,19 @@ func findUnreleased(in Input, found []Finding) []Finding {
 
 // findTerminatingPods finds the pods that are stuck in Terminating on a node that is being drained or will be drained.
 func findTerminatingPods(in Input) []Finding {
-	if !in.Cluster.DrainsNodes() || len(in.drained(in.Cluster.Nodes)) == 0 {
-		return nil
-	}
 	var findings []Finding
-	for _, pod := range drain.TerminatingPods(in.Cluster.Listings, in.At) {
+	drains := in.Cluster.Rollout.Drains
+	for _, pod := range in.Cluster.Rollout.Terminating {
 		node := in.drained(in.Cluster.Named([]string{pod.Node}))
 		if len(node) == 0 {
 			continue
 		}
-		draining := slices.ContainsFunc(in.Cluster.Working, func(w nodes.Work) bool { return w.Node == pod.Node && w.Phase == nodes.Draining })
+		i := slices.IndexFunc(drains, func(d drain.NodeDrain) bool { return d.Node == pod.Node })
+		draining := i >= 0
 		message, fix := describeTerminatingPod(pod, node, draining)
+		if draining && len(drains[i].Pods) > 1 {
+			message += describeRemainingPods(drains[i:i+1], pod.String())
+		}
 		findings = append(findings, Finding{
 			Reason:         PodStuckTerminating,
 			Certain:        draining,
@@ -85,6 +89,40 @@ func findTerminatingPods(in Input) []Finding {
 			Nodes:          node,
 			Objects:        []string{pod.String()},
 			Since:          pod.Due,
+		})
+	}
+	return findings
+}
+
+// findUnexplainedDrains finds the overdue drains that no other finding explains. For example, an admission webhook may refuse an eviction.
+func findUnexplainedDrains(in Input, found []Finding) []Finding {
+	var explained []string
+	for _, f := range found {
+		if f.BlocksProgress {
+			explained = append(explained, f.Nodes.Names(f.Nodes.Count())...)
+		}
+	}
+	var findings []Finding
+	for _, d := range in.Cluster.Rollout.Drains {
+		node := in.nodesOf(d)
+		if d.Age < nodes.OverdueDrain || len(d.Pods) == 0 || len(node) == 0 || slices.Contains(explained, d.Node) {
+			continue
+		}
+		pods := make([]string, len(d.Pods))
+		for i, pod := range d.Pods {
+			pods[i] = pod.String()
+		}
+		failed := d.Age == nodes.FailedDrain
+		message, fix := describeUnexplainedDrain(d, node, failed)
+		findings = append(findings, Finding{
+			Reason:         DrainTimedOut,
+			Certain:        failed,
+			BlocksProgress: failed,
+			Message:        message,
+			Fix:            fix,
+			Nodes:          node,
+			Objects:        pods,
+			Since:          in.Cluster.StuckSince(node),
 		})
 	}
 	return findings

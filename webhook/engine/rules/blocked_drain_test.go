@@ -178,6 +178,7 @@ func TestADumpThatShowsVirtualMachinesAndHoldsNoneIsNotPassed(t *testing.T) {
 }
 
 func TestBlockedDrainInProgress(t *testing.T) {
+	store := Workload("kv/store", "", On("worker-0", "master-0"))
 	old := Kubelet("v1.31.6")
 	cases{
 		"the drain has just begun": {cluster: New("4.19.7", Nodes("worker", 2, old, Draining(time.Minute)), ledger), want: []found{
@@ -186,7 +187,7 @@ func TestBlockedDrainInProgress(t *testing.T) {
 		"the drain has stopped": {cluster: New("4.19.7", Nodes("worker", 2, old, Draining(time.Hour)), ledger), want: []found{
 			{reason: rules.NoDisruptionsAllowed, effect: policy.BlocksProgress, nodes: []string{"worker-1"}, objects: []string{"shop/ledger"}},
 		}},
-		"a database does not switch over": {cluster: New("4.19.7", Nodes("worker", 3, old, Draining(2*time.Hour)), primary, replica()), want: []found{
+		"a database does not switch over": {cluster: New("4.19.7", Nodes("worker", 3), Nodes("worker", 2, old, Draining(2*time.Hour)), primary, replica()), want: []found{
 			{reason: rules.EvictionNotReleased, effect: policy.BlocksProgress, nodes: []string{"worker-1"}, objects: []string{"shop/db-primary"}},
 		}},
 		"a pod is stuck in Terminating": {cluster: New("4.19.7", Nodes("worker", 1, old, Draining(time.Hour)), Workload("shop/export", "", On("worker-0"), EachPod(func(pod *corev1.Pod) {
@@ -194,6 +195,18 @@ func TestBlockedDrainInProgress(t *testing.T) {
 			pod.Finalizers = []string{"example.com/flush"}
 		}))), want: []found{
 			{reason: rules.PodStuckTerminating, effect: policy.BlocksProgress, nodes: []string{"worker-0"}, objects: []string{"shop/export-0"}},
+		}},
+		"the replacement fits nowhere": {cluster: New("4.19.7", Nodes("worker", 1, old, Draining(time.Hour)),
+			Workload("shop/web", "min=1", On("", "worker-0"), Unschedulable("0/4 nodes are available: 4 Insufficient memory. preemption: 0/4 nodes are available."))), want: []found{
+			{reason: rules.PodsUnhealthy, effect: policy.BlocksProgress, nodes: []string{"worker-0"}, objects: []string{"shop/web"}},
+		}},
+		"a slow drain with no obstacle": {cluster: New("4.19.7", Nodes("worker", 1, old, Draining(59*time.Minute)), store)},
+		"it has just timed out": {cluster: New("4.19.7", Nodes("worker", 1, old, Draining(time.Hour), MCO("state", "Degraded")), store), want: []found{
+			{reason: rules.DrainTimedOut, effect: policy.Warns, nodes: []string{"worker-0"}, objects: []string{"kv/store-0"}},
+		}},
+		"the retries do not help": {cluster: New("4.19.7", Nodes("worker", 1, old, Draining(70*time.Minute), MCO("state", "Degraded")), store,
+			Workload("kv/agent", "", On("worker-0"), OwnedBy("apps/v1", "DaemonSet"))), want: []found{
+			{reason: rules.DrainTimedOut, effect: policy.BlocksProgress, nodes: []string{"worker-0"}, objects: []string{"kv/store-0"}},
 		}},
 	}.runInProgress(t, "blocked-drain")
 }

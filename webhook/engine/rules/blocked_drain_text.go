@@ -109,6 +109,62 @@ func describeTerminatingPod(pod drain.TerminatingPod, node nodes.Set, draining b
 		Fix{{Text: instruction, Command: onObject("describe", "pod", pod.Namespace, pod.Name)}}
 }
 
+// describeUnexplainedDrain returns the message and the fix for an overdue drain that no obstacle explains.
+func describeUnexplainedDrain(d drain.NodeDrain, node nodes.Set, failed bool) (string, Fix) {
+	verb := "may stop"
+	if failed {
+		verb = "has stopped"
+	}
+	message := describeDrain(node, verb) + " The drain has lasted more than an hour, and the guard found no PodDisruptionBudget that explains it." +
+		describeRemainingPods([]drain.NodeDrain{d}, "")
+	return message, Fix{{
+		Text:    "Find out why the pods are not removed. For example, an admission webhook may refuse an eviction. The error is in this log:",
+		Command: "oc logs deployment/machine-config-controller -c machine-config-controller -n openshift-machine-config-operator --tail=100",
+	}}
+}
+
+// describeRemainingPods returns a sentence, with a leading space, that names the pods that some drains have yet to remove. It may be empty.
+// The pods in the namespace of the cause, which is NAMESPACE/NAME, come first.
+func describeRemainingPods(drains []drain.NodeDrain, cause string) string {
+	namespace, _, _ := strings.Cut(cause, "/")
+	var related, others []string
+	for _, d := range drains {
+		for _, pod := range d.Pods {
+			if pod.Namespace == namespace {
+				related = append(related, pod.String())
+			} else {
+				others = append(others, pod.String())
+			}
+		}
+	}
+	pods := slices.Concat(related, others)
+	if len(pods) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" %s %s still on the %s.", text.Named("Pod", pods), pick(len(pods), "is", "are"), pick(len(drains), "node", "nodes"))
+}
+
+// awaitsScheduler reports whether a PDB lacks a healthy pod because the scheduler cannot place one.
+func awaitsScheduler(o drain.Obstacle) bool { return o.Cause == drain.AtLimit && o.Unschedulable != "" }
+
+// describeUnschedulable returns sentences, with a leading space, that quote the scheduler. It may be empty.
+func describeUnschedulable(o drain.Obstacle) string {
+	if !awaitsScheduler(o) {
+		return ""
+	}
+	return " A replacement pod is Pending. The scheduler reports: " + sentence(o.Unschedulable)
+}
+
+func fixUnschedulable(o drain.Obstacle) Fix {
+	if !awaitsScheduler(o) {
+		return nil
+	}
+	return Fix{{
+		Text:    "Add or free a node that can run the Pending pod. To find the pod, run:",
+		Command: text.Command("oc", "get", "pods", "-n", o.PDBs[0].Namespace, "--field-selector=status.phase=Pending"),
+	}}
+}
+
 func limitOf(pdb *drain.PDB) string {
 	switch {
 	case pdb.MinAvailable != nil:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -20,12 +21,16 @@ import (
 //   - EndpointSlice: the conditions of the endpoints, and the time of the last change
 //   - Namespace: metadata.labels
 //   - ClusterOperator: status.relatedObjects
+//   - Node and MachineConfigPool: the fields that show which writes an update in progress still needs
+//
+// The rule also looks at the pods on draining nodes if blocked-drain has read them. It does not ask for pods itself,
+// so that disabling blocked-drain still removes the need for permission to list pods.
 var blockingWebhook = Rule{
 	Name:    "blocking-webhook",
 	Exempts: Objects,
 	phases:  update.Requested | update.InProgress,
 	needs:   cluster.WebhookKinds,
-	uses:    kinds{cluster.OperatorKind.Resource},
+	uses:    slices.Concat(kinds{cluster.OperatorKind.Resource}, nodes.Kinds),
 	find:    findBlockingWebhooks,
 }
 
@@ -43,14 +48,23 @@ func findBlockingWebhooks(in Input) []Finding {
 		if in.Phase == update.InProgress && reason != WebhookUnavailable {
 			continue
 		}
-		// BlocksProgress is not set, because an update in progress may already have made the writes that the webhook intercepts.
-		findings = append(findings, Finding{
+		finding := Finding{
 			Reason:  reason,
 			Objects: []string{hook.Configuration},
 			Certain: reason == WebhookUnavailable && slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Certain }),
-			Message: describeWebhook(hook) + " " + describeBackend(hook),
 			Fix:     webhookFix(hook, reason),
-		})
+			part:    hook.Kind + "/" + hook.Name,
+		}
+		var stopped string
+		if in.Phase == update.InProgress {
+			if blocked := blockedWrites(in, hook); len(blocked) > 0 {
+				hook.Dependents = blocked
+				finding.Certain, finding.BlocksProgress = true, true
+				stopped = " The update in progress cannot finish until the webhook responds."
+			}
+		}
+		finding.Message = describeWebhook(hook) + " " + describeBackend(hook) + stopped
+		findings = append(findings, finding)
 	}
 	return findings
 }

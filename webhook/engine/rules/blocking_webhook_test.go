@@ -50,11 +50,6 @@ func TestWhichUnavailableWebhooksStopAnUpdate(t *testing.T) {
 	only := func(namespace string) func(*hook) {
 		return func(h *hook) { h.NamespaceSelector = In(corev1.LabelMetadataName, namespace) }
 	}
-	downFor := func(age time.Duration) Option {
-		return changeEndpointSlice(func(s *discoveryv1.EndpointSlice, now time.Time) {
-			s.Annotations = map[string]string{corev1.EndpointsLastChangeTriggerTime: now.Add(-age).Format(time.RFC3339)}
-		})
-	}
 	namesItsOwn := func(c *Cluster) {
 		c.Operators[0].Status.RelatedObjects = []configv1.ObjectReference{{Resource: "namespaces", Name: "openshift-dns"}}
 	}
@@ -98,10 +93,51 @@ func TestWhichUnavailableWebhooksStopAnUpdate(t *testing.T) {
 }
 
 func TestBlockingWebhookInProgress(t *testing.T) {
+	var (
+		none        configv1.Update
+		nodes       = Intercepts(admissionv1.Update, "", "nodes")
+		deployments = Intercepts(admissionv1.Update, "apps", "deployments")
+		evictions   = Intercepts(admissionv1.Create, "", "pods/eviction")
+		inShop      = func(h *admissionv1.MutatingWebhook) { h.NamespaceSelector = In(corev1.LabelMetadataName, "shop") }
+		shop        = Namespace("shop", nil)
+		waiting     = Nodes("worker", 3, Waiting)
+		stops       = []found{{reason: rules.WebhookUnavailable, effect: policy.BlocksProgress, objects: []string{"injector"}}}
+		onlyWarns   = []found{{reason: rules.WebhookUnavailable, effect: policy.Warns, objects: []string{"injector"}}}
+		drained     = MCO("lastAppliedDrain", "drain-rendered-a")
+	)
+	draining := func(age time.Duration, options ...NodeOption) Option {
+		return Nodes("worker", 1, append([]NodeOption{Draining(age)}, options...)...)
+	}
 	cases{
-		"down": {New("4.18.20", Partial("4.19.7"), Injector(false)), configv1.Update{}, []found{{reason: rules.WebhookUnavailable, effect: policy.Warns, objects: []string{"injector"}}}},
-		"up":   {New("4.18.20", Partial("4.19.7"), Injector(true)), configv1.Update{}, nil},
+		"down":                               {New("4.18.20", Partial("4.19.7"), Injector(false)), none, stops},
+		"up":                                 {New("4.18.20", Partial("4.19.7"), Injector(true)), none, nil},
+		"down for nine minutes":              {New("4.18.20", Partial("4.19.7"), Injector(false), downFor(9*time.Minute)), none, nil},
+		"nodes, between two nodes":           {New("4.19.7", waiting, Injector(false, nodes)), none, stops},
+		"nodes, with only paused pools left": {New("4.19.7", waiting, Pool("worker", Paused), Injector(false, nodes)), none, onlyWarns},
+		"nodes, paused during a drain":       {New("4.19.7", draining(time.Hour), Pool("worker", Paused), Injector(false, nodes)), none, stops},
+		"a drain may just have evicted it":   {New("4.19.7", draining(time.Minute), Injector(false, nodes)), none, onlyWarns},
+		"it was down before that drain":      {New("4.19.7", draining(time.Minute), Injector(false, nodes), downFor(time.Hour)), none, stops},
+		"deployments, after the history":     {New("4.19.7", waiting, Injector(false, deployments)), none, onlyWarns},
+		"pods, after the history":            {New("4.19.7", waiting, Injector(false)), none, onlyWarns},
+		"pods, and a drain needs a replacement": {
+			New("4.19.7", draining(time.Hour), Workload("shop/web", "min=1", On("master-0", "worker-0"), Unready), Injector(false)), none, stops,
+		},
+		"evictions":                       {New("4.19.7", waiting, Injector(false, evictions)), none, stops},
+		"evictions, after the last drain": {New("4.19.7", draining(time.Hour, drained), Injector(false, evictions)), none, onlyWarns},
+		"evictions of a pod on the node": {
+			New("4.19.7", draining(time.Hour), shop, Workload("shop/web", "", On("worker-0")), Injector(false, evictions, inShop)), none, stops,
+		},
+		"evictions of a pod elsewhere": {
+			New("4.19.7", draining(time.Hour), shop, Workload("shop/web", "", On("master-0")), Injector(false, evictions, inShop)), none, onlyWarns,
+		},
 	}.runInProgress(t, "blocking-webhook")
+}
+
+// downFor sets when the Service that Injector has just added lost its last ready endpoint.
+func downFor(age time.Duration) Option {
+	return changeEndpointSlice(func(s *discoveryv1.EndpointSlice, now time.Time) {
+		s.Annotations = map[string]string{corev1.EndpointsLastChangeTriggerTime: now.Add(-age).Format(time.RFC3339)}
+	})
 }
 
 // changeEndpointSlice changes the EndpointSlice that Injector has just added.

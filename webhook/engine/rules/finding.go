@@ -38,6 +38,8 @@ type Finding struct {
 	Message string
 	Fix     Fix
 
+	// part tells apart the findings on different parts of one object, such as the webhooks of a configuration.
+	part string
 	// public is a message that has no name from the cluster in it. An unverified caller sees only this message.
 	public string
 	// lines is set if the rule wrote the message on several lines.

@@ -9,7 +9,8 @@ import (
 )
 
 // MaintenanceWindow is the rule maintenance-window. It finds a request that is outside the maintenance windows of the policy, or inside a freeze.
-// It only warns about a patch update while the last update is unfinished, because the patch update may be the repair.
+// It only warns about a patch update while the last update is unfinished, or a drain or a rollout has stopped,
+// because the patch update may be the repair.
 // An invalid window or freeze might cover any time, so it blocks minor updates.
 //
 // Fields read:
@@ -53,7 +54,8 @@ func findClosedWindow(in Input) []Finding {
 		return findings
 	}
 	freeze := in.Calendar.FreezeAt(in.At)
-	closed := Finding{Reason: OutsideWindow, Certain: !in.IsPatch() || !in.IsUnfinished()}
+	mayBeRepair := in.IsPatch() && (in.IsUnfinished() || in.isRolloutStopped())
+	closed := Finding{Reason: OutsideWindow, Certain: !mayBeRepair}
 	if freeze != nil {
 		closed.Reason = FreezeActive
 	}

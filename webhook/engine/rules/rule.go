@@ -106,10 +106,15 @@ func (r Rule) Run(in Input) ([]Finding, MissingData) {
 	if missing.Cause == NothingMissing && r.leavesOut != nil {
 		missing = r.leavesOut(in)
 	}
-	if !r.Exempts.Has(Nodes) || in.Phase == update.InProgress {
-		return r.findings(in), missing
+	followsRollout := r.stopsRollouts() && in.followsRollout()
+	if !followsRollout && (!r.Exempts.Has(Nodes) || in.Phase == update.InProgress) {
+		return r.findings(in, false), missing
 	}
-	return cluster.Memoized(in.Cluster, questionOf(in), func() []Finding { return r.findings(in) }), missing
+	asked := questionOf(in)
+	if followsRollout {
+		asked.follows = lastUpdateOf(in)
+	}
+	return cluster.Memoized(in.Cluster, asked, func() []Finding { return r.findings(in, followsRollout) }), missing
 }
 
 // question is everything that a rule about nodes may read of an update that has not started.
@@ -120,20 +125,31 @@ type question struct {
 	target       release.Version
 	architecture string
 	unfinished   bool
+	// follows is set only if the findings include the blockers of the update in progress.
+	follows lastUpdate
 }
 
 func questionOf(in Input) question {
 	return question{rule: in.rule, current: in.Current, target: in.Target, architecture: in.Architecture, unfinished: in.IsUnfinished()}
 }
 
-// findings returns the findings that are not exempt, ready to be shown.
-func (r Rule) findings(in Input) []Finding {
+// findNotExempt returns what the rule finds, without the nodes and objects that are exempt.
+func (r Rule) findNotExempt(in Input) []Finding {
 	if r.Exempts.Has(Nodes) {
 		in.nodes = in.Cluster.NodesFor(r.Name)
 	}
 	findings := r.find(in)
 	if r.Exempts.Has(Objects) {
 		findings = slices.DeleteFunc(findings, func(f Finding) bool { return in.exemptsAll(f.Objects) })
+	}
+	return findings
+}
+
+// findings returns the findings that are not exempt, ready to be shown.
+func (r Rule) findings(in Input, followsRollout bool) []Finding {
+	findings := r.findNotExempt(in)
+	if followsRollout {
+		findings = withRolloutBlockers(findings, r.rolloutBlockers(in))
 	}
 	for i := range findings {
 		findings[i].Rule = r.Name

@@ -27,6 +27,7 @@ var All = []Rule{
 	BlockedDrain,
 	unhealthyOperators,
 	blockingWebhook,
+	failingUpdate,
 	removedAPIs,
 	incompatibleAddons,
 	notRecommended,
