@@ -1,10 +1,12 @@
 package random_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -12,6 +14,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // A property test proves nothing about a rule that the random inputs never trigger.
@@ -25,7 +28,10 @@ func TestRandomInputsTriggerEveryRuleAndEveryKindOfMissingData(t *testing.T) {
 		c := random.Cluster(t)
 		fixture.Policy(random.Policy(t))(c)
 		require.NoError(t, policy.Validate(c.Policy))
-		for _, finding := range c.Judge(random.Request(t, c)).Findings {
+		pol, whole := c.View()
+		running := pol.Judge(update.Running(c.Version, func() ([]corev1.ConfigMap, error) { return nil, nil }, c.Now), whole, nil)
+		findings := slices.DeleteFunc(running.Findings, func(f policy.Finding) bool { return !f.BlocksProgress })
+		for _, finding := range append(findings, c.Judge(random.Request(t, c)).Findings...) {
 			found[finding.Rule], blocked[finding.Rule] = true, blocked[finding.Rule] || finding.Certain
 		}
 		_, snapshot := random.View(t, c)

@@ -297,6 +297,7 @@ spec:
                       - blocked-drain
                       - unhealthy-operators
                       - blocking-webhook
+                      - failing-update
                       - removed-apis
                       - incompatible-addons
                       - not-recommended

@@ -203,8 +203,10 @@ func TestAHostedControlPlaneIsNotJudged(t *testing.T) {
 	assert.Equal(t, v1alpha1.Allow, verdict.Outcome().Answer())
 	assert.Equal(t, []rules.Step{{Text: policy.HostedNotice}}, verdict.Notices())
 	assert.Empty(t, verdict.Findings)
-	// These two rules would not judge this request on any cluster.
-	judging := slices.DeleteFunc(rules.Names(), func(rule string) bool { return rule == "refused-request" || rule == "wrong-architecture" })
+	// These rules would not judge this request on any cluster.
+	judging := slices.DeleteFunc(rules.Names(), func(rule string) bool {
+		return rule == "refused-request" || rule == "failing-update" || rule == "wrong-architecture"
+	})
 	assert.Equal(t, judging, verdict.NotChecked.Rules())
 }
 

@@ -102,7 +102,7 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		"a control-plane node is cordoned":            {partial(Nodes("boss", 1, Roles("master"), Cordoned)), "stuck stalled-pool"},
 		"a NotReady node in a paused pool":            {partial(Pool("worker", Paused), Nodes("dead", 1, NotReady(time.Hour))), "stuck stalled-pool"},
 		"a PDB may stop a patch update later":         {New("4.18.20", Partial("4.18.22"), pdbOn("worker-1")), "progressing (blocked-drain)"},
-		"an unavailable webhook":                      {partial(Injector(false)), "progressing (blocking-webhook)"},
+		"an unavailable webhook":                      {partial(Injector(false)), "stuck blocking-webhook"},
 
 		"workers are updating":                        {rolling(5 * time.Hour / 3), "progressing"},
 		"a PDB has blocked a drain for 9 minutes":     {rolling(9*minute, pdbOn("worker-0")), "progressing (blocked-drain)"},
@@ -118,7 +118,7 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		"Longhorn has blocked a drain for 59 minutes": {rolling(59*minute, pdbOn("worker-0", longhorn)), "progressing"},
 		"Longhorn has blocked a drain for an hour":    {rolling(60*minute, pdbOn("worker-0", longhorn)), "stuck blocked-drain"},
 		"a VM has been migrating for an hour":         {rolling(60*minute, VirtualMachine("vms/billing", "worker-0", "LiveMigrate", "")), "stuck blocked-drain"},
-		"a pod is Terminating for 9 minutes":          {rolling(time.Hour, terminating("worker-0", 9*minute)), "progressing"},
+		"a pod is Terminating for 9 minutes":          {rolling(30*minute, terminating("worker-0", 9*minute)), "progressing"},
 		"a pod is stuck in Terminating":               {rolling(minute, terminating("worker-0", 10*minute)), "stuck blocked-drain"},
 		"a Terminating pod on the next node":          {rolling(minute, terminating("last-0", time.Hour)), "progressing (blocked-drain)"},
 		"a Terminating pod on a Windows node":         {rolling(minute, Nodes("win", 1, Windows, old), terminating("win-0", time.Hour)), "progressing"},
