@@ -85,7 +85,12 @@ func (p *Project) crds(pools bool) []string {
 		"apiserver/v1/*/*_apirequestcounts.crd.yaml",
 	}
 	if pools {
-		patterns = append(patterns, "machineconfiguration/v1/*/*_machineconfigpools-SelfManagedHA.crd.yaml")
+		patterns = append(patterns,
+			"machineconfiguration/v1/*/*_machineconfigpools-SelfManagedHA.crd.yaml",
+			"machineconfiguration/v1/*/*_kubeletconfigs-Default.crd.yaml",
+			"machineconfiguration/v1/*/*_containerruntimeconfigs-Default.crd.yaml",
+			"machineconfiguration/v1/*/*_machineosbuilds.crd.yaml",
+		)
 	}
 	files := []string{filepath.Join(p.Root, "test/localcluster/testdata/clusterserviceversions.yaml")}
 	for _, pattern := range patterns {

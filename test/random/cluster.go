@@ -5,6 +5,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +19,7 @@ var roles = []string{"master", "worker", "arbiter", "infra", "gpu"}
 
 // faults each draw what some rules look at, for a cluster on a minor. A new rule needs one that gives it findings.
 var faults = []func(*rapid.T, release.Minor) []fixture.Option{
-	history, offers, gates, poolsAndNodes, workloads, virtualMachines, operators, webhooks, apiCalls, addons,
+	history, offers, gates, poolsAndNodes, poolConfigs, rollout, workloads, virtualMachines, operators, webhooks, apiCalls, addons,
 }
 
 // Cluster draws a cluster with any mix of faults, and no policy.
@@ -68,10 +69,24 @@ func poolsAndNodes(t *rapid.T, minor release.Minor) []fixture.Option {
 				fixture.Waiting, fixture.Draining(time.Hour), fixture.Architecture("arm64"), fixture.CordonedFor(time.Minute), fixture.Tainted("dedicated"),
 				fixture.Cordoned, fixture.Updating, fixture.ScalingDown, fixture.RHEL, fixture.Windows, fixture.Kubelet(hostile),
 				fixture.NotReady(time.Minute), fixture.NotReady(2 * time.Hour), fixture.MCO("state", "Degraded"),
+				fixture.GPUDriver("drain-required"), fixture.SRIOV("Draining"), fixture.DrainTimedOut, fixture.OSBuild(hostile),
 			})...)
 		options = append(options, fixture.Nodes(fmt.Sprint("group", i), rapid.IntRange(1, 25).Draw(t, "nodes"), traits...))
 	}
 	return options
+}
+
+func poolConfigs(t *rapid.T, _ release.Minor) []fixture.Option {
+	age := oneOf(t, "age", time.Minute, time.Hour)
+	return append([]fixture.Option{fixture.Pool("worker", fixture.Selectable)}, some(t, "configs", []fixture.Option{
+		fixture.KubeletConfig("max-pods", "worker", hostile), fixture.FailedRuntimeConfig("pids", "worker", hostile),
+		fixture.Build("layered", "rendered-a", mcfgv1.MachineOSBuildFailed, age, hostile), fixture.DegradedFor("worker", age),
+	})...)
+}
+
+// rollout draws workers that have yet to apply their pool's config.
+func rollout(t *rapid.T, _ release.Minor) []fixture.Option {
+	return some(t, "rollout", []fixture.Option{fixture.Nodes("waiting", 2, fixture.Waiting), fixture.Pool("worker", fixture.Selectable, fixture.Paused)})
 }
 
 func workloads(t *rapid.T, _ release.Minor) []fixture.Option {

@@ -87,7 +87,8 @@ func (s *Snapshot) Next(objects Objects, now time.Time) *Snapshot {
 	next.Hosted = next.Infrastructure().Topology == configv1.ExternalTopologyMode
 
 	index := s.Index
-	if index == nil || !objects.SameAs(s.Listings, nodes.Kinds...) || calendar.HasExpired(index.Expires, now) {
+	sameNodes := objects.SameAs(s.Listings, nodes.Kinds...) && objects.SameAs(s.Listings, nodes.ConfigKinds...)
+	if index == nil || !sameNodes || calendar.HasExpired(index.Expires, now) {
 		next.Index = nodes.NewIndex(objects.Listings, s.nodeExemptions(), objects.FromDump, now)
 		if objects.OfOneNamespace && next.IsIncomplete() {
 			next.Index = nodes.Assume()

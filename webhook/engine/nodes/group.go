@@ -28,6 +28,10 @@ type Traits struct {
 	Joining bool
 	// Kubelet is the kubelet version that the node reports.
 	Kubelet string
+	// OSImage is the name and the build of the operating system that the node reports.
+	OSImage string
+	// Maintainer names the operator, other than the MCO, that is working on the node. It is empty if there is none.
+	Maintainer string
 }
 
 // Group is a set of nodes that have the same traits and exemptions, so every rule treats them in the same way.
@@ -38,6 +42,10 @@ type Group struct {
 	ConflictingPools []string
 	// Kubernetes is the kubelet's minor version, or zero if the version cannot be parsed.
 	Kubernetes release.Kubernetes
+	// OtherBuild is true if the nodes run CoreOS, and their kubelet or OS build differs from the control plane's.
+	OtherBuild bool
+	// OlderKubelet is true if the kubelet is older than the control plane's, even if only by a patch version.
+	OlderKubelet bool
 
 	count int
 	// names are the sorted names of the nodes. They are omitted in an anonymous Index.

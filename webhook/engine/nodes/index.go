@@ -18,7 +18,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
-// Kinds lists the resources that an Index is built from.
+// Kinds lists the resources that every Index needs. An Index also reads ConfigKinds.
 var Kinds = []*kind.Resource{NodeKind.Resource, PoolKind.Resource}
 
 // Exemption makes the listed rules ignore the selected nodes.
@@ -38,7 +38,7 @@ type Index struct {
 	// value.
 	MaskedFor      []string
 	CoverageByKind kind.CoverageByKind
-	// Expires is when a node's health will change even if no object changes. It is zero if there is no such time.
+	// Expires is when the state of a node or a pool will change even if no object changes. It is zero if there is no such time.
 	Expires time.Time
 	// Assumed is true if the Index was returned by Assume, and therefore contains no nodes.
 	Assumed bool
@@ -60,15 +60,16 @@ func NewIndex(listings kind.Listings, exemptions []Exemption, fromDump bool, now
 		groupOf:        make(map[string]*Group, len(all)),
 	}
 	clock := &calendar.Clock{Now: now}
-	idx.addGroups(all, exemptions, fromDump, clock)
-	idx.Expires = clock.Expires
-
-	byPool := idx.Nodes.ByPool()
+	members := idx.addGroups(all, exemptions, fromDump, clock)
+	idx.compareWithControlPlane()
+	configs, builds := unprocessedConfigs(listings), BuildKind.In(listings)
 	for i := range idx.Pools {
 		pool := &idx.Pools[i]
-		pool.Size = byPool[pool.Name].Count()
-		pool.RollingOut = slices.ContainsFunc(byPool[pool.Name], func(g *Group) bool { return g.OffTarget })
+		pool.observe(members[pool.Name], clock)
+		pool.Configs = pool.configsOf(configs)
+		pool.FailedBuild = pool.failedBuild(builds, clock)
 	}
+	idx.Expires = clock.Expires
 
 	idx.findMissingKinds()
 	if fromDump {
@@ -95,7 +96,9 @@ type groupKey struct {
 	exemptFrom       string
 }
 
-func (idx *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, clock *calendar.Clock) {
+// addGroups puts each node in a group. It returns the nodes of each pool.
+func (idx *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, clock *calendar.Clock) map[string][]*Node {
+	members := map[string][]*Node{}
 	groups := map[groupKey]*Group{}
 	pools := indexPools(idx.Pools)
 	stripped := fromDump && lacksAnnotations(all)
@@ -109,6 +112,12 @@ func (idx *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, c
 			assigned = pools.place(node.labels, masked)
 		}
 		exemptFrom := idx.exemptionsOf(node, exemptions, masked)
+		var pool Pool
+		if assigned.placement == Pooled {
+			pool = idx.Pool(assigned.pool)
+			members[pool.Name] = append(members[pool.Name], &all[i])
+		}
+		health := node.health(pool, clock)
 		key := groupKey{
 			Traits: Traits{
 				Placement:    assigned.placement,
@@ -117,11 +126,13 @@ func (idx *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, c
 				ControlPlane: node.isControlPlane(),
 				OS:           node.os,
 				Architecture: node.architecture,
-				Health:       node.health(clock),
-				Dead:         node.isDead(clock),
-				OffTarget:    assigned.placement == Pooled && node.isOffTarget(idx.Pool(assigned.pool)),
+				Health:       health,
+				Dead:         node.isDead(health, clock),
+				OffTarget:    assigned.placement == Pooled && node.isOffTarget(pool),
 				Joining:      node.config == "",
 				Kubelet:      node.kubelet,
+				OSImage:      node.osImage,
+				Maintainer:   node.maintainer,
 			},
 			conflictingPools: strings.Join(assigned.conflictingPools, " "),
 			exemptFrom:       strings.Join(exemptFrom, " "),
@@ -148,6 +159,7 @@ func (idx *Index) addGroups(all []Node, exemptions []Exemption, fromDump bool, c
 		}
 	}
 	slices.SortStableFunc(idx.Nodes, func(a, b *Group) int { return cmp.Compare(a.Pool, b.Pool) })
+	return members
 }
 
 // lacksAnnotations reports whether the MCO's annotations appear to be missing from every node. Some tools remove
@@ -244,6 +256,14 @@ func (idx *Index) Anonymous() *Index {
 	for i := range anonymous.Pools {
 		pool := &anonymous.Pools[i]
 		pool.DegradedBy = ""
+		pool.Configs = slices.Clone(pool.Configs)
+		for j := range pool.Configs {
+			pool.Configs[j].Message = ""
+		}
+		if pool.FailedBuild != nil {
+			pool.FailedBuild = new(*pool.FailedBuild)
+			pool.FailedBuild.Message = ""
+		}
 		if pool.SelectorError != "" {
 			pool.SelectorError = "details withheld"
 		}

@@ -28,7 +28,7 @@ var NodeKind = kind.Declare(kind.Resource{
 	Kind:     "Node",
 	Required: true,
 	Fields: kind.Fields{
-		"metadata": kind.FieldSet("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations}),
+		"metadata": kind.FieldSet("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations.And(maintainerAnnotations())}),
 		"spec":     kind.FieldSet("unschedulable", "taints"),
 		"status": {
 			"conditions": kind.FieldSet("type", "status", "lastTransitionTime"),
@@ -44,7 +44,7 @@ var NodeKind = kind.Declare(kind.Resource{
 
 // mcoAnnotations are the annotations that the MCO uses to coordinate the update of a node.
 var mcoAnnotations = kind.FieldSet(
-	mcoPrefix+"state",
+	mcoPrefix+"state", mcoPrefix+"reason",
 	mcoPrefix+"currentConfig", mcoPrefix+"desiredConfig",
 	mcoPrefix+"currentImage", mcoPrefix+"desiredImage",
 	mcoPrefix+"lastAppliedDrain", mcoPrefix+"desiredDrain",
@@ -80,6 +80,7 @@ type Node struct {
 	labels  map[string]string
 	kubelet string
 	os      OS
+	osImage string
 	// architecture is empty if the node does not report one.
 	architecture string
 	// taints holds the result of schedulingTaints.
@@ -92,6 +93,12 @@ type Node struct {
 	behind bool
 	// configPool is the pool whose rendered config the node runs. It is empty if the pool is unknown.
 	configPool string
+	// drainedLate is true if the node is Degraded for a drain that timed out and has since finished.
+	drainedLate bool
+	// maintainer is the operator that is working on the node, if any. poolPausedBy is set if an operator that is
+	// working on the node also pauses the node's pool.
+	maintainer   string
+	poolPausedBy string
 
 	cordoned bool
 	// notReady is true if the MCO considers the node not ready. See unready for the conditions that it checks.
@@ -116,6 +123,7 @@ func nodeOf(node *corev1.Node) Node {
 		labels:       interned(node.Labels),
 		kubelet:      node.Status.NodeInfo.KubeletVersion,
 		os:           osOf(node),
+		osImage:      unique.Make(node.Status.NodeInfo.OSImage).Value(),
 		architecture: cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
 		taints:       schedulingTaints(node),
 		activity:     activityOf(node),
@@ -154,7 +162,14 @@ func nodeOf(node *corev1.Node) Node {
 		n.leavingSince = node.DeletionTimestamp.UTC()
 	}
 	n.phase = phaseOf(node, &n)
+	n.drainedLate = n.activity == failing && n.phase != Draining && strings.Contains(node.Annotations[mcoPrefix+"reason"], "failed to drain")
+	n.maintainer, n.poolPausedBy = maintainersOf(node)
 	return n
+}
+
+// hasFailed reports whether the node is Degraded for a cause that is not known to be over.
+func (n Node) hasFailed() bool {
+	return (n.activity == failing && !n.drainedLate) || n.activity == drifted
 }
 
 // HasLabel reports whether the node has a label with the given key.

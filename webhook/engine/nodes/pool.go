@@ -26,9 +26,9 @@ var PoolKind = kind.Declare(kind.Resource{
 	Kind:     "MachineConfigPool",
 	Required: true,
 	Fields: kind.Fields{
-		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": kind.FieldSet(requiredLabel)},
+		"metadata": {"uid": nil, "deletionTimestamp": nil, "labels": nil},
 		"spec":     kind.FieldSet("nodeSelector", "paused", "maxUnavailable").And(kind.Fields{"configuration": kind.FieldSet("name")}),
-		"status":   {"machineCount": nil, "conditions": kind.FieldSet("type", "status", "message", "lastTransitionTime")},
+		"status":   {"machineCount": nil, "degradedMachineCount": nil, "conditions": kind.FieldSet("type", "status", "message", "lastTransitionTime")},
 	},
 	Dump: kind.DumpHints{ShortName: "mcp", Insights: "machineconfigpools", LastField: []string{"status", "configuration"}},
 }, poolOf)
@@ -47,21 +47,42 @@ type Pool struct {
 	// EmptySelector is true if the node selector is {}. The MCO skips such a pool, so it never reports Updated.
 	EmptySelector bool
 	Updated       bool
-	Degraded      bool
+	// UpdatedChanged is when the condition Updated last changed. It is zero if the time is unknown.
+	UpdatedChanged time.Time
+	Degraded       bool
 	// DegradedBy is the MCO's explanation of why the pool is degraded, if it gives one.
 	DegradedBy    string
 	DegradedSince time.Time
 
-	// Size and RollingOut are set only for a pool in an Index. Size is the number of nodes in the pool, including
-	// exempt nodes. RollingOut is true if any of them is OffTarget.
-	Size       int
-	RollingOut bool
+	// The other exported fields are set only for a pool in an Index.
 
+	// Size is the number of nodes in the pool, including exempt nodes.
+	Size int
+	// RollingOut is true if any node is OffTarget. HasNodeOnTarget is true if any node runs the pool's config.
+	RollingOut      bool
+	HasNodeOnTarget bool
+	// Recovering is true if the pool is Degraded only for failures that are over.
+	Recovering bool
+	// StaysDegraded is true if the pool has been Degraded for ten minutes, and is not Recovering.
+	StaysDegraded bool
+	// PausedBy names the operator that has paused the pool, if any. PauseOverdue is true if that pause is known to be an hour old.
+	PausedBy     string
+	PauseOverdue bool
+	// Configs select the pool, or may select it, and have not been processed successfully.
+	Configs []Config
+	// FailedBuild is nil unless the OS image for the pool's config has failed to build.
+	FailedBuild *Build
+
+	labels map[string]string
 	// target is the name of the rendered config that the pool's nodes should run.
 	target         string
 	maxUnavailable intstr.IntOrString
 	// machineCount is the number of nodes that the MCO reports in the pool's status.
 	machineCount int
+	// degradedCount is the number of those nodes that the MCO reports as Degraded.
+	degradedCount int
+	// degradedItself is true if the pool is Degraded for a cause other than its nodes.
+	degradedItself bool
 }
 
 func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
@@ -73,6 +94,8 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 		target:         pool.Spec.Configuration.Name,
 		Deleted:        pool.DeletionTimestamp != nil,
 		maxUnavailable: *intstr.ValueOrDefault(pool.Spec.MaxUnavailable, intstr.FromInt32(1)),
+		labels:         interned(pool.Labels),
+		degradedCount:  int(pool.Status.DegradedMachineCount),
 		machineCount:   int(pool.Status.MachineCount),
 	}
 	var err error
@@ -81,6 +104,9 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	}
 	p.EmptySelector = err == nil && pool.Spec.NodeSelector != nil && len(p.Selector.requirements) == 0
 	for _, c := range pool.Status.Conditions {
+		if c.Type == mcfgv1.MachineConfigPoolUpdated {
+			p.UpdatedChanged = c.LastTransitionTime.UTC()
+		}
 		if c.Status != corev1.ConditionTrue {
 			continue
 		}
@@ -93,6 +119,7 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 			p.DegradedBy = cmp.Or(p.DegradedBy, c.Message)
 		case mcfgv1.MachineConfigPoolNodeDegraded, mcfgv1.MachineConfigPoolRenderDegraded, mcfgv1.MachineConfigPoolImageBuildDegraded:
 			p.DegradedBy = cmp.Or(c.Message, p.DegradedBy)
+			p.degradedItself = p.degradedItself || c.Type != mcfgv1.MachineConfigPoolNodeDegraded
 		default:
 		}
 	}

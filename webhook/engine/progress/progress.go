@@ -17,6 +17,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
+const maxMessageBytes = 500
+
 // State summarizes an update. Time alone never makes an update stuck, because real updates take from half an hour to days.
 type State string
 
@@ -33,7 +35,7 @@ const (
 var States = []State{Complete, Paused, Progressing, Unknown, Stuck}
 
 // Kinds lists the resource types that the state depends on, whichever rules run.
-var Kinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource, cluster.OperatorKind.Resource}
+var Kinds = slices.Concat(nodes.Kinds, nodes.ConfigKinds, []*kind.Resource{cluster.OperatorKind.Resource})
 
 // Status is the state of an update, with the details.
 type Status struct {
@@ -43,16 +45,21 @@ type Status struct {
 	// From is the previous release, if there is one. To is the release that was requested, or else the current release.
 	From string
 	To   string
-	// Pending is set while the cluster has not accepted the request for To. The counts then describe the release From.
+	// Pending is set while the cluster has not accepted the request for To. Operators then describes the release From.
 	Pending bool
-	// Started is zero if the start of the update is not known.
+	// ConfigRollout is set if the only work left is a change of configuration that came after the release To.
+	ConfigRollout bool
+	// Started is when the update or the rollout of configuration began. It is zero if the time is not known.
 	Started time.Time
 
+	// Message is the message of the condition Progressing. It is set only while the history is Partial.
+	Message string
+
 	Operators Count
-	Pools     []v1alpha1.PoolProgress
-	// AwaitsConfig is set while the pools do not have the config of the release. Their counts may then still fall.
-	AwaitsConfig bool
-	Working      []nodes.Work
+	// PendingOperators names the operators that have not updated. It is set only while the history is Partial.
+	PendingOperators []string
+	Pools            []v1alpha1.PoolProgress
+	Working          []nodes.Work
 
 	// Verdict has the findings. A finding either has the effect BlocksProgress, or may stop the update later.
 	policy.Verdict
@@ -71,13 +78,22 @@ func Assess(pol *policy.Policy, cv *configv1.ClusterVersion, snapshot *cluster.S
 	s.setVersions(cv.Status.History)
 	s.countOperators(snapshot.Operators.All)
 	s.countNodes(snapshot)
-	s.AwaitsConfig = s.Pending || (u.IsUnfinished() && !s.hasReachedNodes(snapshot))
-	s.State = s.stateOfWork()
+	s.State = s.stateOfWork(snapshot)
+	if progressing := cluster.FindCondition(cv.Status.Conditions, configv1.OperatorProgressing); progressing != nil && u.IsUnfinished() {
+		s.Message = text.Clip(rules.Plain(progressing.Message), maxMessageBytes)
+	}
+	if started, found := s.findConfigRollout(snapshot); found {
+		s.ConfigRollout, s.Started = true, started
+	}
 
 	// No pool counts a node that is in no pool, so the work can look complete although such a node was left behind.
-	hasWorkLeft := s.State != Complete || slices.ContainsFunc(rules.Awaited(snapshot.Nodes), u.LeavesBehind)
-	if hasWorkLeft && !snapshot.Hosted && !u.Current.IsZero() {
+	hasWorkLeft := s.State != Complete || slices.ContainsFunc(rules.Awaited(snapshot.Nodes), func(g *nodes.Group) bool { return u.LeavesBehind(snapshot.Index, g) })
+	switch {
+	case snapshot.Hosted || u.Current.IsZero():
+	case hasWorkLeft:
 		s.Verdict = pol.Judge(u, snapshot, nil)
+	case !snapshot.IsIncomplete(): // These rules name the nodes that updates do not reach. They only warn, because no node was left behind.
+		s.Findings = pol.Only(rules.KubeletSkew, rules.UnpooledNodes).Judge(u, snapshot, nil).Findings
 	}
 	if s.Has(policy.BlocksProgress.Is) {
 		s.State = Stuck
@@ -122,6 +138,8 @@ func (s *Status) countOperators(all []cluster.Operator) {
 		s.Operators.Total++
 		if operator.Version == s.Update.Current.String() {
 			s.Operators.Updated++
+		} else if s.Update.IsUnfinished() {
+			s.PendingOperators = append(s.PendingOperators, operator.Name)
 		}
 	}
 }
@@ -129,27 +147,50 @@ func (s *Status) countOperators(all []cluster.Operator) {
 // countNodes does not use the status of a pool, because a pool reports Updated until it gets its new config.
 func (s *Status) countNodes(snapshot *cluster.Snapshot) {
 	byPool := rules.Awaited(snapshot.Nodes).ByPool()
+	hasUpdated := func(g *nodes.Group) bool { return !s.Pending && s.Update.HasUpdated(snapshot.Index, g) }
 	for _, pool := range snapshot.Pools {
 		s.Pools = append(s.Pools, v1alpha1.PoolProgress{
 			Name:    pool.Name,
 			Paused:  pool.Paused,
-			Updated: byPool[pool.Name].Where(s.Update.HasUpdated).Count(),
+			Updated: byPool[pool.Name].Where(hasUpdated).Count(),
 			Total:   byPool[pool.Name].Count(),
 		})
 	}
 }
 
-// hasReachedNodes reports whether the pools have been given the release's config.
-// The machine-config operator does that, and it is the last operator to update.
-func (s *Status) hasReachedNodes(snapshot *cluster.Snapshot) bool {
-	othersAreDone := s.Operators.Total > 0 && s.Operators.Updated >= s.Operators.Total-1
-	return othersAreDone || slices.ContainsFunc(snapshot.Pools, func(pool nodes.Pool) bool { return pool.RollingOut && !pool.Paused })
+// findConfigRollout reports whether the only work left is a change of configuration, and when the first pool began it.
+// That is the case if every node has the release's build, and every pool with work left was up to date after the update completed.
+func (s *Status) findConfigRollout(snapshot *cluster.Snapshot) (started time.Time, found bool) {
+	history := s.Update.Stored.Status.History
+	if s.Pending || s.Update.IsUnfinished() || len(history) == 0 || history[0].CompletionTime == nil {
+		return time.Time{}, false
+	}
+	for _, g := range rules.Awaited(snapshot.Nodes) {
+		pool := snapshot.Pool(g.Pool)
+		switch {
+		case s.Update.LeavesBehind(snapshot.Index, g):
+			return time.Time{}, false
+		case !g.OffTarget:
+		case s.Update.HasOldKubelet(g), g.OtherBuild, !pool.Updated && !pool.HasRolledOutSince(history[0].CompletionTime.Time):
+			return time.Time{}, false
+		default:
+			found = true
+			// For the first seconds of a rollout, a pool still reports Updated.
+			if !pool.Updated && (started.IsZero() || pool.UpdatedChanged.Before(started)) {
+				started = pool.UpdatedChanged
+			}
+		}
+	}
+	return started, found
 }
 
 // stateOfWork returns the state if nothing is blocking the update.
-func (s *Status) stateOfWork() State {
+func (s *Status) stateOfWork(snapshot *cluster.Snapshot) State {
 	hasNodesLeft := func(paused bool) bool {
-		return slices.ContainsFunc(s.Pools, func(p v1alpha1.PoolProgress) bool { return p.Updated < p.Total && p.Paused == paused })
+		return slices.ContainsFunc(s.Pools, func(p v1alpha1.PoolProgress) bool {
+			staysPaused := p.Paused && !snapshot.Pool(p.Name).IsPausedBriefly()
+			return p.Updated < p.Total && staysPaused == paused
+		})
 	}
 	switch {
 	case s.Pending, s.Update.IsUnfinished(), hasNodesLeft(false):

@@ -18,9 +18,11 @@ func Awaited(set nodes.Set) nodes.Set {
 	return set.Where(func(g *nodes.Group) bool { return !g.Joining || g.Unpooled() })
 }
 
+func (in Input) hasUpdated(g *nodes.Group) bool { return in.HasUpdated(in.Cluster.Index, g) }
+
 // isLeftBehind reports whether the cluster has completed its update without updating a group of awaited nodes.
 func (in Input) isLeftBehind(g *nodes.Group) bool {
-	return in.Phase == update.InProgress && in.LeavesBehind(g) && len(Awaited(nodes.Set{g})) > 0
+	return in.Phase == update.InProgress && in.LeavesBehind(in.Cluster.Index, g) && len(Awaited(nodes.Set{g})) > 0
 }
 
 // isControlPlaneUpdated reports whether the cluster has completed its own part of the update in progress.

@@ -11,17 +11,19 @@ import (
 
 // KubeletSkew is the rule kubelet-skew. It finds kubelets that are too old for the target, whether or not
 // their nodes are in a MachineConfigPool. It warns of a kubelet that is newer than the target, or whose version is unreadable.
-// For an update in progress, it finds the CoreOS nodes that still have an old kubelet after their pool has finished.
+// For an update in progress, it finds the CoreOS nodes that did not get the release although their pool has nothing
+// to roll out, and it names the Windows nodes that still have an old kubelet.
 //
 // Fields read:
 //   - Node: status.nodeInfo, and the labels and annotations that determine its pool and its health
-//   - MachineConfigPool, only to choose the fix: spec.paused, metadata.deletionTimestamp and status.conditions
+//   - MachineConfigPool: spec.paused, metadata.deletionTimestamp and status.conditions
+//   - The objects that can keep a new config from a pool, which stalled-pool reports
 var KubeletSkew = Rule{
 	Name:    "kubelet-skew",
 	Exempts: Nodes,
 	phases:  update.Requested | update.InProgress,
 	needs:   kinds{nodes.NodeKind.Resource},
-	uses:    kinds{nodes.PoolKind.Resource},
+	uses:    append(kinds{nodes.PoolKind.Resource}, nodes.ConfigKinds...),
 	cannotRun: func(in Input) Cause {
 		if !in.Target.Minor().IsKnown() {
 			return UnknownRelease
@@ -37,11 +39,12 @@ const (
 	KubeletTooNew            Reason = "KubeletTooNew"
 	KubeletVersionUnreadable Reason = "KubeletVersionUnreadable"
 	KubeletNotUpdated        Reason = "KubeletNotUpdated"
+	WindowsNotUpdated        Reason = "WindowsNotUpdated"
 )
 
 func findKubeletSkew(in Input) []Finding {
 	if in.Phase == update.InProgress {
-		return findKubeletsNotUpdated(in)
+		return append(findKubeletsNotUpdated(in), findWindowsNotUpdated(in)...)
 	}
 	oldest := in.Target.Minor().OldestKubelet()
 	newest := in.Target.Minor().Kubernetes()
@@ -79,10 +82,10 @@ func findKubeletSkew(in Input) []Finding {
 	return findings
 }
 
-// findKubeletsNotUpdated finds the nodes that have an old kubelet although they have their pool's config for the completed update.
+// findKubeletsNotUpdated finds the nodes that did not get the release although they have their pool's config for the completed update.
 func findKubeletsNotUpdated(in Input) []Finding {
 	notUpdated := in.nodes.Where(func(g *nodes.Group) bool {
-		return g.Placement == nodes.Pooled && g.OS == nodes.CoreOS && in.isLeftBehind(g)
+		return g.Placement == nodes.Pooled && g.OS == nodes.CoreOS && in.isLeftBehind(g) && !mayLackConfig(in.Cluster.Pool(g.Pool))
 	})
 	var findings []Finding
 	for _, set := range splitByPlacement(notUpdated, false) {
@@ -91,12 +94,44 @@ func findKubeletsNotUpdated(in Input) []Finding {
 			Certain:        true,
 			BlocksProgress: true,
 			Nodes:          set,
-			Message: fmt.Sprintf("The update to %s did not update %s. The kubelet is still %s.",
-				in.Target, set.Describe(describePlacement(set[0])), kubeletVersions(set)),
-			Fix: fixPinnedImage("The pool has nothing more to roll out"),
+			Message:        fmt.Sprintf("The update to %s did not update %s. %s", in.Target, set.Describe(describePlacement(set[0])), describeOldBuild(in, set)),
+			Fix:            fixNotUpdated(in, in.Cluster.Pool(set[0].Pool)),
 		})
 	}
 	return findings
+}
+
+// describeOldBuild returns a sentence that shows that the nodes did not get the release.
+func describeOldBuild(in Input, set nodes.Set) string {
+	if g := set[0]; !in.HasOldKubelet(g) && !g.OlderKubelet {
+		return fmt.Sprintf("%s %s with kubelet %s, which is not the control plane's build.",
+			agree(set, "The node runs", "The nodes run"), text.Clip(g.OSImage, maxValueBytes), kubeletVersions(set))
+	}
+	return "The kubelet is still " + kubeletVersions(set) + "."
+}
+
+func fixNotUpdated(in Input, pool nodes.Pool) Fix {
+	if pool.UpdatedChanged.IsZero() || pool.HasRolledOutSince(in.Stored.Status.History[0].StartedTime.Time) {
+		return fixPinnedImage("The pool has nothing more to roll out")
+	}
+	return append(Fix{{
+		Text:    "The pool has not rolled out a config since the update began. Look for an error about the pool in the controller's log:",
+		Command: "oc logs deployment/machine-config-controller -c machine-config-controller -n openshift-machine-config-operator",
+	}}, fixPinnedImage("If the log has no error, the pool has nothing to roll out")...)
+}
+
+// findWindowsNotUpdated names the Windows nodes that have an old kubelet. The update does not wait for them.
+func findWindowsNotUpdated(in Input) []Finding {
+	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.Windows && in.HasOldKubelet(g) })
+	if len(set) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Reason:  WindowsNotUpdated,
+		Nodes:   set,
+		Message: fmt.Sprintf("The kubelet is still %s on %s. The update to %s does not update Windows nodes.", kubeletVersions(set), set.Describe("running Windows"), in.Target),
+		Fix:     Fix{{Text: "After the cluster has updated, update the Windows Machine Config Operator. It replaces the kubelet and reboots the Windows nodes."}},
+	}}
 }
 
 // fixOldKubelets says how to update a set of kubelets that are old for the same cause. Stuck holds the stuck nodes of their pool.
@@ -115,6 +150,11 @@ func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 		return Fix{{Text: "Find out why no MachineConfigPool has updated the kubelet:", Command: "oc get machineconfigpools"}}
 	case group.Placement != nodes.Pooled:
 		return fixUnpooledNodes(in, set)
+	case pool.HasFailedConfig():
+		_, fix := describeConfigs(in, pool, problemsOfConfigs(in, pool, set)[0])
+		return append(Fix{{Text: "The pool cannot get a new config, because a KubeletConfig or ContainerRuntimeConfig has failed."}}, fix...)
+	case pool.PausedBy != "":
+		return Fix{leavePause(pool)}
 	case pool.Paused:
 		return Fix{unpause("The pool is paused. Unpause the pool and wait for it to finish updating. Its nodes will reboot", pool.Name)}
 	case pool.Degraded:

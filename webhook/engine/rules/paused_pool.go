@@ -36,7 +36,7 @@ func findPausedPools(in Input) []Finding {
 	byPool := in.nodes.ByPool()
 	for _, pool := range in.Cluster.Pools {
 		if set := byPool[pool.Name]; pool.Paused && !pool.Required && len(set) > 0 {
-			message, fix := describePausedPool(in, pool.Name, set)
+			message, fix := describePausedPool(in, pool, set)
 			findings = append(findings, Finding{Reason: PoolPaused, Nodes: set, Objects: []string{pool.Name}, Message: message, Fix: fix})
 		}
 	}
@@ -64,7 +64,11 @@ func obstaclesIn(in Input, pool string) []drain.Obstacle {
 	return append(certain, others...)
 }
 
-func describePausedPool(in Input, pool string, set nodes.Set) (string, Fix) {
+func describePausedPool(in Input, pool nodes.Pool, set nodes.Set) (string, Fix) {
+	if pool.PausedBy != "" {
+		return fmt.Sprintf("The %s has paused MachineConfigPool %s. The update to %s will not reach %s until the operator unpauses the pool.",
+			pool.PausedBy, pool.Name, in.Target, set.Describe("")), Fix{leavePause(pool)}
+	}
 	limit := "No kubelet version can be read, so it is not known how long the pool can stay paused."
 	deadline := "at a suitable time"
 	if oldest := set.OldestKubelet(); oldest != 0 {
@@ -72,7 +76,7 @@ func describePausedPool(in Input, pool string, set nodes.Set) (string, Fix) {
 		limit = fmt.Sprintf("With kubelet %s, the pool can stay paused up to and including OpenShift %s.", oldest, last)
 		deadline = "before you update past " + last.String()
 	}
-	message := fmt.Sprintf("MachineConfigPool %s is paused, so %s will not be updated to %s. %s", pool, set.Describe(""), in.Target, limit)
+	message := fmt.Sprintf("MachineConfigPool %s is paused, so %s will not be updated to %s. %s", pool.Name, set.Describe(""), in.Target, limit)
 
 	var fix Fix
 	if stuck := set.Where(staysStuck); len(stuck) > 0 {
@@ -80,7 +84,7 @@ func describePausedPool(in Input, pool string, set nodes.Set) (string, Fix) {
 		states, fix = describeStuck(stuck)
 		message += " After the pool is unpaused, it will not finish updating, because " + states + "."
 	}
-	if obstacles := obstaclesIn(in, pool); len(obstacles) > 0 {
+	if obstacles := obstaclesIn(in, pool.Name); len(obstacles) > 0 {
 		message += " " + describeLaterObstacles(obstacles)
 		fix = append(fix, fixObstacle(obstacles[0])...)
 	}
@@ -88,7 +92,7 @@ func describePausedPool(in Input, pool string, set nodes.Set) (string, Fix) {
 	if len(fix) > 0 {
 		verb = "Then unpause"
 	}
-	return message, append(fix, unpause(verb+" the pool "+deadline+". Its nodes will reboot", pool))
+	return message, append(fix, unpause(verb+" the pool "+deadline+". Its nodes will reboot", pool.Name))
 }
 
 // describeLaterObstacles describes the first obstacle in full, and only names the others.

@@ -5,26 +5,31 @@ import (
 	"slices"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // StalledPool is the rule stalled-pool. It finds MachineConfigPools that cannot finish an update.
 //
-// Three things stop the update of the whole cluster, after the API server has already been updated: a Degraded pool,
+// Three things stop the update of the whole cluster, after the API server has already been updated: a pool that stays Degraded,
 // a Linux node that stays not ready, and a required pool that cannot finish. Any other pool stalls without reporting an error.
 // With the default maxUnavailable of 1, one cordoned node is enough. Each pool gets one finding that lists all its problems.
 //
 // Fields read:
 //   - MachineConfigPool: spec.paused, spec.maxUnavailable, spec.nodeSelector, status.conditions,
-//     metadata.deletionTimestamp and the label required-for-upgrade
+//     metadata.deletionTimestamp and the labels
 //   - Node: spec.unschedulable, spec.taints, status.conditions, the labels, the times of creation and deletion,
-//     and the annotations of the Machine Config Operator
+//     and the annotations of the Machine Config Operator and of the operators that cordon nodes
+//   - KubeletConfig and ContainerRuntimeConfig: spec.machineConfigPoolSelector and status
+//   - MachineOSBuild: spec.machineConfig and the condition Failed
+//   - ClusterOperator machine-config: the condition Degraded
 var StalledPool = Rule{
 	Name:    "stalled-pool",
 	Exempts: Nodes | Objects,
 	phases:  update.Requested | update.InProgress,
-	needs:   nodes.Kinds,
+	needs:   slices.Concat(nodes.Kinds, nodes.ConfigKinds),
+	uses:    kinds{cluster.OperatorKind.Resource},
 	find:    findStalledPools,
 }
 
@@ -35,6 +40,8 @@ const (
 	RequiredPoolPaused    Reason = "RequiredPoolPaused"
 	PoolBeingDeleted      Reason = "PoolBeingDeleted"
 	InvalidMaxUnavailable Reason = "InvalidMaxUnavailable"
+	ConfigFailed          Reason = "ConfigFailed"
+	ImageBuildFailed      Reason = "ImageBuildFailed"
 	NodesNotReady         Reason = "NodesNotReady"
 	NodesUnavailable      Reason = "NodesUnavailable"
 )
@@ -44,6 +51,10 @@ type poolProblem struct {
 	reason         Reason
 	certain        bool
 	blocksProgress bool
+	// notYetBlocking is set for a certain problem that the update in progress has not run into.
+	notYetBlocking bool
+	// configs is set only for the reason ConfigFailed.
+	configs []nodes.Config
 	// nodes and impact are set only for a problem with nodes.
 	nodes  nodes.Set
 	impact nodeImpact
@@ -97,6 +108,9 @@ func stalledPoolFinding(in Input, pool nodes.Pool, problems []poolProblem) Findi
 	}
 	if in.Phase == update.InProgress {
 		finding.Since = cmp.Or(pool.DegradedSince, in.stuckSince(finding.Nodes))
+		if finding.Reason == ImageBuildFailed {
+			finding.Since = pool.FailedBuild.Since
+		}
 	}
 	finding.Message, finding.Fix = describePoolProblems(in, pool, problems)
 	return finding
@@ -106,19 +120,26 @@ func stalledPoolFinding(in Input, pool nodes.Pool, problems []poolProblem) Findi
 func poolProblems(in Input, pool nodes.Pool, members nodes.Set) []poolProblem {
 	isUpdating := in.Phase == update.InProgress
 	if in.isControlPlaneUpdated() {
-		if !slices.ContainsFunc(Awaited(members), func(g *nodes.Group) bool { return in.HasYetToReach(g, pool) }) {
+		hasWorkLeft := func(g *nodes.Group) bool {
+			return in.HasYetToReach(g, pool) || (mayLackConfig(pool) && in.isLeftBehind(g))
+		}
+		if !slices.ContainsFunc(Awaited(members), hasWorkLeft) {
 			return nil
 		}
 		// The cluster no longer waits for any pool. A paused pool is judged as if it were unpaused, but blocks nothing yet.
 		isUpdating = !pool.Paused
 		pool.Paused, pool.Required = false, false
 	}
-	problems := slices.Concat(problemsOfPoolObject(pool), problemsOfNodes(in, pool, members))
+	problems := slices.Concat(problemsOfPoolObject(pool), problemsOfConfigs(in, pool, members), problemsOfBuild(pool), problemsOfNodes(in, pool, members))
 	for i := range problems {
-		problems[i].blocksProgress = isUpdating && problems[i].certain
+		problems[i].blocksProgress = isUpdating && problems[i].certain && !problems[i].notYetBlocking
 	}
 	return problems
 }
+
+// mayLackConfig reports whether a pool has a problem that can keep it from getting a new config.
+// If nodes of this pool were left behind, stalled-pool reports that problem as the cause.
+func mayLackConfig(pool nodes.Pool) bool { return pool.Degraded || len(pool.Configs) > 0 }
 
 // problemsOfPoolObject returns the problems in the spec and the status of the MachineConfigPool itself.
 func problemsOfPoolObject(pool nodes.Pool) []poolProblem {
@@ -126,17 +147,18 @@ func problemsOfPoolObject(pool nodes.Pool) []poolProblem {
 	_, maxUnavailableErr := pool.MaxUnavailable()
 	var problems []poolProblem
 	for _, check := range []struct {
-		reason Reason
-		fails  bool
+		reason  Reason
+		fails   bool
+		certain bool
 	}{
-		{PoolDegraded, pool.Degraded},
-		{EmptyNodeSelector, pool.Required && pool.EmptySelector},
-		{RequiredPoolPaused, mustUpdateNodes && pool.Paused},
-		{PoolBeingDeleted, mustUpdateNodes && pool.Deleted},
-		{InvalidMaxUnavailable, mustUpdateNodes && maxUnavailableErr != nil},
+		{PoolDegraded, pool.Degraded, pool.StaysDegraded},
+		{EmptyNodeSelector, pool.Required && pool.EmptySelector, true},
+		{RequiredPoolPaused, mustUpdateNodes && pool.Paused, !pool.IsPausedBriefly()},
+		{PoolBeingDeleted, mustUpdateNodes && pool.Deleted, true},
+		{InvalidMaxUnavailable, mustUpdateNodes && maxUnavailableErr != nil, true},
 	} {
 		if check.fails {
-			problems = append(problems, poolProblem{reason: check.reason, certain: true})
+			problems = append(problems, poolProblem{reason: check.reason, certain: check.certain})
 		}
 	}
 	return problems
@@ -160,9 +182,10 @@ func problemsOfNodes(in Input, pool nodes.Pool, members nodes.Set) []poolProblem
 	maxUnavailable, _ := pool.MaxUnavailable() // An invalid value is a problem of its own.
 	lasting := stuck.Where(staysStuck).Count()
 	inProgress := in.Phase == update.InProgress
-	remaining := Awaited(members).Where(func(g *nodes.Group) bool { return !in.HasUpdated(g) })
+	remaining := Awaited(members).Where(func(g *nodes.Group) bool { return !in.hasUpdated(g) })
+	isUnattended := slices.ContainsFunc(stuck, func(g *nodes.Group) bool { return !g.Health.IsBeingHandled() })
 	switch {
-	case pool.Required && (lasting > 0 || !inProgress): // During an update, it is normal for a node to be down briefly.
+	case pool.Required && (lasting > 0 || (isUnattended && !inProgress)): // During an update, it is normal for a node to be down briefly.
 		problem.impact, problem.certain = stopsRequiredPool, true
 	case len(notReady) > 0 && !in.isControlPlaneUpdated():
 		problem.impact, problem.certain = stopsDaemonSet, true

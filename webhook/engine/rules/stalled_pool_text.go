@@ -24,12 +24,19 @@ func describePoolProblem(in Input, pool nodes.Pool, problem poolProblem) (string
 	subject := "MachineConfigPool " + pool.Name
 	switch problem.reason {
 	case PoolDegraded:
-		return fmt.Sprintf("%s is Degraded, so the update to %s cannot complete.%s", subject, in.Target, quoteDegraded(pool)),
-			Fix{onPool("Repair the problem that the pool reports", "describe", pool.Name)}
+		return describeDegraded(in, pool)
+	case ConfigFailed:
+		return describeConfigs(in, pool, problem)
+	case ImageBuildFailed:
+		return describeFailedBuild(pool)
 	case EmptyNodeSelector:
 		return fmt.Sprintf("%s has an empty nodeSelector, so it never reports Updated. The update to %s cannot complete without this pool.", subject, in.Target),
 			Fix{onPool("Remove the pool's required-for-upgrade label. Or give the pool a nodeSelector, which may reboot the selected nodes", "edit", pool.Name)}
 	case RequiredPoolPaused:
+		if pool.PausedBy != "" {
+			return fmt.Sprintf("The %s has paused %s. The update to %s cannot complete until the operator unpauses the pool.", pool.PausedBy, subject, in.Target),
+				Fix{leavePause(pool)}
+		}
 		return fmt.Sprintf("%s is paused. The update to %s cannot complete without this pool.", subject, in.Target),
 			Fix{unpause("Unpause the pool. Its nodes will reboot if a change is pending", pool.Name)}
 	case PoolBeingDeleted:
@@ -43,6 +50,28 @@ func describePoolProblem(in Input, pool nodes.Pool, problem poolProblem) (string
 		states, fix := describeStuck(problem.nodes)
 		return fmt.Sprintf("In %s, %s. %s", subject, states, describeImpact(in, pool, problem.impact)), fix
 	}
+}
+
+func describeDegraded(in Input, pool nodes.Pool) (string, Fix) {
+	subject := "MachineConfigPool " + pool.Name
+	wait := Fix{onPool("Wait a few minutes, and then check the pool again", "get", pool.Name)}
+	switch {
+	case pool.Recovering:
+		return subject + " is still Degraded, but the failure is over. The condition will clear when the affected nodes have finished updating.", wait
+	case !pool.StaysDegraded:
+		return fmt.Sprintf("%s has been Degraded for less than ten minutes. If this continues, the update to %s cannot complete.%s", subject, in.Target, quoteDegraded(pool)), wait
+	default:
+		return fmt.Sprintf("%s is Degraded, so the update to %s cannot complete.%s", subject, in.Target, quoteDegraded(pool)),
+			Fix{onPool("Repair the problem that the pool reports", "describe", pool.Name)}
+	}
+}
+
+// leavePause returns the step for a pool that an operator has paused.
+func leavePause(pool nodes.Pool) Step {
+	if pool.PauseOverdue {
+		return Step{Text: "Do not unpause the pool. Find out why the " + pool.PausedBy + " has not finished after more than an hour."}
+	}
+	return Step{Text: "Do not unpause the pool. Wait for the " + pool.PausedBy + " to finish its work on the pool's nodes."}
 }
 
 // quoteDegraded returns a sentence that quotes why a pool is Degraded, with a leading space. It is empty if the pool gives no cause.

@@ -30,7 +30,8 @@ func haveSameState(a, b *nodes.Group) bool {
 	if a.Dead || b.Dead {
 		return a.Dead == b.Dead
 	}
-	return a.Health == b.Health
+	isInMaintenance := a.Health == nodes.InMaintenance || a.Health == nodes.OverdueMaintenance
+	return a.Health == b.Health && (!isInMaintenance || a.Maintainer == b.Maintainer)
 }
 
 // describeState describes a set of nodes that are all in the same state.
@@ -49,6 +50,15 @@ func describeState(set nodes.Set) (state string, step Step) {
 	case nodes.RecentlyCordoned:
 		return has + " been cordoned for less than ten minutes",
 			onNodes("Unless "+theNodes+" "+is+" being removed, uncordon "+agree(set, "it", "them")+" when the cordon is no longer needed", set, "oc adm uncordon")
+	case nodes.InMaintenance:
+		return is + " cordoned by the " + set[0].Maintainer,
+			onNodes("Do not uncordon "+theNodes+". Wait for the operator to finish, and then check again", set, "oc get node")
+	case nodes.OverdueMaintenance:
+		return has + " been cordoned by the " + set[0].Maintainer + " for more than an hour",
+			inspect("Do not uncordon " + theNodes + ". Find out why the operator has not finished")
+	case nodes.RecentlyFailed:
+		return has + " been Degraded for less than ten minutes",
+			inspect("The Machine Config Operator is retrying. If the failure continues, resolve the error in the annotation machineconfiguration.openshift.io/reason")
 	case nodes.FailedUpdate:
 		return has + " failed to update",
 			inspect("Resolve the error in the annotation machineconfiguration.openshift.io/reason")

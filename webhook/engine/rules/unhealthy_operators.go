@@ -35,12 +35,16 @@ const (
 	ClusterFailing      Reason = "ClusterFailing"
 )
 
+// requiredPoolsFailed is the reason with which the machine-config operator turns Degraded when a required pool takes
+// more than ten minutes for each node. That is normal on bare metal, so stalled-pool decides whether the pool is stuck.
+const requiredPoolsFailed = "RequiredPoolsFailed"
+
 func findUnhealthyOperators(in Input) []Finding {
 	if in.Phase == update.InProgress && !in.IsUnfinished() { // A problem that begins after the update has completed does not block that update.
 		return nil
 	}
 	unhealthy := in.Cluster.Operators.Unhealthy
-	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unhealthy) == 0 {
+	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unhealthy) == 0 && in.Phase != update.InProgress {
 		return []Finding{{
 			Reason:  ClusterFailing,
 			Message: "The cluster reports Failing=True. The same problem may stop an update." + quoteCondition("The cluster", failing.Reason, failing.Message),
@@ -74,6 +78,8 @@ type operatorState struct {
 	lasting bool
 	// awaited is set if the update waits for the operators.
 	awaited bool
+	// waitsForPool is set if the operator is Degraded only because a required pool has not finished.
+	waitsForPool bool
 	// explainedBy is set for the machine-config operator while a pool is Degraded.
 	explainedBy Reason
 }
@@ -88,11 +94,12 @@ func stateOfOperator(in Input, operator cluster.Operator) operatorState {
 		explainedBy = PoolDegraded
 	}
 	return operatorState{
-		explainedBy: explainedBy,
-		condition:   fault.Type,
-		status:      fault.Status,
-		lasting:     fault.Lasting,
-		awaited:     operator.InPayload && !unmanaged,
+		explainedBy:  explainedBy,
+		condition:    fault.Type,
+		status:       fault.Status,
+		lasting:      fault.Lasting,
+		waitsForPool: operator.Name == cluster.MachineConfigOperator && fault.Type == configv1.OperatorDegraded && fault.Reason == requiredPoolsFailed,
+		awaited:      operator.InPayload && !unmanaged,
 	}
 }
 
@@ -108,7 +115,7 @@ func mainFault(operator cluster.Operator) cluster.OperatorFault {
 
 func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 	inProgress := in.Phase == update.InProgress
-	certain := s.awaited && s.lasting
+	certain := s.awaited && s.lasting && !s.waitsForPool
 	fault := mainFault(operators[0])
 	finding := Finding{Reason: OperatorUnavailable, Certain: certain, BlocksProgress: certain && inProgress, ExplainedBy: s.explainedBy}
 	if s.condition == configv1.OperatorDegraded {
@@ -143,6 +150,8 @@ func (s operatorState) consequence(count int, inProgress bool) string {
 		outcome = "the update cannot continue past " + operators
 	}
 	switch {
+	case s.waitsForPool:
+		return "The operator is waiting for a required MachineConfigPool, whose nodes may only be slow."
 	case !s.awaited:
 		return "The update does not wait for " + operators + ", but may depend on " + pick(count, "its", "their") + " components."
 	case !s.lasting:
@@ -159,6 +168,8 @@ func (s operatorState) fix(names []string, inProgress bool) Fix {
 	}
 	repair := "Repair the " + pick(len(names), "operator", "operators")
 	switch {
+	case s.waitsForPool:
+		return Fix{{Text: "The condition clears when the pool has finished. Check that the pool is making progress:", Command: "oc get machineconfigpools"}}
 	case s.awaited && !s.lasting:
 		return Fix{{Text: "Wait a few minutes, and then check again:", Command: command}}
 	case inProgress:

@@ -69,11 +69,14 @@ func unpooledReason(group *nodes.Group) Reason {
 
 func describeUnpooled(in Input, set nodes.Set) string {
 	group := set[0]
-	verb := "will not"
-	if in.isLeftBehind(group) {
-		verb = "did not"
+	subject := fmt.Sprintf("The update to %s will not", in.Target)
+	switch {
+	case in.isLeftBehind(group):
+		subject = fmt.Sprintf("The update to %s did not", in.Target)
+	case in.isControlPlaneUpdated(): // The nodes may have left their pool after they got the release.
+		subject = "The cluster does not"
 	}
-	message := fmt.Sprintf("The update to %s %s update %s, because %s in no MachineConfigPool.", in.Target, verb, set.Describe(""), agree(set, "it is", "they are"))
+	message := fmt.Sprintf("%s update %s, because %s in no MachineConfigPool.", subject, set.Describe(""), agree(set, "it is", "they are"))
 	matches := agree(set, "The node matches", "The nodes match")
 	switch group.Placement {
 	case nodes.Pooled:

@@ -48,13 +48,56 @@ func (u Update) HasOldKubelet(g *nodes.Group) bool {
 	return g.Kubernetes != 0 && minor.IsKnown() && g.Kubernetes < minor.Kubernetes()
 }
 
-// HasUpdated reports whether the nodes run their pool's config, and the current release's kubelet.
-func (u Update) HasUpdated(g *nodes.Group) bool { return !g.OffTarget && !u.HasOldKubelet(g) }
+// HasUpdated reports whether the nodes run their pool's config, and that config belongs to the current release.
+// Only a MachineConfig says which release it belongs to, and the guard reads none, so this is inferred from the nodes and the pools.
+func (u Update) HasUpdated(idx *nodes.Index, g *nodes.Group) bool {
+	history := u.Stored.Status.History
+	switch {
+	case g.OffTarget || u.HasOldKubelet(g):
+		return false
+	case len(history) == 0:
+		return true
+	case u.IsUnfinished() && g.Kubernetes != 0 && u.changesKubeletMinor():
+		return true
+	}
+	started := history[0].StartedTime.Time
+	pool, master := idx.Pool(g.Pool), idx.Pool(nodes.MasterPool)
+	// All pools get the release's config at about the same time, late in the update.
+	poolsHaveConfig := master.HasRolledOutSince(started) || (master.RollingOut && !master.Updated)
+	switch {
+	case u.IsUnfinished() && !poolsHaveConfig:
+		return false
+	case pool.HasRolledOutSince(started):
+		return true
+	case u.IsUnfinished() && !master.HasNodeOnTarget: // No node shows the release's build yet.
+		return false
+	case pool.HasFailedConfig() && pool.Updated && master.HasRolledOutSince(started): // A patch update may keep the build.
+		return false
+	default:
+		return !g.OtherBuild
+	}
+}
 
-// LeavesBehind reports whether the update has completed and nothing will update the old kubelet of these nodes.
-func (u Update) LeavesBehind(g *nodes.Group) bool {
-	hasNothingToDo := g.Unpooled() || (g.Placement == nodes.Pooled && !g.OffTarget && !g.Joining)
-	return u.isCompleted() && u.HasOldKubelet(g) && hasNothingToDo
+// changesKubeletMinor reports whether the release before the current one belongs to another minor version.
+func (u Update) changesKubeletMinor() bool {
+	history := u.Stored.Status.History
+	if len(history) < 2 {
+		return false
+	}
+	previous, err := release.Parse(history[1].Version)
+	return err == nil && previous.Minor() != u.Current.Minor()
+}
+
+// LeavesBehind reports whether the update has completed, the nodes did not get the release, and nothing is pending for them.
+func (u Update) LeavesBehind(idx *nodes.Index, g *nodes.Group) bool {
+	switch {
+	case !u.isCompleted():
+		return false
+	case g.Unpooled():
+		return u.HasOldKubelet(g) || g.OlderKubelet
+	default:
+		return g.Placement == nodes.Pooled && !g.OffTarget && !g.Joining && !u.HasUpdated(idx, g)
+	}
 }
 
 // HasYetToReach reports whether the update may still have to drain these nodes of the pool.

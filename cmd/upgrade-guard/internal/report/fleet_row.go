@@ -19,7 +19,7 @@ func versionsOf(entry fleet.Entry) (from, to string) {
 	switch {
 	case entry.State() == "":
 		return current, entry.Worst().Update.Name()
-	case entry.Arrived || !entry.Progress.IsInProgress():
+	case entry.Arrived || !entry.Progress.IsInProgress() || entry.Progress.ConfigRollout:
 		return current, ""
 	default:
 		return cmp.Or(entry.Progress.From, current), entry.Progress.To
@@ -33,9 +33,7 @@ func nodesUpdated(entry fleet.Entry) string {
 	var all progress.Count
 	for _, pool := range entry.Progress.Pools {
 		all.Total += pool.Total
-		if !entry.Progress.AwaitsConfig { // Until then, a pool counts the nodes that have the config of the previous release.
-			all.Updated += pool.Updated
-		}
+		all.Updated += pool.Updated
 	}
 	return fmt.Sprintf("%d/%d", all.Updated, all.Total)
 }
@@ -57,6 +55,9 @@ func causesOf(entry fleet.Entry) string {
 	case policy.NotChecked:
 		return "not checked: " + commas(worst.NotChecked.Rules())
 	case policy.Warned:
+		if worst.Progress != nil && worst.Progress.State == progress.Complete {
+			return "some nodes are not updated by the cluster: " + commas(worst.Rules(policy.AnyEffect))
+		}
 		if worst.Progress != nil {
 			return "may stop the update later: " + commas(worst.Rules(policy.AnyEffect))
 		}

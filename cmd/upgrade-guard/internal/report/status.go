@@ -13,15 +13,17 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // These limits keep the text report to about one screen. The JSON report has everything.
 const (
-	barWidth          = 30
-	maxBarLabelBytes  = 24
-	maxWorkingRows    = 8
-	maxWarningsOfRule = 3
+	barWidth             = 30
+	maxBarLabelBytes     = 24
+	maxOperatorListBytes = 800
+	maxWorkingRows       = 8
+	maxWarningsOfRule    = 3
 )
 
 // Status is the result of the status command.
@@ -30,8 +32,22 @@ type Status source.Result
 func (s *Status) describe(p page) {
 	describeCluster(p, s.Cluster)
 	s.describeProgress(p)
-	describeProgressFindings(p, s.Progress.Findings, s.Cluster.Time, maxWarningsOfRule)
+	if s.Progress.State == progress.Complete {
+		s.describeUnreachedNodes(p)
+	} else {
+		describeProgressFindings(p, s.Progress.Findings, s.Cluster.Time, maxWarningsOfRule)
+	}
 	describeLimits(p, s.Cluster, s.Progress.NotChecked, s.Progress.Skipped, s.Cluster.Notes)
+}
+
+// describeUnreachedNodes shows the findings of a complete update, which name the nodes that updates do not reach.
+func (s *Status) describeUnreachedNodes(p page) {
+	for i, finding := range policy.Abridge(s.Progress.Findings, maxWarningsOfRule, "upgrade-guard status -o json") {
+		if i == 0 {
+			p.label(notUpdatedByCluster)
+		}
+		p.finding("", finding)
+	}
 }
 
 // describeProgressFindings shows what is blocking an update, and then up to limit warnings of each rule.
@@ -67,6 +83,12 @@ func (s *Status) describeProgress(p page) {
 	if bars := s.bars(); len(bars) > 0 {
 		p.preformatted(bars)
 	}
+	if s.Progress.Message != "" {
+		p.paragraph("The cluster says: " + s.Progress.Message)
+	}
+	if pending := s.Progress.PendingOperators; len(pending) > 0 {
+		p.paragraph("Operators that have not updated: " + text.Clip(rules.Plain(strings.Join(pending, ", ")), maxOperatorListBytes) + ".")
+	}
 	if len(s.Progress.Working) > 0 {
 		s.describeWorking(p)
 	}
@@ -79,6 +101,9 @@ func (s *Status) subject() string {
 	}
 	if s.Progress.To != "" {
 		subject += " to " + s.Progress.To
+	}
+	if s.Progress.ConfigRollout {
+		subject = "Configuration rollout on " + s.Progress.To
 	}
 	isRunning := s.Progress.State != progress.Complete && s.Progress.State != progress.Unknown
 	if isRunning && !s.Progress.Started.IsZero() && s.Progress.Started.Before(s.Cluster.Time) {
@@ -113,18 +138,11 @@ func (s *Status) bars() []string {
 	}
 	add("operators", s.Progress.Operators, "")
 	for _, pool := range s.Progress.Pools {
-		count := progress.Count{Updated: pool.Updated, Total: pool.Total}
 		remark := ""
-		switch {
-		case pool.Paused && (s.Progress.AwaitsConfig || pool.Updated < pool.Total):
+		if pool.Paused && pool.Updated < pool.Total {
 			remark = "paused"
-		case s.Progress.AwaitsConfig:
-			remark = "not started"
 		}
-		if s.Progress.AwaitsConfig { // Until then a pool counts the nodes that have the config of the previous release.
-			count.Updated = 0
-		}
-		add("pool "+pool.Name, count, remark)
+		add("pool "+pool.Name, progress.Count{Updated: pool.Updated, Total: pool.Total}, remark)
 	}
 	return lines
 }

@@ -12,21 +12,24 @@ import (
 
 type statusJSON struct {
 	commonJSON
-	State      progress.State          `json:"state"`
-	WhyUnknown string                  `json:"whyUnknown,omitempty"`
-	From       string                  `json:"from"`
-	Target     string                  `json:"target"`
-	Accepted   bool                    `json:"accepted"`
-	Started    time.Time               `json:"started,omitzero"`
-	Operators  countJSON               `json:"operators"`
-	Pools      []v1alpha1.PoolProgress `json:"pools"`
-	Working    []workJSON              `json:"working"`
-	Findings   []findingJSON           `json:"findings"`
+	State         progress.State          `json:"state"`
+	WhyUnknown    string                  `json:"whyUnknown,omitempty"`
+	From          string                  `json:"from"`
+	Target        string                  `json:"target"`
+	Accepted      bool                    `json:"accepted"`
+	Started       time.Time               `json:"started,omitzero"`
+	ConfigRollout bool                    `json:"configRollout,omitempty"`
+	Message       string                  `json:"message,omitempty"`
+	Operators     operatorsJSON           `json:"operators"`
+	Pools         []v1alpha1.PoolProgress `json:"pools"`
+	Working       []workJSON              `json:"working"`
+	Findings      []findingJSON           `json:"findings"`
 }
 
-type countJSON struct {
-	Updated int `json:"updated"`
-	Total   int `json:"total"`
+type operatorsJSON struct {
+	Updated int      `json:"updated"`
+	Total   int      `json:"total"`
+	Pending []string `json:"pending"`
 }
 
 type workJSON struct {
@@ -42,17 +45,19 @@ func (s *Status) json() any { return s.encoded() }
 func (s *Status) encoded() *statusJSON {
 	status := s.Progress
 	encoded := &statusJSON{
-		commonJSON: encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes),
-		State:      status.State,
-		WhyUnknown: status.WhyUnknown,
-		From:       status.From,
-		Target:     status.To,
-		Accepted:   !status.Pending,
-		Started:    status.Started,
-		Operators:  countJSON(status.Operators),
-		Pools:      list(status.Pools),
-		Working:    []workJSON{},
-		Findings:   encodeFindings(slices.Concat(status.Where(policy.BlocksProgress.Is), status.Where(policy.Warns.Is))),
+		commonJSON:    encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes),
+		State:         status.State,
+		WhyUnknown:    status.WhyUnknown,
+		From:          status.From,
+		Target:        status.To,
+		Accepted:      !status.Pending,
+		Started:       status.Started,
+		ConfigRollout: status.ConfigRollout,
+		Message:       status.Message,
+		Operators:     operatorsJSON{Updated: status.Operators.Updated, Total: status.Operators.Total, Pending: list(status.PendingOperators)},
+		Pools:         list(status.Pools),
+		Working:       []workJSON{},
+		Findings:      encodeFindings(slices.Concat(status.Where(policy.BlocksProgress.Is), status.Where(policy.Warns.Is))),
 	}
 	for _, work := range status.Working {
 		encoded.Working = append(encoded.Working, workJSON{Node: work.Node, Pool: work.Pool, Phase: work.Phase, Degraded: work.Failed, Since: work.Since})

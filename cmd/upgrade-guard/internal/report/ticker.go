@@ -92,7 +92,7 @@ func summaryOf(s *progress.Status) string {
 	}
 	counts := []string{fmt.Sprintf("operators %d/%d", s.Operators.Updated, s.Operators.Total)}
 	for _, pool := range s.Pools {
-		if pool.Total > 0 && !s.AwaitsConfig {
+		if pool.Total > 0 {
 			counts = append(counts, fmt.Sprintf("%s %d/%d", pool.Name, pool.Updated, pool.Total))
 		}
 	}

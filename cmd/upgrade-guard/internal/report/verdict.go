@@ -43,8 +43,9 @@ func (w wording) inTable() styled { return styled{w.short, w.style} }
 
 // These labels introduce the findings of an update in progress.
 const (
-	blockingNow  = "Blocking the update now:"
-	mayStopLater = "May stop the update later:"
+	blockingNow         = "Blocking the update now:"
+	mayStopLater        = "May stop the update later:"
+	notUpdatedByCluster = "Nodes that the cluster does not update:"
 )
 
 func describeCluster(p page, c *source.Cluster) {
