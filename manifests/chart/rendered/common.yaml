@@ -835,7 +835,28 @@ rules:
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:
+  - containerruntimeconfigs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - kubeletconfigs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
   - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineosbuilds
   verbs:
   - list
   - watch
