@@ -22,7 +22,7 @@ func (d *demo) rehearse(ctx context.Context) {
 		d.err = nil
 		return
 	}
-	d.load(ctx, fixture.New("4.18.20", offers))
+	d.load(ctx, fixture.New("4.18.20", availableUpdates))
 	d.quietly(ctx, "oc adm taint nodes -l node-role.kubernetes.io/master node-role.kubernetes.io/master=:NoSchedule")
 	d.admitted(ctx, "oc create deployment shop --image=registry.example.com/shop:1")
 	d.admitted(ctx, "oc create poddisruptionbudget shop --selector=app=shop --min-available=1")
@@ -31,12 +31,12 @@ func (d *demo) rehearse(ctx context.Context) {
 	time.Sleep(noticePeriod)
 	fix, _ := d.refused(ctx, "oc adm upgrade --to 4.19.7")
 
-	d.say("8. Drain that node as an update would. It sticks, and status says why.")
+	d.say("8. Drain that node as an update would. The drain gets stuck, and status shows why.")
 	d.do(func() error { return d.BeginUpdateOf(ctx, node, 25*time.Minute) })
 	d.sticks(ctx, localcluster.DrainCommand(node, 4*time.Second))
 	d.exits(ctx, "upgrade-guard status", 1)
 
-	d.say("9. Paste the printed fix, and the drain goes on.")
+	d.say("9. Paste the printed fix, and the drain continues.")
 	d.admitted(ctx, fix)
 	d.quietly(ctx, "oc wait poddisruptionbudget shop --for=condition=DisruptionAllowed --timeout=2m")
 	d.admitted(ctx, localcluster.DrainCommand(node, localcluster.DrainAttempt))
@@ -61,14 +61,14 @@ func (d *demo) do(step func() error) {
 	}
 }
 
-// sticks shows a drain that a disruption budget must refuse.
+// sticks shows a drain that a PodDisruptionBudget must refuse.
 func (d *demo) sticks(ctx context.Context, line string) {
 	result := d.show(ctx, line)
 	if d.err != nil {
 		return
 	}
 	if result.Code == 0 || !strings.Contains(result.Stderr, "disruption budget") {
-		d.err = errors.New("no budget refused: " + line)
+		d.err = errors.New("no PodDisruptionBudget refused the drain: " + line)
 	}
 }
 

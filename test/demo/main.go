@@ -77,17 +77,17 @@ Press Ctrl-C to stop it.
 }
 
 var (
-	offers        = fixture.Offer("4.18.22", "4.19.7", "4.20.2")
-	unpooledNodes = fixture.Nodes("infra", 2, fixture.Roles("infra"))
-	pausedPool    = fixture.Pool("worker", fixture.Paused, withNewConfig)
-	oldWorkers    = fixture.Nodes("worker", 6, fixture.Kubelet("v1.29.7"))
+	availableUpdates = fixture.Offer("4.18.22", "4.19.7", "4.20.2")
+	unpooledNodes    = fixture.Nodes("infra", 2, fixture.Roles("infra"))
+	pausedPool       = fixture.Pool("worker", fixture.Paused, withNewConfig)
+	oldWorkers       = fixture.Nodes("worker", 6, fixture.Kubelet("v1.29.7"))
 )
 
 // withNewConfig gives a pool a config that its nodes do not have yet, as every update does to a paused pool.
 func withNewConfig(pool *mcfgv1.MachineConfigPool) { pool.Spec.Configuration.Name = "rendered-b" }
 
 func troubled(options ...fixture.Option) *fixture.Cluster {
-	return fixture.New("4.18.20", append(options, offers, unpooledNodes, pausedPool, oldWorkers)...)
+	return fixture.New("4.18.20", append(options, availableUpdates, unpooledNodes, pausedPool, oldWorkers)...)
 }
 
 // demo plays the scenes. It keeps the first error, such as a command that does not end as its scene expects,
@@ -99,38 +99,38 @@ type demo struct {
 
 func (d *demo) play(ctx context.Context) {
 	d.say("1. The workers were paused at 4.16 and never unpaused.")
-	d.load(ctx, fixture.New("4.18.20", offers, pausedPool, oldWorkers))
+	d.load(ctx, fixture.New("4.18.20", availableUpdates, pausedPool, oldWorkers))
 	d.refused(ctx, "oc adm upgrade --to 4.19.7")
 
 	d.say("2. A healthy cluster is asked to skip 4.19. Force makes no difference.")
-	d.load(ctx, fixture.New("4.18.20", offers))
+	d.load(ctx, fixture.New("4.18.20", availableUpdates))
 	d.refused(ctx, "oc adm upgrade --to 4.20.2 --force")
 
 	d.say("3. Two infra nodes have lost their worker role, and no pool selects them.")
-	d.load(ctx, fixture.New("4.18.20", offers, unpooledNodes))
+	d.load(ctx, fixture.New("4.18.20", availableUpdates, unpooledNodes))
 	fix, _ := d.refused(ctx, "oc adm upgrade --to 4.19.7")
 
-	d.say("4. Paste the printed fix, and ask again.")
+	d.say("4. Paste the printed fix, and request the update again.")
 	d.admitted(ctx, fix)
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc adm upgrade --to 4.19.7")
 
-	d.say("5. Or accept the risk, for this target only and on the record.")
-	d.load(ctx, fixture.New("4.18.20", offers, unpooledNodes, fixture.Policy(v1alpha1.UpgradePolicySpec{})))
+	d.say("5. Or accept the risk, for this target only. The guard records the override.")
+	d.load(ctx, fixture.New("4.18.20", availableUpdates, unpooledNodes, fixture.Policy(v1alpha1.UpgradePolicySpec{})))
 	_, override := d.refused(ctx, "oc adm upgrade --to 4.19.7")
-	d.admitted(ctx, strings.Replace(override, "'...'", "'the infra nodes are scrapped on Friday'", 1))
+	d.admitted(ctx, strings.Replace(override, "'...'", "'the infra nodes will be removed on Friday'", 1))
 	d.admitted(ctx, "oc adm upgrade --to 4.19.7")
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc get events --field-selector reason=UpdateOverridden -o custom-columns=REASON:.reason,MESSAGE:.message")
 
-	d.say("6. In audit mode the same three faults only warn.")
+	d.say("6. In audit mode the same three problems only cause warnings.")
 	d.load(ctx, troubled(fixture.Policy(v1alpha1.UpgradePolicySpec{})))
 	d.admitted(ctx, `oc patch upgradepolicy cluster --type=merge -p '{"spec":{"mode":"Audit"}}'`)
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc adm upgrade --to 4.20.2")
 	d.admitted(ctx, "oc get upgradepolicy")
 
-	d.say("7. A lone replica has a budget that allows no eviction. The update would stop at its node.")
+	d.say("7. A single replica has a PodDisruptionBudget that allows no evictions. The update would stop at its node.")
 	d.rehearse(ctx)
 }
 

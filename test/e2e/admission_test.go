@@ -15,6 +15,9 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook"
 )
 
+// strandedNodes is how a finding names the nodes that the option stranded adds.
+const strandedNodes = "2 nodes (infra-0 and infra-1)"
+
 func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 	e := guarded(t, "enforce", Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")))
 	output := e.refused(e.Admin, "oc adm upgrade --to "+minor, "[kubelet-skew]")
@@ -31,7 +34,7 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 
 	e.refused(e.Admin, "oc adm upgrade --to "+minor+" --force", "[kubelet-skew]")
 	e.refused(e.Admin, patching(request("4.20.2")), "[minor-skip]")
-	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [paused-pool] pool worker is paused")
+	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [paused-pool] MachineConfigPool worker is paused")
 	assert.Equal(t, patch, e.stored().Spec.DesiredUpdate.Version)
 }
 
@@ -39,9 +42,10 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 func TestAuditWarningsReachTheAdmin(t *testing.T) {
 	e := guarded(t, "audit", stranded, NotUpgradeable("Several", "first line\n* second line"))
 	output := e.run("oc adm upgrade --to " + minor)
-	assert.Contains(t, output, "Warning: [unpooled-nodes] would block: 2 nodes (infra-0 and infra-1)")
+	assert.Contains(t, output, "Warning: [unpooled-nodes] WOULD BLOCK (audit mode): ")
+	assert.Contains(t, output, strandedNodes)
 	assert.Contains(t, output, "(Several): first line * second line")
-	assert.Contains(t, output, "To withdraw it: `oc adm upgrade --clear`")
+	assert.Contains(t, output, "To withdraw the request: `oc adm upgrade --clear`")
 	assert.Equal(t, "true", e.lastAudit()["would-deny"])
 
 	e.run("oc adm upgrade --clear")
@@ -54,7 +58,7 @@ func TestAnyPodCanAskButLearnsNoNamesAndLeavesNoRecord(t *testing.T) {
 	forged.UID = "guessed"
 	response, err := e.guard.Ask(t.Context(), JSON(Review(forged, Requesting(To(minor)))))
 	e.ok(err)
-	assert.Contains(t, response.Result.Message, "[unpooled-nodes] 2 nodes are in no MachineConfigPool")
+	assert.Contains(t, response.Result.Message, "[unpooled-nodes] The cluster has 2 nodes in no MachineConfigPool")
 	assert.NotContains(t, response.Result.Message, "infra-")
 	assert.EqualValues(t, 1, e.metric("unrecognized_reviews_total"))
 	assert.Zero(t, e.metric(`verdicts_total{verdict="deny"}`))

@@ -21,7 +21,7 @@ func TestAcknowledgeThenUpdate(t *testing.T) {
 	assert.Contains(t, e.run("oc adm upgrade --to "+minor), "but the cause has cleared")
 }
 
-func TestWindowsGovernRequestsAndNotStandingVerdicts(t *testing.T) {
+func TestWindowsApplyToRequestsAndNotToAssessments(t *testing.T) {
 	e := guarded(t, "enforce", Policy(noPolicy))
 	zone, err := time.LoadLocation("Asia/Kolkata")
 	e.ok(err)
@@ -30,9 +30,9 @@ func TestWindowsGovernRequestsAndNotStandingVerdicts(t *testing.T) {
 	}
 	opens := time.Now().Add(3 * time.Hour).Truncate(time.Minute).In(zone)
 	e.setPolicy(window(opens))
-	e.awaitDenial("The next request can be made at " + opens.Format(time.RFC3339))
+	e.awaitDenial("Updates are next allowed at " + opens.Format(time.RFC3339))
 	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "NotNow")
-	assert.Regexp(t, `NotNow +the request is outside the policy's windows`, e.run("oc get upgradepolicy cluster"))
+	assert.Regexp(t, `NotNow +The request is outside the maintenance windows`, e.run("oc get upgradepolicy cluster"))
 	e.run("upgrade-guard check")
 	e.refused(e.Admin, "upgrade-guard check --to "+patch, "[maintenance-window]")
 	e.run("upgrade-guard check --to " + patch + " --at " + opens.Format(time.RFC3339))

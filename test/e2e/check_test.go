@@ -46,7 +46,7 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 	}
 	assert.Equal(t, timeless(live.Output()), timeless(e.Admin.Run(t.Context(), "upgrade-guard collect | upgrade-guard check -o json -f -").Output()))
 	assert.Equal(t, timeless(e.run("upgrade-guard plan --to 4.22")), timeless(e.run(dump+"yaml | upgrade-guard plan --to 4.22 -f - -f "+others)))
-	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is the table that oc get prints")
+	e.refused(e.Admin, "oc get nodes | upgrade-guard check -f -", "is a table from oc get")
 
 	var report struct{ Updates []v1alpha1.AssessedUpdate }
 	e.ok(json.Unmarshal([]byte(live.Stdout), &report))
@@ -69,7 +69,7 @@ func TestCheckItsDumpTheStatusAndTheWebhookAgree(t *testing.T) {
 func TestCheckOnALiveCluster(t *testing.T) {
 	e := guarded(t, "audit", stranded, Policy(noPolicy))
 	e.awaitCondition(v1alpha1.ConditionValid, "AsExpected")
-	e.refused(e.Admin, "upgrade-guard check --to 4.19", "to 4.19.7: would be BLOCKED, but for audit mode")
+	e.refused(e.Admin, "upgrade-guard check --to 4.19", "to 4.19.7: WOULD BE BLOCKED (audit mode)")
 
 	tried := New(current, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Enforce})).Policy
 	e.refused(e.Admin, "upgrade-guard check --to 4.19 -f "+e.file(YAML(tried)), "to 4.19.7: BLOCKED")
@@ -88,7 +88,7 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	e.run("ln -s '" + e.Binary + "' '" + plugins + "/kubectl-upgrade_guard'")
 	asPlugin := e.Admin.Run(t.Context(), "PATH='"+plugins+"':$PATH oc upgrade-guard check")
 	assert.Equal(t, 1, asPlugin.Code, "audit mode changes no exit code")
-	assert.Contains(t, asPlugin.Stdout, "(the next minor): would be BLOCKED, but for audit mode")
+	assert.Contains(t, asPlugin.Stdout, "(the next minor update): WOULD BE BLOCKED (audit mode)")
 
 	host := filepath.Base(e.CLI)
 	e.run("ln -s '" + e.Binary + "' '" + plugins + "/" + host + "_complete-upgrade_guard'")
@@ -114,21 +114,21 @@ func TestATeamChecksItsNamespaceWithOnlyARole(t *testing.T) {
 	grant("shop", "pods")
 	expect(team, "upgrade-guard check -n shop", 2, "you do not have permission to list poddisruptionbudgets.policy in shop")
 	grant("shop", "poddisruptionbudgets")
-	const held = "[blocked-drain] disruption budget shop/ledger (minAvailable: 1) allows no eviction even with its one pod healthy, so "
-	expect(team, "upgrade-guard check -n shop", 1, held+"the update will stop at the drain of 1 node (worker-1).")
+	const held = "[blocked-drain] PodDisruptionBudget shop/ledger (minAvailable: 1) allows no evictions, even when its only pod is healthy. "
+	expect(team, "upgrade-guard check -n shop", 1, held+"The update will stop at the drain of 1 node (worker-1).")
 	expect(team, "oc get pods,poddisruptionbudgets -n shop -o yaml | upgrade-guard check -n shop -f -", 1, held)
-	expect(e.Admin, "upgrade-guard check -n shop", 1, held+"pool worker will stop")
+	expect(e.Admin, "upgrade-guard check -n shop", 1, held+"The update of MachineConfigPool worker will stop")
 
 	grant("blog", "poddisruptionbudgets")
 	expect(team, "upgrade-guard check -n blog", 2, "you do not have permission to list pods in blog")
 	grant("blog", "pods")
-	expect(team, "upgrade-guard check -n blog", 0, "no faults found")
+	expect(team, "upgrade-guard check -n blog", 0, "no problems found")
 
 	e.run("oc create namespace empty")
 	grant("empty", "pods")
 	grant("empty", "poddisruptionbudgets")
-	expect(team, "upgrade-guard check -n empty", 0, "no faults found")
-	expect(e.Admin, "upgrade-guard check -n empty", 0, "no faults found")
+	expect(team, "upgrade-guard check -n empty", 0, "no problems found")
+	expect(e.Admin, "upgrade-guard check -n empty", 0, "no problems found")
 
 	expect(team, "upgrade-guard check -n shpo", 2, "you do not have permission to list pods in shpo")
 	expect(e.Admin, "upgrade-guard check -n shpo", 2, "there is no namespace shpo")

@@ -29,7 +29,7 @@ func TestConcurrentCallersDuringChurn(t *testing.T) {
 			}
 			said := response.Result.Message + strings.Join(response.Warnings, "")
 			if response.Allowed != (caller%2 == 0) || response.AuditAnnotations["rules"] != "unpooled-nodes" ||
-				!strings.Contains(said, "2 nodes (infra-0 and infra-1) are in no MachineConfigPool; the update to "+target) {
+				!strings.Contains(said, target+" will not update "+strandedNodes) {
 				return fmt.Errorf("wrong verdict on %s: %+v", target, response)
 			}
 			return nil

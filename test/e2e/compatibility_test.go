@@ -75,7 +75,7 @@ func TestStoredPoliciesAndOverridesOpenWhole(t *testing.T) {
 			e.ok(e.Client.Status().Update(t.Context(), restored))
 			e.guard = e.startGuard()
 			assert.Equal(t, stored.Status.Recent, e.awaitCondition(v1alpha1.ConditionValid, "AsExpected").Recent)
-			assert.Contains(t, e.run("oc adm upgrade --to "+minor), "[unpooled-nodes] overridden: 2 nodes (infra-0 and infra-1)")
+			assert.Regexp(t, `\[unpooled-nodes\] OVERRIDDEN: .*infra-0 and infra-1`, e.run("oc adm upgrade --to "+minor))
 		})
 	}
 }

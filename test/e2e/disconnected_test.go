@@ -19,11 +19,11 @@ func TestUpdatingByBareDigest(t *testing.T) {
 	e := guarded(t, "enforce", Signed("4.17.9"),
 		Signature(Digest("4.19.9"), []byte("junk")), Signature(Digest("4.19.9"), Sign(make([]byte, 64<<20))))
 
-	denial := e.refused(e.Admin, byDigest("4.17.9")+" --force", "[downgrade] 4.17.9 is older")
-	assert.Contains(t, denial, "The image is 4.17.9 according to its release signature in openshift-config-managed.")
+	denial := e.refused(e.Admin, byDigest("4.17.9")+" --force", "[downgrade] Version 4.17.9 is older")
+	assert.Contains(t, denial, "The image is version 4.17.9, according to its release signature in namespace openshift-config-managed.")
 
 	// With no signature, as on OKD, the printed patch states the version.
-	commands := localcluster.PrintedCommands(e.refused(e.Admin, byDigest("4.19.9"), "no release signature in openshift-config-managed names it"))
+	commands := localcluster.PrintedCommands(e.refused(e.Admin, byDigest("4.19.9"), "no release signature in openshift-config-managed matches the image"))
 	assert.Equal(t, "oc adm release info "+Mirrored("4.19.9"), commands[0])
 	e.refused(e.Admin, commands[1], `version "VERSION" is not strict SemVer`)
 	e.run(strings.Replace(commands[1], "VERSION", "4.19.9", 1))
@@ -33,7 +33,7 @@ func TestUpdatingByBareDigest(t *testing.T) {
 	signature := New(current, Signed("4.19.9")).Signatures[0]
 	signature.Name = "from-the-mirror"
 	file := e.file(YAML(signature))
-	const named = "he image is 4.19.9 according to its release signature"
+	const named = "The image is version 4.19.9, according to its release signature"
 	assert.Contains(t, e.run("upgrade-guard check --to-image "+Mirrored("4.19.9")+" -f "+file), named)
 	e.run("oc apply -f " + file)
 	assert.Contains(t, e.run(byDigest("4.19.9")), named)

@@ -91,6 +91,6 @@ func TestRestartingTheAPIServer(t *testing.T) {
 	e.run("oc delete node infra-0 && oc patch node worker-1 -p '{\"spec\":{\"unschedulable\":true}}'")
 	e.ok(e.RestartAPIServer())
 	e.ok(e.guard.Process.Signal(syscall.SIGCONT))
-	e.awaitDenial("[unpooled-nodes] 1 node (infra-1)")
+	e.awaitDenial("will not update 1 node (infra-1)")
 	e.awaitDenial("1 node (worker-1) is cordoned")
 }

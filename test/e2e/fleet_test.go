@@ -45,14 +45,14 @@ func TestAFleetOfTwoClustersAndOneThatIsDown(t *testing.T) {
 	assert.Regexp(t, `CAUSES
 stranded +4.17.9 +4.18 +BLOCKED +unpooled-nodes
 down +- +- +ERROR .*connection refused
-calm +4.18.20 +4.19.7 +no faults found
+calm +4.18.20 +4.19.7 +no problems found
 
 `, all.Stdout)
 	assert.Contains(t, all.Stderr, "west: BLOCKED")
 
 	some := e.Admin.Run(t.Context(), fleet+" --context east --context east/shop --context yesterday")
 	assert.Equal(t, 2, some.Code)
-	assert.Regexp(t, `ERROR +east/shop is the same cluster as east.*\nyesterday .* log in again\ncalm `, some.Stdout)
+	assert.Regexp(t, `ERROR +east/shop is the same cluster as east.*\nyesterday .* Log in again\ncalm `, some.Stdout)
 
 	rollout := e.Admin.Run(t.Context(), fleet+" --context east --context west --to 4.18")
 	assert.Equal(t, 1, rollout.Code)
@@ -64,5 +64,5 @@ calm +4.18.20 +4.19.7 +no faults found
 
 	e.run(fleet + " --context east")
 	tried := e.file(YAML(New(current, Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.19")})).Policy))
-	e.refused(e.Admin, fleet+" --context east --policy "+tried, "[allowed-versions] blocks 1 cluster")
+	e.refused(e.Admin, fleet+" --context east --policy "+tried, "[allowed-versions] on 1 cluster")
 }

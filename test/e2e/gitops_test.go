@@ -50,16 +50,16 @@ func TestUpdatingFromGit(t *testing.T) {
 			e.refused(controller, sync("{version: 4.18.20}", ""), askForCurrent)
 			assert.Contains(t, e.refused(controller, sync(`{version: 4.18.20, image: ""}`, ""), askForCurrent), "[downgrade]")
 
-			e.refused(controller, sync("{version: 4.18.23}", ""), `set image: "" beside the version, in the manifest`)
+			e.refused(controller, sync("{version: 4.18.23}", ""), `Set image: "" next to the version.`)
 			e.runAs(controller, sync(`{version: 4.18.23, image: ""}`, ""))
 
 			// The annotations are pasted from the denial into the manifest.
 			const next = `{version: 4.19.7, image: ""}`
-			_, annotations, _ := strings.Cut(e.refused(controller, sync(next, ""), "[unpooled-nodes]"), "commit these under metadata.annotations, with your reason in place of the dots:\n")
+			_, annotations, _ := strings.Cut(e.refused(controller, sync(next, ""), "[unpooled-nodes]"), "under metadata.annotations:\n")
 			annotations, _, _ = strings.Cut(annotations, "\n\n")
 			annotations = strings.Replace(annotations, "...", "reviewed", 1) + "\n"
-			e.refused(controller, sync(next, annotations), `The override in this request does not count: user "controller" lacks the verb override`)
-			assert.Contains(t, e.runAs(trusted, sync(next, annotations)), "admitted under an override, on the record: reviewed")
+			e.refused(controller, sync(next, annotations), `The override in this request is ignored: user "controller" does not have permission to override`)
+			assert.Contains(t, e.runAs(trusted, sync(next, annotations)), "The recorded reason is: reviewed")
 			e.runAs(controller, sync(next, annotations))
 		})
 	}
@@ -126,7 +126,7 @@ func TestAnOverrideLeftInGitDoesNotCoverGoingBack(t *testing.T) {
 	e.run(sync("to get here", ""))
 	e.emergencyPatch()
 	for _, reason := range []string{"to get here", "rolling back on purpose"} {
-		e.refused(e.Admin, sync(reason, ""), "does not count: it lacks upgradeguard.io/override-from")
+		e.refused(e.Admin, sync(reason, ""), "is ignored: an override of a downgrade needs the annotation upgradeguard.io/override-from")
 	}
-	assert.Contains(t, e.run(sync("rolling back on purpose", "  upgradeguard.io/override-from: 4.18.22\n")), "[downgrade] overridden")
+	assert.Contains(t, e.run(sync("rolling back on purpose", "  upgradeguard.io/override-from: 4.18.22\n")), "[downgrade] OVERRIDDEN")
 }

@@ -132,7 +132,7 @@ func TestEnforceIsNotDeployedWhereItWouldBlockRepairs(t *testing.T) {
 	e.refused(e.Admin, "make -s deploy IMG=guard PROFILE=enforce OC='bash '"+oldOC, "the enforce profile needs OpenShift 4.15 or later")
 }
 
-func TestThePodIsRestrictedAndHasNoMoreRightsThanItNeeds(t *testing.T) {
+func TestThePodIsRestrictedAndHasOnlyThePermissionsThatItNeeds(t *testing.T) {
 	e := installed(t, "enforce", New(current))
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: localcluster.Name, Name: "guard"}, Spec: e.pod()}
 	e.ok(e.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))

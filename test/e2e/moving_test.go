@@ -32,7 +32,7 @@ const (
 	// movingTeams is how many namespaces hold a workload whose budget allows one eviction.
 	movingTeams = 150
 
-	drainsNotChecked = "not checked (blocked-drain): "
+	drainsNotChecked = "Not checked (blocked-drain): "
 )
 
 // The steps share one cluster, and each leaves nothing behind that blocks.
@@ -286,7 +286,7 @@ type answer struct {
 func (a answer) isClean() bool { return a == answer{} }
 
 func (a answer) isBlockedBy(budget string) bool {
-	return strings.Contains(a.denial, "[blocked-drain] disruption budget "+budget)
+	return strings.Contains(a.denial, "[blocked-drain] PodDisruptionBudget "+budget)
 }
 
 func (e *env) ask() answer {

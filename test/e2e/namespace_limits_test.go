@@ -57,7 +57,7 @@ func TestANamespacePastALimitIsNamedAndHidesNoBlocker(t *testing.T) {
 			e.awaitNextMinorAllowed(metav1.ConditionTrue)
 
 			e.addForStep(limit.past...)
-			named := "namespace " + limit.namespace + " is not judged, because "
+			named := "namespace " + limit.namespace + " was not checked, because "
 			e.awaitAnswer(func(a answer) bool {
 				return a.denial == "" && strings.Contains(a.warnings, drainsNotChecked+named)
 			})

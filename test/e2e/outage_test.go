@@ -89,23 +89,23 @@ func TestWithTheGuardDownInTheAuditProfile(t *testing.T) {
 	e.repairsPass(junior)
 }
 
-// blindUntilRightsReturn checks a guard that cannot read the cluster, whose only fault is two stranded nodes.
-func (e *env) blindUntilRightsReturn() {
+// blindUntilPermissionsReturn checks a guard that cannot read the cluster, whose only fault is two stranded nodes.
+func (e *env) blindUntilPermissionsReturn() {
 	e.t.Helper()
 	e.awaitDenial("upgrade-guard cannot read nodes: nodes is forbidden")
 	e.awaitDenial("Not checked (allowed-versions")
 	assert.EqualValues(e.t, 1, e.metric("view_stale"))
 	e.refused(e.Admin, patching(request("4.18.9")), "[downgrade]")
-	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: not checked (")
+	assert.Contains(e.t, e.run("oc adm upgrade --to "+patch), "Warning: Not checked (")
 	e.run(patching(overriding(minor, minor, "all", "emergency"), "--dry-run=server"))
 	e.ok(e.guard.AwaitReady(e.t.Context()))
 
 	e.ok(e.Install(e.t.Context(), "enforce"))
-	e.awaitDenial("[unpooled-nodes] 2 nodes (infra-0 and infra-1)")
+	e.awaitDenial(strandedNodes)
 	e.awaitMetric("view_stale", 0) // Each kind recovers at its own next try.
 }
 
-func TestStartingWithoutRights(t *testing.T) {
+func TestStartingWithoutPermissions(t *testing.T) {
 	e := installed(t, "enforce", New(current, offers, stranded))
 	e.run("oc delete clusterrolebinding upgrade-guard-read")
 	e.awaitOutput("oc auth can-i list nodes --as=system:serviceaccount:upgrade-guard:upgrade-guard", "no\n")
@@ -117,14 +117,14 @@ func TestStartingWithoutRights(t *testing.T) {
 	_, err := e.guard.Get(t.Context(), "http://"+e.guard.Health+"/readyz", "")
 	assert.ErrorContains(t, err, "500")
 	e.ok(e.guard.AwaitReady(t.Context()))
-	e.blindUntilRightsReturn()
+	e.blindUntilPermissionsReturn()
 }
 
-func TestWithRightsRevoked(t *testing.T) {
+func TestWithPermissionsRevoked(t *testing.T) {
 	e := installed(t, "enforce", New(current, offers, stranded))
 	e.guard = e.startGuard(shortIntervals)
 	e.run("oc delete clusterrolebinding upgrade-guard-read upgrade-guard-write")
-	e.blindUntilRightsReturn()
+	e.blindUntilPermissionsReturn()
 }
 
 func TestWithNoPoolAPI(t *testing.T) {
@@ -137,10 +137,10 @@ func TestWithNoPoolAPI(t *testing.T) {
 	e.ok(e.Load(t.Context(), New(current, offers, NoPool("master"), NoPool("worker"), Policy(noPolicy))))
 	e.guard = e.startGuard()
 	const why = "the cluster has no API for machineconfigpools.machineconfiguration.openshift.io."
-	const notice = "not checked (unpooled-nodes, stalled-pool, blocked-drain): " + why
+	const notice = "Not checked (unpooled-nodes, stalled-pool, blocked-drain): " + why
 	output := e.run("oc adm upgrade --to " + minor)
 	assert.Contains(t, output, "Warning: "+notice)
-	assert.Contains(t, output, "Warning: skipped (paused-pool): "+why)
+	assert.Contains(t, output, "Warning: Skipped (paused-pool): "+why)
 	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "NotChecked")
 	assert.Equal(t, 1, strings.Count(e.guard.Log(), notice))
 }

@@ -94,7 +94,7 @@ func TestAnEmptyConstraintThatWasStoredOpensAndIsNotValid(t *testing.T) {
 func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Policy(noPolicy))
 	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
-	assert.Regexp(t, `cluster +Enforce +True +4.19.7 +Blocked +enforcing blocks 4.19.7: unpooled-nodes`, e.run("oc get upgradepolicy"))
+	assert.Regexp(t, `cluster +Enforce +True +4.19.7 +Blocked +.*4.19.7 is blocked by unpooled-nodes`, e.run("oc get upgradepolicy"))
 
 	e.setPolicy(`{"mode":"Audit"}`)
 	e.awaitAdmission(minor)
@@ -125,7 +125,7 @@ func TestThePolicyTakesEffectWithoutARestart(t *testing.T) {
 	assert.EqualValues(t, 1, e.metric(`standing_findings{blocks="true",occasion="NextMinor",rule="unpooled-nodes"}`))
 }
 
-func TestStandingVerdictsFollowTheCluster(t *testing.T) {
+func TestAssessmentsFollowTheCluster(t *testing.T) {
 	e := guarded(t, "enforce", Policy(noPolicy), Stored(To(minor)))
 	e.run("oc wait upgradepolicy cluster --for=condition=NextMinorAllowed --timeout=2m")
 

@@ -86,7 +86,7 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 			}
 			time.Sleep(time.Second) // The load builds up meanwhile.
 			for range 2 {
-				assert.ErrorContains(e.t, e.dryRun(minor), "[unpooled-nodes] 2 nodes (infra-0")
+				assert.ErrorContains(e.t, e.dryRun(minor), strandedNodes)
 				edited := genuine.DeepCopy()
 				edited.Spec.DesiredUpdate = &configv1.Update{Image: Mirrored("4.18.23")}
 				assert.NoError(e.t, e.Client.Update(e.t.Context(), edited, client.DryRunAll))

@@ -49,20 +49,20 @@ func (e *env) awaitEvents(count int) []string {
 	return lines
 }
 
-func TestAnOverrideTakesTheRightAndLeavesARecord(t *testing.T) {
+func TestAnOverrideNeedsPermissionAndIsRecorded(t *testing.T) {
 	e := guarded(t, "enforce", stranded, Policy(noPolicy))
 	junior, senior := e.updater("junior"), e.updater("senior", "upgrade-guard-override")
-	const update, lacksRight = "oc adm upgrade --to " + minor, `user "junior" lacks the verb override`
+	const update, lacksPermission = "oc adm upgrade --to " + minor, `user "junior" does not have permission to override`
 
 	commands := localcluster.PrintedCommands(e.refused(junior, update, "[unpooled-nodes]"))
 	assert.Subset(t, e.lastAudit(), map[string]string{"verdict": "deny", "rules": "unpooled-nodes"})
 	override := strings.Replace(commands[len(commands)-1], "'...'", "'scrapped on Friday'", 1)
-	e.refused(junior, override, lacksRight)
+	e.refused(junior, override, lacksPermission)
 	e.runAs(senior, override)
-	e.refused(junior, update, "The override on the ClusterVersion does not count: "+lacksRight)
-	e.refused(senior, patching(request("4.19.8"), "--dry-run=server"), `it is for "4.19.7"`)
+	e.refused(junior, update, "The override on the ClusterVersion is ignored: "+lacksPermission)
+	e.refused(senior, patching(request("4.19.8"), "--dry-run=server"), `the override is for "4.19.7"`)
 
-	assert.Contains(t, e.runAs(senior, update), "Warning: [unpooled-nodes] overridden: ")
+	assert.Contains(t, e.runAs(senior, update), "Warning: [unpooled-nodes] OVERRIDDEN: ")
 	assert.Subset(t, e.lastAudit(), map[string]string{"verdict": "warn", "rules": "unpooled-nodes", "override-reason": "scrapped on Friday"})
 	assert.ElementsMatch(t, []string{
 		"UpdateDenied: The update to 4.19.7, requested by junior, was denied; blocked by: unpooled-nodes",
@@ -85,7 +85,7 @@ func TestAnOverrideTakesTheRightAndLeavesARecord(t *testing.T) {
 	assert.Contains(t, e.guard.Log(), `"user":"senior","target":"4.19.7","verdict":"warn","rules":"unpooled-nodes","wouldDeny":false,"overrideReason":"scrapped on Friday"`)
 	assert.EqualValues(t, 1, e.metric("overrides_total"))
 
-	// While the guard is down, the right alone decides who may set an override.
+	// While the guard is down, the permission alone decides who may set an override.
 	e.guard.Stop()
 	const change = "oc annotate clusterversion version --overwrite upgradeguard.io/override-reason=another"
 	e.refused(junior, change, failedCall)

@@ -30,7 +30,7 @@ func TestMetricsAreForTheMonitoringAccountAndAreDocumented(t *testing.T) {
 	var metrics string
 	e.await(func() (err error) {
 		if metrics, err = scrape("upgrade-guard-metrics"); err == nil && !regexp.MustCompile("unpooled_nodes 2").MatchString(metrics) {
-			err = errors.New("no standing verdicts yet")
+			err = errors.New("no assessment yet")
 		}
 		return err
 	})

@@ -21,21 +21,21 @@ func (e *env) add(options ...Option) {
 	e.ok(e.Add(e.t.Context(), New(current, options...).Others...))
 }
 
-func TestBudgetsCountAsSoonAsTheyChange(t *testing.T) {
+func TestPDBChangesTakeEffectAtOnce(t *testing.T) {
 	two := On("worker-0", "worker-2")
 	e := guarded(t, "enforce", Workload("shop/web", "min=1", two))
 	e.awaitAdmission(minor)
 
 	e.add(ledger)
-	e.awaitDenial("[blocked-drain] disruption budget shop/ledger")
-	e.refused(e.Admin, "upgrade-guard check --to "+minor, "pool worker will stop at the drain of 1 node (worker-1)")
+	e.awaitDenial("[blocked-drain] PodDisruptionBudget shop/ledger")
+	e.refused(e.Admin, "upgrade-guard check --to "+minor, "MachineConfigPool worker will stop at the drain of 1 node (worker-1)")
 	e.run("oc delete pod ledger-0 -n shop --force")
 	e.awaitAdmission(minor)
 
 	e.add(OnlyBudget(Workload("shop/all", "min=1", two, Labelled(map[string]string{"tier": "front"}))))
 	e.awaitAdmission(minor)
 	e.run("oc label pod web-1 -n shop tier=front")
-	e.awaitDenial("shop/all and shop/web share 1 pod")
+	e.awaitDenial("shop/all and shop/web select the same")
 }
 
 func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
@@ -53,7 +53,7 @@ func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
 	e.awaitOutput(patching(request(minor), "--dry-run=server"), "can be created in openshift-dns")
 }
 
-func TestAWebhookBehindAnExternalNameIsDead(t *testing.T) {
+func TestAWebhookBehindAnExternalNameIsUnavailable(t *testing.T) {
 	e := guarded(t, "enforce")
 	e.add(Namespace("mesh", nil))
 	e.run("oc create service externalname injector -n mesh --external-name localhost --tcp 443")
@@ -61,7 +61,7 @@ func TestAWebhookBehindAnExternalNameIsDead(t *testing.T) {
 	e.ok(e.Client.Create(t.Context(), configuration))
 
 	e.awaitOutput("oc adm cordon worker-0 --dry-run=server", `unsupported service type "ExternalName"`)
-	e.awaitDenial("must answer before a node can be updated")
+	e.awaitDenial("must respond before a node can be updated")
 }
 
 func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
@@ -70,17 +70,17 @@ func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 	e.addStandInCRD("kubevirt.io", "VirtualMachineInstance", "virtualmachineinstances")
 	machine := New(current, VirtualMachine("default/billing", "worker-2", "LiveMigrate", "DisksNotLiveMigratable")).Others[0]
 	e.awaitOutput("oc create -f "+e.file(YAML(machine)), "created")
-	e.awaitDenial("virtual machine default/billing must live-migrate")
+	e.awaitDenial("VM default/billing must be live migrated")
 	e.refused(e.Admin, "upgrade-guard check --to "+minor, "default/billing")
 }
 
-func TestTheUpdateUnderWayHasAStandingVerdict(t *testing.T) {
+func TestTheUpdateInProgressHasAnAssessment(t *testing.T) {
 	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unwell("dns", "Degraded", "True", time.Minute, "restarting"))
 	awaitUnderway := func(want string) {
 		e.await(func() error {
 			updates := e.policy().Status.Updates
 			if len(updates) == 0 {
-				return errors.New("no standing verdicts yet")
+				return errors.New("no assessment yet")
 			}
 			last := updates[len(updates)-1]
 			words := []string{fmt.Sprint(last.Type, " ", last.Target, " ", last.State, " ", last.Pools)}

@@ -105,8 +105,8 @@ func TestAnExpiredPageCostsNoNodes(t *testing.T) {
 	expire.Store(true)
 	e.startGuard(kubeconfig)
 	assert.False(t, expire.Swap(true))
-	assert.ErrorContains(t, e.dryRun(minor), "1 node (zlast-0) is in no MachineConfigPool")
-	e.refused(e.Admin, "upgrade-guard check "+kubeconfig, "1 node (zlast-0) is in no MachineConfigPool")
+	assert.ErrorContains(t, e.dryRun(minor), "1 node (zlast-0), because it is in no MachineConfigPool")
+	e.refused(e.Admin, "upgrade-guard check "+kubeconfig, "1 node (zlast-0), because it is in no MachineConfigPool")
 	assert.False(t, expire.Load())
 }
 

@@ -63,8 +63,9 @@ func TestNamespaceOverALimitIsReportedAndDoesNotAffectOthers(t *testing.T) {
 			overLimit := New("4.18.20", c.over...)
 			verdict := overLimit.Judge(To("4.19.7"))
 			assert.Equal(t, policy.NotChecked, verdict.Outcome())
-			require.Len(t, verdict.Notices(), 1)
-			assert.Regexp(t, "blocked-drain.*namespace tenant .*"+c.why, verdict.Notices()[0])
+			require.Len(t, verdict.NotChecked, 1)
+			assert.Equal(t, []string{"blocked-drain"}, verdict.NotChecked.Rules())
+			assert.Regexp(t, "namespace tenant .*"+c.why, verdict.NotChecked[0].Missing.String())
 
 			Exempting(ExemptObjects("tenant/b*", "blocked-drain"))(overLimit)
 			assert.Equal(t, policy.NotChecked, overLimit.Judge(To("4.19.7")).Outcome(), "the pattern does not cover the whole namespace")
