@@ -36,6 +36,8 @@ func TestStalledPoolConfigs(t *testing.T) {
 		"an empty selector": {with(selecting(&metav1.LabelSelector{})), minor, []found{
 			on("master", rules.ConfigFailed, policy.Warns), on("worker", rules.ConfigFailed, policy.Warns),
 		}},
+		"never processed, and the last update left the pool behind": {New("4.18.20", Pool("worker", Selectable), Nodes("worker", 3, OSBuild("9.4")),
+			KubeletConfig("max-pods", "worker", "", succeeded, edited)), minor, []found{on("worker", rules.ConfigFailed, policy.Refuses)}},
 		"a failed ContainerRuntimeConfig": {New("4.18.20", Pool("master", Selectable), FailedRuntimeConfig("pids", "master", "invalid PidsLimit")), minor, []found{
 			on("master", rules.ConfigFailed, policy.Refuses),
 		}},

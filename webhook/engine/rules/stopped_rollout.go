@@ -33,7 +33,9 @@ func lastUpdateOf(in Input) lastUpdate {
 
 // followsRollout reports whether the update is requested while an earlier update or a rollout has work left.
 func (in Input) followsRollout() bool {
-	return in.Phase == update.Requested && !in.Current.IsZero() && (in.IsUnfinished() || in.Cluster.IsRollingOut()) &&
+	// A pool that never got its new config has work left, although it has nothing to roll out.
+	mayHaveWorkLeft := in.IsUnfinished() || in.Cluster.IsRollingOut() || slices.ContainsFunc(in.Cluster.Pools, mayLackConfig)
+	return in.Phase == update.Requested && !in.Current.IsZero() && mayHaveWorkLeft &&
 		in.Cluster.Coverage(nodes.Kinds...).Extent <= kind.Partial
 }
 
