@@ -124,6 +124,10 @@ func operators(t *rapid.T, _ release.Minor) []fixture.Option {
 		fixture.Unwell("dns", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
 		fixture.Objecting("storage", "Reason", hostile),
 		fixture.Reports("Failing", configv1.ConditionTrue, "Reason", hostile),
+		func(c *fixture.Cluster) {
+			fixture.Stored(fixture.To(fixture.Mirrored("unknown")))(c)
+			fixture.Reports("Invalid", configv1.ConditionTrue, "Reason", hostile)(c)
+		},
 	})
 }
 

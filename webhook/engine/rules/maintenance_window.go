@@ -73,5 +73,5 @@ func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix)
 		return message, Fix{{Text: "Ask the owner of the policy to add a maintenance window:", Command: editPolicy}}
 	}
 	return message + " Updates are next allowed at " + next.Format(time.RFC3339) + ".",
-		Fix{{Text: "Repeat the request at that time, or ask the owner of the policy to change the schedule:", Command: editPolicy}}
+		Fix{{Text: "Repeat the request at that time. If the update cannot wait, ask for an override."}}
 }
