@@ -88,8 +88,9 @@ func Wait(ctx context.Context, follower Follower, timeout time.Duration, interva
 	w := &waiter{follower: follower, observer: observer, intervals: intervals}
 	deadline := time.Now().Add(timeout)
 	for {
-		result, err := w.assess(ctx)
+		_, err := w.assess(ctx)
 		if err == nil && (w.hasHeld() || !time.Now().Before(deadline)) {
+			var result *source.Result
 			result, err = w.confirm(ctx)
 			if err == nil && w.hasHeld() {
 				return w.end(result)
