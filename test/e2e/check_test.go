@@ -80,8 +80,8 @@ func TestCheckOnALiveCluster(t *testing.T) {
 	collected := user.Run(t.Context(), "upgrade-guard collect | upgrade-guard check --to 4.19 -f -")
 	assert.Equal(t, 2, collected.Code)
 	assert.Contains(t, collected.Stderr, "warning: the file is not complete: you do not have permission to list nodes")
-	assert.Contains(t, collected.Stdout, "rhel-workers): you do not have permission to list nodes.")
-	assert.Contains(t, limited.Stdout, "Not checked (kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers): you do not have permission to list nodes.")
+	assert.Contains(t, collected.Stdout, "rhel-workers: you do not have permission to list nodes.")
+	assert.Contains(t, limited.Stdout, "kubelet-skew, unpooled-nodes, stalled-pool, rhel-workers: you do not have permission to list nodes.")
 	assert.Contains(t, limited.Stdout, "you do not have permission to get upgradepolicies.upgradeguard.io")
 
 	plugins := t.TempDir()

@@ -23,9 +23,9 @@ func TestUpdatingByBareDigest(t *testing.T) {
 	assert.Contains(t, denial, "The image is version 4.17.9, according to its release signature in namespace openshift-config-managed.")
 
 	// With no signature, as on OKD, the printed patch states the version.
-	commands := localcluster.PrintedCommands(e.refused(e.Admin, byDigest("4.19.9"), "no release signature in openshift-config-managed matches the image"))
+	commands := localcluster.PrintedCommands(e.refused(e.Admin, byDigest("4.19.9"), "No release signature in openshift-config-managed matches the image"))
 	assert.Equal(t, "oc adm release info "+Mirrored("4.19.9"), commands[0])
-	e.refused(e.Admin, commands[1], `version "VERSION" is not strict SemVer`)
+	e.refused(e.Admin, commands[1], `"VERSION" is not a valid semantic version`)
 	e.run(strings.Replace(commands[1], "VERSION", "4.19.9", 1))
 	assert.Equal(t, configv1.Update{Version: "4.19.9", Image: Mirrored("4.19.9")}, *e.stored().Spec.DesiredUpdate)
 	e.run("oc adm upgrade --clear")
