@@ -50,7 +50,7 @@ func TestAWebhookThatIsDownBlocksUntilItIsUp(t *testing.T) {
 	e.run(`oc patch mutatingwebhookconfiguration injector --type=json -p '[{"op":"add","path":"/webhooks/0/namespaceSelector","value":{"matchLabels":{"mesh":"on"}}}]'`)
 	e.awaitMetric(`standing_verdict{occasion="NextMinor",verdict="allow"}`, 1)
 	e.run("oc label namespace openshift-dns mesh=on")
-	e.awaitOutput(patching(request(minor), "--dry-run=server"), "can be created in openshift-dns")
+	e.awaitOutput(patching(request(minor), "--dry-run=server"), "can be created in namespace openshift-dns")
 }
 
 func TestAWebhookBehindAnExternalNameIsUnavailable(t *testing.T) {
