@@ -24,6 +24,9 @@ type Traits struct {
 	Dead bool
 	// OffTarget is true if the node has not yet applied its pool's rendered config.
 	OffTarget bool
+	// LeavingTarget is true if the node runs its pool's rendered config, but is still applying another one. This happens
+	// when a change is reverted. The node is also OffTarget.
+	LeavingTarget bool
 	// Joining is true if the node does not have a rendered config yet.
 	Joining bool
 	// Kubelet is the kubelet version that the node reports.

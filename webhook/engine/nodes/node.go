@@ -89,6 +89,8 @@ type Node struct {
 	phase    Phase
 	// config is the name of the rendered config that the node runs. It is empty while the node is joining.
 	config string
+	// desiredConfig is the name of the rendered config that the MCO has told the node to apply.
+	desiredConfig string
 	// behind is true if the node's desired config or image differs from its current one.
 	behind bool
 	// configPool is the pool whose rendered config the node runs. It is empty if the pool is unknown.
@@ -119,18 +121,19 @@ type Node struct {
 
 func nodeOf(node *corev1.Node) Node {
 	n := Node{
-		name:         node.Name,
-		labels:       interned(node.Labels),
-		kubelet:      node.Status.NodeInfo.KubeletVersion,
-		os:           osOf(node),
-		osImage:      unique.Make(node.Status.NodeInfo.OSImage).Value(),
-		architecture: cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
-		taints:       schedulingTaints(node),
-		activity:     activityOf(node),
-		config:       unique.Make(node.Annotations[mcoPrefix+"currentConfig"]).Value(),
-		behind:       isBehind(node),
-		cordoned:     node.Spec.Unschedulable,
-		created:      node.CreationTimestamp.UTC(),
+		name:          node.Name,
+		labels:        interned(node.Labels),
+		kubelet:       node.Status.NodeInfo.KubeletVersion,
+		os:            osOf(node),
+		osImage:       unique.Make(node.Status.NodeInfo.OSImage).Value(),
+		architecture:  cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
+		taints:        schedulingTaints(node),
+		activity:      activityOf(node),
+		config:        unique.Make(node.Annotations[mcoPrefix+"currentConfig"]).Value(),
+		desiredConfig: unique.Make(node.Annotations[mcoPrefix+"desiredConfig"]).Value(),
+		behind:        isBehind(node),
+		cordoned:      node.Spec.Unschedulable,
+		created:       node.CreationTimestamp.UTC(),
 	}
 	if match := renderedConfig.FindStringSubmatch(n.config); match != nil {
 		n.configPool = unique.Make(match[1]).Value()

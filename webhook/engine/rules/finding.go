@@ -40,6 +40,8 @@ type Finding struct {
 
 	// part tells apart the findings on different parts of one object, such as the webhooks of a configuration.
 	part string
+	// sparesNextUpdate is set if the problem blocks progress, but has stopped no rollout and would not stop the next one.
+	sparesNextUpdate bool
 	// public is a message that has no name from the cluster in it. An unverified caller sees only this message.
 	public string
 	// lines is set if the rule wrote the message on several lines.

@@ -60,6 +60,13 @@ type poolProblem struct {
 	impact nodeImpact
 }
 
+// stopsRollout reports whether the problem keeps the pool's config from a node. Stuck nodes that already run that
+// config do not, as long as the pool may take another node out of service.
+func (p poolProblem) stopsRollout() bool {
+	lacksConfig := slices.ContainsFunc(p.nodes, func(g *nodes.Group) bool { return g.OffTarget && !g.LeavingTarget })
+	return p.blocksProgress && (p.impact != leavesNoNodeToUpdate || lacksConfig)
+}
+
 // nodeImpact is the consequence that stuck nodes have for an update.
 type nodeImpact int
 
@@ -106,6 +113,7 @@ func stalledPoolFinding(in Input, pool nodes.Pool, problems []poolProblem) Findi
 		finding.BlocksProgress = finding.BlocksProgress || problem.blocksProgress
 		finding.Nodes = append(finding.Nodes, problem.nodes...)
 	}
+	finding.sparesNextUpdate = !slices.ContainsFunc(problems, poolProblem.stopsRollout)
 	if in.Phase == update.InProgress {
 		finding.Since = cmp.Or(pool.DegradedSince, in.stuckSince(finding.Nodes))
 		if finding.Reason == ImageBuildFailed {

@@ -59,9 +59,11 @@ func TestStalledPoolWhileOperatorsWork(t *testing.T) {
 		"Degraded for a drain that has finished": {New("4.18.20", DegradedFor("worker", time.Hour), Nodes("busy", 1, Draining(5*time.Hour), DrainTimedOut, Drained)), minor, []found{
 			{reason: rules.PoolDegraded, effect: policy.Warns, objects: []string{"worker"}},
 		}},
-		"a first failed attempt":  {New("4.18.20", Nodes("busy", 1, master, Draining(time.Minute), Drained, MCO("state", "Degraded"))), minor, node("master", policy.Warns)},
-		"a GPU driver":            {New("4.18.20", Nodes("busy", 1, master, GPUDriver("drain-required"), Cordoned)), minor, node("master", policy.Warns)},
-		"a GPU driver is overdue": {New("4.18.20", Nodes("busy", 1, GPUDriver("drain-required"), CordonedFor(time.Hour))), minor, node("worker", policy.Refuses)},
+		"a node hangs on a reverted change": {New("4.18.20", Pool("worker", MaxUnavailable("2")), Nodes("busy", 1, Updating, CordonedFor(3*time.Hour))), minor, node("worker", policy.Warns)},
+		"the last node of a rollout hangs":  {New("4.18.20", Pool("worker", MaxUnavailable("2")), Nodes("busy", 1, Draining(3*time.Hour), Drained)), minor, node("worker", policy.Refuses)},
+		"a first failed attempt":            {New("4.18.20", Nodes("busy", 1, master, Draining(time.Minute), Drained, MCO("state", "Degraded"))), minor, node("master", policy.Warns)},
+		"a GPU driver":                      {New("4.18.20", Nodes("busy", 1, master, GPUDriver("drain-required"), Cordoned)), minor, node("master", policy.Warns)},
+		"a GPU driver is overdue":           {New("4.18.20", Nodes("busy", 1, GPUDriver("drain-required"), CordonedFor(time.Hour))), minor, node("worker", policy.Refuses)},
 		"SR-IOV pauses a pool": {New("4.18.20", Pool("master", Paused), Nodes("busy", 1, master, SRIOV("Draining"))), minor, []found{
 			{reason: rules.RequiredPoolPaused, effect: policy.Warns, objects: []string{"master"}},
 		}},

@@ -50,7 +50,7 @@ func (r Rule) rolloutBlockers(in Input) []Finding {
 	if r.whyNotRun(in) != NothingMissing {
 		return nil
 	}
-	return slices.DeleteFunc(r.findNotExempt(in), func(f Finding) bool { return !f.BlocksProgress })
+	return slices.DeleteFunc(r.findNotExempt(in), func(f Finding) bool { return !f.BlocksProgress || f.sparesNextUpdate })
 }
 
 // withRolloutBlockers adds the blockers of the update in progress to the findings on a request.
