@@ -10,6 +10,10 @@ import (
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,6 +61,8 @@ func TestGoldenOutput(t *testing.T) {
 		Workload("shop/ledger", "min=1", On("next-0")), VirtualMachine("vms/billing", "last-3", "LiveMigrate", "DisksNotLiveMigratable"))
 	stuck.Version.Status.History[0].StartedTime.Time = stuck.Now.Add(-3 * time.Hour)
 	stuck.Version.Status.History = append(stuck.Version.Status.History, configv1.UpdateHistory{Version: "4.18.20", State: configv1.CompletedUpdate})
+	rollout := New("4.18.20", Platform, Nodes("worker", 3, Waiting), PoolReports("worker", mcfgv1.MachineConfigPoolUpdated, corev1.ConditionFalse, 5*time.Hour))
+	rollout.Version.Status.History[0].CompletionTime = new(metav1.NewTime(rollout.Now.Add(-20 * time.Hour)))
 	unmanaged := func(c *Cluster) {
 		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Kind: "Deployment", Namespace: "openshift-console", Name: "console", Unmanaged: true}}
 	}
@@ -74,6 +80,8 @@ func TestGoldenOutput(t *testing.T) {
 		"check-exempt":                {exempt, "check --to 4.19.7", 0},
 		"check-hosted":                {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 2},
 		"check-no-override":           {New("4.18.20", Platform, Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
+		"check-config-rollout":        {rollout, "check", 0},
+		"status-config-rollout":       {rollout, "status", 3},
 		"check-in-progress":           {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},
 		"check-patch-not-upgradeable": {New("4.18.20", Platform, unmanaged, NotUpgradeable("ClusterVersionOverridesSet", "")), "check --to 4.18.22", 0},
 		"check-json":                  {troubled(), "check --to 4.19.7 -o json", 1},

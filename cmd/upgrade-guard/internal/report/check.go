@@ -65,6 +65,8 @@ func (c *Check) describeUpdates(p page) {
 func (c *Check) describeInProgress(p page, section assessment.Section) {
 	status := section.Progress
 	switch {
+	case status.ConfigRollout:
+		p.heading(styled{text: (*Status)(c).subject()}, states[status.State].inHeading())
 	case !status.Pending || status.State == progress.Stuck:
 		p.heading(styled{text: nameOf(section.Update.Update) + updateTypes[section.Type]}, states[status.State].inHeading())
 	case len(section.Own) > 0:
