@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -17,10 +18,6 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/server"
 )
-
-// softMemoryLimit makes the garbage collector run more often when the webhook is under heavy load. Together with the
-// memory that the binary itself occupies, the process then stays below 200 MiB.
-const softMemoryLimit = 128 << 20
 
 func newServeCommand() *cobra.Command {
 	options := server.Options{Namespace: cmp.Or(os.Getenv("POD_NAMESPACE"), "upgrade-guard")}
@@ -40,8 +37,8 @@ func newServeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if os.Getenv("GOMEMLIMIT") == "" {
-				debug.SetMemoryLimit(softMemoryLimit)
+			if err := setSoftMemoryLimit(); err != nil {
+				return err
 			}
 			log := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 			logf.SetLogger(log)
@@ -63,4 +60,19 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&options.ShortIntervals, "short-intervals", false, "for tests only: verify the cached cluster data every few seconds")
 	flags.Lookup("short-intervals").Hidden = true
 	return command
+}
+
+// setSoftMemoryLimit makes the garbage collector keep Go's memory within part of the container's limit, which the
+// Deployment passes in CONTAINER_MEMORY_LIMIT. The rest is for the binary itself, and for bursts of allocation.
+func setSoftMemoryLimit() error {
+	value := os.Getenv("CONTAINER_MEMORY_LIMIT")
+	if value == "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	limit, err := strconv.ParseInt(value, 10, 64)
+	if err != nil || limit <= 0 {
+		return fmt.Errorf("CONTAINER_MEMORY_LIMIT must be a positive number of bytes, not %q", value)
+	}
+	debug.SetMemoryLimit(limit / 3 * 2)
+	return nil
 }

@@ -52,6 +52,10 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
+            # The guard derives Go's soft memory limit from this value.
+            - name: CONTAINER_MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
           ports:
             - {name: webhook, containerPort: 9443}
             - {name: metrics, containerPort: 8443}

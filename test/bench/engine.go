@@ -22,6 +22,7 @@ var growths = []growth{
 	{name: "500 or 5,000 nodes", count: 500, add: addOldNodes},
 	{name: "5,000 or 50,000 pods of 20 budgets", count: 5000, add: addHeldPods},
 	{name: "100 or 1,000 budgets in one namespace", count: 100, add: addBudgetsToOneNamespace},
+	{name: "50 or 500 unavailable webhooks over 20 times as many namespaces", count: 50, add: addUnavailableWebhooks},
 }
 
 func addPausedPools(c *fixture.Cluster, count int) {

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	allParts  = "engine,rest,serve,live,dumps,crowds"
+	allParts  = "engine,rest,serve,live,dumps,crowds,churn,webhooks"
 	partsHelp = `what to measure, with commas between:
   engine  the pure packages, with no cluster
   rest    CPU and pods read while nothing changes
@@ -29,6 +29,8 @@ const (
   live    start to ready and a live check, against oc get
   dumps   the commands on files
   crowds  one namespace with too many or too large budgets or pods
+  churn   150,000 StatefulSet pods, with 20 changes a second
+  webhooks  10,000 namespaces and 500 unavailable webhooks
 `
 )
 
@@ -107,6 +109,13 @@ func run(ctx context.Context, o options) error {
 	}
 	if err := measureClusters(ctx, o, small, large); err != nil {
 		return err
+	}
+	for _, l := range largeClusters {
+		if o.has(l.part) {
+			if err := l.measure(ctx, o.rounds, small, large); err != nil {
+				return fmt.Errorf("%s: %w", l.part, err)
+			}
+		}
 	}
 	if o.has("crowds") {
 		for _, crowd := range crowds {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"syscall"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -89,8 +90,11 @@ func (c *Cluster) LaunchGuard(ctx context.Context, flags ...string) (*Guard, err
 	command := exec.CommandContext(context.WithoutCancel(ctx), c.Binary, arguments...)
 	command.Stdout = log
 	command.Stderr = log
-	command.Env = append(os.Environ(), "GOGC=") // The guard collects garbage as in its pod, whatever is set for the tools.
+	command.Env = append(os.Environ(), "GOGC=", "GOMEMLIMIT=") // The guard collects garbage as in its pod, whatever is set for the tools.
 	for _, variable := range pod.Containers[0].Env {
+		if from := variable.ValueFrom; from != nil && from.ResourceFieldRef != nil && from.ResourceFieldRef.Resource == "limits.memory" {
+			variable.Value = strconv.FormatInt(pod.Containers[0].Resources.Limits.Memory().Value(), 10)
+		}
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
 	if err := command.Start(); err != nil {

@@ -28,11 +28,15 @@ const (
 	// readyAfter is how long after startup the guard reports ready even if it could not read the cluster. The guard must
 	// receive requests to be able to tell users what is wrong.
 	readyAfter = 30 * time.Second
-	// buildPause is the minimum time between two snapshots that are built in the background.
-	buildPause = 50 * time.Millisecond
-	// maxLag is the maximum age of a snapshot that a request uses without checking for changes. It is longer than
-	// buildPause, so that requests do not have to build snapshots on a busy cluster.
-	maxLag = 250 * time.Millisecond
+	// After each snapshot, the view pauses for pauseFactor times as long as the build took, within these bounds. Building
+	// therefore uses only a small share of a CPU, even if a very large namespace changes all the time.
+	minBuildPause = 50 * time.Millisecond
+	maxBuildPause = 400 * time.Millisecond
+	pauseFactor   = 20
+	// refreshInterval is how often the view checks for changes that time alone causes, such as data that has become stale.
+	refreshInterval = 250 * time.Millisecond
+	// maxSnapshotAge is the age at which a snapshot is no longer used. Only a guard that was frozen or has no CPU reaches it.
+	maxSnapshotAge = staleMargin
 )
 
 // View is the guard's cache of the cluster's objects and of the policy.
@@ -72,6 +76,7 @@ func New(source Source, fallbackMode v1alpha1.Mode, intervals Intervals) *View {
 		policy:       policy.Unread(fallbackMode),
 	}
 	v.latest.Store(&cachedSnapshot{})
+	v.build()
 	return v
 }
 
@@ -79,19 +84,23 @@ func New(source Source, fallbackMode v1alpha1.Mode, intervals Intervals) *View {
 func (v *View) Start(ctx context.Context) error {
 	readyTimer := time.AfterFunc(v.reflectors.intervals.ready, func() { v.ready.Store(true) })
 	defer readyTimer.Stop()
+	refresh := time.NewTicker(refreshInterval)
+	defer refresh.Stop()
 	for {
 		v.reflectors.runOnly(ctx, v.wanted())
-		if v.ready.Load() {
-			v.build()
-			sleep(ctx, buildPause)
-		} else if v.hasReadAll() {
+		started := time.Now()
+		v.build()
+		pause := min(max(pauseFactor*time.Since(started), minBuildPause), maxBuildPause)
+		if !v.ready.Load() && v.hasReadAll() {
 			v.ready.Store(true)
 			debug.FreeOSMemory() // The runtime would take minutes to release the memory of the initial lists.
 		}
+		sleep(ctx, pause)
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-v.reflectors.changes:
+		case <-refresh.C:
 		}
 	}
 }
@@ -128,13 +137,21 @@ func (v *View) IsStale() bool {
 	return pol.IsStale(snapshot) || v.Coverage(cluster.VersionKind.Resource).Extent == kind.Stale
 }
 
-// View returns the last known policy, and a snapshot that includes every change older than maxLag.
+// View returns the latest snapshot and the policy that it was built with. It never waits for a snapshot to be built.
 func (v *View) View() (*policy.Policy, *cluster.Snapshot) {
 	latest := v.latest.Load()
-	if latest.policy != v.currentPolicy() || time.Since(latest.asOf) >= maxLag {
-		latest = v.build()
+	if time.Since(latest.asOf) >= maxSnapshotAge {
+		return latest.policy, latest.policy.Snapshot(v.staleObjects(), time.Now())
 	}
 	return latest.policy, latest.snapshot
+}
+
+// ViewWithCurrentPolicy is like View, but waits for a new snapshot if the policy has changed.
+func (v *View) ViewWithCurrentPolicy() (*policy.Policy, *cluster.Snapshot) {
+	if v.latest.Load().policy != v.currentPolicy() {
+		v.build()
+	}
+	return v.View()
 }
 
 // build brings the snapshot up to date. It does no work unless something that the rules read has changed.
@@ -165,6 +182,16 @@ func (v *View) objects() cluster.Objects {
 	// A snapshot needs only the coverage of the policy. The object is left out because it changes with every status update.
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: listings[cluster.PolicyKind.Resource].Coverage}
 	// The topology of a cluster never changes, so stale data is still correct.
+	listings[cluster.InfrastructureKind.Resource] = v.reflectors.of(cluster.InfrastructureKind.Resource).lastKnown()
+	return cluster.Objects{Listings: listings}
+}
+
+// staleObjects returns listings in which every kind is stale. A snapshot of them takes no time to build.
+func (v *View) staleObjects() cluster.Objects {
+	listings := make(kind.Listings, len(v.ruleKinds))
+	for _, resource := range v.ruleKinds {
+		listings[resource] = kind.Listing{Coverage: kind.Coverage{Extent: kind.Stale, Why: "the cached data is stale: upgrade-guard was paused or is short of CPU"}}
+	}
 	listings[cluster.InfrastructureKind.Resource] = v.reflectors.of(cluster.InfrastructureKind.Resource).lastKnown()
 	return cluster.Objects{Listings: listings}
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -78,7 +77,7 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 	listing := objects.Listings[EndpointKind.Resource]
 	part := listing.Part(service.Namespace)
 	backend := BackendUnavailable
-	for _, e := range EndpointKind.InPart(part) {
+	for _, e := range EndpointKind.EachInPart(part) {
 		if e.service != service.Name {
 			continue
 		}
@@ -91,7 +90,7 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 		}
 	}
 	coverage := objects.Coverage(EndpointKind.Resource)
-	if objects.FromDump && part == nil && len(listing.Namespaces()) == 1 { // The dump was taken without -A.
+	if objects.FromDump && part == nil && listing.NamespaceCount() == 1 { // The dump was taken without -A.
 		coverage = coverage.Worse(kind.Coverage{Extent: kind.Partial, Why: "the files contain the EndpointSlices of only one namespace"})
 	}
 	if coverage.IsIncomplete() {
@@ -103,5 +102,10 @@ func backendOf(service types.NamespacedName, objects Objects, clock *calendar.Cl
 // hasTimestamp reports whether any EndpointSlice of a Service shows when it lost its ready endpoints.
 func hasTimestamp(service types.NamespacedName, objects Objects) bool {
 	part := objects.Listings[EndpointKind.Resource].Part(service.Namespace)
-	return slices.ContainsFunc(EndpointKind.InPart(part), func(e endpoints) bool { return e.service == service.Name && !e.since.IsZero() })
+	for _, e := range EndpointKind.EachInPart(part) {
+		if e.service == service.Name && !e.since.IsZero() {
+			return true
+		}
+	}
+	return false
 }

@@ -43,10 +43,11 @@ func namespaceOf(object *metav1.PartialObjectMetadata) *namespace {
 	return &namespace{name: object.Name, labels: unique.Make(kind.PackLabels(shared))}
 }
 
-func (n *namespace) isSelectedBy(selector labels.Selector) bool {
-	set := n.labels.Value().Set()
-	set[corev1.LabelMetadataName] = n.name
-	return selector.Matches(set)
+func (n *namespace) label(key string) (value string, found bool) {
+	if key == corev1.LabelMetadataName {
+		return n.name, true
+	}
+	return n.labels.Value().Lookup(key)
 }
 
 // isPlatform reports whether a namespace belongs to OpenShift itself. It uses the namespaces that ClusterOperators list

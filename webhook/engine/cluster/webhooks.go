@@ -37,9 +37,9 @@ type RiskyWebhook struct {
 type Dependent struct {
 	Scope  Scope
 	Writes []*Write
-	// Namespaces lists the namespaces that the webhook selects. It is empty if the webhook has no namespace selector,
+	// Namespaces holds the namespaces that the webhook selects. It is empty if the webhook has no namespace selector,
 	// or if the writes are to nodes.
-	Namespaces []string
+	Namespaces NamespaceSet
 	// Certain is false if the update might not need these writes, because the drained nodes might have no pods in these
 	// namespaces.
 	Certain bool
@@ -47,7 +47,7 @@ type Dependent struct {
 
 // Covers reports whether the webhook intercepts the writes in a namespace.
 func (d Dependent) Covers(namespace string) bool {
-	return len(d.Namespaces) == 0 || slices.Contains(d.Namespaces, namespace)
+	return d.Namespaces.Len() == 0 || d.Namespaces.Has(namespace)
 }
 
 // webhooksBuilder holds the state that is needed while Webhooks is built.
@@ -57,6 +57,8 @@ type webhooksBuilder struct {
 	operators *Operators
 	drains    bool
 	clock     calendar.Clock
+	// namespaces is nil until a webhook needs it.
+	namespaces *namespaceIndex
 }
 
 func newWebhooks(objects Objects, operators *Operators, drains bool, now time.Time) *Webhooks {
@@ -108,11 +110,11 @@ func (b *webhooksBuilder) dependents(hook Webhook, writes []*Write) []Dependent 
 		}
 		if scope != OnNodes && !hook.namespaces.Empty() {
 			d.Namespaces = b.selectedBy(hook, scope)
-			if len(d.Namespaces) == 0 {
+			if d.Namespaces.Len() == 0 {
 				continue
 			}
 			// A drain might not evict any pods from a few selected namespaces, but it always evicts platform pods.
-			selectsBroadly := isOptOut(hook.namespaces) && slices.ContainsFunc(d.Namespaces, b.operators.isPlatform)
+			selectsBroadly := isOptOut(hook.namespaces) && d.Namespaces.intersection(b.namespaces.platform).Len() > 0
 			d.Certain = scope == InPlatform || selectsBroadly
 		}
 		dependents = append(dependents, d)
@@ -121,22 +123,17 @@ func (b *webhooksBuilder) dependents(hook Webhook, writes []*Write) []Dependent 
 }
 
 // selectedBy returns the namespaces in a Scope that a webhook selects.
-func (b *webhooksBuilder) selectedBy(hook Webhook, scope Scope) []string {
-	var selected []string
-	foundPlatform := false
-	for _, namespace := range NamespaceKind.In(b.objects.Listings) {
-		if namespace == nil {
-			continue
-		}
-		isPlatform := b.operators.isPlatform(namespace.name)
-		foundPlatform = foundPlatform || isPlatform
-		if (isPlatform || scope == InDrains) && namespace.isSelectedBy(hook.namespaces) {
-			selected = append(selected, namespace.name)
+func (b *webhooksBuilder) selectedBy(hook Webhook, scope Scope) NamespaceSet {
+	if b.namespaces == nil {
+		b.namespaces = newNamespaceIndex(NamespaceKind.In(b.objects.Listings), b.operators.isPlatform)
+		b.coverage[NamespaceKind.Resource] = b.objects.Coverage(NamespaceKind.Resource)
+		if b.objects.FromDump && b.namespaces.platform.Len() == 0 {
+			b.coverage.Add(NamespaceKind.Resource, kind.Partial, "the files contain none of OpenShift's own namespaces")
 		}
 	}
-	b.coverage[NamespaceKind.Resource] = b.objects.Coverage(NamespaceKind.Resource)
-	if b.objects.FromDump && !foundPlatform {
-		b.coverage.Add(NamespaceKind.Resource, kind.Partial, "the files contain none of OpenShift's own namespaces")
+	selected := b.namespaces.selectedBy(hook.namespaces)
+	if scope == InDrains {
+		return selected
 	}
-	return selected
+	return selected.intersection(b.namespaces.platform)
 }

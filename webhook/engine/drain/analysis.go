@@ -5,7 +5,6 @@ package drain
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -29,8 +28,18 @@ type Analysis struct {
 	// Expires is when the obstacles may change even if no object changes. It is zero if there is no such time.
 	Expires time.Time
 
-	index      *nodes.Index
-	namespaces map[string]analyzedNamespace
+	inputs inputs
+	// namespaces holds the namespaces that have PDBs or VMs, sorted by name.
+	namespaces []*analyzedNamespace
+	// notable holds those of the namespaces for which isNotable is true, sorted by name.
+	notable []*analyzedNamespace
+}
+
+// inputs is everything that an Analysis depends on, except for the time.
+type inputs struct {
+	pdbs, pods, vms kind.Listing
+	index           *nodes.Index
+	circumstances
 }
 
 // Unjudged is a namespace that was not fully checked because it exceeds a limit.
@@ -41,6 +50,7 @@ type Unjudged struct {
 
 // analyzedNamespace is a namespace together with those of its obstacles that affect the nodes in the Analysis's index.
 type analyzedNamespace struct {
+	name string
 	*namespace
 	located []Obstacle
 	// searchLimitErr is set if a limit prevented the search for other nodes from finishing.
@@ -86,56 +96,111 @@ func NoDrains() *Analysis {
 // one.
 func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed bool) {
 	listings := input.Listings
-	index := input.Index
-	next = &Analysis{CoverageByKind: listings.CoverageByKind(Kinds...), index: index, namespaces: map[string]analyzedNamespace{}}
-	pdbs := listings[PDBKind.Resource]
-	pods := listings[PodKind.Resource]
-	vms := listings[VMKind.Resource]
-	podsUnread := next.CoverageByKind[PodKind.Resource].IsIncomplete()
-	webhooks := where(productWebhooks(), func(name string) bool { return slices.Contains(input.EvictionWebhooks, name) })
-	clock := calendar.Clock{Now: now}
-
-	names := slices.Concat(pdbs.Namespaces(), vms.Namespaces())
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		in := contents{
-			pdbs:             pdbs.Part(name),
-			pods:             pods.Part(name),
-			vms:              vms.Part(name),
-			podsUnread:       podsUnread,
-			fromDump:         input.FromDump,
-			evictionWebhooks: strings.Join(webhooks, " "),
-			webhooksUnread:   input.WebhooksUnread,
+	next = &Analysis{
+		CoverageByKind: listings.CoverageByKind(Kinds...),
+		inputs:         inputsOf(input),
+		namespaces:     slices.Clone(a.namespaces),
+		notable:        slices.Clone(a.notable),
+	}
+	for _, name := range a.outdatedNamespaces(next.inputs, now) {
+		var before analyzedNamespace
+		if i, found := search(a.namespaces, name); found {
+			before = *a.namespaces[i]
 		}
-		before := a.namespaces[name]
+		in := next.inputs.contentsOf(name)
 		after := before
-		if before.namespace == nil || before.contents != in || calendar.HasExpired(before.clock.Expires, now) {
+		after.name = name
+		isNeeded := in.pdbs != nil || in.vms != nil
+		switch {
+		case !isNeeded:
+			after.located = nil
+		case before.namespace == nil || before.contents != in || calendar.HasExpired(before.clock.Expires, now):
 			after.namespace = newNamespace(in, now)
+			after.locate(input.Index)
+		case input.Index != a.inputs.index:
+			after.locate(input.Index)
+		default:
+			continue
 		}
-		if after.namespace != before.namespace || index != a.index {
-			after.locate(index)
-			changed = changed || !reflect.DeepEqual(after.located, before.located)
-		}
-		next.add(name, after)
-		clock.ExpireAt(after.clock.Expires)
+		changed = changed || !reflect.DeepEqual(after.located, before.located)
+		next.namespaces = keepIf(isNeeded, next.namespaces, &after)
+		next.notable = keepIf(isNeeded && after.isNotable(), next.notable, &after)
+	}
+
+	clock := calendar.Clock{Now: now}
+	for _, n := range next.notable {
+		next.report(n)
+		clock.ExpireAt(n.clock.Expires)
 	}
 	next.Expires = clock.Expires
-
-	if len(pdbs.Namespaces()) == 0 {
+	if next.inputs.pdbs.NamespaceCount() == 0 {
 		next.CoverageByKind[PodKind.Resource] = kind.Coverage{} // Pods are not needed if there are no PDBs.
 	}
 	if _, read := listings[VMKind.Resource]; !read && ShowsVMs(listings) {
 		next.CoverageByKind.Add(VMKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files contain no VirtualMachineInstances")
 	}
-	// The loop does not visit a namespace that no longer has PDBs or VMs. Comparing the counts detects that case.
-	return next, changed || len(next.Obstacles) != len(a.Obstacles)
+	return next, changed
 }
 
-func (a *Analysis) add(name string, n analyzedNamespace) {
-	a.namespaces[name] = n
+func inputsOf(input Input) inputs {
+	webhooks := where(productWebhooks(), func(name string) bool { return slices.Contains(input.EvictionWebhooks, name) })
+	return inputs{
+		pdbs:  input.Listings[PDBKind.Resource],
+		pods:  input.Listings[PodKind.Resource],
+		vms:   input.Listings[VMKind.Resource],
+		index: input.Index,
+		circumstances: circumstances{
+			podsUnread:       input.Listings.Coverage(PodKind.Resource).IsIncomplete(),
+			fromDump:         input.FromDump,
+			evictionWebhooks: strings.Join(webhooks, " "),
+			webhooksUnread:   input.WebhooksUnread,
+		},
+	}
+}
+
+func (in inputs) contentsOf(name string) contents {
+	return contents{pdbs: in.pdbs.Part(name), pods: in.pods.Part(name), vms: in.vms.Part(name), circumstances: in.circumstances}
+}
+
+// outdatedNamespaces returns the sorted names of the namespaces whose results may be different with newer inputs.
+func (a *Analysis) outdatedNamespaces(in inputs, now time.Time) []string {
+	names := slices.Concat(in.pdbs.ChangedSince(a.inputs.pdbs), in.pods.ChangedSince(a.inputs.pods), in.vms.ChangedSince(a.inputs.vms))
+	var others []*analyzedNamespace
+	switch {
+	case in.circumstances != a.inputs.circumstances:
+		others = a.namespaces
+	case in.index != a.inputs.index, calendar.HasExpired(a.Expires, now):
+		others = a.notable
+	}
+	for _, n := range others {
+		names = append(names, n.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func search(sorted []*analyzedNamespace, name string) (int, bool) {
+	return slices.BinarySearchFunc(sorted, name, func(n *analyzedNamespace, name string) int { return cmp.Compare(n.name, name) })
+}
+
+// keepIf puts a namespace into a sorted slice, or removes it from the slice if keep is false.
+func keepIf(keep bool, sorted []*analyzedNamespace, n *analyzedNamespace) []*analyzedNamespace {
+	switch i, found := search(sorted, n.name); {
+	case found && keep:
+		sorted[i] = n
+	case found:
+		return slices.Delete(sorted, i, i+1)
+	case keep:
+		return slices.Insert(sorted, i, n)
+	}
+	return sorted
+}
+
+// report adds the results of a namespace to the exported fields.
+func (a *Analysis) report(n *analyzedNamespace) {
 	a.Obstacles = append(a.Obstacles, n.located...)
 	if why := cmp.Or(n.limitErr, n.searchLimitErr); why != nil {
-		a.Unjudged = append(a.Unjudged, Unjudged{Namespace: name, Why: why})
+		a.Unjudged = append(a.Unjudged, Unjudged{Namespace: n.name, Why: why})
 	}
 	if n.missingWebhooksFor != nil {
 		why := fmt.Sprintf("the admission webhooks were not read, and one of them may release the pods of PodDisruptionBudget %s", n.missingWebhooksFor)
@@ -150,8 +215,8 @@ func (a *Analysis) add(name string, n analyzedNamespace) {
 // drained, sorted by namespace.
 func (a *Analysis) awaitingRelease() []Obstacle {
 	var awaitingRelease []Obstacle
-	for _, name := range slices.Sorted(maps.Keys(a.namespaces)) {
-		awaitingRelease = append(awaitingRelease, a.namespaces[name].awaitingRelease...)
+	for _, n := range a.notable {
+		awaitingRelease = append(awaitingRelease, n.awaitingRelease...)
 	}
 	return awaitingRelease
 }

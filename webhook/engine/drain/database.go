@@ -37,10 +37,13 @@ func (n *namespace) addPrimary(pdb *PDB, primaries, standbys []*Pod) {
 func standbysOf(all []*replicas) map[string][]*Pod {
 	standbys := map[string][]*Pod{}
 	for _, r := range all {
-		database := r.labels[postgresCluster]
-		role := cmp.Or(r.labels[postgresRole], r.labels["role"])
-		isInstance := role != "" || r.labels[postgresPodRole] == "instance"
-		if database != "" && isInstance && role != "primary" {
+		database, _ := r.packed.Lookup(postgresCluster)
+		if database == "" {
+			continue
+		}
+		role := cmp.Or(r.labels()[postgresRole], r.labels()["role"])
+		isInstance := role != "" || r.labels()[postgresPodRole] == "instance"
+		if isInstance && role != "primary" {
 			standbys[database] = append(standbys[database], r.pods...)
 		}
 	}

@@ -13,9 +13,18 @@ import (
 
 // replicas is a group of pods that have the same template. The same PDBs select all of them.
 type replicas struct {
-	labels labels.Set
-	pods   []*Pod
-	pdbs   []*PDB
+	packed kind.PackedLabels
+	// decoded is nil until labels is called. The labels of most pods are needed only once, to find their PDBs.
+	decoded labels.Set
+	pods    []*Pod
+	pdbs    []*PDB
+}
+
+func (r *replicas) labels() labels.Set {
+	if r.decoded == nil {
+		r.decoded = r.packed.Set()
+	}
+	return r.decoded
 }
 
 // matches records which PDBs select which pods in one namespace.
@@ -37,19 +46,22 @@ func match(pdbs []*PDB, pods []*Pod) (matches, error) {
 	m := matches{podsOf: map[*PDB][]*Pod{}}
 	m.groupByTemplate(pods)
 	pairs := 0
+	set := labels.Set{}
 	for _, r := range m.replicas {
 		shared := r.pods[0].template.Value()
 		if shared.labelsTooLarge {
 			return matches{}, errLargeLabels
 		}
-		r.labels = shared.labels.Set()
-		candidates := index.Candidates(r.labels)
+		r.packed = shared.labels
+		clear(set)
+		maps.Insert(set, shared.labels.All())
+		candidates := index.Candidates(set)
 		pairs += len(candidates) * len(r.pods)
 		if pairs > maxPairs {
 			return matches{}, errTooManyPairs
 		}
 		for _, i := range candidates {
-			if pdb := pdbs[i]; pdb.selector.Matches(r.labels) {
+			if pdb := pdbs[i]; pdb.selector.Matches(set) {
 				r.pdbs = append(r.pdbs, pdb)
 				m.podsOf[pdb] = append(m.podsOf[pdb], r.pods...)
 			}

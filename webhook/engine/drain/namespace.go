@@ -20,6 +20,11 @@ type contents struct {
 	pdbs *kind.Part
 	pods *kind.Part
 	vms  *kind.Part
+	circumstances
+}
+
+// circumstances is the part of the input that is the same for all namespaces.
+type circumstances struct {
 	// evictionWebhooks lists the known products' eviction webhooks that exist in the cluster, separated by spaces.
 	evictionWebhooks string
 	webhooksUnread   bool
@@ -60,6 +65,12 @@ func newNamespace(in contents, now time.Time) *namespace {
 		}
 	}
 	return n
+}
+
+// isNotable reports whether the namespace has anything to report, or may have after a node changes or time passes.
+func (n *namespace) isNotable() bool {
+	return len(n.obstacles)+len(n.awaitingRelease)+len(n.colocated)+len(n.migrating) > 0 ||
+		n.limitErr != nil || n.missingPodsFor != nil || n.missingWebhooksFor != nil || !n.clock.Expires.IsZero()
 }
 
 // add records an obstacle, unless the obstacle is known to block no pods.
@@ -152,7 +163,7 @@ func (n *namespace) productOf(pdb *PDB, pod *Pod, m matches) *Product {
 	if n.webhooksUnread {
 		webhooks = productWebhooks()
 	}
-	product := productOfPod(m.replicasOf[pod.template].labels, webhooks)
+	product := productOfPod(m.replicasOf[pod.template].labels(), webhooks)
 	if n.webhooksUnread && product != nil && product.evictionWebhook != "" {
 		n.missingWebhooksFor = cmp.Or(n.missingWebhooksFor, pdb)
 	}

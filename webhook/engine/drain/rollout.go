@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -89,8 +90,9 @@ func (r *Rollout) IsSameAs(other *Rollout) bool {
 type podScan struct {
 	listing kind.Listing
 	// draining holds the sorted names of the nodes that are being drained.
-	draining    []string
-	byNamespace map[*kind.Part][]namedPod
+	draining []string
+	// byNamespace has no entry for a namespace that has no pod of interest.
+	byNamespace map[string][]namedPod
 
 	remainingOn map[string][]RemainingPod
 	deleted     []TerminatingPod
@@ -109,15 +111,16 @@ func (s podScan) next(listing kind.Listing, draining []string) podScan {
 	if listing == s.listing {
 		return s
 	}
-	next := podScan{listing: listing, draining: draining, byNamespace: map[*kind.Part][]namedPod{}, remainingOn: map[string][]RemainingPod{}}
-	for _, namespace := range listing.Namespaces() {
-		part := listing.Part(namespace)
-		pods, found := s.byNamespace[part]
-		if !found {
-			pods = next.podsOfInterest(part)
+	next := podScan{listing: listing, draining: draining, byNamespace: map[string][]namedPod{}, remainingOn: map[string][]RemainingPod{}}
+	maps.Copy(next.byNamespace, s.byNamespace)
+	for _, namespace := range listing.ChangedSince(s.listing) {
+		delete(next.byNamespace, namespace)
+		if pods := next.podsOfInterest(listing.Part(namespace)); len(pods) > 0 {
+			next.byNamespace[namespace] = pods
 		}
-		next.byNamespace[part] = pods
-		for _, pod := range pods {
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(next.byNamespace)) {
+		for _, pod := range next.byNamespace[namespace] {
 			node := pod.node.Value()
 			if next.isDraining(node) {
 				next.remainingOn[node] = append(next.remainingOn[node], RemainingPod{NamespacedName: pod.name, Evicted: pod.deletion != nil})

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +17,12 @@ const labelSeparator = "\x00"
 
 // PackLabels encodes a set of labels. Equal sets give equal results.
 func PackLabels(set labels.Set) PackedLabels {
+	size := 0
+	for key, value := range set {
+		size += len(key) + len(value) + 2*len(labelSeparator)
+	}
 	var packed strings.Builder
+	packed.Grow(size)
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		packed.WriteString(key + labelSeparator)
 		packed.WriteString(set[key] + labelSeparator)
@@ -24,12 +30,29 @@ func PackLabels(set labels.Set) PackedLabels {
 	return PackedLabels(packed.String())
 }
 
-// Set decodes the labels into a new map.
-func (p PackedLabels) Set() labels.Set {
-	parts := strings.Split(string(p), labelSeparator)
-	set := make(labels.Set, len(parts)/2)
-	for i := 0; i+1 < len(parts); i += 2 {
-		set[parts[i]] = parts[i+1]
+// All iterates over the keys and values, sorted by key. It allocates no memory.
+func (p PackedLabels) All() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for rest := string(p); rest != ""; {
+			var key, value string
+			key, rest, _ = strings.Cut(rest, labelSeparator)
+			value, rest, _ = strings.Cut(rest, labelSeparator)
+			if !yield(key, value) {
+				return
+			}
+		}
 	}
-	return set
 }
+
+// Lookup returns the value of one label, and reports whether the label exists.
+func (p PackedLabels) Lookup(key string) (string, bool) {
+	for k, value := range p.All() {
+		if k == key {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Set decodes the labels into a new map.
+func (p PackedLabels) Set() labels.Set { return maps.Collect(p.All()) }

@@ -3,7 +3,6 @@ package kind
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"sync"
 
@@ -19,7 +18,8 @@ type Listing struct {
 }
 
 type contents struct {
-	byNamespace map[string]*Part
+	// parts are sorted by namespace. No Part is empty.
+	parts []*Part
 
 	// values caches all objects as a []T. It is built on first use.
 	values     any
@@ -28,7 +28,10 @@ type contents struct {
 
 // Part holds the objects of one kind in one namespace, sorted by name. A Store returns the same *Part in each listing
 // until one of its objects changes. Callers can therefore compare pointers to avoid repeating work.
-type Part struct{ items []Item }
+type Part struct {
+	namespace string
+	items     []Item
+}
 
 // NewListing returns a Listing that contains the given items.
 func NewListing(items []Item, coverage Coverage) Listing {
@@ -36,39 +39,68 @@ func NewListing(items []Item, coverage Coverage) Listing {
 	for _, item := range items {
 		grouped[item.Key.Namespace] = append(grouped[item.Key.Namespace], item)
 	}
-	parts := make(map[string]*Part, len(grouped))
+	parts := make([]*Part, 0, len(grouped))
 	for namespace, items := range grouped {
-		parts[namespace] = newPart(items)
+		slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.Key.Name, b.Key.Name) })
+		parts = append(parts, &Part{namespace: namespace, items: items})
 	}
-	return Listing{Coverage: coverage, contents: &contents{byNamespace: parts}}
+	slices.SortFunc(parts, func(a, b *Part) int { return cmp.Compare(a.namespace, b.namespace) })
+	return Listing{Coverage: coverage, contents: &contents{parts: parts}}
 }
 
-func newPart(items []Item) *Part {
-	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.Key.Name, b.Key.Name) })
-	return &Part{items: items}
-}
-
-// Namespaces returns the namespaces that contain at least one object, sorted by name.
-func (l Listing) Namespaces() []string {
+func (l Listing) parts() []*Part {
 	if l.contents == nil {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(l.contents.byNamespace))
+	return l.contents.parts
+}
+
+func searchParts(parts []*Part, namespace string) (int, bool) {
+	return slices.BinarySearchFunc(parts, namespace, func(p *Part, namespace string) int { return cmp.Compare(p.namespace, namespace) })
+}
+
+// NamespaceCount returns the number of namespaces that contain at least one object.
+func (l Listing) NamespaceCount() int { return len(l.parts()) }
+
+// Namespaces returns the namespaces that contain at least one object, sorted by name.
+func (l Listing) Namespaces() []string { return l.ChangedSince(Listing{}) }
+
+// ChangedSince returns the namespaces whose Part is not the same as in an earlier listing, sorted by name. The result
+// includes the namespaces that have gained their first object or lost their last object.
+func (l Listing) ChangedSince(earlier Listing) []string {
+	if l.contents == earlier.contents {
+		return nil
+	}
+	var changed []string
+	before, after := earlier.parts(), l.parts()
+	for len(before) > 0 || len(after) > 0 {
+		switch {
+		case len(before) > 0 && len(after) > 0 && before[0] == after[0]:
+			before, after = before[1:], after[1:]
+		case len(after) == 0 || (len(before) > 0 && before[0].namespace < after[0].namespace):
+			changed = append(changed, before[0].namespace)
+			before = before[1:]
+		default:
+			changed = append(changed, after[0].namespace)
+			after = after[1:]
+		}
+	}
+	return slices.Compact(changed) // A Part that was replaced is found in both listings.
 }
 
 // Part returns the objects in one namespace, or nil if there are none.
 func (l Listing) Part(namespace string) *Part {
-	if l.contents == nil {
-		return nil
+	if i, found := searchParts(l.parts(), namespace); found {
+		return l.parts()[i]
 	}
-	return l.contents.byNamespace[namespace]
+	return nil
 }
 
 // Items returns all objects, sorted by namespace and name.
 func (l Listing) Items() []Item {
 	var items []Item
-	for _, namespace := range l.Namespaces() {
-		items = append(items, l.Part(namespace).items...)
+	for _, part := range l.parts() {
+		items = append(items, part.items...)
 	}
 	return items
 }
@@ -123,11 +155,12 @@ func (k Typed[T]) InListing(listing Listing) []T {
 	return c.values.([]T)
 }
 
-// EachInPart iterates over the names and trimmed objects in a Part of this kind, sorted by name.
+// EachInPart iterates over the names and trimmed objects in a Part, sorted by name. The Part must be nil or of this
+// kind.
 func (k Typed[T]) EachInPart(part *Part) iter.Seq2[types.NamespacedName, T] {
 	return func(yield func(types.NamespacedName, T) bool) {
-		for _, item := range part.items {
-			if !yield(item.Key, item.value.(T)) {
+		for i := range part.Len() {
+			if item := &part.items[i]; !yield(item.Key, item.value.(T)) {
 				return
 			}
 		}

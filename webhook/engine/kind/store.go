@@ -1,11 +1,13 @@
 package kind
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Store holds the changing objects of one kind, and returns immutable listings of them. Consecutive listings share the
@@ -13,82 +15,90 @@ import (
 //
 // The zero value is an empty Store. A Store is not safe for concurrent use.
 type Store struct {
-	namespaces map[string]*namespaceStore
-	// listed caches the contents of the last listing. It is reset to nil when a trimmed value changes.
-	listed *contents
+	// byNamespace holds the objects of each namespace, sorted by name. No slice is empty.
+	byNamespace map[string][]Item
+	// listed is the contents of the last listing. changed holds the namespaces in which a trimmed value has changed since.
+	listed  *contents
+	changed sets.Set[string]
 }
 
-// namespaceStore holds the objects in one namespace.
-type namespaceStore struct {
-	// namespace is the namespace's name. All items share this string to save memory.
-	namespace string
-	byName    map[string]Item
-	// listed caches the last Part. It is reset to nil when a trimmed value in this namespace changes.
-	listed *Part
+func searchItems(items []Item, name string) (int, bool) {
+	return slices.BinarySearchFunc(items, name, func(item Item, name string) int { return cmp.Compare(item.Key.Name, name) })
 }
 
 // Put adds or replaces an object, and reports whether its trimmed value has changed.
 func (s *Store) Put(item Item) (changed bool) {
-	target := s.storeFor(item.Key.Namespace)
-	if old, found := target.byName[item.Key.Name]; found && old.SameValue(item) {
-		old.ResourceVersion = item.ResourceVersion
-		target.byName[old.Key.Name] = old
+	items := s.byNamespace[item.Key.Namespace]
+	if len(items) > 0 {
+		item.Key.Namespace = items[0].Key.Namespace // All items share one string to save memory.
+	}
+	switch i, found := searchItems(items, item.Key.Name); {
+	case !found:
+		items = slices.Insert(items, i, item)
+	case items[i].SameValue(item):
+		items[i].ResourceVersion = item.ResourceVersion
 		return false
+	default:
+		items[i] = item
 	}
-	item.Key.Namespace = target.namespace
-	target.byName[item.Key.Name] = item
-	target.listed = nil
-	s.listed = nil
+	s.set(item.Key.Namespace, items)
 	return true
-}
-
-func (s *Store) storeFor(namespace string) *namespaceStore {
-	if s.namespaces == nil {
-		s.namespaces = map[string]*namespaceStore{}
-	}
-	if s.namespaces[namespace] == nil {
-		s.namespaces[namespace] = &namespaceStore{namespace: namespace, byName: map[string]Item{}}
-	}
-	return s.namespaces[namespace]
 }
 
 // Delete removes an object, and reports whether it existed.
 func (s *Store) Delete(key types.NamespacedName) (changed bool) {
-	target := s.namespaces[key.Namespace]
-	if target == nil {
-		return false
+	items := s.byNamespace[key.Namespace]
+	i, found := searchItems(items, key.Name)
+	if found {
+		s.set(key.Namespace, slices.Delete(items, i, i+1))
 	}
-	if _, found := target.byName[key.Name]; !found {
-		return false
-	}
-	delete(target.byName, key.Name)
-	if len(target.byName) == 0 {
-		delete(s.namespaces, key.Namespace)
-	}
-	target.listed = nil
-	s.listed = nil
-	return true
+	return found
 }
 
-// Replace replaces the contents of the store with the given items.
+// Replace replaces the contents of the store with the given items. Their keys must be distinct.
 func (s *Store) Replace(items []Item) {
-	kept := make(map[types.NamespacedName]bool, len(items))
-	for _, item := range items {
-		kept[item.Key] = true
-		s.Put(item)
-	}
-	for item := range s.All() {
-		if !kept[item.Key] {
-			s.Delete(item.Key)
+	listing := NewListing(items, Coverage{})
+	for namespace := range s.byNamespace {
+		if listing.Part(namespace) == nil {
+			s.set(namespace, nil)
 		}
+	}
+	for _, part := range listing.parts() {
+		stored := s.byNamespace[part.namespace]
+		if slices.EqualFunc(stored, part.items, func(a, b Item) bool { return a.Key == b.Key && a.SameValue(b) }) {
+			for i := range stored {
+				stored[i].ResourceVersion = part.items[i].ResourceVersion
+			}
+			continue
+		}
+		for i := range part.items {
+			part.items[i].Key.Namespace = part.namespace
+		}
+		s.set(part.namespace, part.items)
+	}
+}
+
+// set records a change to the objects of a namespace.
+func (s *Store) set(namespace string, items []Item) {
+	if s.byNamespace == nil {
+		s.byNamespace = map[string][]Item{}
+	}
+	if s.changed == nil {
+		s.changed = sets.New[string]()
+	}
+	s.changed.Insert(namespace)
+	if len(items) == 0 {
+		delete(s.byNamespace, namespace)
+	} else {
+		s.byNamespace[namespace] = items
 	}
 }
 
 // All iterates over every object in an unspecified order.
 func (s *Store) All() iter.Seq[Item] {
 	return func(yield func(Item) bool) {
-		for _, each := range s.namespaces {
-			for _, item := range each.byName {
+		for _, items := range s.byNamespace {
+			for _, item := range items {
 				if !yield(item) {
 					return
 				}
@@ -99,19 +109,21 @@ func (s *Store) All() iter.Seq[Item] {
 
 // Listing returns the current objects. Later changes to the store do not affect the result.
 func (s *Store) Listing(coverage Coverage) Listing {
-	if s.listed == nil {
-		s.listed = &contents{byNamespace: make(map[string]*Part, len(s.namespaces))}
-		for namespace, each := range s.namespaces {
-			s.listed.byNamespace[namespace] = each.part()
+	if s.listed == nil || len(s.changed) > 0 {
+		parts := slices.Clone(Listing{contents: s.listed}.parts())
+		for _, namespace := range slices.Sorted(maps.Keys(s.changed)) {
+			part := &Part{namespace: namespace, items: slices.Clone(s.byNamespace[namespace])}
+			switch i, found := searchParts(parts, namespace); {
+			case found && part.Len() > 0:
+				parts[i] = part
+			case found:
+				parts = slices.Delete(parts, i, i+1)
+			case part.Len() > 0:
+				parts = slices.Insert(parts, i, part)
+			}
 		}
+		s.listed = &contents{parts: parts}
+		s.changed = nil
 	}
 	return Listing{Coverage: coverage, contents: s.listed}
-}
-
-func (s *namespaceStore) part() *Part {
-	if s.listed == nil {
-		items := make([]Item, 0, len(s.byName))
-		s.listed = newPart(slices.AppendSeq(items, maps.Values(s.byName)))
-	}
-	return s.listed
 }

@@ -97,10 +97,10 @@ func describeDependent(d cluster.Dependent) string {
 	switch {
 	case d.Scope == cluster.OnNodes:
 		return what
-	case len(d.Namespaces) == 0:
+	case d.Namespaces.Len() == 0:
 		return what + " in any namespace, including OpenShift's own namespaces"
 	default:
-		return what + " in " + text.Named("namespace", d.Namespaces)
+		return what + " in " + d.Namespaces.String()
 	}
 }
 

@@ -99,7 +99,7 @@ func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy
 }
 
 func (k *StatusKeeper) assess(ctx context.Context, cv *configv1.ClusterVersion) *report {
-	pol, snapshot := k.View.View()
+	pol, snapshot := k.View.ViewWithCurrentPolicy()
 	s := &report{
 		policy:       pol,
 		assessment:   &assessment.Assessment{},
