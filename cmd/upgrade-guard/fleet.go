@@ -56,7 +56,7 @@ Exit status:
 	policyOptions := newPolicyOptions(command)
 	out := newOutput(command)
 	loading := newKubeconfigFlag(command)
-	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long to wait for each live cluster, including the login")
+	flags.DurationVar(&options.Timeout, "timeout", 30*time.Second, "how long a live cluster or its login may send nothing before the cluster is reported as an error")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if flags.Changed("to") {

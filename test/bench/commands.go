@@ -16,13 +16,9 @@ import (
 // exitBlocked is the exit code of check and fleet when a rule blocks, and of status when nodes were left behind.
 const exitBlocked = 1
 
-// measureLive times the guard's ways to read a whole cluster against oc, which has to do much the same work.
+// measureLive measures each way to read a whole cluster over loopback.
 func (s *subject) measureLive(ctx context.Context) error {
 	kubeconfig := "--kubeconfig=" + s.Admin.Kubeconfig
-	listing, err := costOf(ctx, s.Dir, []string{s.CLI, kubeconfig, "--cache-dir=cache", "get", "nodes,pods", "-A", "-o", "name"}, 0)
-	if err != nil {
-		return err
-	}
 	start := time.Now()
 	r, err := s.startReplica(ctx)
 	if err != nil {
@@ -30,8 +26,7 @@ func (s *subject) measureLive(ctx context.Context) error {
 	}
 	toReady := time.Since(start).Seconds()
 	r.guard.Stop()
-	s.add("`oc get nodes,pods -A -o name`, s", listing.seconds)
-	s.add("start to ready, over `oc get`", toReady/listing.seconds)
+	s.add("start to ready, s", toReady)
 
 	collected := filepath.Join(s.Dir, "collected.json")
 	costs := map[string]cost{}
@@ -42,6 +37,7 @@ func (s *subject) measureLive(ctx context.Context) error {
 	}{
 		{name: "check", words: []string{s.Binary, "check", kubeconfig, "--to", blocked}, code: exitBlocked},
 		{name: "status", words: []string{s.Binary, "status", kubeconfig}, code: exitBlocked},
+		{name: "fleet", words: []string{s.Binary, "fleet", kubeconfig, "--to", blocked}, code: exitBlocked},
 		{name: "collect", words: []string{"sh", "-c", "exec " + text.Command(s.Binary, "collect", kubeconfig) + " >" + text.Quote(collected)}},
 	} {
 		own, err := costOf(ctx, s.Dir, c.words, c.code)
@@ -49,8 +45,8 @@ func (s *subject) measureLive(ctx context.Context) error {
 			return err
 		}
 		costs[c.name] = own
-		s.add("a live `"+c.name+"`, over `oc get`", own.seconds/listing.seconds)
-		s.add("a live `"+c.name+"`, peak MiB", own.peakMiB)
+		s.add("a live `"+c.name+"`, s", own.seconds)
+		s.add("a live `"+c.name+"`, peak MiB (limit 250)", own.peakMiB)
 	}
 	fromFile, err := costOf(ctx, s.Dir, []string{s.Binary, "check", "-f", collected, "--to", blocked}, exitBlocked)
 	if err != nil {

@@ -21,12 +21,13 @@ import (
 )
 
 const (
-	allParts  = "engine,rest,serve,live,dumps,crowds,churn,webhooks"
+	allParts  = "engine,rest,serve,live,distant,dumps,crowds,churn,webhooks"
 	partsHelp = `what to measure, with commas between:
   engine  the pure packages, with no cluster
   rest    CPU and pods read while nothing changes
   serve   verdicts, how soon a change counts, and memory
-  live    start to ready and a live check, against oc get
+  live    start to ready, and the time and memory of the live commands
+  distant the commands over a slow link, and the load that they put on the API server
   dumps   the commands on files
   crowds  one namespace with too many or too large budgets or pods
   churn   150,000 StatefulSet pods, with 20 changes a second
@@ -70,7 +71,7 @@ func main() {
 	var o options
 	parts := flag.String("parts", allParts, partsHelp)
 	flag.IntVar(&o.rounds, "rounds", 5, "how many times to measure everything")
-	flag.DurationVar(&o.idle, "idle", time.Minute, "how long the part \"rest\" leaves the guard alone")
+	flag.DurationVar(&o.idle, "idle", time.Minute, "how long the part \"rest\" leaves the guard alone, and each of the two periods of status --wait in \"distant\"")
 	flag.BoolVar(&o.tiny, "tiny", false, "divide all sizes by ten, to try the benchmark itself")
 	flag.Parse()
 	o.parts = strings.Split(*parts, ",")
@@ -115,6 +116,11 @@ func run(ctx context.Context, o options) error {
 			if err := l.measure(ctx, o.rounds, small, large); err != nil {
 				return fmt.Errorf("%s: %w", l.part, err)
 			}
+		}
+	}
+	if o.has("distant") {
+		if err := measureDistant(ctx, o, small, large); err != nil {
+			return err
 		}
 	}
 	if o.has("crowds") {

@@ -94,6 +94,7 @@ func TestAnExpiredPageCostsNoNodes(t *testing.T) {
 	e := installed(t, "enforce", New(current, offers, Nodes("worker", 597), Nodes("zlast", 1, Roles())))
 	var expire atomic.Bool
 	kubeconfig := e.through(func(w http.ResponseWriter, r *http.Request) bool {
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=5000", "limit=50", 1)
 		if r.URL.Query().Get("continue") == "" || !expire.Swap(false) {
 			return false
 		}

@@ -26,13 +26,14 @@ const (
 // (OLM) has installed. It excludes the copies that OLM creates in other namespaces. An operator that does not declare a
 // maximum OpenShift version is trimmed to nil.
 var AddonKind = kind.Declare(kind.Resource{
-	GVR:        schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
-	Kind:       "ClusterServiceVersion",
-	Namespaced: true,
-	Only:       kind.Selection{Labels: "!olm.copiedFrom"},
-	Refresh:    kind.Poll,
-	Fields:     kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonNamespace)}},
-	Dump:       kind.DumpHints{ShortName: "csv"},
+	GVR:            schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
+	Kind:           "ClusterServiceVersion",
+	Namespaced:     true,
+	Only:           kind.Selection{Labels: "!olm.copiedFrom"},
+	FromWatchCache: true,
+	Refresh:        kind.Poll,
+	Fields:         kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonNamespace)}},
+	Dump:           kind.DumpHints{ShortName: "csv"},
 }, addonOf)
 
 // Addon is an OLM operator that declares a maximum OpenShift version.

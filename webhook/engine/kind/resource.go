@@ -28,6 +28,9 @@ type Resource struct {
 	// OnlyNames is an optional filter for a kind that has many large objects, of which only a few are relevant. The
 	// reader first lists all names, and then gets the objects for which OnlyNames returns true.
 	OnlyNames func(name string) bool
+	// FromWatchCache lists the kind from the API server's watch cache, which can lag behind etcd. It is for a polled kind
+	// whose label selector leaves out most objects. Before Kubernetes 1.31, a consistent list reads all of them from etcd.
+	FromWatchCache bool
 	// Refresh is how the running guard keeps its copy of the objects up to date.
 	Refresh Refresh
 	// Optional is true if it is normal for a cluster to have no objects of this kind. A dump without them is not

@@ -16,6 +16,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
+	"github.com/upgrade-guard/upgrade-guard/webhook/apiclient"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
@@ -38,7 +39,7 @@ type Options struct {
 	// Policy is the policy to try, or nil.
 	Policy *v1alpha1.UpgradePolicy
 	Files  archive.Options
-	// Timeout bounds the reading of one live cluster, its login included. It starts when a worker starts to read that cluster.
+	// Timeout is how long a live cluster, or its login, may send nothing. It starts when a worker starts to read that cluster.
 	Timeout time.Duration
 	// Progress is called for one entry at a time, as each is done.
 	Progress func(done int, entry Entry)
@@ -134,12 +135,14 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 	// A kubeconfig's login plugin ignores the context, so the worker must be able to stop waiting for the read.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	silence := time.NewTimer(r.Timeout)
+	ctx = apiclient.WithSilenceLimit(ctx, r.Timeout, func() { silence.Reset(r.Timeout) })
 	answer := make(chan Entry, 1)
 	go func() { answer <- r.run(ctx, member, source.Options{Connect: member.connect}) }()
 	select {
 	case entry := <-answer:
 		return entry
-	case <-time.After(r.Timeout):
+	case <-silence.C:
 		err := fmt.Errorf("the cluster or its login did not answer within %s. If they are only slow, increase --timeout", r.Timeout)
 		return Entry{Member: member, Err: err}
 	}
