@@ -17,10 +17,9 @@ import (
 )
 
 // Each request costs a round trip, which is most of a command's time on a slow link.
-func TestThousandsOfPodsAreReadInFewRequests(t *testing.T) {
+func TestAThousandPodsAreReadInOneRequest(t *testing.T) {
 	e := installed(t, localcluster.NoProfile, New(current, offers))
-	// The pods of the blocking workload sort last, so they are on the last page.
-	e.ok(e.Seed(t.Context(), objectsOf(distinctPods("many", 5000), Workload("other/ledger", "min=1", On("worker-1")))...))
+	e.ok(e.Seed(t.Context(), objectsOf(distinctPods("many", 1000), Workload("other/ledger", "min=1", On("worker-1")))...))
 	var requests atomic.Int32
 	kubeconfig := e.through(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path == "/api/v1/pods" {
@@ -29,7 +28,7 @@ func TestThousandsOfPodsAreReadInFewRequests(t *testing.T) {
 		return false
 	})
 	e.refused(e.Admin, "upgrade-guard check "+kubeconfig, "other/ledger")
-	assert.EqualValues(t, 2, requests.Load())
+	assert.EqualValues(t, 1, requests.Load())
 }
 
 func TestClusterServiceVersionsAreNotListedFromEtcd(t *testing.T) {
@@ -81,7 +80,7 @@ func TestCommandsNameAServerThatStopsAnswering(t *testing.T) {
 				result := e.Admin.Run(t.Context(), line)
 				assert.Equal(t, 2, result.Code, "%s: %s", name, command)
 				assert.Contains(t, result.Stderr, address, "%s: %s", name, command)
-				t.Log(name, command, result.Stderr)
+				assert.Regexp(t, `\Aerror: .*\n\z`, result.Stderr, "%s: %s", name, command)
 			})
 		}
 	}

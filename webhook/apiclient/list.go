@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -123,7 +122,7 @@ func (r *Reader) list(ctx context.Context, q query) (List, error) {
 	return list, nil
 }
 
-// canRestart reports whether a list failed because its continue token expired, or because its connection was closed.
+// canRestart reports whether a read failed because its continue token expired, or because its connection was closed.
 func canRestart(err error) bool {
 	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err)
@@ -157,15 +156,7 @@ func (r *Reader) allPages(ctx context.Context, q query, resourceVersion string) 
 
 // open requests one page. The transport asks for gzip, and decompresses the response.
 func (r *Reader) open(ctx context.Context, q query, options metav1.ListOptions) (io.ReadCloser, error) {
-	gvr := q.resource.GVR
-	prefix := path.Join("/apis", gvr.Group, gvr.Version)
-	if gvr.Group == "" {
-		prefix = path.Join("/api", gvr.Version)
-	}
-	return r.raw.Get().
-		AbsPath(prefix).
-		NamespaceIfScoped(q.only.Namespace, q.resource.Namespaced && q.only.Namespace != "").
-		Resource(gvr.Resource).
+	return r.request(q.resource, q.only.Namespace).
 		SpecificallyVersionedParams(selecting(q.only, options).Raw, metav1.ParameterCodec, metav1.SchemeGroupVersion).
 		SetHeader("Accept", acceptedTypes(q.newObject())).
 		Stream(ctx)

@@ -3,17 +3,20 @@ package apiclient
 import (
 	"context"
 	"fmt"
+	"io"
+	"path"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
@@ -21,7 +24,7 @@ import (
 // Reader reads declared kinds from an API server.
 type Reader struct {
 	client client.WithWatch
-	// raw is used for lists, which are decoded as streams, and to find out whether the cluster serves an API.
+	// raw gets and lists objects. Unlike client, it can return a response as a stream.
 	raw   rest.Interface
 	clock *serverClock
 }
@@ -48,11 +51,34 @@ func NewReader(config *rest.Config, resources []*kind.Resource) (*Reader, error)
 // Get returns the single object of a kind that is declared with an object name. It needs permission to get the object,
 // but not to list the kind.
 func (r *Reader) Get(ctx context.Context, resource *kind.Resource) (kind.Item, error) {
-	object := r.newObject(resource, resource.GVK(), &metav1.PartialObjectMetadata{}, &unstructured.Unstructured{}).(client.Object)
-	if err := r.client.Get(ctx, client.ObjectKey{Namespace: resource.Only.Namespace, Name: resource.Only.Name}, object); err != nil {
+	object := resource.New()
+	err := retry.OnError(retry.DefaultRetry, canRestart, func() error {
+		request := r.request(resource, resource.Only.Namespace).Name(resource.Only.Name)
+		body, err := request.SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		content, err := io.ReadAll(io.LimitReader(body, maxObjectBytes))
+		if err != nil {
+			return err
+		}
+		return kjson.UnmarshalCaseSensitivePreserveInts(content, object)
+	})
+	if err != nil {
 		return kind.Item{}, r.notFoundIfUnserved(ctx, resource, err)
 	}
 	return resource.Trim(object)
+}
+
+// request starts a request for a kind. An empty namespace means all namespaces.
+func (r *Reader) request(resource *kind.Resource, namespace string) *rest.Request {
+	gvr := resource.GVR
+	prefix := path.Join("/apis", gvr.Group, gvr.Version)
+	if gvr.Group == "" {
+		prefix = path.Join("/api", gvr.Version)
+	}
+	return r.raw.Get().AbsPath(prefix).NamespaceIfScoped(namespace, resource.Namespaced && namespace != "").Resource(gvr.Resource)
 }
 
 // Watch starts a watch with bookmarks at the given resourceVersion. The objects in its events are not trimmed.
@@ -86,23 +112,16 @@ func selecting(only kind.Selection, options metav1.ListOptions) *client.ListOpti
 	return &client.ListOptions{Namespace: only.Namespace, Raw: &options}
 }
 
+// newList returns an empty list, whose type selects how a watch decodes its objects: as metadata if the kind needs only
+// metadata, as typed objects if the scheme knows the kind, and as unstructured objects otherwise.
 func (r *Reader) newList(resource *kind.Resource) client.ObjectList {
-	return r.newObject(resource, listKind(resource), &metav1.PartialObjectMetadataList{}, &unstructured.UnstructuredList{}).(client.ObjectList)
-}
-
-// newObject returns an empty object or list to decode a response into. It returns metadata if the kind needs only
-// metadata, the typed object if the scheme knows the kind, and generic otherwise.
-func (r *Reader) newObject(resource *kind.Resource, gvk schema.GroupVersionKind, metadata, generic runtime.Object) runtime.Object {
-	object, err := r.client.Scheme().New(gvk)
+	gvk := resource.GVR.GroupVersion().WithKind(resource.Kind + "List")
+	list, err := r.client.Scheme().New(gvk)
 	if _, metadataOnly := resource.New().(*metav1.PartialObjectMetadata); metadataOnly {
-		object = metadata
+		list = &metav1.PartialObjectMetadataList{}
 	} else if err != nil {
-		object = generic
+		list = &unstructured.UnstructuredList{}
 	}
-	object.GetObjectKind().SetGroupVersionKind(gvk)
-	return object
-}
-
-func listKind(resource *kind.Resource) schema.GroupVersionKind {
-	return resource.GVR.GroupVersion().WithKind(resource.Kind + "List")
+	list.GetObjectKind().SetGroupVersionKind(gvk)
+	return list.(client.ObjectList)
 }
