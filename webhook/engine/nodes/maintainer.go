@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +41,10 @@ func maintainerAnnotations() kind.Fields {
 // pool. Each name is empty if there is no such operator.
 func maintainersOf(node *corev1.Node) (working, pausing string) {
 	for _, m := range maintainers {
-		state := cmp.Or(node.Labels[m.label], node.Annotations[m.annotation])
+		state := node.Labels[m.label]
+		if m.annotation != "" {
+			state = node.Annotations[m.annotation]
+		}
 		if state == "" || slices.Contains(m.idle, state) {
 			continue
 		}
