@@ -15,8 +15,9 @@ import (
 // NamespaceSet is an immutable set of namespaces. It needs one bit for each namespace of the cluster, so that hundreds
 // of webhooks can each select thousands of namespaces. The zero value is empty.
 type NamespaceSet struct {
-	// names holds the sorted names of all namespaces. Bit i of members is set if names[i] is in the set.
-	names   []string
+	// names holds the sorted names of all namespaces. Bit i of members is set if names[i] is in the set. All sets
+	// share one pointer, so that reflect.DeepEqual compares the names only once.
+	names   *[]string
 	members big.Int
 }
 
@@ -31,7 +32,10 @@ func (s NamespaceSet) Len() int {
 
 // Has reports whether a namespace is in the set.
 func (s NamespaceSet) Has(name string) bool {
-	i, found := slices.BinarySearch(s.names, name)
+	if s.names == nil {
+		return false
+	}
+	i, found := slices.BinarySearch(*s.names, name)
 	return found && s.members.Bit(i) == 1
 }
 
@@ -48,7 +52,7 @@ func (s NamespaceSet) first(limit int) []string {
 	var names []string
 	for i, word := range s.members.Bits() {
 		for ; word != 0 && len(names) < limit; word &= word - 1 {
-			names = append(names, s.names[i*bits.UintSize+bits.TrailingZeros(uint(word))])
+			names = append(names, (*s.names)[i*bits.UintSize+bits.TrailingZeros(uint(word))])
 		}
 	}
 	return names
@@ -90,8 +94,8 @@ func newNamespaceIndex(namespaces []*namespace, isPlatform func(name string) boo
 			addBit(&x.platform.members, i)
 		}
 	}
-	x.all.names = names
-	x.platform.names = names
+	x.all.names = &names
+	x.platform.names = &names
 	return x
 }
 
