@@ -152,7 +152,7 @@ func (s *subject) measureWait(ctx context.Context, period time.Duration) error {
 	if _, err := costOf(ctx, s.Dir, []string{s.Binary, "status", direct.flag, fmt.Sprint("--wait=", 2*period)}, exitProgressing); err != nil {
 		return err
 	}
-	s.add("data read by `status`, KB", once/1000)
+	s.add("data read by `status`, MB", once/1e6)
 	s.add("data read in the first minute of `status --wait`, over `status` (limit 2)", float64(<-firstPeriod)/once)
 	s.add("data read in a later minute of `status --wait`, KB", float64(direct.received.Load())/1000/period.Minutes())
 	return nil
