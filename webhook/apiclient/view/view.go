@@ -28,11 +28,6 @@ const (
 	// readyAfter is how long after startup the guard reports ready even if it could not read the cluster. The guard must
 	// receive requests to be able to tell users what is wrong.
 	readyAfter = 30 * time.Second
-	// After each snapshot, the view pauses for pauseFactor times as long as the build took, within these bounds. Building
-	// therefore uses only a small share of a CPU, even if a very large namespace changes all the time.
-	minBuildPause = 50 * time.Millisecond
-	maxBuildPause = 400 * time.Millisecond
-	pauseFactor   = 20
 	// refreshInterval is how often the view checks for changes that time alone causes, such as data that has become stale.
 	refreshInterval = 250 * time.Millisecond
 	// maxSnapshotAge is the age at which a snapshot is no longer used. Only a guard that was frozen or has no CPU reaches it.
@@ -86,13 +81,15 @@ func (v *View) Start(ctx context.Context) error {
 	defer readyTimer.Stop()
 	refresh := time.NewTicker(refreshInterval)
 	defer refresh.Stop()
+	var pace pacer
 	for {
 		v.reflectors.runOnly(ctx, v.wanted())
 		started := time.Now()
 		v.build()
-		pause := min(max(pauseFactor*time.Since(started), minBuildPause), maxBuildPause)
+		pause := pace.pauseAfter(time.Since(started), time.Now())
 		if !v.ready.Load() && v.hasReadAll() {
 			v.ready.Store(true)
+			pace = pacer{} // The first read does not slow down later snapshots.
 			debug.FreeOSMemory() // The runtime would take minutes to release the memory of the initial lists.
 		}
 		sleep(ctx, pause)
