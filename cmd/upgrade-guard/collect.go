@@ -1,11 +1,17 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
+
+// collectGCPercent keeps the peak memory of collect near the size of the document, all of which is in memory until it
+// is written. By default, Go lets the heap grow to twice that size.
+const collectGCPercent = 50
 
 func newCollectCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -27,6 +33,7 @@ and a warning on standard error names the type.`,
 	live := newConnection(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		defer debug.SetGCPercent(debug.SetGCPercent(collectGCPercent))
 		missing, err := source.Collect(command.Context(), live.connect, command.OutOrStdout())
 		for _, why := range missing {
 			command.PrintErrln("warning: the file is not complete: " + text.Line(why))
