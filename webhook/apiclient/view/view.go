@@ -89,7 +89,7 @@ func (v *View) Start(ctx context.Context) error {
 		pause := pace.pauseAfter(time.Since(started), time.Now())
 		if !v.ready.Load() && v.hasReadAll() {
 			v.ready.Store(true)
-			pace = pacer{} // The first read does not slow down later snapshots.
+			pace = pacer{}       // The first read does not slow down later snapshots.
 			debug.FreeOSMemory() // The runtime would take minutes to release the memory of the initial lists.
 		}
 		sleep(ctx, pause)
