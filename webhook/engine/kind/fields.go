@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
 // Fields selects which fields of a JSON object to keep. Each key is a field name, and its value selects the fields to
@@ -38,29 +38,32 @@ func (f Fields) withIdentity() Fields {
 	})
 }
 
-// keep returns the parts of an unstructured value that f selects.
-func (f Fields) keep(value any) any {
-	if f == nil {
-		return value
-	}
-	switch value := value.(type) {
-	case []any:
-		kept := make([]any, len(value))
-		for i, item := range value {
-			kept[i] = f.keep(item)
+// keep returns the parts of a value that f selects, in unstructured form. It never looks at the other parts.
+func (f Fields) keep(v value.Value) any {
+	switch {
+	case f != nil && v.IsList():
+		list := v.AsList()
+		kept := make([]any, list.Length())
+		for i := range kept {
+			kept[i] = f.keep(list.At(i))
 		}
 		return kept
-	case map[string]any:
-		kept := map[string]any{}
-		for name, inner := range f {
-			if value[name] != nil {
-				kept[name] = inner.keep(value[name])
-			}
-		}
-		return kept
+	case f != nil && v.IsMap():
+		return f.keepOfMap(v.AsMap())
 	default:
-		return value
+		return v.Unstructured()
 	}
+}
+
+func (f Fields) keepOfMap(fields value.Map) map[string]any {
+	kept := make(map[string]any, len(f))
+	fields.Iterate(func(name string, field value.Value) bool {
+		if inner, selected := f[name]; selected && !field.IsNull() {
+			kept[name] = inner.keep(field)
+		}
+		return true
+	})
+	return kept
 }
 
 // Kept returns a copy of the resource that trims each object to JSON with only the resource's Fields. The collect
@@ -69,17 +72,17 @@ func (f Fields) keep(value any) any {
 func (r *Resource) Kept() Typed[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {
-		object.SetManagedFields(nil) // Managed fields are never kept, and converting them is slow.
 		if r.Redact != nil {
 			r.Redact(object)
 		}
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		whole, err := value.NewValueReflect(object)
 		if err != nil {
 			return nil, err
 		}
+		content := r.Fields.keepOfMap(whole.AsMap())
 		content["apiVersion"] = r.GVR.GroupVersion().String()
 		content["kind"] = r.Kind
-		encoded, err := json.Marshal(r.Fields.keep(content))
+		encoded, err := json.Marshal(content)
 		return json.RawMessage(encoded), err
 	}
 	return Typed[json.RawMessage]{&kept}
