@@ -87,6 +87,11 @@ func howToOverride(d *policy.Decision, fromManifest bool) string {
 	if needsOverride(verdict.AwaitsData) {
 		override.rules = policy.AllRules
 	}
+	if d.NeedsTwoPeople {
+		// Lines for Git would not help, because one controller would both set the override and request the update.
+		return "To accept this risk for " + d.Summary.Target + " only, two people are needed. A user who has permission to override replaces the dots " +
+			"with a reason and runs this command. A different user then requests the update:\n  " + override.command()
+	}
 	var advice string
 	if fromManifest {
 		advice = adviceForGit + override.manifest() + "\n"

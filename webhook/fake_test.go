@@ -29,6 +29,9 @@ type guard struct {
 	view            func() (*policy.Policy, *cluster.Snapshot)
 	lacksPermission bool
 	permissionErr   error
+	// policyErr fails every read and write of the approval.
+	policyErr error
+	approval  *v1alpha1.OverrideApproval
 
 	decisions                   []v1alpha1.Decision
 	overrides                   []policy.Override
@@ -67,6 +70,20 @@ func (g *guard) Record(decision v1alpha1.Decision, _ bool) {
 
 func (g *guard) RecordOverride(_ string, override policy.Override, _ time.Time) {
 	g.overrides = append(g.overrides, override)
+}
+
+func (g *guard) StoreApproval(_ context.Context, approval *v1alpha1.OverrideApproval) error {
+	if g.policyErr == nil {
+		g.approval = approval
+	}
+	return g.policyErr
+}
+
+func (g *guard) StoredPolicy(context.Context) (*v1alpha1.UpgradePolicy, error) {
+	if g.policyErr != nil {
+		return nil, g.policyErr
+	}
+	return &v1alpha1.UpgradePolicy{Status: v1alpha1.UpgradePolicyStatus{Override: g.approval}}, nil
 }
 
 func (g *guard) CountUnverifiedCaller() { g.unverifiedCallers++ }

@@ -46,12 +46,16 @@ type Cluster interface {
 	MayOverride(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 }
 
-// Recorder records decisions and overrides. Its methods must not block.
+// Recorder records decisions and overrides. Only the methods that take a context may block.
 type Recorder interface {
 	// Record records a decision on the cluster's own ClusterVersion.
 	Record(decision v1alpha1.Decision, dryRun bool)
 	// RecordOverride records that a user has set or changed the override on the cluster's own ClusterVersion.
 	RecordOverride(user string, override policy.Override, at time.Time)
+	// StoreApproval stores an approval in the status of the policy, if there is a policy.
+	StoreApproval(ctx context.Context, approval *v1alpha1.OverrideApproval) error
+	// StoredPolicy returns the policy with the latest approval, or nil if there is no policy.
+	StoredPolicy(ctx context.Context) (*v1alpha1.UpgradePolicy, error)
 	// CountUnverifiedCaller counts a review that could not be verified as coming from the API server.
 	CountUnverifiedCaller()
 }
@@ -104,11 +108,24 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 
 	pol, snapshot := h.Cluster.View()
 	decision := pol.Decide(request, snapshot)
+	if decision.Approval != nil && !change.isDryRun() {
+		if err := h.storeApproval(ctx, request.Caller, decision.Approval); err != nil {
+			pol.ApprovalNotStored(&decision, err)
+		}
+	}
 	h.record(ctx, &request, &decision, change.isDryRun())
 	if decision.Abstains {
 		return abstain(decision.WhyNotPermitted)
 	}
-	return respond(render(&decision, change))
+	return respond(render(&decision, &request, change))
+}
+
+// storeApproval runs before the request is answered, because the update may be requested from any replica right afterwards.
+func (h *Handler) storeApproval(ctx context.Context, caller policy.Caller, approval *v1alpha1.OverrideApproval) error {
+	if caller != policy.VerifiedCaller {
+		return policy.ErrUnverifiedCaller
+	}
+	return h.Recorder.StoreApproval(ctx, approval)
 }
 
 // record records a new or changed override, and the decision on an update.
@@ -140,14 +157,16 @@ func (h *Handler) record(ctx context.Context, request *policy.Request, decision 
 
 func (h *Handler) request(ctx context.Context, c *change) policy.Request {
 	return policy.Request{
-		Stored:      &c.old,
-		Spec:        c.new.Spec,
-		Annotations: c.new.Annotations,
-		User:        c.UserInfo.Username,
-		Time:        time.Now(),
-		Caller:      h.caller(c.old.UID),
-		Signatures:  func() ([]corev1.ConfigMap, error) { return h.Cluster.Signatures(ctx) },
-		MayOverride: func() (bool, error) { return h.Cluster.MayOverride(ctx, c.UserInfo) },
+		Stored:        &c.old,
+		Spec:          c.new.Spec,
+		Annotations:   c.new.Annotations,
+		ManagedFields: c.new.ManagedFields,
+		User:          c.UserInfo.Username,
+		Time:          time.Now(),
+		Caller:        h.caller(c.old.UID),
+		Signatures:    func() ([]corev1.ConfigMap, error) { return h.Cluster.Signatures(ctx) },
+		MayOverride:   func() (bool, error) { return h.Cluster.MayOverride(ctx, c.UserInfo) },
+		StoredPolicy:  func() (*v1alpha1.UpgradePolicy, error) { return h.Recorder.StoredPolicy(ctx) },
 	}
 }
 

@@ -22,7 +22,7 @@ const (
 	listFindings = "upgrade-guard check"
 )
 
-func render(d *policy.Decision, c *change) admission.Response {
+func render(d *policy.Decision, request *policy.Request, c *change) admission.Response {
 	response := admission.Allowed("")
 	if d.Summary.Verdict == v1alpha1.Deny {
 		// The code is 403, because with 422 clients show the causes in place of the message.
@@ -32,6 +32,12 @@ func render(d *policy.Decision, c *change) admission.Response {
 	response.AuditAnnotations = auditAnnotations(d.Summary)
 	if source := d.Verdict.Update.NamedBy; source != "" {
 		response.AuditAnnotations["named-by"] = string(source)
+	}
+	if request.WritesOverride() {
+		override := policy.OverrideIn(request.Annotations).Summary()
+		response.AuditAnnotations["override-target"] = override.Target
+		response.AuditAnnotations["override-rules"] = override.Rules
+		response.AuditAnnotations["override-reason"] = override.Reason
 	}
 	return response
 }
@@ -72,6 +78,12 @@ func otherWarnings(d *policy.Decision) []string {
 		add("Writing the override WOULD BE BLOCKED (audit mode): " + d.WhyNotPermitted + ".")
 	} else if d.OverrideProblem != "" && d.Summary.WouldDeny {
 		add(d.OverrideProblem)
+	}
+	if d.WhyNotRecorded != "" && d.ForbiddenWrite == 0 {
+		add("The override is set, but " + d.WhyNotRecorded + ".")
+	}
+	if d.Approval != nil && d.NeedsTwoPeople && d.Summary.Target == "" {
+		add("The policy requires two people for an override. You are the approver of this override, so another user must request the update.")
 	}
 	if d.Summary.OverrideReason != "" {
 		add("The update is admitted under an override. The recorded reason is: " + d.Summary.OverrideReason)
@@ -164,6 +176,12 @@ func size(lines []string) int {
 // auditAnnotations have keys without a prefix, because the API server adds the name of the webhook.
 func auditAnnotations(decision v1alpha1.Decision) map[string]string {
 	annotations := map[string]string{"verdict": string(decision.Verdict), "rules": strings.Join(decision.Rules, ",")}
+	if decision.Target != "" {
+		annotations["target"] = decision.Target
+	}
+	if decision.ApprovedBy != "" {
+		annotations["approved-by"] = decision.ApprovedBy
+	}
 	if decision.WouldDeny {
 		annotations["would-deny"] = "true"
 	}

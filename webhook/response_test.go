@@ -40,7 +40,7 @@ To accept this risk for 4.19.7 only, replace the dots with your reason and run:
 	assert.Regexp(t, `^The request is refused because of unpooled-nodes\. See the error below`, response.Warnings[0])
 	assert.Regexp(t, `^\[paused-pool\] .*worker`, response.Warnings[1])
 	assert.NotContains(t, response.Warnings[1], "Fix:")
-	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request"}, response.AuditAnnotations)
+	assert.Equal(t, map[string]string{"verdict": "deny", "rules": "unpooled-nodes,paused-pool", "named-by": "request", "target": "4.19.7"}, response.AuditAnnotations)
 }
 
 func TestTheNextOverrideKeepsWhatIsWaivedAlready(t *testing.T) {

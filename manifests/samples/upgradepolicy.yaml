@@ -16,6 +16,10 @@ spec:
   # Refuse --force, which skips the verification of the release signature and OpenShift's own checks.
   forbidForce: true
 
+  # Require that one user sets an override and that another user requests the update.
+  # While the guard is down, one user who has permission to override can still override all rules.
+  # twoPersonOverrides: true
+
   # Updates can be requested only on Saturday nights, and not during the year-end freeze.
   windows:
     - schedule: "0 22 * * SAT"

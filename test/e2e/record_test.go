@@ -67,18 +67,20 @@ func TestAnOverrideNeedsPermissionAndIsRecorded(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		"UpdateDenied: The update to 4.19.7, requested by junior, was denied; blocked by: unpooled-nodes",
 		"OverrideSet: An override was set by senior; reason: scrapped on Friday; target: 4.19.7; rules: unpooled-nodes",
-		"UpdateOverridden: The update to 4.19.7, requested by senior, was admitted under an override (scrapped on Friday); overridden: unpooled-nodes",
+		"UpdateOverridden: The update to 4.19.7, requested by senior, was admitted under an override (scrapped on Friday); overridden: unpooled-nodes; approved by: senior",
 	}, e.awaitEvents(3))
 	recent := e.policy().Status.Recent
 	require.Len(t, recent, 2)
 	assert.Equal(t, v1alpha1.Decision{
-		Time:           recent[0].Time,
-		User:           "senior",
-		Target:         minor,
-		Verdict:        v1alpha1.Warn,
-		Rules:          []string{"unpooled-nodes"},
-		Overridden:     []string{"unpooled-nodes"},
-		OverrideReason: "scrapped on Friday",
+		Time:             recent[0].Time,
+		User:             "senior",
+		Target:           minor,
+		Verdict:          v1alpha1.Warn,
+		Rules:            []string{"unpooled-nodes"},
+		Overridden:       []string{"unpooled-nodes"},
+		OverrideReason:   "scrapped on Friday",
+		ApprovedBy:       "senior",
+		PolicyGeneration: 1,
 	}, recent[0])
 	assert.Equal(t, []string{"unpooled-nodes"}, recent[1].BlockedBy)
 	assert.Contains(t, e.guard.Log(), `"msg":"An override was set","user":"senior","target":"4.19.7","rules":"unpooled-nodes","overrideReason":"scrapped on Friday"`)

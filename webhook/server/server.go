@@ -73,7 +73,7 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	}
 	v := view.New(reader, options.Mode, intervals)
 	recorder := record.NewRecorder(v, c)
-	keeper := &record.StatusKeeper{View: v, Client: c, Leading: func() bool { return true }}
+	keeper := &record.StatusKeeper{View: v, Client: c, Recorder: recorder, Leading: func() bool { return true }}
 	record.RegisterMetrics(keeper, serving.Expiry)
 
 	handler := &webhook.Handler{

@@ -327,6 +327,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              twoPersonOverrides:
+                description: |-
+                  twoPersonOverrides, when true, requires that one user sets an override and that another user requests the update.
+                  The override applies only if it matches status.override. The user who requests the update does not need permission
+                  to override.
+                  This setting has no effect while the guard is unavailable. One user who has permission to override can then still
+                  request an update with an override of all rules.
+                type: boolean
               windows:
                 description: |-
                   windows lists the maintenance windows in which an update can be requested. When the list is empty, an update can be
@@ -436,11 +444,71 @@ spec:
                 description: mode is the global mode that is in force. It is spec.mode
                   if that is set, and otherwise the --mode flag of the guard.
                 type: string
+              observedSpec:
+                description: observedSpec identifies the spec that the guard last
+                  saw. The guard uses it to name the fields in the Event PolicyChanged.
+                properties:
+                  digests:
+                    additionalProperties:
+                      type: string
+                    description: digests has a digest for each field that the spec
+                      sets.
+                    type: object
+                  generation:
+                    description: generation is the metadata.generation of the policy.
+                    format: int64
+                    type: integer
+                required:
+                - generation
+                type: object
+              override:
+                description: override is the override that was last set on the ClusterVersion,
+                  and the user who approved it by setting it.
+                properties:
+                  digest:
+                    description: digest identifies the exact values of the annotations.
+                    type: string
+                  from:
+                    description: from is the release that the override is limited
+                      to.
+                    type: string
+                  reason:
+                    description: reason is the reason that the user gave.
+                    type: string
+                  rules:
+                    description: rules is the comma-separated list of rules that the
+                      override waives, or "all".
+                    type: string
+                  target:
+                    description: target is the version or image that the override
+                      is for.
+                    type: string
+                  time:
+                    description: time is when the override was set.
+                    format: date-time
+                    type: string
+                  user:
+                    description: user is the full name of the user who last set or
+                      changed an annotation of the override.
+                    type: string
+                required:
+                - digest
+                - reason
+                - rules
+                - target
+                - time
+                - user
+                type: object
               recent:
                 description: recent holds the last 20 decisions, newest first.
                 items:
                   description: Decision is the guard's answer to one request.
                   properties:
+                    approvedBy:
+                      description: approvedBy is the user who set the override that
+                        waived a finding. It is not set if the guard did not see that
+                        write.
+                      type: string
                     blockedBy:
                       description: blockedBy names the rules that refused the request.
                       items:
@@ -460,6 +528,11 @@ spec:
                       description: overrideReason is the reason given for an override
                         that waived a finding.
                       type: string
+                    policyGeneration:
+                      description: policyGeneration is the metadata.generation of
+                        the policy that the request was judged by.
+                      format: int64
+                      type: integer
                     rules:
                       description: rules names the rules that found something.
                       items:

@@ -80,6 +80,14 @@ type UpgradePolicySpec struct {
 	// +optional
 	ForbidForce bool `json:"forbidForce,omitempty"`
 
+	// twoPersonOverrides, when true, requires that one user sets an override and that another user requests the update.
+	// The override applies only if it matches status.override. The user who requests the update does not need permission
+	// to override.
+	// This setting has no effect while the guard is unavailable. One user who has permission to override can then still
+	// request an update with an override of all rules.
+	// +optional
+	TwoPersonOverrides bool `json:"twoPersonOverrides,omitempty"`
+
 	// windows lists the maintenance windows in which an update can be requested. When the list is empty, an update can be
 	// requested at any time. A window limits only when the update is requested, so the update can continue after the window
 	// closes. If a window cannot be parsed, minor updates are blocked and the Valid condition is False.

@@ -37,6 +37,14 @@ type UpgradePolicyStatus struct {
 	// +optional
 	Recent []Decision `json:"recent,omitempty"`
 
+	// override is the override that was last set on the ClusterVersion, and the user who approved it by setting it.
+	// +optional
+	Override *OverrideApproval `json:"override,omitempty"`
+
+	// observedSpec identifies the spec that the guard last saw. The guard uses it to name the fields in the Event PolicyChanged.
+	// +optional
+	ObservedSpec *ObservedSpec `json:"observedSpec,omitempty"`
+
 	// conditions has four types. Valid is True if every field of the spec can be used.
 	// NextMinorAllowed is True if no rule would block the next minor update in the mode Enforce, apart from windows and freezes.
 	// FailurePolicyMatches is True if the failure policy of the webhook suits the mode.
@@ -45,6 +53,41 @@ type UpgradePolicyStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// OverrideApproval records that a user who has permission to override has set an override. Long annotations are shortened.
+type OverrideApproval struct {
+	// target is the version or image that the override is for.
+	Target string `json:"target"`
+
+	// from is the release that the override is limited to.
+	// +optional
+	From string `json:"from,omitempty"`
+
+	// rules is the comma-separated list of rules that the override waives, or "all".
+	Rules string `json:"rules"`
+
+	// reason is the reason that the user gave.
+	Reason string `json:"reason"`
+
+	// user is the full name of the user who last set or changed an annotation of the override.
+	User string `json:"user"`
+
+	// time is when the override was set.
+	Time metav1.Time `json:"time"`
+
+	// digest identifies the exact values of the annotations.
+	Digest string `json:"digest"`
+}
+
+// ObservedSpec identifies one generation of the spec.
+type ObservedSpec struct {
+	// generation is the metadata.generation of the policy.
+	Generation int64 `json:"generation"`
+
+	// digests has a digest for each field that the spec sets.
+	// +optional
+	Digests map[string]string `json:"digests,omitempty"`
 }
 
 // AssessedUpdate is what the guard would answer if an update were requested now.
@@ -184,4 +227,12 @@ type Decision struct {
 	// overrideReason is the reason given for an override that waived a finding.
 	// +optional
 	OverrideReason string `json:"overrideReason,omitempty"`
+
+	// approvedBy is the user who set the override that waived a finding. It is not set if the guard did not see that write.
+	// +optional
+	ApprovedBy string `json:"approvedBy,omitempty"`
+
+	// policyGeneration is the metadata.generation of the policy that the request was judged by.
+	// +optional
+	PolicyGeneration int64 `json:"policyGeneration,omitempty"`
 }

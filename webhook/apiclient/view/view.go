@@ -204,12 +204,14 @@ func (v *View) currentPolicy() *policy.Policy {
 	}
 	v.stored = stored
 	spec := &v1alpha1.UpgradePolicySpec{}
+	var generation int64
 	if stored != nil {
-		spec = &stored.Spec
+		spec, generation = &stored.Spec, stored.Generation
 	}
-	if !reflect.DeepEqual(spec, v.spec) {
+	if !reflect.DeepEqual(spec, v.spec) || generation != v.policy.Generation {
 		v.spec = spec
 		v.policy = policy.New(*spec, v.fallbackMode)
+		v.policy.Generation = generation
 	}
 	return v.policy
 }

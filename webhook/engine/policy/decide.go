@@ -19,7 +19,8 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-var errUnverifiedCaller = errors.New("the request could not be verified as coming from the API server")
+// ErrUnverifiedCaller is why the guard makes no API call for a review, and stores nothing from it.
+var ErrUnverifiedCaller = errors.New("the request could not be verified as coming from the API server")
 
 // Decision is the complete answer to a request. The code that shows or records it makes no further decisions.
 type Decision struct {
@@ -27,14 +28,25 @@ type Decision struct {
 	Verdict Verdict
 	// Summary is the outcome in the form in which it is recorded. It is safe to show.
 	Summary v1alpha1.Decision
-	// ForbiddenWrite is the effect of writing an override without permission. It is zero if the request does not do that.
+	// ForbiddenWrite is the effect of writing an override without permission, or without a record that the policy requires.
+	// It is zero if the request does neither.
 	ForbiddenWrite Effect
-	// WhyNotPermitted is set if the user needs permission to override, and the guard could not confirm that the user has it.
+	// WhyNotPermitted explains ForbiddenWrite. It is also set if the guard could not confirm that the user may use an override.
 	WhyNotPermitted string
 	// OverrideProblem is a sentence that says why an override did not waive every finding that refuses the request.
 	OverrideProblem string
+	// NeedsTwoPeople is set if the user who sets an override cannot also use it.
+	NeedsTwoPeople bool
+	// Approval is set if a user who has permission sets an override, and the write is admitted.
+	// It must be stored before the request is answered, unless the request is a dry run.
+	Approval *v1alpha1.OverrideApproval
+	// WhyNotRecorded is set if the approval could not be stored.
+	WhyNotRecorded string
 	// Abstains is set if the guard should fail the call, so that the API server applies the failure policy of the webhook.
 	Abstains bool
+
+	// approver is the full name of the user who set the override that was applied, if that is known.
+	approver string
 }
 
 // Decide answers a request.
@@ -43,12 +55,16 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		snapshot = snapshot.Anonymous()
 	}
 	if request.Caller == UnverifiedCaller {
-		request.Signatures = func() ([]corev1.ConfigMap, error) { return nil, errUnverifiedCaller }
-		request.MayOverride = func() (bool, error) { return false, errUnverifiedCaller }
+		request.Signatures = func() ([]corev1.ConfigMap, error) { return nil, ErrUnverifiedCaller }
+		request.MayOverride = func() (bool, error) { return false, ErrUnverifiedCaller }
 	}
 	request.MayOverride = sync.OnceValues(request.MayOverride)
+	if request.Caller != VerifiedCaller { // The stored policy names the approver.
+		request.StoredPolicy = func() (*v1alpha1.UpgradePolicy, error) { return nil, ErrUnverifiedCaller }
+	}
+	request.StoredPolicy = sync.OnceValues(request.StoredPolicy)
 
-	var d Decision
+	d := Decision{NeedsTwoPeople: p.twoPersonOverrides}
 	if request.WritesOverride() && !d.checkPermission(&request) {
 		d.ForbiddenWrite = p.effectOfRefusal("", false)
 	}
@@ -61,7 +77,12 @@ func (p *Policy) Decide(request Request, snapshot *cluster.Snapshot) Decision {
 		d.Verdict.Skipped.withholdCauses()
 	}
 	d.Summary = d.summarize(&request)
-	d.Abstains = d.Summary.Verdict == v1alpha1.Deny && p.leavesToAPIServer(&request, d.Verdict.Update, snapshot)
+	d.Summary.PolicyGeneration = p.Generation
+	if request.WritesOverride() && d.ForbiddenWrite == 0 && d.Summary.Verdict != v1alpha1.Deny {
+		d.Approval = request.approval()
+	}
+	// The API server checks only the permission, so it would admit an override that no second person has approved.
+	d.Abstains = d.Summary.Verdict == v1alpha1.Deny && !d.NeedsTwoPeople && p.leavesToAPIServer(&request, d.Verdict.Update, snapshot)
 	return d
 }
 
@@ -92,12 +113,13 @@ func (p *Policy) applyOverride(d *Decision, request *Request, snapshot *cluster.
 		return
 	}
 	waived, problem := request.waives(u)
-	if len(waived) > 0 && !d.checkPermission(request) {
-		waived = nil
-		problem = d.WhyNotPermitted
-	}
 	if len(waived) > 0 {
-		d.Verdict = p.judgeWrite(u, snapshot, waived)
+		if approver, whyNot := d.authorize(request); whyNot != "" {
+			problem = whyNot
+		} else {
+			d.approver = approver
+			d.Verdict = p.judgeWrite(u, snapshot, waived)
+		}
 	}
 	switch {
 	case problem != "" && d.Verdict.Has(Overridden.Is):
@@ -174,6 +196,15 @@ func (d *Decision) summarize(request *Request) v1alpha1.Decision {
 		s.Verdict = d.Verdict.Outcome().Answer()
 		s.WouldDeny = d.Verdict.WouldDeny()
 	}
+	d.applyForbiddenWrite(&s)
+	if d.Verdict.Has(Overridden.Is) {
+		s.OverrideReason = request.override().Summary().Reason
+		s.ApprovedBy = rules.Plain(text.Short(d.approver))
+	}
+	return s
+}
+
+func (d *Decision) applyForbiddenWrite(s *v1alpha1.Decision) {
 	switch {
 	case d.ForbiddenWrite == Refuses:
 		s.Verdict = v1alpha1.Deny
@@ -182,10 +213,6 @@ func (d *Decision) summarize(request *Request) v1alpha1.Decision {
 		s.Verdict = v1alpha1.Warn
 		s.WouldDeny = true
 	}
-	if d.Verdict.Has(Overridden.Is) {
-		s.OverrideReason = request.override().Summary().Reason
-	}
-	return s
 }
 
 // withholdCauses keeps the names of the rules that lacked data, and removes the causes, because an error can name an object.

@@ -26,16 +26,19 @@ const maxProblems = 20
 type Policy struct {
 	// Mode is the global mode that is in force.
 	Mode v1alpha1.Mode
+	// Generation is the generation of the stored policy that the spec comes from, or zero. It is only recorded.
+	Generation int64
 	// Problems names the first fields that cannot be used, and counts the rest. An unusable field never weakens the guard.
 	Problems []string
 	// Exemptions are the usable exemptions, as they were written.
 	Exemptions []v1alpha1.Exemption
 
-	rules        []rules.Rule
-	settings     map[string]v1alpha1.RuleSetting
-	ruleInput    rules.Settings
-	exemptions   []cluster.Exemption
-	allowMissing []string
+	rules              []rules.Rule
+	settings           map[string]v1alpha1.RuleSetting
+	ruleInput          rules.Settings
+	exemptions         []cluster.Exemption
+	allowMissing       []string
+	twoPersonOverrides bool
 	// unread is set if the cluster may have a policy that the guard has never been able to read.
 	unread bool
 	// forecasts is set if the update in progress that is being judged has not really started.
@@ -45,6 +48,7 @@ type Policy struct {
 // New parses a spec. The empty spec is the default policy. The fallback mode applies if the spec sets no mode.
 func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 	p := &Policy{Mode: cmp.Or(spec.Mode, fallback), rules: rules.All, settings: map[string]v1alpha1.RuleSetting{}}
+	p.twoPersonOverrides = spec.TwoPersonOverrides
 	p.ruleInput.ForbidForce = spec.ForbidForce
 	// An API server without CEL can store some specs that the schema forbids.
 	for _, err := range validateSpec(spec) {

@@ -44,8 +44,9 @@ func write(t *rapid.T, c *Cluster) policy.Request {
 	return policy.Request{
 		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &asked}, Annotations: random.Override(t, c, asked),
 		Time: c.Now, Caller: policy.VerifiedCaller,
-		Signatures:  func() ([]corev1.ConfigMap, error) { return nil, nil },
-		MayOverride: func() (bool, error) { return true, nil },
+		Signatures:   func() ([]corev1.ConfigMap, error) { return nil, nil },
+		StoredPolicy: func() (*v1alpha1.UpgradePolicy, error) { return nil, nil },
+		MayOverride:  func() (bool, error) { return true, nil },
 	}
 }
 

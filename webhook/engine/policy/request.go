@@ -5,7 +5,9 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -30,10 +32,14 @@ type Request struct {
 	User        string
 	Time        time.Time
 	Caller      Caller
+	// ManagedFields are the managed fields that the write would store.
+	ManagedFields []metav1.ManagedFieldsEntry
 
-	// These two functions make an API call. They are called only if the answer matters, and never for an unverified caller.
+	// These functions make an API call. They are called only if the answer matters, and never for an unverified caller.
 	Signatures  update.Signatures
 	MayOverride func() (bool, error)
+	// StoredPolicy returns the policy as it is at this moment, or nil if there is none.
+	StoredPolicy func() (*v1alpha1.UpgradePolicy, error)
 }
 
 // AsksForUpdate reports whether the write sets a new target, or changes how the cluster should update to the target.

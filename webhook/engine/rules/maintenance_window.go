@@ -70,7 +70,7 @@ func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix)
 		message = "The policy freezes updates until " + freeze.Until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
 	}
 	if next.IsZero() {
-		return message, Fix{{Text: "Ask the owner of the policy to add a maintenance window:", Command: editPolicy}}
+		return message, Fix{{Text: "No upcoming maintenance window was found. If the update cannot wait, ask for an override."}}
 	}
 	return message + " Updates are next allowed at " + next.Format(time.RFC3339) + ".",
 		Fix{{Text: "Repeat the request at that time. If the update cannot wait, ask for an override."}}

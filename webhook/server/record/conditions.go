@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,6 +25,8 @@ type report struct {
 	policy *policy.Policy
 	// assessment is empty if there is no ClusterVersion, or if the view of the ClusterVersion is stale.
 	assessment *assessment.Assessment
+	// version is nil in the same cases.
+	version *configv1.ClusterVersion
 	// whyStale is set if the view of the ClusterVersion is stale.
 	whyStale string
 	failure  view.FailurePolicy

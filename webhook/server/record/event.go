@@ -30,7 +30,7 @@ const (
 func (r *Recorder) createEvent(ctx context.Context, event *corev1.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil {
+	if cv := view.LastKnown(r.view, cluster.VersionKind); cv != nil && event.InvolvedObject.Kind == cluster.VersionKind.Kind {
 		event.InvolvedObject.UID = cv.UID
 	}
 	return client.IgnoreAlreadyExists(r.client.Create(ctx, event))
@@ -82,6 +82,9 @@ func decisionEvent(d v1alpha1.Decision) *corev1.Event {
 	message += clause("blocked by", d.BlockedBy)
 	message += clause("would be blocked by", d.WouldBeBlockedBy)
 	message += clause("overridden", d.Overridden)
+	if d.ApprovedBy != "" {
+		message += "; approved by: " + d.ApprovedBy
+	}
 	message += clause("warnings", onlyWarned(d))
 	return newEvent(keyOf(d), d.Time.Time, reason, message)
 }

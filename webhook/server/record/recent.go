@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	clientretry "k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,6 +14,14 @@ import (
 
 const recentDecisions = 20
 
+// statusBackoff paces the attempts to write the status, which all replicas write.
+func statusBackoff() wait.Backoff {
+	backoff := clientretry.DefaultRetry
+	backoff.Steps = 20
+	backoff.Jitter = 4
+	return backoff
+}
+
 // addToStatus adds a decision to status.recent. It does nothing if the decision is already there, or if it repeats a
 // decision that another replica has recorded. In the second case, repeated is true.
 func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeated bool, err error) {
@@ -20,10 +29,7 @@ func (r *Recorder) addToStatus(ctx context.Context, d v1alpha1.Decision) (repeat
 	defer cancel()
 	// The entry of an earlier attempt is recognized by its time, and the API server stores only whole seconds.
 	d.Time = d.Time.Rfc3339Copy()
-	backoff := clientretry.DefaultRetry
-	backoff.Steps = 20
-	backoff.Jitter = 4
-	err = clientretry.RetryOnConflict(backoff, func() error {
+	err = clientretry.RetryOnConflict(statusBackoff(), func() error {
 		var stored v1alpha1.UpgradePolicy
 		if err := r.client.Get(ctx, client.ObjectKey{Name: v1alpha1.PolicyName}, &stored); err != nil {
 			return err

@@ -44,21 +44,28 @@ type recordKey struct {
 	verdict v1alpha1.Verdict
 	// An overridden or forced request can get the same verdict as an ordinary request, but is not a duplicate of it.
 	overrideReason string
+	approvedBy     string
 	forced         bool
 	dryRun         bool
 	// override is set only when the record is about setting an override instead of a decision.
 	override policy.Override
+	// A request that is repeated after the policy has changed is not a duplicate.
+	policyGeneration int64
+	// policyChange is set only when the record is about a change to the policy.
+	policyChange string
 }
 
 func keyOf(d v1alpha1.Decision) recordKey {
 	key := recordKey{
-		user:    d.User,
-		target:  d.Target,
-		verdict: d.Verdict,
-		forced:  d.Forced,
+		user:             d.User,
+		target:           d.Target,
+		verdict:          d.Verdict,
+		forced:           d.Forced,
+		policyGeneration: d.PolicyGeneration,
 	}
 	if d.Verdict != v1alpha1.Deny {
 		key.overrideReason = d.OverrideReason
+		key.approvedBy = d.ApprovedBy
 	}
 	return key
 }
@@ -146,5 +153,7 @@ func (r *Recorder) logDecision(message string, d v1alpha1.Decision) {
 		"blockedBy", strings.Join(d.BlockedBy, ","),
 		"wouldBeBlockedBy", strings.Join(d.WouldBeBlockedBy, ","),
 		"overridden", strings.Join(d.Overridden, ","),
+		"approvedBy", d.ApprovedBy,
+		"policyGeneration", d.PolicyGeneration,
 	)
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -36,6 +35,8 @@ const (
 type StatusKeeper struct {
 	View   *view.View
 	Client client.Client
+	// Recorder records changes to the policy.
+	Recorder *Recorder
 	// Leading reports whether this replica is the leader.
 	Leading func() bool
 
@@ -44,7 +45,8 @@ type StatusKeeper struct {
 	signaturesErr error
 	signaturesAt  time.Time
 	retryAt       time.Time
-	policyUID     types.UID
+	hasReadPolicy bool
+	lastPolicy    *v1alpha1.UpgradePolicy
 }
 
 // Start keeps the status until ctx ends.
@@ -62,7 +64,7 @@ func (k *StatusKeeper) refresh(ctx context.Context) {
 	defer cancel()
 	judgedBy := view.LastKnown(k.View, cluster.PolicyKind)
 	current := k.assess(ctx, view.LastKnown(k.View, cluster.VersionKind))
-	k.reportDeletion(ctx, judgedBy)
+	k.reportReplacement(ctx, judgedBy)
 	previous := k.latest.Swap(current)
 	reportConditions(ctx, previous, current)
 
@@ -86,6 +88,8 @@ func sameGeneration(a, b *v1alpha1.UpgradePolicy) bool {
 func (k *StatusKeeper) write(ctx context.Context, stored *v1alpha1.UpgradePolicy, current *report) {
 	edited := stored.DeepCopy()
 	current.writeTo(edited)
+	edited.Status.ObservedSpec = k.Recorder.recordEdit(stored)
+	dropUnusedApproval(&edited.Status, current.version, time.Now())
 	if equality.Semantic.DeepEqual(edited.Status, stored.Status) {
 		return
 	}
@@ -112,6 +116,7 @@ func (k *StatusKeeper) assess(ctx context.Context, cv *configv1.ClusterVersion) 
 	if cv == nil || s.whyStale != "" {
 		return s
 	}
+	s.version = cv
 	signatures := func() ([]corev1.ConfigMap, error) {
 		if time.Since(k.signaturesAt) >= signatureInterval {
 			k.signatures, k.signaturesErr = apiclient.Signatures(ctx, k.Client)
@@ -124,16 +129,21 @@ func (k *StatusKeeper) assess(ctx context.Context, cv *configv1.ClusterVersion) 
 	return s
 }
 
-// reportDeletion logs that the policy is gone or was replaced. Its status is deleted with it, so nothing else would show that.
-func (k *StatusKeeper) reportDeletion(ctx context.Context, stored *v1alpha1.UpgradePolicy) {
-	var uid types.UID
-	if stored != nil {
-		uid = stored.UID
+// reportReplacement records that the policy was created, deleted or replaced. The status is deleted with the policy,
+// so each replica compares with the policy that it saw last.
+func (k *StatusKeeper) reportReplacement(ctx context.Context, stored *v1alpha1.UpgradePolicy) {
+	if k.View.Coverage(cluster.PolicyKind.Resource).IsIncomplete() {
+		return
 	}
-	if k.policyUID != "" && k.policyUID != uid {
-		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until a new UpgradePolicy is created", "uid", k.policyUID)
+	before := k.lastPolicy
+	isSame := before != nil && stored != nil && before.UID == stored.UID
+	if before != nil && !isSame {
+		logf.FromContext(ctx).Info("The UpgradePolicy was deleted; the default policy applies until a new UpgradePolicy is created", "uid", before.UID)
 	}
-	k.policyUID = uid
+	if k.hasReadPolicy && !isSame {
+		k.Recorder.recordReplacement(before, stored)
+	}
+	k.lastPolicy, k.hasReadPolicy = stored, true
 }
 
 // reportConditions logs the conditions when they change, so that they can also be seen on a cluster without a policy.
