@@ -86,6 +86,7 @@ func TestAnApprovalDoesNotOutliveItsOverride(t *testing.T) {
 	oncall := e.updater("oncall")
 	try := patching(request(minor), "--dry-run=server")
 	e.run(setOverride)
+	e.runAs(oncall, patching(`{"metadata":{"labels":{"ticket":"CHG-1"}}}`))
 	e.runAs(oncall, try)
 
 	e.guard.Stop()

@@ -107,7 +107,8 @@ func (d *Decision) authorize(request *Request) (approver, problem string) {
 	case request.WritesOverride():
 		return "", rule + "this request both sets the override and asks for the update. Set the override first, and then ask another user to request the update"
 	case approver == "":
-		return "", rule + "no approval is recorded for these annotations. They may have been written while upgrade-guard was unavailable. " +
+		return "", rule + "no approval is recorded for these annotations. Either they were written while upgrade-guard was unavailable, " +
+			"or the tool that wrote them has changed the ClusterVersion again. " +
 			"Ask a user who has permission to override to set the override again, with a different reason"
 	case approver == request.User:
 		return "", rule + "user " + strconv.Quote(text.Short(approver)) + " approved this override. Ask another user to request the update"

@@ -68,6 +68,7 @@ func FuzzOverride(f *testing.F) {
 		decision := pol.Decide(policy.Request{
 			Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: new(To("4.19.7"))}, Annotations: c.Version.Annotations,
 			Caller: policy.VerifiedCaller, MayOverride: func() (bool, error) { return true, nil },
+			StoredPolicy: func() (*v1alpha1.UpgradePolicy, error) { return &v1alpha1.UpgradePolicy{}, nil },
 		}, snapshot)
 
 		trim := strings.TrimSpace

@@ -45,7 +45,7 @@ func write(t *rapid.T, c *Cluster) policy.Request {
 		Stored: c.Version, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &asked}, Annotations: random.Override(t, c, asked),
 		Time: c.Now, Caller: policy.VerifiedCaller,
 		Signatures:   func() ([]corev1.ConfigMap, error) { return nil, nil },
-		StoredPolicy: func() (*v1alpha1.UpgradePolicy, error) { return nil, nil },
+		StoredPolicy: func() (*v1alpha1.UpgradePolicy, error) { return &v1alpha1.UpgradePolicy{}, nil },
 		MayOverride:  func() (bool, error) { return true, nil },
 	}
 }
