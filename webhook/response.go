@@ -17,7 +17,7 @@ const (
 	// Above that total, the API server cuts every warning to 256 bytes.
 	maxWarningBytes = 3800
 	// maxFindingsShown bounds the findings of one rule in a response.
-	maxFindingsShown = 20
+	maxFindingsShown = 10
 	// listFindings is the command that lists all findings with their fixes.
 	listFindings = "upgrade-guard check"
 )
