@@ -29,7 +29,7 @@ import (
 // collected returns the file that collect writes for a user who may read all but some kinds.
 func collected(t require.TestingT, c *Cluster, forbidden ...*kind.Resource) []byte {
 	var kinds []dump.Collected
-	for _, resource := range append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource) {
+	for _, resource := range rules.CommandKinds() {
 		read := dump.Collected{Resource: resource, Objects: resource.Kept().InListing(c.Listing(resource.Kept().Resource))}
 		if slices.Contains(forbidden, resource) {
 			read = dump.Collected{Resource: resource, Coverage: kind.Coverage{Extent: kind.Missing, Why: "you may not"}}

@@ -57,6 +57,11 @@ func namesOf(test func(Rule) bool) []string {
 // Kinds returns every resource type that any rule reads.
 func Kinds() []*kind.Resource { return KindsOf(All) }
 
+// CommandKinds returns every resource type that any command reads.
+func CommandKinds() []*kind.Resource {
+	return slices.Concat(kinds{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, Kinds(), cluster.PlanKinds)
+}
+
 // KindsOf returns the resource types that are needed to judge an update by these rules,
 // except for the ClusterVersion and the release signatures.
 func KindsOf(rules []Rule) []*kind.Resource {

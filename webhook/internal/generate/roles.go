@@ -50,9 +50,13 @@ func serverRoles() []manifest {
 // checkRoles returns the roles that the command line needs to read a live cluster. A single read uses get for a
 // kind that is declared with an object name, and list for other kinds. The command status --wait lists and watches.
 func checkRoles() []manifest {
-	kinds := append(rules.Kinds(), cluster.VersionKind.Resource, cluster.SignatureKind.Resource)
-	return rolesFor(kinds, guard+"-check", func(resource *kind.Resource) []string {
+	return rolesFor(rules.CommandKinds(), guard+"-check", func(resource *kind.Resource) []string {
+		onlyForPlans := slices.Contains(cluster.PlanKinds, resource)
 		switch {
+		case onlyForPlans && resource.Only.Name != "":
+			return []string{"get"}
+		case onlyForPlans:
+			return []string{"list"}
 		case resource.Only.Name != "" && resource.Only.Namespace != "": // The admin gates do not affect a running update.
 			return []string{"get"}
 		case resource.Only.Name != "":

@@ -12,6 +12,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
@@ -24,7 +25,10 @@ import (
 const maxMinors = 40
 
 // Kinds lists the resource types that a plan depends on, whichever rules run.
-var Kinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource}
+var Kinds = slices.Concat(scheduleKinds, cluster.PlanKinds)
+
+// scheduleKinds are the resource types that decide when a pool may be paused.
+var scheduleKinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Resource}
 
 // Request is what to plan.
 type Request struct {
@@ -63,7 +67,7 @@ type Plan struct {
 	Unmoved []nodes.Set
 	// Assumed are the nodes with no readable kubelet version, which are assumed to be up to date.
 	Assumed nodes.Set
-	// Coverage is the worst coverage among Kinds. Unless it is Whole, the schedule may be wrong.
+	// Coverage is the worst coverage among the nodes and pools. Unless it is Whole, the schedule may be wrong.
 	Coverage kind.Coverage
 }
 
@@ -97,7 +101,7 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Request: request, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(Kinds...)}
+	p := &Plan{Request: request, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(scheduleKinds...)}
 	found, err := p.findRoute(ctx, c, &query)
 	if err != nil {
 		return nil, err

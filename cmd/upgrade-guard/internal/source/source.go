@@ -133,9 +133,9 @@ func ReadPolicy(path string, options archive.Options) (*v1alpha1.UpgradePolicy, 
 	return contents.Policy, nil
 }
 
-// allKinds returns every resource type that any policy could need, because the policy in a dump is known only after the dump has been read.
+// allKinds returns every resource type that any command or policy could need, because the policy in a dump is known only after the dump has been read.
 func allKinds() dump.Kinds {
-	return append(dump.Kinds{cluster.VersionKind.Resource, cluster.SignatureKind.Resource}, rules.Kinds()...)
+	return rules.CommandKinds()
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options policy.Options) *Cluster {
