@@ -87,7 +87,7 @@ Exit status:
 		if flags.failOn == failOnWarning && result.HasRemarks() {
 			code = blocked
 		}
-		return out.write(command, (*report.Check)(result), code)
+		return out.write(command, (*report.Check)(result), query.printed(), code)
 	}
 	return command
 }

@@ -83,12 +83,12 @@ Exit status:
 			command.PrintErrf("(%d of %d) %s\n", done, len(members), report.FleetProgress(entry))
 		}
 		entries := fleet.Check(command.Context(), members, options)
-		answer := &report.Fleet{Entries: entries, Time: time.Now(), OfStatus: options.Status}
+		answer := &report.Fleet{Entries: entries, Time: time.Now(), OfStatus: options.Status, Kubeconfig: loading.ExplicitPath}
 		if options.Status {
-			return out.write(command, answer, exitCodeOfStates(entries))
+			return out.write(command, answer, report.Connection{}, exitCodeOfStates(entries))
 		}
 		worst := entries[0]
-		return out.write(command, answer, exitCodeOf(worst.Outcome()))
+		return out.write(command, answer, report.Connection{}, exitCodeOf(worst.Outcome()))
 	}
 	return command
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 )
 
 func newKubeconfigFlag(command *cobra.Command) *clientcmd.ClientConfigLoadingRules {
@@ -30,6 +32,16 @@ func newConnection(command *cobra.Command) *connection {
 }
 
 func (c *connection) connect() (*rest.Config, error) { return restConfig(c.loading, &c.overrides) }
+
+// printed returns the flags that the commands in a report repeat.
+func (c *connection) printed() report.Connection {
+	return report.Connection{
+		Kubeconfig: c.loading.ExplicitPath,
+		Context:    c.overrides.CurrentContext,
+		Cluster:    c.overrides.Context.Cluster,
+		Server:     c.overrides.ClusterInfo.Server,
+	}
+}
 
 func restConfig(loading clientcmd.ClientConfigLoader, overrides *clientcmd.ConfigOverrides) (*rest.Config, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()

@@ -33,8 +33,10 @@ func newOutput(command *cobra.Command) *output {
 }
 
 // write writes a report, and ends the command with an exit code.
-func (o *output) write(command *cobra.Command, answer report.Report, code exitCode) error {
-	if err := report.Write(command.OutOrStdout(), answer, o.optionsFor(command.OutOrStdout())); err != nil {
+func (o *output) write(command *cobra.Command, answer report.Report, via report.Connection, code exitCode) error {
+	options := o.optionsFor(command.OutOrStdout())
+	options.Connection = via
+	if err := report.Write(command.OutOrStdout(), answer, options); err != nil {
 		return err
 	}
 	return code

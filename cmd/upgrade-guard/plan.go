@@ -68,7 +68,7 @@ Exit status:
 			return err
 		}
 		answer := &report.Plan{Cluster: c, Plan: p, SourceFlags: query.flagsToRepeat()}
-		return out.write(command, answer, exitCodeOf(outcomeOf(p)))
+		return out.write(command, answer, query.printed(), exitCodeOf(outcomeOf(p)))
 	}
 	return command
 }

@@ -25,8 +25,8 @@ func TestTheCommandThatAcceptsRisksPlansTheSameCluster(t *testing.T) {
 	require.Equal(t, 1, code)
 	var report struct{ Closed struct{ Command string } }
 	require.NoError(t, json.Unmarshal([]byte(stdout), &report))
-	assert.Equal(t, "upgrade-guard plan --to 4.21 --kubeconfig logins --context east -f east.json --allow-missing blocked-drain "+
-		"--graph graphs --accept-risk NodesHang", report.Closed.Command)
+	assert.Equal(t, "upgrade-guard plan --to 4.21 -f east.json --allow-missing blocked-drain "+
+		"--graph graphs --accept-risk NodesHang --kubeconfig logins --context east", report.Closed.Command)
 
 	stdout, stderr, code := invoke(t, c, report.Closed.Command)
 	assert.Equal(t, 0, code, stderr)

@@ -55,8 +55,7 @@ func (q *query) source(command *cobra.Command) source.Options {
 	}
 }
 
-// flagsToRepeat returns the flags with which a printed command reads the same cluster with the same options.
-// It never repeats a credential such as --token, since reports go into tickets.
+// flagsToRepeat returns the flags with which a printed command reads the same files with the same options.
 func (q *query) flagsToRepeat() []string {
 	var words []string
 	add := func(flag, value string) {
@@ -64,8 +63,6 @@ func (q *query) flagsToRepeat() []string {
 			words = append(words, flag, value)
 		}
 	}
-	add("--kubeconfig", q.loading.ExplicitPath)
-	add("--context", q.overrides.CurrentContext)
 	for _, file := range q.files {
 		add("-f", file)
 	}

@@ -69,7 +69,7 @@ Exit status:
 		if err != nil {
 			return err
 		}
-		return out.write(command, (*report.Status)(result), exitCodeOfState(result.Progress.State, *allowPaused))
+		return out.write(command, (*report.Status)(result), query.printed(), exitCodeOfState(result.Progress.State, *allowPaused))
 	}
 	return command
 }

@@ -101,9 +101,9 @@ type checkJSON struct {
 	Updates   []updateJSON `json:"updates"`
 }
 
-func (c *Check) json() any { return c.encoded() }
+func (c *Check) json(via Connection) any { return c.encoded(via) }
 
-func (c *Check) encoded() *checkJSON {
+func (c *Check) encoded(via Connection) *checkJSON {
 	notChecked, skipped := c.Unchecked()
 	encoded := &checkJSON{
 		commonJSON: encodeCommon(c.Cluster, notChecked, skipped, notesOf((*source.Result)(c))),
@@ -111,7 +111,7 @@ func (c *Check) encoded() *checkJSON {
 		Updates:    []updateJSON{},
 	}
 	for _, u := range c.Updates {
-		encoded.Updates = append(encoded.Updates, encodeUpdate(u))
+		encoded.Updates = append(encoded.Updates, encodeUpdate(u, via))
 	}
 	if len(c.Updates) == 0 {
 		encoded.Notes = append(encoded.Notes, noNewUpdate)

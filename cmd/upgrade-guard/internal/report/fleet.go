@@ -17,6 +17,15 @@ type Fleet struct {
 	Time    time.Time
 	// OfStatus is set if the user asked for the progress of each update.
 	OfStatus bool
+	// Kubeconfig is the value of --kubeconfig.
+	Kubeconfig string
+}
+
+func (r *Fleet) connectionOf(entry fleet.Entry) Connection {
+	if entry.Err != nil || !entry.Cluster.Live {
+		return Connection{}
+	}
+	return Connection{Kubeconfig: r.Kubeconfig, Context: entry.Source}
 }
 
 func wordingOf(entry fleet.Entry) wording {
@@ -108,23 +117,23 @@ type fleetEntryJSON struct {
 	Error   string `json:"error,omitempty"`
 }
 
-func (r *Fleet) json() any {
+func (r *Fleet) json(Connection) any {
 	encode := encodeVerdicts
 	if r.OfStatus {
 		encode = encodeState
 	}
 	var encoded fleetJSON
 	for _, entry := range r.Entries {
-		encoded.Clusters = append(encoded.Clusters, encode(entry))
+		encoded.Clusters = append(encoded.Clusters, encode(entry, r.connectionOf(entry)))
 	}
 	return &encoded
 }
 
-func encodeVerdicts(entry fleet.Entry) any {
+func encodeVerdicts(entry fleet.Entry, via Connection) any {
 	if entry.Err != nil {
 		return &fleetEntryJSON{Source: entry.Source, Error: entry.Err.Error()}
 	}
-	return &fleetEntryJSON{Source: entry.Source, checkJSON: (*Check)(entry.Result).encoded(), Arrived: entry.Arrived}
+	return &fleetEntryJSON{Source: entry.Source, checkJSON: (*Check)(entry.Result).encoded(via), Arrived: entry.Arrived}
 }
 
 // stateEntryJSON is a cluster of fleet --status that could be read.
@@ -140,9 +149,9 @@ type failedStateEntryJSON struct {
 	Error  string         `json:"error"`
 }
 
-func encodeState(entry fleet.Entry) any {
+func encodeState(entry fleet.Entry, via Connection) any {
 	if entry.Err != nil {
 		return &failedStateEntryJSON{Source: entry.Source, State: progress.Unknown, Error: entry.Err.Error()}
 	}
-	return &stateEntryJSON{Source: entry.Source, statusJSON: (*Status)(entry.Result).encoded()}
+	return &stateEntryJSON{Source: entry.Source, statusJSON: (*Status)(entry.Result).encoded(via)}
 }

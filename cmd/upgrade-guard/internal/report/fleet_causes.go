@@ -28,13 +28,13 @@ func (r *Fleet) describeCauses(p page, names []string) {
 		warnings = "May stop an update later"
 	}
 	refuses := func(e policy.Effect) bool { return e.BlocksIfEnforced() && e != policy.BlocksProgress }
-	describeShared(p, "Blocking an update in progress", names, problems, policy.BlocksProgress.Is)
-	describeShared(p, "Blocking a new update", names, problems, refuses)
-	describeShared(p, warnings, names, problems, func(e policy.Effect) bool { return !e.BlocksIfEnforced() })
+	r.describeShared(p, "Blocking an update in progress", names, problems, policy.BlocksProgress.Is)
+	r.describeShared(p, "Blocking a new update", names, problems, refuses)
+	r.describeShared(p, warnings, names, problems, func(e policy.Effect) bool { return !e.BlocksIfEnforced() })
 }
 
 // describeShared shows each rule once, with the findings that the filter selects on each cluster.
-func describeShared(p page, heading string, names []string, problems []policy.Verdict, filter func(policy.Effect) bool) {
+func (r *Fleet) describeShared(p page, heading string, names []string, problems []policy.Verdict, filter func(policy.Effect) bool) {
 	selected := make([][]policy.Finding, len(problems))
 	for i := range problems {
 		selected[i] = problems[i].Where(filter)
@@ -46,7 +46,7 @@ func describeShared(p page, heading string, names []string, problems []policy.Ve
 		var shared sharedLines
 		for i, findings := range selected {
 			findings = slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool { return f.Rule != rule })
-			for _, f := range policy.Abridge(findings, findingsPerRule, "upgrade-guard check") {
+			for _, f := range policy.Abridge(findings, findingsPerRule, r.connectionOf(r.Entries[i]).command("upgrade-guard check")) {
 				shared.add(strings.Join(f.MessageLines(), "\n"), names[i])
 			}
 		}

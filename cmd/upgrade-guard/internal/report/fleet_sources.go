@@ -14,7 +14,7 @@ import (
 const freshFor = time.Hour
 
 // describeSources lists the clusters whose data is old, and the clusters that need attention and whose source cannot be guessed from their name.
-// The report prints no fixes, since a pasted command would run against the current context, which may be another cluster.
+// The report prints no fixes, since each problem is shown once for all clusters that have it.
 func (r *Fleet) describeSources(p page, names []string) {
 	rows := [][]styled{cells("CLUSTER", "AS OF", "SOURCE")}
 	var commands []string
@@ -29,7 +29,7 @@ func (r *Fleet) describeSources(p page, names []string) {
 		if isOld || (needsAttention && !leadsTo(names[i], source)) {
 			rows = append(rows, cells(names[i], asOf.Format(time.RFC3339), source))
 		}
-		if command := commandFor(entry); needsAttention && !slices.Contains(commands, command) {
+		if command := r.commandFor(entry); needsAttention && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}
@@ -43,11 +43,13 @@ func (r *Fleet) describeSources(p page, names []string) {
 	}
 }
 
-func commandFor(entry fleet.Entry) string {
+// commandFor leaves out the context, because one sentence serves all clusters.
+func (r *Fleet) commandFor(entry fleet.Entry) string {
+	via := Connection{Kubeconfig: r.Kubeconfig}
 	if entry.State() != "" {
-		return "'upgrade-guard status'"
+		return "'" + via.command("upgrade-guard status") + "'"
 	}
-	return "'upgrade-guard check'"
+	return "'" + via.command("upgrade-guard check") + "'"
 }
 
 // leadsTo reports whether a reader can tell the source from the name, as with west.yaml and west-x7k2p.

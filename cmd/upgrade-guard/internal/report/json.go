@@ -74,20 +74,20 @@ func encodeCommon(c *source.Cluster, notChecked, skipped policy.Unchecked, notes
 	}
 }
 
-func encodeUpdate(u assessment.Update) updateJSON {
+func encodeUpdate(u assessment.Update, via Connection) updateJSON {
 	encoded := updateJSON{
 		Target:     u.Update.Name(),
 		Type:       u.Type,
 		NamedBy:    u.Update.NamedBy,
 		Verdict:    u.Outcome().Answer(),
 		WouldDeny:  u.WouldDeny(),
-		Findings:   encodeFindings(u.Findings),
+		Findings:   encodeFindings(u.Findings, via),
 		NotChecked: list(u.NotChecked.Rules()),
 		Skipped:    list(u.Skipped.Summary()),
 		Notices:    []string{},
 	}
 	for _, notice := range u.Notices() {
-		encoded.Notices = append(encoded.Notices, notice.String())
+		encoded.Notices = append(encoded.Notices, via.step(notice).String())
 	}
 	if !u.Hosted {
 		encoded.Notices = append(encoded.Notices, u.NotChecked.Sentences("Not checked")...)
@@ -99,11 +99,11 @@ func encodeUpdate(u assessment.Update) updateJSON {
 	return encoded
 }
 
-func encodeFindings(findings []policy.Finding) []findingJSON {
+func encodeFindings(findings []policy.Finding, via Connection) []findingJSON {
 	encoded := []findingJSON{}
 	for _, finding := range findings {
 		encoded = append(encoded, findingJSON{
-			Finding: finding.Summary(),
+			Finding: via.finding(finding).Summary(),
 			Nodes:   allNames(finding.Nodes),
 			Objects: list(finding.Objects),
 			Since:   finding.Since,

@@ -38,11 +38,11 @@ type markdownPage struct {
 
 // markdownOf returns a report that fits a comment. It first leaves out findings of the rules
 // that have the most findings, and cuts the end of the report only if that is not enough.
-func markdownOf(r Report) string {
+func markdownOf(r Report, via Connection) string {
 	var p *markdownPage
 	for _, perRule := range []int{maxMarkdownBytes, 50, 20, 5, 1} {
 		p = &markdownPage{perRule: perRule, seen: map[string]int{}}
-		r.describe(p)
+		r.describe(connectedPage{p, via})
 		if p.Len() <= maxMarkdownBytes {
 			return p.String()
 		}

@@ -31,7 +31,7 @@ var caveats = map[plan.Basis]string{
 type Plan struct {
 	Cluster *source.Cluster
 	*plan.Plan
-	// SourceFlags are the flags with which a printed command reads the same cluster again.
+	// SourceFlags are the flags with which a printed command reads the same files again.
 	SourceFlags []string
 }
 

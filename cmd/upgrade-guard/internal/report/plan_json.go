@@ -62,21 +62,21 @@ type unmovedJSON struct {
 	Nodes []string `json:"nodes"`
 }
 
-func (r *Plan) json() any {
+func (r *Plan) json(via Connection) any {
 	notChecked, skipped := r.unchecked()
 	result := &planJSON{
 		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, r.notes()),
 		Basis:      r.Basis,
 		Hops:       []hopJSON{},
-		Closed:     r.encodeNoRoute(),
-		WayOut:     r.BackOut.String(),
+		Closed:     r.encodeNoRoute(via),
+		WayOut:     via.step(r.BackOut).String(),
 		Mirror:     []string{},
 		Unmoved:    []unmovedJSON{},
-		FirstHop:   encodeUpdate(assessment.Update{Verdict: r.Today}),
+		FirstHop:   encodeUpdate(assessment.Update{Verdict: r.Today}, via),
 	}
 	for i := range r.Hops {
 		hop := &r.Hops[i]
-		result.Hops = append(result.Hops, encodeHop(hop))
+		result.Hops = append(result.Hops, encodeHop(hop, via))
 		if r.ByDigest && hop.Image != "" {
 			result.Mirror = append(result.Mirror, hop.Image)
 		}
@@ -90,7 +90,7 @@ func (r *Plan) json() any {
 	return result
 }
 
-func (r *Plan) encodeNoRoute() *noRouteJSON {
+func (r *Plan) encodeNoRoute(via Connection) *noRouteJSON {
 	if r.NoRoute == nil {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (r *Plan) encodeNoRoute() *noRouteJSON {
 		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
 	}
 	if len(r.NoRoute.Conditional) > 0 {
-		closed.Command = r.commandAcceptingRisks()
+		closed.Command = via.command(r.commandAcceptingRisks())
 	}
 	return closed
 }
@@ -114,7 +114,7 @@ func encodeRelease(hop route.Hop) releaseJSON {
 	}
 }
 
-func encodeHop(hop *plan.Hop) hopJSON {
+func encodeHop(hop *plan.Hop, via Connection) hopJSON {
 	encoded := hopJSON{
 		To:           hop.To.Minor().String(),
 		releaseJSON:  encodeRelease(hop.Hop),
@@ -122,11 +122,12 @@ func encodeHop(hop *plan.Hop) hopJSON {
 		MayPause:     list(hop.MayPause),
 		BlockedBy:    list(hop.Verdict.Blockers()),
 		UpdateByHand: allNames(hop.ByHand),
-		Findings:     encodeFindings(hop.Findings()),
+		Findings:     encodeFindings(hop.Findings(), via),
 	}
 	for _, step := range hop.Steps {
-		encoded.Commands = append(encoded.Commands, step.Commands...)
-		encoded.Steps = append(encoded.Steps, stepJSON{Text: step.Text, Commands: list(step.Commands)})
+		commands := via.commands(step.Commands)
+		encoded.Commands = append(encoded.Commands, commands...)
+		encoded.Steps = append(encoded.Steps, stepJSON{Text: step.Text, Commands: commands})
 	}
 	return encoded
 }

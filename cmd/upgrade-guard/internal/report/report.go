@@ -29,13 +29,15 @@ type Options struct {
 	Color  bool
 	// Width is the column at which prose is wrapped. With zero, nothing is wrapped.
 	Width int
+	// Connection is empty for a fleet, whose entries each have their own.
+	Connection Connection
 }
 
 // Report is the result of a command.
 type Report interface {
 	describe(page)
 	// json returns a pointer to the value to encode.
-	json() any
+	json(Connection) any
 }
 
 // page lays out a report as text or as Markdown. It shows every string literally, as one printable line.
@@ -81,12 +83,12 @@ func Write(out io.Writer, r Report, options Options) error {
 	var content string
 	switch options.Format {
 	case JSON:
-		return writeJSON(out, r.json())
+		return writeJSON(out, r.json(options.Connection))
 	case Markdown:
-		content = markdownOf(r)
+		content = markdownOf(r, options.Connection)
 	default:
 		p := &textPage{Options: options}
-		r.describe(p)
+		r.describe(connectedPage{p, options.Connection})
 		content = p.String()
 	}
 	_, err := fmt.Fprintln(out, strings.TrimRight(content, "\n"))

@@ -26,6 +26,9 @@ const (
 	maxWarningsOfRule    = 3
 )
 
+// listStatus is the command that lists the findings that the text report leaves out.
+const listStatus = "upgrade-guard status -o json"
+
 // Status is the result of the status command.
 type Status source.Result
 
@@ -42,7 +45,7 @@ func (s *Status) describe(p page) {
 
 // describeUnreachedNodes shows the findings of a complete update, which name the nodes that updates do not reach.
 func (s *Status) describeUnreachedNodes(p page) {
-	for i, finding := range policy.Abridge(s.Progress.Findings, maxWarningsOfRule, "upgrade-guard status -o json") {
+	for i, finding := range policy.Abridge(s.Progress.Findings, maxWarningsOfRule, listStatus) {
 		if i == 0 {
 			p.label(notUpdatedByCluster)
 		}
@@ -63,7 +66,7 @@ func describeProgressFindings(p page, findings []policy.Finding, now time.Time, 
 		}
 		p.finding(age, finding)
 	}
-	for i, finding := range policy.Abridge(v.Where(policy.Warns.Is), limit, "upgrade-guard status -o json") {
+	for i, finding := range policy.Abridge(v.Where(policy.Warns.Is), limit, listStatus) {
 		if i == 0 {
 			p.label(mayStopLater)
 		}

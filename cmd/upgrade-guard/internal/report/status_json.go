@@ -40,9 +40,9 @@ type workJSON struct {
 	Since    time.Time   `json:"since,omitzero"`
 }
 
-func (s *Status) json() any { return s.encoded() }
+func (s *Status) json(via Connection) any { return s.encoded(via) }
 
-func (s *Status) encoded() *statusJSON {
+func (s *Status) encoded(via Connection) *statusJSON {
 	status := s.Progress
 	encoded := &statusJSON{
 		commonJSON:    encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes),
@@ -57,7 +57,7 @@ func (s *Status) encoded() *statusJSON {
 		Operators:     operatorsJSON{Updated: status.Operators.Updated, Total: status.Operators.Total, Pending: list(status.PendingOperators)},
 		Pools:         list(status.Pools),
 		Working:       []workJSON{},
-		Findings:      encodeFindings(slices.Concat(status.Where(policy.BlocksProgress.Is), status.Where(policy.Warns.Is))),
+		Findings:      encodeFindings(slices.Concat(status.Where(policy.BlocksProgress.Is), status.Where(policy.Warns.Is)), via),
 	}
 	for _, work := range status.Working {
 		encoded.Working = append(encoded.Working, workJSON{Node: work.Node, Pool: work.Pool, Phase: work.Phase, Degraded: work.Failed, Since: work.Since})
