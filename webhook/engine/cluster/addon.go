@@ -23,8 +23,8 @@ const (
 )
 
 // AddonKind declares the ClusterServiceVersion resource, which represents an operator that Operator Lifecycle Manager
-// (OLM) has installed. It excludes the copies that OLM creates in other namespaces. An operator that does not declare a
-// maximum OpenShift version is trimmed to nil.
+// (OLM) has installed. It excludes the copies that OLM creates in other namespaces. An operator that has not failed and
+// does not declare a maximum OpenShift version is trimmed to nil.
 var AddonKind = kind.Declare(kind.Resource{
 	GVR:            schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
 	Kind:           "ClusterServiceVersion",
@@ -32,33 +32,51 @@ var AddonKind = kind.Declare(kind.Resource{
 	Only:           kind.Selection{Labels: "!olm.copiedFrom"},
 	FromWatchCache: true,
 	Refresh:        kind.Poll,
-	Fields:         kind.Fields{"metadata": {"annotations": kind.FieldSet(addonProperties, addonNamespace)}},
-	Dump:           kind.DumpHints{ShortName: "csv"},
+	Fields: kind.Fields{
+		"metadata": {"annotations": kind.FieldSet(addonProperties, addonNamespace)},
+		"status":   kind.FieldSet("phase", "reason"),
+	},
+	Dump: kind.DumpHints{ShortName: "csv"},
 }, addonOf)
 
-// Addon is an OLM operator that declares a maximum OpenShift version.
+// Addon is an OLM operator that declares a maximum OpenShift version, or that has failed.
 type Addon struct {
 	types.NamespacedName
-	// Newest is the newest minor version that the operator supports. If that version cannot be read, Fault explains
-	// why.
-	Newest release.Minor
+	// Newest is the newest minor version that the operator supports, or nil if the operator declares none. If that
+	// version cannot be read, Fault explains why.
+	Newest *release.Minor
 	Fault  string
+	// Failed is true in the phase Failed. FailureReason is the code that OLM gives for it, such as InstallCheckFailed.
+	Failed        bool
+	FailureReason string
 }
 
-func addonOf(csv *metav1.PartialObjectMetadata) *Addon {
-	installedIn, hasNamespace := csv.Annotations[addonNamespace]
-	isCopy := hasNamespace && installedIn != csv.Namespace
-	if isCopy || csv.Annotations[addonProperties] == "" {
+type clusterServiceVersion struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            struct {
+		Phase  string `json:"phase,omitempty"`
+		Reason string `json:"reason,omitempty"`
+	} `json:"status"`
+}
+
+func addonOf(csv *clusterServiceVersion) *Addon {
+	if installedIn, found := csv.Annotations[addonNamespace]; found && installedIn != csv.Namespace {
 		return nil
 	}
-	newest, err := newestSupported(csv.Annotations[addonProperties])
-	if err != nil {
-		return &Addon{NamespacedName: kind.KeyOf(csv), Fault: err.Error()}
+	addon := &Addon{NamespacedName: kind.KeyOf(csv)}
+	if csv.Status.Phase == "Failed" {
+		addon.Failed, addon.FailureReason = true, csv.Status.Reason
 	}
-	if newest == nil {
+	if properties := csv.Annotations[addonProperties]; properties != "" {
+		var err error
+		if addon.Newest, err = newestSupported(properties); err != nil {
+			addon.Fault = err.Error()
+		}
+	}
+	if addon.Newest == nil && addon.Fault == "" && !addon.Failed {
 		return nil
 	}
-	return &Addon{NamespacedName: kind.KeyOf(csv), Newest: *newest}
+	return addon
 }
 
 // newestSupported reads the olm.maxOpenShiftVersion property in the same way as OLM. It returns nil if the property is

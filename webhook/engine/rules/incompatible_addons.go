@@ -8,12 +8,13 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// The rule incompatible-addons finds OLM operators that do not support the minor version of the target.
+// The rule incompatible-addons finds OLM operators that do not support the minor version of the target,
+// and OLM operators that have failed.
 // The rule only warns, because OLM itself sets Upgradeable=False for the next minor update.
 // Unlike OLM, the rule also checks the later hops of a plan.
 //
 // Fields read:
-//   - ClusterServiceVersion: the property olm.maxOpenShiftVersion in metadata.annotations
+//   - ClusterServiceVersion: the property olm.maxOpenShiftVersion in metadata.annotations, status.phase and status.reason
 var incompatibleAddons = Rule{
 	Name:      "incompatible-addons",
 	Exempts:   Objects,
@@ -27,12 +28,19 @@ var incompatibleAddons = Rule{
 const (
 	MaxVersionExceeded Reason = "MaxVersionExceeded"
 	MaxVersionInvalid  Reason = "MaxVersionInvalid"
+	AddonFailed        Reason = "AddonFailed"
 )
 
 func findIncompatibleAddons(in Input) []Finding {
 	var findings []Finding
 	for _, addon := range cluster.AddonKind.In(in.Cluster.Listings) {
-		if addon == nil || !isIncompatible(in, addon) {
+		if addon == nil {
+			continue
+		}
+		if addon.Failed && in.Phase != update.LaterHop {
+			findings = append(findings, failedAddon(addon))
+		}
+		if !isIncompatible(in, addon) {
 			continue
 		}
 		reason := MaxVersionExceeded
@@ -52,6 +60,18 @@ func findIncompatibleAddons(in Input) []Finding {
 	return findings
 }
 
+func failedAddon(addon *cluster.Addon) Finding {
+	return Finding{
+		Reason:  AddonFailed,
+		Objects: []string{addon.String()},
+		Message: fmt.Sprintf("OLM operator %s is in the phase Failed%s. It may not work or update until it is repaired.", addon, inBrackets(addon.FailureReason)),
+		Fix: Fix{{
+			Text:    "Repair or uninstall the operator before you update the cluster. To see why it failed, run:",
+			Command: onObjects("describe", "clusterserviceversions.operators.coreos.com", addon.Namespace, []string{addon.Name}),
+		}},
+	}
+}
+
 func isIncompatible(in Input, addon *cluster.Addon) bool {
 	switch {
 	case addon.Fault != "" && in.IsPatch(): // An invalid limit prevents only minor updates.
@@ -65,8 +85,11 @@ func isIncompatible(in Input, addon *cluster.Addon) bool {
 
 // supports reports whether the limit of an OLM operator allows a minor version. A limit of 4.23 allows 5.0, which is the same step.
 func supports(addon *cluster.Addon, minor release.Minor) bool {
-	sameStep := addon.Newest.IsKnown() && minor.StepsFrom(addon.Newest) == 0
-	return addon.Fault == "" && (sameStep || !addon.Newest.Before(minor))
+	if addon.Newest == nil {
+		return addon.Fault == ""
+	}
+	sameStep := addon.Newest.IsKnown() && minor.StepsFrom(*addon.Newest) == 0
+	return sameStep || !addon.Newest.Before(minor)
 }
 
 func describeAddon(in Input, addon *cluster.Addon, reason Reason) string {

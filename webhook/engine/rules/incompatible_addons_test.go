@@ -33,6 +33,11 @@ func TestIncompatibleAddons(t *testing.T) {
 		"no limit":                   {New("4.18.20", Addon(csi)), To("4.19.7"), nil},
 		"a copy, by its label":       {copied, To("4.19.7"), nil},
 		"a copy, by its annotation":  {annotated("olm.operatorNamespace", "elsewhere"), To("4.19.7"), nil},
-		"it is exempt":               {New("4.18.20", Addon(csi, `"4.18"`), Exempting(ExemptObjects("storage/*", "incompatible-addons"))), To("4.19.7"), nil},
+		"it has failed":              {New("4.18.20", Addon(csi), AddonPhase(csi, "Failed")), To("4.18.22"), []found{{reason: rules.AddonFailed, effect: policy.Warns, objects: []string{csi}}}},
+		"it is installing":           {New("4.18.20", Addon(csi), AddonPhase(csi, "Installing")), To("4.19.7"), nil},
+		"it has failed and passed its limit": {New("4.18.20", Addon(csi, `"4.18"`), AddonPhase(csi, "Failed")), To("4.19.7"), []found{
+			{reason: rules.AddonFailed, effect: policy.Warns, objects: []string{csi}}, {reason: rules.MaxVersionExceeded, effect: policy.Warns, objects: []string{csi}},
+		}},
+		"it is exempt": {New("4.18.20", Addon(csi, `"4.18"`), Exempting(ExemptObjects("storage/*", "incompatible-addons"))), To("4.19.7"), nil},
 	}.run(t, "incompatible-addons")
 }
