@@ -119,9 +119,27 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - hco.kubevirt.io
+  resources:
+  - hyperconvergeds
+  verbs:
+  - list
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - catalogsources
+  verbs:
+  - list
+- apiGroups:
   - operators.coreos.com
   resources:
   - clusterserviceversions
+  verbs:
+  - list
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - subscriptions
   verbs:
   - list
 ---

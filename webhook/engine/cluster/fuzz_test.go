@@ -46,8 +46,8 @@ func FuzzAddonProperties(f *testing.F) {
 			return cluster.AddonKind.In(snapshot.Listings)[0]
 		}
 		minor := release.Minor{X: int(x), Y: int(y)}
-		require.Equal(t, minor, read(minor.String()).Newest, "a bare 4.20 is not 4.2")
-		require.Equal(t, minor, read(`"`+minor.String()+`"`).Newest)
+		require.Equal(t, &minor, read(minor.String()).Newest, "a bare 4.20 is not 4.2")
+		require.Equal(t, &minor, read(`"`+minor.String()+`"`).Newest)
 
 		addon, objects := read(limit), len(judged(t, Addon("shop/array", limit)).Findings) > 0
 		if !json.Valid([]byte(limit)) { // Invalid JSON may have changed the structure of the surrounding list.

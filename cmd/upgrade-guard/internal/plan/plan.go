@@ -60,7 +60,7 @@ type Plan struct {
 	// Today is the verdict on the first hop. Without a route, it is the verdict on the next minor update.
 	Today policy.Verdict
 	// BackOut says what to do with the paused pools if the route cannot be continued. It is empty if no pool is paused.
-	BackOut rules.Step
+	BackOut rules.Fix
 
 	Reboots Reboots
 	// Unmoved are the nodes whose kubelet no pool will ever update, in sets with the same cause.
@@ -109,7 +109,7 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	if found.NoRoute != nil || c.Snapshot.Hosted {
 		p.NoRoute = found.NoRoute
 		p.Today = c.Policy.Judge(c.UpdateToMinor(minors[0]), c.Snapshot, nil)
-		p.BackOut = backOut(c.Snapshot.Pools, nil)
+		p.BackOut = backOut(c.Snapshot, nil)
 		return p, nil
 	}
 

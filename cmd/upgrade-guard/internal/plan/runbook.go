@@ -34,6 +34,10 @@ type runbook struct {
 	resumed map[string]bool
 	// settled is set once a step has waited for all pools that are not paused.
 	settled bool
+
+	olm olmState
+	// workloads is nil without OpenShift Virtualization.
+	workloads *workloadUpdates
 }
 
 func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
@@ -44,6 +48,9 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 		channel: query.Channel,
 		paused:  map[string]bool{},
 		resumed: map[string]bool{},
+
+		olm:       newOLMState(c.Snapshot, p.Hops[0].From.Minor()),
+		workloads: newWorkloadUpdates(c.Snapshot),
 	}
 	for _, pool := range c.Snapshot.Pools {
 		if pool.Paused && pool.Size > 0 && !pool.Required {
@@ -54,7 +61,7 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 		r.hop = &p.Hops[i]
 		r.addHop(i)
 	}
-	p.BackOut = backOut(c.Snapshot.Pools, p.Hops)
+	p.BackOut = backOut(c.Snapshot, p.Hops)
 
 	// Without a graph, a hop whose release is not known is only a forecast. Its steps were worked out above only to
 	// learn which pools are paused by then, and what will stall them. The only step of such a hop is to plan again.
@@ -75,16 +82,22 @@ func (r *runbook) addHop(i int) {
 	}
 	r.clearBlocks()
 	if first {
+		r.followPlatform(r.hop.From.Minor())
 		r.catchUp(r.hop.UpdateFirst, r.hop.From)
 	}
 	if len(r.hop.ByHand) > 0 {
 		r.add(fmt.Sprintf("Update the kubelet of %s to the kubelet of OpenShift %s. No MachineConfigPool will do that.", r.hop.ByHand.Describe(""), r.hop.From.Minor()))
 	}
+	r.meetLimits()
+	r.checkLaunchers()
 	r.awaitAvailable(first)
 	r.acknowledge(first)
 	r.check()
 	r.pause(r.CatchUpAfter(i))
+	r.holdWorkloadUpdates()
+	r.adviseOnPause()
 	r.update()
+	r.followPlatform(r.hop.To.Minor())
 	r.hop.Paused = r.pausedPools()
 	r.catchUp(r.CatchUpAfter(i), r.hop.To)
 }

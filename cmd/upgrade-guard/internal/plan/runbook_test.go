@@ -140,7 +140,7 @@ func TestBackingOutUnpausesEveryPool(t *testing.T) {
 	c := New("4.16.9", Pool("gpu"), Nodes("gpu", 1, Roles("gpu")))
 	p, err := planFor(c, release.Minor{X: 4, Y: 18})
 	require.NoError(t, err)
-	assert.Equal(t, `oc patch machineconfigpool gpu worker --type=merge -p '{"spec":{"paused":false}}'`, p.BackOut.Command)
+	assert.Equal(t, `oc patch machineconfigpool gpu worker --type=merge -p '{"spec":{"paused":false}}'`, p.BackOut[0].Command)
 }
 
 func TestAStepNamesOnlyThePoolsThatItUnpauses(t *testing.T) {

@@ -88,8 +88,8 @@ func (r *Plan) describe(p page) {
 }
 
 func (r *Plan) describeBackOut(p page) {
-	if r.BackOut.Text != "" {
-		p.instruction(r.BackOut)
+	for _, step := range r.BackOut {
+		p.instruction(step)
 	}
 }
 

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
@@ -62,6 +64,14 @@ type unmovedJSON struct {
 	Nodes []string `json:"nodes"`
 }
 
+func (r *Plan) wayOut(via Connection) string {
+	var steps []string
+	for _, step := range r.BackOut {
+		steps = append(steps, via.step(step).String())
+	}
+	return strings.Join(steps, " ")
+}
+
 func (r *Plan) json(via Connection) any {
 	notChecked, skipped := r.unchecked()
 	result := &planJSON{
@@ -69,7 +79,7 @@ func (r *Plan) json(via Connection) any {
 		Basis:      r.Basis,
 		Hops:       []hopJSON{},
 		Closed:     r.encodeNoRoute(via),
-		WayOut:     via.step(r.BackOut).String(),
+		WayOut:     r.wayOut(via),
 		Mirror:     []string{},
 		Unmoved:    []unmovedJSON{},
 		FirstHop:   encodeUpdate(assessment.Update{Verdict: r.Today}, via),
