@@ -5,7 +5,7 @@ metadata: {name: clusterserviceversions.operators.coreos.com}
 spec:
   group: operators.coreos.com
   scope: Namespaced
-  names: {kind: ClusterServiceVersion, plural: clusterserviceversions}
+  names: {kind: ClusterServiceVersion, plural: clusterserviceversions, shortNames: [csv]}
   versions:
     - name: v1alpha1
       served: true
