@@ -14,7 +14,7 @@ PLATFORMS = linux-amd64 linux-arm64 linux-ppc64le linux-s390x darwin-amd64 darwi
 GENERATED = webhook/api/v1alpha1/zz_generated.deepcopy.go manifests/base/upgradeguard.io_upgradepolicies.yaml manifests/base/read-roles.yaml \
   manifests/enforce/two-entries.yaml manifests/samples/check-roles.yaml manifests/chart/rendered/*.yaml manifests/chart/values.schema.json
 # The tests that depend on behavior that differs in older API servers.
-OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|HoldsUpNoDrain|RefuseTheSamePolicies|EmptyConstraint|MatchConditions|WithTheGuard|NotListedFromEtcd
+OLD_CLUSTER_TESTS = OlderAPIServer|DeployReapply|HelmInstalls|HelmManages|HoldsUpNoDrain|RefuseTheSamePolicies|EmptyConstraint|MatchConditions|WithTheGuard|NotListedFromEtcd|GuardingIsProven
 FUZZTIME ?= 30s
 
 # render PROFILE prints an install file.

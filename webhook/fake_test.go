@@ -50,9 +50,14 @@ func (g *guard) View() (*policy.Policy, *cluster.Snapshot) {
 	return g.cluster.View()
 }
 
-func (g *guard) KnowsUID() bool { return true }
+func (g *guard) Identify(_ context.Context, old *configv1.ClusterVersion) policy.Caller {
+	if old.UID == g.cluster.Version.UID {
+		return policy.VerifiedCaller
+	}
+	return policy.UnverifiedCaller
+}
 
-func (g *guard) IsWatched(uid types.UID) bool { return uid == g.cluster.Version.UID }
+func (g *guard) IsRecent(uid types.UID, _ string) bool { return uid == g.cluster.Version.UID }
 
 func (g *guard) Signatures(context.Context) ([]corev1.ConfigMap, error) {
 	g.apiCalls++

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+
 	configv1 "github.com/openshift/api/config/v1"
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -27,6 +29,9 @@ import (
 // Path is where the webhook is served.
 const Path = "/validate-clusterversion"
 
+// ProbeAnswer is the warning with which the guard answers a probe. It proves that the API server has reached the guard.
+const ProbeAnswer = "upgrade-guard received the probe."
+
 // apiBudget bounds the API calls of one request, so that it is answered within the webhook's timeout of 5 seconds.
 const apiBudget = 3 * time.Second
 
@@ -36,10 +41,10 @@ type Cluster interface {
 	Mode() v1alpha1.Mode
 	// View returns the policy and the snapshot built with it, without an API call.
 	View() (*policy.Policy, *cluster.Snapshot)
-	// KnowsUID reports whether the ClusterVersion has been read. Until then IsWatched is false for every UID.
-	KnowsUID() bool
-	// IsWatched reports whether uid is the UID of the cluster's ClusterVersion.
-	IsWatched(uid types.UID) bool
+	// Identify says whether a review comes from the API server, given the old object of the review.
+	Identify(ctx context.Context, old *configv1.ClusterVersion) policy.Caller
+	// IsRecent reports whether the guard has recently read this version of the ClusterVersion. It makes no API call.
+	IsRecent(uid types.UID, resourceVersion string) bool
 	// Signatures lists the release signatures as they are at this moment.
 	Signatures(ctx context.Context) ([]corev1.ConfigMap, error)
 	// MayOverride asks whether a user has the verb override on the policy.
@@ -91,6 +96,9 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 	if req.Kind.Kind == "" {
 		return respond(h.failed(http.StatusBadRequest, errNoReview))
 	}
+	if req.Kind.Group == coordinationv1.GroupName && req.Kind.Kind == "Lease" {
+		return respond(admission.Allowed("").WithWarnings(ProbeAnswer))
+	}
 	isClusterVersion := req.Kind.Group == configv1.GroupName && req.Kind.Kind == "ClusterVersion"
 	if !isClusterVersion || req.Operation == admissionv1.Create || req.Operation == admissionv1.Delete {
 		return respond(notJudged(req))
@@ -106,6 +114,7 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 		return respond(admission.Allowed(""))
 	}
 
+	request.Caller = h.identify(ctx, &change.old)
 	pol, snapshot := h.Cluster.View()
 	decision := pol.Decide(request, snapshot)
 	if decision.Approval != nil && !change.isDryRun() {
@@ -118,6 +127,13 @@ func (h *Handler) handle(ctx context.Context, req *admissionv1.AdmissionRequest)
 		return abstain(decision.WhyNotPermitted)
 	}
 	return respond(render(&decision, &request, change))
+}
+
+// identify leaves most of the time of the request for the other API calls.
+func (h *Handler) identify(ctx context.Context, old *configv1.ClusterVersion) policy.Caller {
+	ctx, cancel := context.WithTimeout(ctx, apiBudget/2)
+	defer cancel()
+	return h.Cluster.Identify(ctx, old)
 }
 
 // storeApproval runs before the request is answered, because the update may be requested from any replica right afterwards.
@@ -163,22 +179,9 @@ func (h *Handler) request(ctx context.Context, c *change) policy.Request {
 		ManagedFields: c.new.ManagedFields,
 		User:          c.UserInfo.Username,
 		Time:          time.Now(),
-		Caller:        h.caller(c.old.UID),
 		Signatures:    func() ([]corev1.ConfigMap, error) { return h.Cluster.Signatures(ctx) },
 		MayOverride:   func() (bool, error) { return h.Cluster.MayOverride(ctx, c.UserInfo) },
 		StoredPolicy:  func() (*v1alpha1.UpgradePolicy, error) { return h.Recorder.StoredPolicy(ctx) },
-	}
-}
-
-// caller identifies the sender of a review by the UID in the review. Only a client that may read the ClusterVersion knows that UID.
-func (h *Handler) caller(uid types.UID) policy.Caller {
-	switch {
-	case h.Cluster.IsWatched(uid):
-		return policy.VerifiedCaller
-	case !h.Cluster.KnowsUID():
-		return policy.UnverifiableCaller
-	default:
-		return policy.UnverifiedCaller
 	}
 }
 

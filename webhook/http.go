@@ -26,7 +26,7 @@ var errNoReview = errors.New("the body is not an AdmissionReview with a request"
 // ServeHTTP is used in place of admission.Webhook, which refuses a body that it cannot read even in audit mode.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var result answer
-	err := limit.WithBody(w, r, h.namesTheCluster, func(body []byte) {
+	err := limit.WithBody(w, r, h.looksGenuine, func(body []byte) {
 		result = h.review(r.Context(), body)
 	})
 	switch {
@@ -47,11 +47,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// namesTheCluster reports whether the start of a review has the UID of the cluster's ClusterVersion.
-func (h *Handler) namesTheCluster(head []byte) bool {
+// looksGenuine reports whether the start of a review names a recent version of the ClusterVersion. These reviews use the
+// memory that is reserved for the API server. The UID is public, so the resourceVersion must match too.
+// Only the first resourceVersion counts, so that one review cannot try many values.
+func (h *Handler) looksGenuine(head []byte) bool {
+	_, rest, _ := bytes.Cut(head, []byte(`"resourceVersion":"`))
+	resourceVersion, _, _ := bytes.Cut(rest, []byte(`"`))
 	for part := range bytes.SplitSeq(head, []byte(`"uid":"`)) {
 		uid, _, _ := bytes.Cut(part, []byte(`"`))
-		if len(uid) <= maxUIDBytes && h.Cluster.IsWatched(types.UID(uid)) {
+		if len(uid) <= maxUIDBytes && h.Cluster.IsRecent(types.UID(uid), string(resourceVersion)) {
 			return true
 		}
 	}

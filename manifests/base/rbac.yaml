@@ -74,7 +74,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upgrade-guard-e
 subjects:
   - {kind: ServiceAccount, name: upgrade-guard, namespace: upgrade-guard}
 ---
-# Permissions for leader election. RBAC cannot restrict the verb create to one name.
+# Permissions for leader election and for the probe. RBAC cannot restrict the verb create to one name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -41,3 +41,22 @@ webhooks:
             // Removing only override-from would make an outdated override apply again.
             ['upgradeguard.io/override-from'].exists(k, k in before && before[k] != '' && !(k in now && now[k] != '')) &&
               'upgradeguard.io/override' in now && now['upgradeguard.io/override'] != ''))
+  # The guard proves that the API server can reach it by creating a Lease with this label as a dry run.
+  # This entry matches nothing else, and fails open. Its clientConfig must be the same as that of the other entries.
+  - name: probe.upgradeguard.io
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: upgrade-guard, name: upgrade-guard, path: /validate-clusterversion, port: 443}
+    rules:
+      - apiGroups: [coordination.k8s.io]
+        apiVersions: [v1]
+        resources: [leases]
+        operations: [CREATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: upgrade-guard}
+    objectSelector:
+      matchExpressions: [{key: upgradeguard.io/probe, operator: Exists}]

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook"
@@ -54,14 +56,16 @@ func TestAuditWarningsReachTheAdmin(t *testing.T) {
 
 func TestAnyPodCanAskButLearnsNoNamesAndLeavesNoRecord(t *testing.T) {
 	e := guarded(t, "enforce", stranded)
+	// Every service account can find the UID. A forger may also guess the resourceVersion, and knows the release.
 	forged := e.stored()
-	forged.UID = "guessed"
+	forged.Status.VersionHash = "guessed"
 	response, err := e.guard.Ask(t.Context(), JSON(Review(forged, Requesting(To(minor)))))
 	e.ok(err)
 	assert.Contains(t, response.Result.Message, "[unpooled-nodes] The cluster has 2 nodes in no MachineConfigPool")
 	assert.NotContains(t, response.Result.Message, "infra-")
 	assert.EqualValues(t, 1, e.metric("unrecognized_reviews_total"))
 	assert.Zero(t, e.metric(`verdicts_total{verdict="deny"}`))
+	assert.NotContains(t, e.guard.Log(), "Judged an update")
 
 	// A body that never arrives is given up on.
 	dialer := tls.Dialer{Config: e.guard.HTTP.Transport.(*http.Transport).TLSClientConfig}
@@ -73,4 +77,15 @@ func TestAnyPodCanAskButLearnsNoNamesAndLeavesNoRecord(t *testing.T) {
 	reply, _ := io.ReadAll(connection)
 	assert.Contains(t, string(reply), "i/o timeout")
 	assert.NotContains(t, e.guard.Log(), "Judged an update")
+}
+
+func TestTheAPIServerIsVerifiedRightAfterEveryWrite(t *testing.T) {
+	e := guarded(t, "enforce", stranded)
+	for i := range 30 {
+		cv := e.stored()
+		cv.Status.VersionHash = strconv.Itoa(i)
+		e.ok(e.Client.Status().Update(t.Context(), cv))
+		require.ErrorContains(t, e.dryRun(minor), strandedNodes)
+	}
+	assert.Zero(t, e.metric("unrecognized_reviews_total"))
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"regexp"
@@ -43,6 +44,13 @@ func withWorkloads(t *testing.T, options ...Option) *env {
 	return e
 }
 
+// makeDeploy returns the command make deploy, with an oc that points the rendered webhooks at the local guards.
+func (e *env) makeDeploy() string {
+	redirect := `/^    service:$/,/port: 443/c\    url: ` + e.WebhookURL() + `\n    caBundle: ` + base64.StdEncoding.EncodeToString(e.CA())
+	wrapper := e.file([]byte(`if [[ $1 == kustomize ]]; then oc "$@" | sed '` + redirect + `'; else exec oc "$@"; fi`))
+	return "make -s deploy OC='bash '" + wrapper
+}
+
 // assertProfile checks both halves of a profile: the guard's mode, and what happens while it is down.
 func (e *env) assertProfile(profile string) {
 	e.t.Helper()
@@ -50,7 +58,7 @@ func (e *env) assertProfile(profile string) {
 	for _, entry := range e.webhooks() {
 		onFailure = append(onFailure, *entry.FailurePolicy)
 	}
-	want := map[string]string{"audit": "[Ignore]", "enforce": "[Fail Ignore]"}
+	want := map[string]string{"audit": "[Ignore Ignore]", "enforce": "[Fail Ignore Ignore]"}
 	require.Equal(e.t, want[profile], fmt.Sprint(onFailure))
 	assert.Equal(e.t, profile == "audit", slices.Contains(e.pod().Containers[0].Args, "--mode=Audit"))
 }
@@ -58,7 +66,8 @@ func (e *env) assertProfile(profile string) {
 func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	e := withWorkloads(t)
 	image := "mirror.example.com:5000/upgrade-guard@" + Digest("guard")
-	deploy := "make -s deploy IMG=" + image + " PROFILE="
+	makeDeploy := e.makeDeploy()
+	deploy := makeDeploy + " IMG=" + image + " PROFILE="
 	e.refused(e.Admin, "make -s deploy", "set IMG")
 	e.refused(e.Admin, deploy+"strict", "PROFILE must be enforce or audit")
 
@@ -69,7 +78,7 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	for _, deleted := range []string{"service", "validatingwebhookconfiguration", "deployment"} {
 		e.step("redeploy without the "+deleted, func(e *env) {
 			e.run("oc delete -n upgrade-guard " + deleted + " upgrade-guard")
-			assert.Contains(e.t, e.run("make -s deploy IMG=guard:"+deleted), "Deploying the audit profile.")
+			assert.Contains(e.t, e.run(makeDeploy+" IMG=guard:"+deleted), "Deploying the audit profile.")
 			e.assertProfile("audit")
 		})
 	}
@@ -80,8 +89,10 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 		link = `oc patch serviceaccount upgrade-guard -n upgrade-guard -p '{"imagePullSecrets":[{"name":"registry"}]}'`
 	}
 	e.run(link)
+	guard := e.startGuard()
 	e.run(deploy + "enforce")
-	e.run("make -s deploy IMG=guard:2")
+	e.run(makeDeploy + " IMG=guard:2")
+	guard.Stop()
 	assert.Equal(t, "registry", e.run("oc get serviceaccount upgrade-guard -n upgrade-guard -o 'jsonpath={.imagePullSecrets[*].name}'"))
 	e.assertProfile("enforce")
 
@@ -104,19 +115,26 @@ func TestDeployReapplyChangeProfileAndRemove(t *testing.T) {
 	assert.Empty(t, e.run("oc get validatingwebhookconfigurations -o name"), "a failed install leaves no webhook without a guard")
 }
 
-func TestTheFailClosedWebhookWaitsForThePods(t *testing.T) {
+func TestTheFailClosedWebhookWaitsUntilTheGuardIsReached(t *testing.T) {
 	e := withWorkloads(t)
-	const deploy, notReady = "make -s deploy IMG=guard", "the new pods are not ready"
+	const notReady, notReached = "the new pods are not ready", "the API server cannot reach the guard"
+	deploy := e.makeDeploy() + " IMG=guard"
 	e.run("oc adm cordon -l kubernetes.io/os=linux")
 
 	e.refused(e.Admin, deploy+" DEPLOY_TIMEOUT=1s", notReady)
 	assert.Empty(t, e.run("oc get validatingwebhookconfigurations -o name"))
 	e.run(deploy + " PROFILE=audit")
 	e.refused(e.Admin, deploy+" DEPLOY_TIMEOUT=1s PROFILE=enforce", notReady)
-	assert.Len(t, e.webhooks(), 1)
+	assert.Len(t, e.webhooks(), 2)
 	e.ok(e.dryRun(minor))
 
 	e.run("oc adm uncordon -l kubernetes.io/os=linux")
+	e.run("oc rollout status deployment upgrade-guard -n upgrade-guard --timeout=2m")
+	e.refused(e.Admin, deploy+" DEPLOY_TIMEOUT=3s", notReached) // The pods are ready, but no guard answers.
+	assert.Len(t, e.webhooks(), 2)
+	e.ok(e.dryRun(minor))
+
+	e.startGuard()
 	e.run(deploy)
 	e.assertProfile("enforce")
 }

@@ -48,7 +48,7 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 	review := func(uid bool, conditionalUpdates string) []byte {
 		cv := New(current).Version
 		if cv.UID = "made-up"; uid {
-			cv.UID = genuine.UID
+			cv.UID, cv.ResourceVersion = genuine.UID, genuine.ResourceVersion
 		}
 		review := Review(cv, Requesting(To(Mirrored("4.18.23"))))
 		review.Request.DryRun = new(true)

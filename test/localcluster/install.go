@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
@@ -72,3 +73,8 @@ func (c *Cluster) Trust(ctx context.Context, bundle []byte) error {
 
 // CA returns the certificates that the API server trusts.
 func (c *Cluster) CA() []byte { return c.ca }
+
+// WebhookURL returns the address that stands in for the guard's Service.
+func (c *Cluster) WebhookURL() string {
+	return "https://" + c.service.listener.Addr().String() + webhook.Path
+}

@@ -44,7 +44,7 @@ type Options struct {
 	MetricsAddress string
 	MetricsSecure  bool
 	LeaderElect    bool
-	// Namespace is the namespace of the Lease.
+	// Namespace is the namespace of the Leases for leader election and for probes.
 	Namespace string
 	// ShutdownDelay is how long to keep serving after a stop is requested. It gives the Service time to stop sending
 	// requests to this pod.
@@ -71,20 +71,25 @@ func Run(stop context.Context, config *rest.Config, options Options) error {
 	if options.ShortIntervals {
 		intervals = view.ShortIntervals()
 	}
-	v := view.New(reader, options.Mode, intervals)
+	versions := newRecentVersions(c)
+	v := view.New(watchedSource{Source: reader, versions: versions}, options.Mode, intervals)
+	probes, err := newProber(config, v, options.Namespace)
+	if err != nil {
+		return err
+	}
 	recorder := record.NewRecorder(v, c)
-	keeper := &record.StatusKeeper{View: v, Client: c, Recorder: recorder, Leading: func() bool { return true }}
+	keeper := &record.StatusKeeper{View: v, Client: c, Recorder: recorder, Reachability: probes.reachability, Leading: func() bool { return true }}
 	record.RegisterMetrics(keeper, serving.Expiry)
 
 	handler := &webhook.Handler{
-		Cluster:  liveCluster{currentView: v, client: c},
+		Cluster:  liveCluster{currentView: v, recentVersions: versions, client: c},
 		Recorder: recorder,
 	}
 	hook, err := newWebhookServer(stop, options.WebhookAddress, serving, handler)
 	if err != nil {
 		return err
 	}
-	runnables := []manager.Runnable{hook, serving, v, recorder, keeper, followTLSProfile(v, serving)}
+	runnables := []manager.Runnable{hook, serving, v, recorder, keeper, probes, followTLSProfile(v, serving)}
 	if options.LeaderElect {
 		e, err := newElection(config, options.Namespace)
 		if err != nil {

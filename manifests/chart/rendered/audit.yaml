@@ -157,3 +157,32 @@ webhooks:
     scope: Cluster
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: upgrade-guard
+      namespace: upgrade-guard
+      path: /validate-clusterversion
+      port: 443
+  failurePolicy: Ignore
+  name: probe.upgradeguard.io
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: upgrade-guard
+  objectSelector:
+    matchExpressions:
+    - key: upgradeguard.io/probe
+      operator: Exists
+  rules:
+  - apiGroups:
+    - coordination.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - leases
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 5

@@ -381,7 +381,7 @@ spec:
                   conditions has four types. Valid is True if every field of the spec can be used.
                   NextMinorAllowed is True if no rule would block the next minor update in the mode Enforce, apart from windows and freezes.
                   FailurePolicyMatches is True if the failure policy of the webhook suits the mode.
-                  Guarding is True if a webhook configuration sends requests to the guard.
+                  Guarding is True if a webhook configuration sends updates to the guard, and the API server has reached the guard in the last two minutes.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -150,10 +150,11 @@ spec:
         severity: warning
     - alert: UpgradeGuardNotGuarding
       annotations:
-        description: The guard is running, but all updates are admitted without checks.
-          Install the guard again to restore its ValidatingWebhookConfiguration.
+        description: The guard is running, but the API server does not call it or
+          cannot reach it, so updates may be admitted without checks. The condition
+          Guarding of the policy, or the log of the guard, gives the cause.
         runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnotguarding
-        summary: No webhook configuration sends update requests to upgrade-guard.
+        summary: Update requests do not reach upgrade-guard.
       expr: max by (namespace) (upgrade_guard_condition{type="Guarding", status="False"})
         == 1
       for: 10m

@@ -93,8 +93,8 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: No webhook configuration sends update requests to upgrade-guard.
-            description: The guard is running, but all updates are admitted without checks. Install the guard again to restore its ValidatingWebhookConfiguration.
+            summary: Update requests do not reach upgrade-guard.
+            description: The guard is running, but the API server does not call it or cannot reach it, so updates may be admitted without checks. The condition Guarding of the policy, or the log of the guard, gives the cause.
             runbook_url: https://github.com/upgrade-guard/upgrade-guard/blob/main/docs/alerts.md#upgradeguardnotguarding
 
         - alert: UpgradeGuardViewStale

@@ -3,6 +3,8 @@ package view
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	configv1 "github.com/openshift/api/config/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 
@@ -19,7 +21,7 @@ var (
 		GVR:  admissionregistrationv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
 		Kind: "ValidatingWebhookConfiguration",
 		Only: kind.Selection{Name: "upgrade-guard"},
-	}, failurePolicyOf)
+	}, ownWebhookOf)
 
 	TLSProfileKind = kind.Declare(kind.Resource{
 		GVR:  configv1.GroupVersion.WithResource("apiservers"),
@@ -44,6 +46,32 @@ var (
 
 // Kinds returns every kind that a view may read.
 func Kinds() []*kind.Resource { return slices.Concat(rules.Kinds(), serverKinds) }
+
+// ProbeLabel marks the Leases that the probe entry of the webhook configuration sends to the guard.
+const ProbeLabel = "upgradeguard.io/probe"
+
+// OwnWebhook is what the guard reads of its own webhook configuration.
+type OwnWebhook struct {
+	FailurePolicy FailurePolicy
+	// Probe is how the API server calls the guard for a probe. It is nil unless the API server calls the guard
+	// in exactly the same way for every update, because a probe would otherwise prove nothing.
+	Probe *admissionregistrationv1.WebhookClientConfig
+}
+
+func ownWebhookOf(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) OwnWebhook {
+	own := OwnWebhook{FailurePolicy: failurePolicyOf(configuration)}
+	for _, hook := range configuration.Webhooks {
+		if hook.Name == "probe.upgradeguard.io" {
+			own.Probe = &hook.ClientConfig
+		}
+	}
+	for _, hook := range configuration.Webhooks {
+		if slices.ContainsFunc(hook.Rules, cluster.CoversUpdateOfVersion) && !equality.Semantic.DeepEqual(own.Probe, &hook.ClientConfig) {
+			own.Probe = nil
+		}
+	}
+	return own
+}
 
 // FailurePolicy describes what the API server does with an update request while the guard is unavailable, according to
 // the guard's webhook configuration.

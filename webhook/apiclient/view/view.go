@@ -15,8 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
@@ -221,15 +219,6 @@ func (v *View) Builds() uint64 { return v.builds.Load() }
 
 // Mode returns the last known global mode.
 func (v *View) Mode() v1alpha1.Mode { return v.currentPolicy().Mode }
-
-// IsWatched reports whether uid is the UID of the cluster's ClusterVersion.
-func (v *View) IsWatched(uid types.UID) bool {
-	cv := LastKnown(v, cluster.VersionKind)
-	return cv != nil && cv.UID == uid
-}
-
-// KnowsUID reports whether the ClusterVersion has been read.
-func (v *View) KnowsUID() bool { return LastKnown(v, cluster.VersionKind) != nil }
 
 // Coverage reports whether the cached data of a kind is current.
 func (v *View) Coverage(resource *kind.Resource) kind.Coverage {

@@ -17,9 +17,9 @@ type Caller int
 
 // These are the callers.
 const (
-	UnverifiedCaller   Caller = iota // The review does not have the UID of the ClusterVersion.
-	UnverifiableCaller               // The guard has not been able to read that UID.
-	VerifiedCaller                   // The review has that UID.
+	UnverifiedCaller   Caller = iota // The old object of the review is not the ClusterVersion of the cluster.
+	UnverifiableCaller               // The guard could not read the ClusterVersion to compare it.
+	VerifiedCaller                   // The old object equals a ClusterVersion that the guard has recently read.
 )
 
 // Request is a write to the ClusterVersion.

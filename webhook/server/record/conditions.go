@@ -20,6 +20,13 @@ import (
 // statusFindings bounds the findings of one rule for one update in the status of the policy.
 const statusFindings = 3
 
+// Reachability says whether the API server can reach the guard. The zero value means that this is not known yet.
+type Reachability struct {
+	Reached bool
+	// Err says why the guard counts as unreachable.
+	Err error
+}
+
 // report is what the guard publishes in the status of the policy and in its metrics.
 type report struct {
 	policy *policy.Policy
@@ -28,8 +35,9 @@ type report struct {
 	// version is nil in the same cases.
 	version *configv1.ClusterVersion
 	// whyStale is set if the view of the ClusterVersion is stale.
-	whyStale string
-	failure  view.FailurePolicy
+	whyStale     string
+	webhook      view.OwnWebhook
+	reachability Reachability
 	// whyNoFailure is set if the webhook configuration, which has the failure policy, cannot be read.
 	whyNoFailure string
 }
@@ -120,26 +128,33 @@ func (r *report) guarding() (status metav1.ConditionStatus, reason, message stri
 	switch {
 	case r.whyNoFailure != "":
 		return metav1.ConditionUnknown, "ViewStale", text.Sentence(text.Short(r.whyNoFailure))
-	case r.failure == view.NotConfigured:
+	case r.webhook.FailurePolicy == view.NotConfigured:
 		return metav1.ConditionFalse, "NoWebhookConfiguration", configuration + " is missing or does not send updates to the guard, so no update is checked. Install the guard again."
+	case r.webhook.Probe == nil:
+		return metav1.ConditionFalse, "Unreachable", "The guard cannot prove that it is reached, because the entries of " + configuration +
+			" do not all have the same clientConfig, or the probe entry is missing. Install the guard again."
+	case r.reachability.Err != nil:
+		return metav1.ConditionFalse, "Unreachable", "Updates may pass unchecked. " + text.Sentence(text.Short(r.reachability.Err.Error()))
+	case !r.reachability.Reached:
+		return metav1.ConditionUnknown, "NotChecked", "The guard has just started, and has not finished its first probe."
 	default:
-		return metav1.ConditionTrue, "AsExpected", configuration + " sends updates to the guard."
+		return metav1.ConditionTrue, "AsExpected", configuration + " sends updates to the guard, and the API server has reached the guard in the last two minutes."
 	}
 }
 
 func (r *report) failurePolicyMatches() (status metav1.ConditionStatus, reason, message string) {
 	enforcing := r.policy.Mode == v1alpha1.Enforce
 	switch {
-	case r.failure == view.NotConfigured:
+	case r.webhook.FailurePolicy == view.NotConfigured:
 		return metav1.ConditionUnknown, "NoWebhookConfiguration",
 			"ValidatingWebhookConfiguration " + view.OwnWebhookKind.Only.Name + " is missing or cannot be read. Without it, no request reaches the guard."
-	case r.failure == view.BlocksRepairs:
+	case r.webhook.FailurePolicy == view.BlocksRepairs:
 		return metav1.ConditionFalse, "BlocksRepairs", "The webhook has no match conditions, which OpenShift drops before 4.15. " +
 			"While the guard is down, patch updates and --clear are also refused. Install the audit profile, and set spec.mode to Enforce."
-	case enforcing && r.failure == view.FailsOpen:
+	case enforcing && r.webhook.FailurePolicy == view.FailsOpen:
 		return metav1.ConditionFalse, "FailsOpen",
 			"The mode is Enforce, but every update is admitted while the guard is down. On OpenShift 4.15 or later, install the enforce profile."
-	case !enforcing && r.failure == view.FailsClosed:
+	case !enforcing && r.webhook.FailurePolicy == view.FailsClosed:
 		return metav1.ConditionFalse, "FailsClosed",
 			"The mode is Audit, but minor updates are refused while the guard is down. Install the audit profile."
 	default:

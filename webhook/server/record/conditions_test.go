@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +24,7 @@ import (
 type spec = v1alpha1.UpgradePolicySpec
 
 func reportOf(c *Cluster, pol *policy.Policy, snapshot *cluster.Snapshot) *report {
-	return &report{policy: pol, failure: view.FailsClosed, assessment: assessment.OfCluster(assessment.Input{
+	return &report{policy: pol, webhook: view.OwnWebhook{FailurePolicy: view.FailsClosed, Probe: &admissionregistrationv1.WebhookClientConfig{}}, reachability: Reachability{Reached: true}, assessment: assessment.OfCluster(assessment.Input{
 		Version:     c.Version,
 		Policy:      pol,
 		Snapshot:    snapshot,

@@ -39,6 +39,8 @@ type StatusKeeper struct {
 	Recorder *Recorder
 	// Leading reports whether this replica is the leader.
 	Leading func() bool
+	// Reachability returns what the probes have shown.
+	Reachability func() Reachability
 
 	latest        atomic.Pointer[report]
 	signatures    []corev1.ConfigMap
@@ -107,7 +109,8 @@ func (k *StatusKeeper) assess(ctx context.Context, cv *configv1.ClusterVersion) 
 	s := &report{
 		policy:       pol,
 		assessment:   &assessment.Assessment{},
-		failure:      view.LastKnown(k.View, view.OwnWebhookKind),
+		webhook:      view.LastKnown(k.View, view.OwnWebhookKind),
+		reachability: k.Reachability(),
 		whyNoFailure: k.View.Coverage(view.OwnWebhookKind.Resource).Why,
 	}
 	if version := k.View.Coverage(cluster.VersionKind.Resource); version.Extent == kind.Stale {
