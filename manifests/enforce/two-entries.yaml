@@ -28,15 +28,16 @@
           '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
       [versions[0]].all(current,
       [versions[1]].all(stated,
-      // Each known version becomes five numbers: x, y, z, the stage (ec, fc, rc or final) and the build number within that
-      // stage. Other pre-releases have -1 as the last two numbers.
+      // Each known version becomes seven numbers: x, y, z, the stage (ec, fc, rc or final), the build number within that
+      // stage, and the date of the build in each of OKD's two streams. A number that the version does not have is -1.
       [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
         !v.contains('-') ? [3, 0] :
         v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
-        [-1, -1]))].all(ranks,
+        [-1, -1]) + ['okd', 'okd-scos'].map(stream,
+        v.matches('^[0-9.]+-0[.]' + stream + '-[0-9]{4}-[0-9]{2}-[0-9]{2}-[0-9]{6}$') ? int(v.substring(size(v) - 17).replace('-', '')) : -1))].all(ranks,
         // forward: the requested version is known not to be older. The first number that differs decides. If no number differs,
         // the update history decides.
-        [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
+        [size(ranks) == 2 && [[0, 1, 2, 3, 4, 5, 6].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
           size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
           [history.filter(r, has(r.version) && r.version in versions)].all(reached,
             stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||
@@ -87,15 +88,16 @@
           '([+][0-9A-Za-z-]+([.][0-9A-Za-z-]+)*)?$') ? v : '')].all(versions,
       [versions[0]].all(current,
       [versions[1]].all(stated,
-      // Each known version becomes five numbers: x, y, z, the stage (ec, fc, rc or final) and the build number within that
-      // stage. Other pre-releases have -1 as the last two numbers.
+      // Each known version becomes seven numbers: x, y, z, the stage (ec, fc, rc or final), the build number within that
+      // stage, and the date of the build in each of OKD's two streams. A number that the version does not have is -1.
       [versions.filter(v, v != '').map(v, v.split('+')[0]).map(v, v.split('-')[0].split('.').map(n, int(n)) + (
         !v.contains('-') ? [3, 0] :
         v.matches('^[0-9.]+-(ec|fc|rc)[.][0-9]{1,9}$') ? [{'ec': 0, 'fc': 1, 'rc': 2}[v.split('-')[1].split('.')[0]], int(v.split('.')[3])] :
-        [-1, -1]))].all(ranks,
+        [-1, -1]) + ['okd', 'okd-scos'].map(stream,
+        v.matches('^[0-9.]+-0[.]' + stream + '-[0-9]{4}-[0-9]{2}-[0-9]{2}-[0-9]{6}$') ? int(v.substring(size(v) - 17).replace('-', '')) : -1))].all(ranks,
         // forward: the requested version is known not to be older. The first number that differs decides. If no number differs,
         // the update history decides.
-        [size(ranks) == 2 && [[0, 1, 2, 3, 4].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
+        [size(ranks) == 2 && [[0, 1, 2, 3, 4, 5, 6].filter(i, ranks[0][i] >= 0 && ranks[1][i] >= 0 && ranks[0][i] != ranks[1][i])].all(differing,
           size(differing) > 0 ? ranks[0][differing[0]] < ranks[1][differing[0]] :
           [history.filter(r, has(r.version) && r.version in versions)].all(reached,
             stated == current || size(reached) == 0 || reached[size(reached) - 1].version == current ||

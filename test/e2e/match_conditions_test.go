@@ -59,6 +59,8 @@ func TestTheMatchConditionsOrderAnyVersionsAsTheGoDoes(t *testing.T) {
 		"4.18.0", "4.18.9", "4.18.10", "4.18.100", "4.17.30", "4.19.0", "5.0.0", "3.99.99", "4.18.0+build.1", "4.18.10+a-b",
 		"4.18.0-ec.9", "4.18.0-fc.1", "4.18.0-rc.2", "4.18.0-rc.3", "4.18.0-rc.10", "4.18.0-rc.2+a.b", "4.18.0-rc", "4.18.0-rc.2.1", "4.18.0-rc.2-multi",
 		"4.18.0-okd-scos.1", "4.18.0-okd-scos.9", "4.18.0-okd-scos.19", "4.18.0-okd-scos.20",
+		"4.18.0-0.okd-2022-11-19-050030", "4.18.0-0.okd-2022-12-02-145640", "4.18.0-0.okd-2022-10-01-000000+a", "4.18.0-0.okd-2022-10-01",
+		"4.18.0-0.okd-scos-2022-10-01-000000", "4.18.0-0.okd-scos-2023-01-01-000000",
 		"4.18", "4.18.", "4.18.x", "v4.18.22", "4.18.022", "4.18.22.1", "4.18.22-", "4.18.22-01", "4.18.22-a..b", "4.18.22+", "4.18.22\n", "4.18.-1", "4.18.٣",
 		"4.18.999999999", "4.18.1000000000", "4.18.99999999999999999999", "4.18.0-rc.99999999999999999999", "4.18.22-" + strings.Repeat("a", 300),
 	} {
@@ -68,6 +70,7 @@ func TestTheMatchConditionsOrderAnyVersionsAsTheGoDoes(t *testing.T) {
 	e.compareEntries(users, updates, []map[string]string{nil, Override(Image("any"), "all", "why")},
 		New("4.18.10"), New("4.18.0"), New("4.18.0-rc.3"), New("4.18.x"), New("4.18.99999999999999999999"),
 		New(okd+"9", History(okd+"19", configv1.CompletedUpdate)), New(okd+"9", Partial(okd+"19")),
+		New("4.18.0-0.okd-2022-12-02-145640", History("4.18.0-0.okd-2022-11-19-050030", configv1.CompletedUpdate)), New("4.18.0-0.okd-scos-2022-12-02-145640"),
 		New(okd+"9", Partial(okd+"19"), History(okd+"9", configv1.CompletedUpdate)))
 }
 

@@ -30,6 +30,11 @@ type site struct {
 	failing      string
 	syncFails    bool
 	taintedSpare bool
+	// nodeOptions changes the first and the second node.
+	nodeOptions [2][]NodeOption
+	// storage is created before the workloads, and webhooks after their pods have started.
+	storage  []client.Object
+	webhooks []client.Object
 }
 
 func newSite(name string, parts []part) *site {
@@ -47,6 +52,11 @@ func (s *site) nodes(c *Cluster) {
 	Nodes(s.name, 2, Label(siteLabel, s.name))(c)
 	spare := c.Nodes[len(c.Nodes)-1]
 	Cordoned(spare)
+	for i, node := range c.Nodes[len(c.Nodes)-2:] {
+		for _, option := range s.nodeOptions[i] {
+			option(node)
+		}
+	}
 	if s.taintedSpare {
 		Tainted(siteLabel)(spare)
 	}
@@ -62,12 +72,14 @@ func (e *env) build(sites []*site) {
 		if s.syncFails {
 			e.createBudgets(s)
 		}
+		e.ok(e.Add(ctx, s.storage...))
 		for _, workload := range s.workloads {
 			e.ok(e.Client.Create(ctx, workload))
 		}
 	}
 	for _, s := range sites {
 		e.await(func() error { return e.podsStarted(s) })
+		e.ok(e.Add(ctx, s.webhooks...))
 		if s.failing != "" {
 			pods := " pods -n " + s.name + " -l part=" + s.failing + " "
 			e.run("oc annotate --overwrite" + pods + localcluster.PodStateAnnotation + "=" + localcluster.PodUnready)

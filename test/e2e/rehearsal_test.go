@@ -26,6 +26,8 @@ const (
 	twoBudgets = "This pod has more than one PodDisruptionBudget"
 	// unschedulable is the scheduler's refusal of a replacement.
 	unschedulable = corev1.PodReasonUnschedulable
+	// notCreated is the API server's refusal of a replacement.
+	notCreated = "failed calling webhook"
 )
 
 // oneTry ends a drain before oc tries again, after five seconds.
@@ -70,7 +72,15 @@ func rehearsals() []rehearsal {
 		{"selects-one-node", []part{web(2), constrained(selectsFirstNode), minimum("1")}, warn, unschedulable, nil},
 		{"affine-to-one-node", []part{web(2), constrained(requiresNodes("-0")), minimum("1")}, warn, unschedulable, nil},
 		{"tainted-spare", []part{web(2), taintedSpare, minimum("1")}, warn, unschedulable, nil},
+		{"zonal-volumes", []part{statefulSet(2), zoneOfFirstNode, volumes(zoneLabel, ""), minimum("1")}, warn, unschedulable, nil},
+		{"small-spare", []part{web(2), constrained(requestsMemory("24Gi")), memory("64Gi", "16Gi"), minimum("1")}, warn, unschedulable, nil},
+		{"refused-replacement", []part{web(2), unavailableWebhook("web"), minimum("1")}, warn, notCreated, []string{"oc edit mutatingwebhookconfiguration "}},
 
+		{"shared-zone", []part{statefulSet(2), volumes(siteLabel, ""), minimum("1")}, allow, "", nil},
+		{"local-within-limit", []part{statefulSet(2), volumes(corev1.LabelHostname, "-0"), maximum("2")}, allow, "", nil},
+		{"large-spare", []part{web(2), constrained(requestsMemory("24Gi")), memory("64Gi", "24Gi"), minimum("1")}, allow, "", nil},
+		{"needs-no-replacement", []part{web(2), unavailableWebhook("web"), maximum("2")}, allow, "", nil},
+		{"webhook-on-other-pods", []part{web(2), unavailableWebhook("api"), minimum("1")}, allow, "", nil},
 		{"affine-to-two-nodes", []part{web(2), constrained(requiresNodes("-0", "-1")), minimum("1")}, allow, "", nil},
 		{"tolerated-spare", []part{web(2), constrained(toleratesSite), taintedSpare, minimum("1")}, allow, "", nil},
 		{"pinned-within-slack", []part{web(2), constrained(selectsFirstNode), maximum("2")}, allow, "", nil},
@@ -164,15 +174,15 @@ func (e *env) checkMinor() []drainFinding {
 // rehearse drains a site's node. If that sticks, it runs one of the fix's choices and drains again.
 func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
 	findings := slices.DeleteFunc(slices.Clone(all), func(f drainFinding) bool {
-		return !slices.ContainsFunc(f.Objects, func(object string) bool { return strings.HasPrefix(object, s.name+"/") })
+		return !slices.ContainsFunc(f.Objects, func(object string) bool { return object == s.name || strings.HasPrefix(object, s.name+"/") })
 	})
 	if r.verdict == v1alpha1.Allow {
 		assert.Empty(e.t, findings)
 		e.drain(s)
 		return
 	}
-	if r.refusal == unschedulable {
-		e.sticksHalfWay(s)
+	if r.refusal == unschedulable || r.refusal == notCreated {
+		e.sticksHalfWay(s, r.refusal)
 	} else {
 		e.sticks(s, r.refusal)
 	}
@@ -180,13 +190,23 @@ func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
 	require.Len(e.t, findings, 1)
 	finding := findings[0]
 	e.t.Log(finding.Message, finding.Fix)
-	assert.Equal(e.t, "blocked-drain", finding.Rule)
 	assert.Equal(e.t, r.verdict == v1alpha1.Deny, finding.Blocks)
-	assert.Equal(e.t, []string{s.node()}, finding.Nodes)
+	if r.refusal == notCreated {
+		assert.Equal(e.t, "blocking-webhook", finding.Rule)
+	} else {
+		assert.Equal(e.t, "blocked-drain", finding.Rule)
+		assert.Equal(e.t, []string{s.node()}, finding.Nodes)
+	}
 
-	commands := slices.DeleteFunc(localcluster.PrintedCommands(finding.Fix), func(c string) bool { return strings.HasPrefix(c, "oc get ") })
+	commands := slices.DeleteFunc(localcluster.PrintedCommands(finding.Fix), func(c string) bool {
+		return strings.HasPrefix(c, "oc get ") || strings.HasPrefix(c, "oc describe ")
+	})
 	require.Len(e.t, commands, len(r.choices))
 	switch {
+	case strings.Contains(finding.Fix, "a node that can use the volumes"):
+		e.run("oc label node " + s.name + "-1 " + zoneLabel + "=" + s.name)
+	case strings.Contains(finding.Fix, "lower their requests"):
+		e.run("oc set resources deployment web -n " + s.name + " --requests=memory=1Gi")
 	case r.refusal == unschedulable: // The fix asks for the pods to be let onto another node.
 		e.run("oc patch deployment web -n " + s.name + ` --type=merge -p '{"spec":{"template":{"spec":` +
 			`{"nodeSelector":{"kubernetes.io/hostname":null},"affinity":null,"tolerations":[{"key":"site","operator":"Exists"}]}}}}'`)
@@ -195,8 +215,8 @@ func (e *env) rehearse(r rehearsal, s *site, choice int, all []drainFinding) {
 	}
 	if len(commands) > 0 {
 		require.Contains(e.t, commands[choice], r.choices[choice])
-		// Someone who is sent to the editor narrows the selector that takes every pod.
-		e.run(`export OC_EDITOR="sed -i.orig 's/selector: {}/selector: {matchLabels: {app: other}}/'"; export KUBE_EDITOR=$OC_EDITOR TMPDIR=` +
+		// Someone who is sent to the editor narrows the selector that takes every pod, or makes the webhook fail open.
+		e.run(`export OC_EDITOR="sed -i.orig 's/selector: {}/selector: {matchLabels: {app: other}}/; s/failurePolicy: Fail/failurePolicy: Ignore/'"; export KUBE_EDITOR=$OC_EDITOR TMPDIR=` +
 			text.Quote(e.t.TempDir()) + "; " + commands[choice])
 	}
 	e.drain(s)
@@ -211,11 +231,11 @@ func (e *env) sticks(s *site, refusal string) {
 	require.Equal(e.t, before, e.podsOn(s))
 }
 
-// sticksHalfWay shows that a drain evicts one of two pods, whose replacement gets no node, and is then refused.
-func (e *env) sticksHalfWay(s *site) {
+// sticksHalfWay shows that a drain evicts one of two pods, whose replacement does not start, and is then refused.
+func (e *env) sticksHalfWay(s *site, refusal string) {
 	e.t.Helper()
 	e.drainUntilRefused(s, overBudget)
-	e.awaitOutput("oc get pods -o yaml -n "+s.name, unschedulable)
+	e.awaitOutput("oc get pods,replicasets -o yaml -n "+s.name, refusal)
 	require.Len(e.t, e.podsOn(s), 1)
 	e.sticks(s, overBudget)
 }

@@ -1,14 +1,19 @@
 package e2e
 
 import (
+	"fmt"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 )
 
@@ -105,6 +110,65 @@ func toleratesSite(_ *site, spec *corev1.PodSpec) {
 
 // taintedSpare keeps the pods that do not tolerate the site off its second node.
 func taintedSpare(s *site) { s.taintedSpare = true }
+
+// volumes gives each pod of the StatefulSet that was added last a bound volume that only the nodes with a label can use.
+// The value of the label is the site's name and an ending.
+func volumes(key, ending string) part {
+	return func(s *site) {
+		set := s.workloads[len(s.workloads)-1].(*appsv1.StatefulSet)
+		for i := range *set.Spec.Replicas {
+			name := fmt.Sprint("data-db-", i)
+			pv := fixture.Volume(s.name, name, key, s.name+ending)
+			spec := corev1.PersistentVolumeClaimSpec{AccessModes: pv.Spec.AccessModes, Resources: corev1.VolumeResourceRequirements{Requests: pv.Spec.Capacity}}
+			set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: spec}}
+			spec.VolumeName = pv.Name
+			s.storage = append(s.storage, pv, &corev1.PersistentVolumeClaim{
+				ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: name, Annotations: map[string]string{"pv.kubernetes.io/bind-completed": "yes"}},
+				Spec:       spec,
+				Status:     corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+			})
+		}
+	}
+}
+
+// zoneLabel stands for the topology label of a storage driver.
+const zoneLabel = "disks.example.com/zone"
+
+// zoneOfFirstNode puts only the first node in a zone that is named after the site.
+func zoneOfFirstNode(s *site) {
+	s.nodeOptions[0] = append(s.nodeOptions[0], fixture.Label(zoneLabel, s.name))
+}
+
+func requestsMemory(amount string) func(*site, *corev1.PodSpec) {
+	return func(_ *site, spec *corev1.PodSpec) {
+		spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(amount)}
+	}
+}
+
+// memory sets the allocatable memory of the two nodes.
+func memory(first, spare string) part {
+	return func(s *site) {
+		for i, amount := range []string{first, spare} {
+			s.nodeOptions[i] = append(s.nodeOptions[i], fixture.Allocatable(corev1.ResourceMemory, amount))
+		}
+	}
+}
+
+// unavailableWebhook intercepts the creation of the site's pods that have the label part=name. Its Service does not exist.
+func unavailableWebhook(name string) part {
+	return func(s *site) {
+		c := fixture.New(current, fixture.Injector(false, func(hook *admissionv1.MutatingWebhook) {
+			hook.NamespaceSelector = selecting(corev1.LabelMetadataName, s.name)
+			hook.ObjectSelector = selecting("part", name)
+		}))
+		for _, object := range c.Others {
+			if configuration, found := object.(*admissionv1.MutatingWebhookConfiguration); found {
+				configuration.Name = s.name
+				s.webhooks = append(s.webhooks, configuration)
+			}
+		}
+	}
+}
 
 // failing makes a workload's pods unready once they have started. Their replacements are healthy.
 func failing(name string) part { return func(s *site) { s.failing = name } }

@@ -19,7 +19,7 @@ var roles = []string{"master", "worker", "arbiter", "infra", "gpu"}
 
 // faults each draw what some rules look at, for a cluster on a minor. A new rule needs one that gives it findings.
 var faults = []func(*rapid.T, release.Minor) []fixture.Option{
-	history, offers, gates, poolsAndNodes, poolConfigs, rollout, workloads, virtualMachines, operators, webhooks, apiCalls, addons,
+	history, offers, gates, poolsAndNodes, poolConfigs, rollout, workloads, confinedPods, virtualMachines, operators, webhooks, apiCalls, addons,
 }
 
 // Cluster draws a cluster with any mix of faults, and no policy.
@@ -107,6 +107,17 @@ func workloads(t *rapid.T, _ release.Minor) []fixture.Option {
 	return options
 }
 
+// confinedPods draws two pods on one node, whose volumes, size or webhook may prevent their replacement.
+func confinedPods(t *rapid.T, _ release.Minor) []fixture.Option {
+	node := nodeName(t)
+	traits := some(t, "demands", []fixture.AppOption{fixture.Claiming, fixture.PodRequest("example.com/gpu", "1"), fixture.PodRequest(corev1.ResourceMemory, "48Gi")})
+	return append(aboutHalf(t, "confinement", []fixture.Option{
+		fixture.With(fixture.Volume("ops", "data-db-0", corev1.LabelHostname, node), fixture.Volume("ops", "data-db-1", corev1.LabelHostname, node)),
+		fixture.Nodes("small", 1, fixture.Allocatable(corev1.ResourceMemory, "16Gi")),
+		fixture.Nodes("accelerated", 1, fixture.Allocatable("example.com/gpu", "2")),
+	}), fixture.Namespace("ops", map[string]string{"sized": "on"}), fixture.Workload("ops/db", "min=1", fixture.On(node, node), traits...))
+}
+
 func virtualMachines(t *rapid.T, _ release.Minor) []fixture.Option {
 	return []fixture.Option{fixture.VirtualMachine("bank/mainframe", nodeName(t), oneOf(t, "strategy", "None", "LiveMigrate"), oneOf(t, "why", "Disks\n[downgrade]", ""))}
 }
@@ -134,8 +145,11 @@ func operators(t *rapid.T, _ release.Minor) []fixture.Option {
 func webhooks(t *rapid.T, _ release.Minor) []fixture.Option {
 	return []fixture.Option{
 		fixture.Namespace("openshift-dns", map[string]string{"mesh": "on"}),
+		fixture.APIService("v1.mesh.example.com", oneOf(t, "available", metav1.ConditionFalse, metav1.ConditionTrue), oneOf(t, "age", time.Hour, time.Minute)),
 		fixture.Injector(rapid.Bool().Draw(t, "ready"), oneOf(t, "webhook",
 			func(*admissionv1.MutatingWebhook) {},
+			fixture.Aggregated,
+			func(hook *admissionv1.MutatingWebhook) { hook.NamespaceSelector = fixture.In("sized", "on") },
 			fixture.Intercepts(admissionv1.OperationAll, "*", "*/*"),
 			func(hook *admissionv1.MutatingWebhook) { hook.NamespaceSelector = fixture.In("mesh", "on") },
 			func(hook *admissionv1.MutatingWebhook) { hook.FailurePolicy = new(admissionv1.Ignore) },

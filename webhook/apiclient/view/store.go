@@ -169,6 +169,9 @@ func (s *store) apply(event watch.Event) error {
 	if s.touched != nil {
 		s.touched.Insert(item.Key)
 	}
+	if s.resource.UsedIn != nil && (event.Type == watch.Modified || event.Type == watch.Deleted) {
+		s.objects.DeleteMoved(item.Key)
+	}
 	var changed bool
 	switch event.Type {
 	case watch.Deleted:

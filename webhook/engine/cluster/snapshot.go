@@ -134,7 +134,8 @@ func (s *Snapshot) nextRollout(now time.Time) *drain.Rollout {
 func (s *Snapshot) hasSameParts(other *Snapshot) bool {
 	return s.Index == other.Index && s.Operators == other.Operators &&
 		(s.Rollout == other.Rollout || s.Rollout.IsSameAs(other.Rollout)) &&
-		(s.Webhooks == other.Webhooks || reflect.DeepEqual(s.Webhooks.Risky, other.Webhooks.Risky))
+		(s.Webhooks == other.Webhooks ||
+			(reflect.DeepEqual(s.Webhooks.Risky, other.Webhooks.Risky) && reflect.DeepEqual(s.Webhooks.OnTenantPods, other.Webhooks.OnTenantPods)))
 }
 
 // IsRollingOut reports whether any node is being updated, or has yet to apply the config of its pool.
@@ -146,6 +147,7 @@ func (s *Snapshot) drainInput() drain.Input {
 		Index:            s.Index,
 		EvictionWebhooks: s.Webhooks.onEvictions,
 		WebhooksUnread:   s.Coverage(ValidatingWebhookKind.Resource).IsIncomplete(),
+		PodsRefusedIn:    s.Webhooks.podsRefusedIn(),
 		FromDump:         s.FromDump,
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 var webhookFields = kind.Fields{
 	"webhooks": kind.FieldSet("name", "rules", "failurePolicy", "namespaceSelector", "objectSelector").And(kind.Fields{
-		"clientConfig":    {"service": kind.FieldSet("namespace", "name")},
+		"clientConfig":    {"service": kind.FieldSet("namespace", "name", "path")},
 		"matchConditions": kind.FieldSet("name"),
 	}),
 }
@@ -25,6 +25,7 @@ var (
 		GVR:    admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),
 		Kind:   "ValidatingWebhookConfiguration",
 		Fields: webhookFields,
+		Redact: redactPaths,
 		Dump:   kind.DumpHints{Insights: "validatingwebhookconfigurations"},
 	}, func(c *admissionv1.ValidatingWebhookConfiguration) (hooks []Webhook) {
 		for _, hook := range c.Webhooks {
@@ -37,6 +38,7 @@ var (
 		GVR:    admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
 		Kind:   "MutatingWebhookConfiguration",
 		Fields: webhookFields,
+		Redact: redactPaths,
 		Dump:   kind.DumpHints{Insights: "mutatingwebhookconfigurations"},
 	}, func(c *admissionv1.MutatingWebhookConfiguration) (hooks []Webhook) {
 		for _, hook := range c.Webhooks {
@@ -62,9 +64,14 @@ type Webhook struct {
 	Name          string
 	// Service is empty for a webhook that is called by URL.
 	Service types.NamespacedName
+	// APIService is set if an aggregated API serves the webhook. Service is then the API server itself.
+	APIService string
 
 	writes     []*Write
 	namespaces labels.Selector
+	objects    labels.Selector
+	// failsClosed is true if a write that matches both selectors fails when the webhook does not respond.
+	failsClosed bool
 	// mustAnswer is true if the writes fail when the webhook does not respond. This applies to every object, unless the
 	// object has a label that excludes it from the webhook.
 	mustAnswer bool
@@ -77,6 +84,7 @@ func withWebhook(hooks []Webhook, configurationKind, configuration string, hook 
 		Configuration: configuration,
 		Name:          hook.Name,
 		namespaces:    selectorOf(hook.NamespaceSelector),
+		objects:       selectorOf(hook.ObjectSelector),
 	}
 	for _, write := range neededWrites {
 		if slices.ContainsFunc(hook.Rules, write.isCoveredBy) {
@@ -89,8 +97,11 @@ func withWebhook(hooks []Webhook, configurationKind, configuration string, hook 
 	if service := hook.ClientConfig.Service; service != nil {
 		h.Service = types.NamespacedName{Namespace: service.Namespace, Name: service.Name}
 	}
-	failsClosed := ptr.Deref(hook.FailurePolicy, admissionv1.Fail) == admissionv1.Fail
-	h.mustAnswer = failsClosed && isOptOut(selectorOf(hook.ObjectSelector)) && len(hook.MatchConditions) == 0
+	if match := matchAggregatedPath(hook.ClientConfig.Service); match != nil {
+		h.APIService = match[2] + "." + match[1]
+	}
+	h.failsClosed = ptr.Deref(hook.FailurePolicy, admissionv1.Fail) == admissionv1.Fail && len(hook.MatchConditions) == 0
+	h.mustAnswer = h.failsClosed && isOptOut(h.objects)
 	return append(hooks, h)
 }
 

@@ -9,13 +9,17 @@ import (
 )
 
 // WebhookKinds lists the resources that Webhooks is built from, in addition to the ClusterOperators.
-var WebhookKinds = []*kind.Resource{ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource, NamespaceKind.Resource, EndpointKind.Resource}
+var WebhookKinds = []*kind.Resource{
+	ValidatingWebhookKind.Resource, MutatingWebhookKind.Resource, NamespaceKind.Resource, EndpointKind.Resource, APIServiceKind.Resource,
+}
 
 // Webhooks holds the admission webhooks that an update depends on.
 type Webhooks struct {
 	// Risky lists the unavailable webhooks that block a write, and all webhooks that must respond before a platform pod
 	// can be created.
 	Risky []RiskyWebhook
+	// OnTenantPods lists the other unavailable webhooks on the creation of pods.
+	OnTenantPods []TenantWebhook
 
 	// onEvictions holds the name of every webhook that intercepts evictions.
 	onEvictions []string
@@ -63,33 +67,49 @@ type webhooksBuilder struct {
 
 func newWebhooks(objects Objects, operators *Operators, drains bool, now time.Time) *Webhooks {
 	b := webhooksBuilder{objects: objects, operators: operators, drains: drains, clock: calendar.Clock{Now: now}}
-	// Namespaces and EndpointSlices are reported as missing data only if a webhook needs them.
-	b.coverage = kind.CoverageByKind{NamespaceKind.Resource: {}, EndpointKind.Resource: {}}
+	// Namespaces, EndpointSlices and APIServices are reported as missing data only if a webhook needs them.
+	b.coverage = kind.CoverageByKind{NamespaceKind.Resource: {}, EndpointKind.Resource: {}, APIServiceKind.Resource: {}}
 	configurations := slices.Concat(ValidatingWebhookKind.In(objects.Listings), MutatingWebhookKind.In(objects.Listings))
 	for _, hook := range slices.Concat(configurations...) {
 		if slices.Contains(hook.writes, podEviction) {
 			b.onEvictions = append(b.onEvictions, hook.Name)
 		}
-		if hook.mustAnswer {
-			b.add(hook)
+		if isRisky := hook.mustAnswer && b.add(hook); !isRisky {
+			b.addForTenants(hook)
 		}
 	}
 	b.expires = b.clock.Expires
 	return new(b.Webhooks)
 }
 
-func (b *webhooksBuilder) add(hook Webhook) {
+// observe returns a webhook with the state of its server. If that is unknown, the Coverage explains what is missing.
+func (b *webhooksBuilder) observe(hook Webhook) (RiskyWebhook, kind.Coverage) {
 	risky := RiskyWebhook{Webhook: hook}
 	var coverage kind.Coverage
-	if hook.Service.Name != "" {
+	var timed bool
+	switch {
+	case hook.APIService != "":
+		risky.Backend, timed, coverage = aggregatedBackendOf(hook.APIService, b.objects, &b.clock)
+	case hook.Service.Name != "":
 		risky.Backend, coverage = backendOf(hook.Service, b.objects, &b.clock)
+		timed = hasTimestamp(hook.Service, b.objects)
 	}
+	risky.OutageUntimed = risky.Backend == BackendUnavailable && !timed
+	return risky, coverage
+}
+
+// add adds a webhook to Risky if any write depends on it, and reports whether it did.
+func (b *webhooksBuilder) add(hook Webhook) bool {
+	risky, coverage := b.observe(hook)
 	if coverage.IsIncomplete() && len(b.dependents(hook, hook.writes)) > 0 {
-		b.coverage.Add(EndpointKind.Resource, coverage.Extent, coverage.Why)
+		missing := EndpointKind.Resource
+		if hook.APIService != "" {
+			missing = APIServiceKind.Resource
+		}
+		b.coverage.Add(missing, coverage.Extent, coverage.Why)
 	}
 	switch {
 	case risky.Backend == BackendUnavailable:
-		risky.OutageUntimed = !hasTimestamp(hook.Service, b.objects)
 		risky.Dependents = b.dependents(hook, hook.writes)
 	case slices.Contains(hook.writes, podCreation): // A drain evicts the webhook's own pods, and their replacements may need the webhook.
 		risky.Dependents = b.dependents(hook, []*Write{podCreation})
@@ -97,6 +117,7 @@ func (b *webhooksBuilder) add(hook Webhook) {
 	if len(risky.Dependents) > 0 {
 		b.Risky = append(b.Risky, risky)
 	}
+	return len(risky.Dependents) > 0
 }
 
 // dependents groups the writes by Scope, and omits those that the webhook's namespace selector excludes.
@@ -124,16 +145,20 @@ func (b *webhooksBuilder) dependents(hook Webhook, writes []*Write) []Dependent 
 
 // selectedBy returns the namespaces in a Scope that a webhook selects.
 func (b *webhooksBuilder) selectedBy(hook Webhook, scope Scope) NamespaceSet {
-	if b.namespaces == nil {
-		b.namespaces = newNamespaceIndex(NamespaceKind.In(b.objects.Listings), b.operators.isPlatform)
-		b.coverage[NamespaceKind.Resource] = b.objects.Coverage(NamespaceKind.Resource)
-		if b.objects.FromDump && b.namespaces.platform.Len() == 0 {
-			b.coverage.Add(NamespaceKind.Resource, kind.Partial, "the files contain none of OpenShift's own namespaces")
-		}
+	selected := b.indexNamespaces().selectedBy(hook.namespaces)
+	b.coverage[NamespaceKind.Resource] = b.objects.Coverage(NamespaceKind.Resource)
+	if b.objects.FromDump && b.namespaces.platform.Len() == 0 {
+		b.coverage.Add(NamespaceKind.Resource, kind.Partial, "the files contain none of OpenShift's own namespaces")
 	}
-	selected := b.namespaces.selectedBy(hook.namespaces)
 	if scope == InDrains {
 		return selected
 	}
 	return selected.intersection(b.namespaces.platform)
+}
+
+func (b *webhooksBuilder) indexNamespaces() *namespaceIndex {
+	if b.namespaces == nil {
+		b.namespaces = newNamespaceIndex(NamespaceKind.In(b.objects.Listings), b.operators.isPlatform)
+	}
+	return b.namespaces
 }

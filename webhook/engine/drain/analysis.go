@@ -16,15 +16,20 @@ import (
 )
 
 // Kinds lists the resources that an Analysis is built from, in addition to the nodes.
-var Kinds = []*kind.Resource{PDBKind.Resource, PodKind.Resource, VMKind.Resource}
+var Kinds = []*kind.Resource{PDBKind.Resource, PodKind.Resource, VMKind.Resource, VolumeKind.Resource}
 
 // Analysis holds the obstacles in all namespaces. It is immutable after it has been built.
 type Analysis struct {
 	// Obstacles are sorted by namespace.
 	Obstacles []Obstacle
 	// Unjudged lists the namespaces that exceed a limit, sorted by name.
-	Unjudged       []Unjudged
-	CoverageByKind kind.CoverageByKind
+	Unjudged []Unjudged
+	// ReplacementNeeds has the PDBs in the namespaces of Input.PodsRefusedIn, sorted by namespace.
+	ReplacementNeeds []ReplacementNeed
+	// VolumesSkippedIn lists the namespaces in which PersistentVolumes could confine pods, if the check is allowed to go
+	// on without PersistentVolumes and has none.
+	VolumesSkippedIn []string
+	CoverageByKind   kind.CoverageByKind
 	// Expires is when the obstacles may change even if no object changes. It is zero if there is no such time.
 	Expires time.Time
 
@@ -37,8 +42,9 @@ type Analysis struct {
 
 // inputs is everything that an Analysis depends on, except for the time.
 type inputs struct {
-	pdbs, pods, vms kind.Listing
-	index           *nodes.Index
+	pdbs, pods, vms, volumes kind.Listing
+	podsRefusedIn            Namespaces
+	index                    *nodes.Index
 	circumstances
 }
 
@@ -55,6 +61,13 @@ type analyzedNamespace struct {
 	located []Obstacle
 	// searchLimitErr is set if a limit prevented the search for other nodes from finishing.
 	searchLimitErr error
+}
+
+func (n *analyzedNamespace) needs() []ReplacementNeed {
+	if n.namespace == nil {
+		return nil
+	}
+	return n.replacementNeeds
 }
 
 // locate finds the obstacles that affect a node that an update drains.
@@ -77,6 +90,8 @@ type Input struct {
 	// WebhooksUnread is true.
 	EvictionWebhooks []string
 	WebhooksUnread   bool
+	// PodsRefusedIn holds the namespaces in which an unavailable webhook may refuse new pods. It may be nil.
+	PodsRefusedIn Namespaces
 	// FromDump is true if the objects were read from files, which can omit pods without any indication.
 	FromDump bool
 }
@@ -91,7 +106,7 @@ func NoDrains() *Analysis {
 	return &Analysis{CoverageByKind: coverage}
 }
 
-// Next returns the Analysis of the input at the given time, and reports whether the obstacles have changed. It reuses
+// Next returns the Analysis of the input at the given time, and reports whether its findings may have changed. It reuses
 // the receiver's results for each namespace that has not changed. To build the first Analysis, call Next on an empty
 // one.
 func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed bool) {
@@ -113,7 +128,7 @@ func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed boo
 		isNeeded := in.pdbs != nil || in.vms != nil
 		switch {
 		case !isNeeded:
-			after.located = nil
+			after.namespace, after.located = nil, nil
 		case before.namespace == nil || before.contents != in || calendar.HasExpired(before.clock.Expires, now):
 			after.namespace = newNamespace(in, now)
 			after.locate(input.Index)
@@ -122,7 +137,7 @@ func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed boo
 		default:
 			continue
 		}
-		changed = changed || !reflect.DeepEqual(after.located, before.located)
+		changed = changed || !reflect.DeepEqual(after.located, before.located) || !reflect.DeepEqual(after.needs(), before.needs())
 		next.namespaces = keepIf(isNeeded, next.namespaces, &after)
 		next.notable = keepIf(isNeeded && after.isNotable(), next.notable, &after)
 	}
@@ -136,6 +151,7 @@ func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed boo
 	if next.inputs.pdbs.NamespaceCount() == 0 {
 		next.CoverageByKind[PodKind.Resource] = kind.Coverage{} // Pods are not needed if there are no PDBs.
 	}
+	next.reportVolumes(listings)
 	if _, read := listings[VMKind.Resource]; !read && ShowsVMs(listings) {
 		next.CoverageByKind.Add(VMKind.Resource, kind.Missing, "the cluster runs virtual machines, but the files contain no VirtualMachineInstances")
 	}
@@ -145,10 +161,12 @@ func (a *Analysis) Next(input Input, now time.Time) (next *Analysis, changed boo
 func inputsOf(input Input) inputs {
 	webhooks := where(productWebhooks(), func(name string) bool { return slices.Contains(input.EvictionWebhooks, name) })
 	return inputs{
-		pdbs:  input.Listings[PDBKind.Resource],
-		pods:  input.Listings[PodKind.Resource],
-		vms:   input.Listings[VMKind.Resource],
-		index: input.Index,
+		pdbs:          input.Listings[PDBKind.Resource],
+		pods:          input.Listings[PodKind.Resource],
+		vms:           input.Listings[VMKind.Resource],
+		volumes:       input.Listings[VolumeKind.Resource],
+		podsRefusedIn: input.PodsRefusedIn,
+		index:         input.Index,
 		circumstances: circumstances{
 			podsUnread:       input.Listings.Coverage(PodKind.Resource).IsIncomplete(),
 			fromDump:         input.FromDump,
@@ -159,15 +177,25 @@ func inputsOf(input Input) inputs {
 }
 
 func (in inputs) contentsOf(name string) contents {
-	return contents{pdbs: in.pdbs.Part(name), pods: in.pods.Part(name), vms: in.vms.Part(name), circumstances: in.circumstances}
+	return contents{
+		pdbs:          in.pdbs.Part(name),
+		pods:          in.pods.Part(name),
+		vms:           in.vms.Part(name),
+		volumes:       in.volumes.Part(name),
+		podsRefused:   in.podsRefusedIn != nil && in.podsRefusedIn.Has(name),
+		circumstances: in.circumstances,
+	}
 }
 
 // outdatedNamespaces returns the sorted names of the namespaces whose results may be different with newer inputs.
 func (a *Analysis) outdatedNamespaces(in inputs, now time.Time) []string {
-	names := slices.Concat(in.pdbs.ChangedSince(a.inputs.pdbs), in.pods.ChangedSince(a.inputs.pods), in.vms.ChangedSince(a.inputs.vms))
+	names := slices.Concat(
+		in.pdbs.ChangedSince(a.inputs.pdbs), in.pods.ChangedSince(a.inputs.pods),
+		in.vms.ChangedSince(a.inputs.vms), in.volumes.ChangedSince(a.inputs.volumes),
+	)
 	var others []*analyzedNamespace
 	switch {
-	case in.circumstances != a.inputs.circumstances:
+	case in.circumstances != a.inputs.circumstances, !reflect.DeepEqual(in.podsRefusedIn, a.inputs.podsRefusedIn):
 		others = a.namespaces
 	case in.index != a.inputs.index, calendar.HasExpired(a.Expires, now):
 		others = a.notable
@@ -199,6 +227,7 @@ func keepIf(keep bool, sorted []*analyzedNamespace, n *analyzedNamespace) []*ana
 // report adds the results of a namespace to the exported fields.
 func (a *Analysis) report(n *analyzedNamespace) {
 	a.Obstacles = append(a.Obstacles, n.located...)
+	a.ReplacementNeeds = append(a.ReplacementNeeds, n.replacementNeeds...)
 	if why := cmp.Or(n.limitErr, n.searchLimitErr); why != nil {
 		a.Unjudged = append(a.Unjudged, Unjudged{Namespace: n.name, Why: why})
 	}
@@ -208,6 +237,24 @@ func (a *Analysis) report(n *analyzedNamespace) {
 	}
 	if n.missingPodsFor != nil {
 		a.CoverageByKind.Add(PodKind.Resource, kind.Partial, fmt.Sprintf("PodDisruptionBudget %s counts pods that are missing from the files", n.missingPodsFor))
+	}
+}
+
+// reportVolumes reports missing PersistentVolumes, but only if some pod needs them.
+func (a *Analysis) reportVolumes(listings kind.Listings) {
+	listing, read := listings[VolumeKind.Resource]
+	a.CoverageByKind[VolumeKind.Resource] = kind.Coverage{}
+	if (read && !listing.IsIncomplete()) || a.inputs.index.Assumed {
+		return
+	}
+	for _, n := range a.notable {
+		switch {
+		case !n.needsVolumes:
+		case read:
+			a.CoverageByKind[VolumeKind.Resource] = listing.Coverage
+		default:
+			a.VolumesSkippedIn = append(a.VolumesSkippedIn, n.name)
+		}
 	}
 }
 

@@ -31,6 +31,11 @@ const (
 	// virtual machines of one namespace.
 	maxNodeTries = 500_000
 
+	// maxClaims and maxResources limit how many of a pod's PersistentVolumeClaims and requested resources are stored. The
+	// rest are ignored, as is the node affinity of a volume if it exceeds maxConstraintBytes.
+	maxClaims    = 16
+	maxResources = 16
+
 	// maxTextBytes limits any other text that is stored. Every valid object name fits within this limit.
 	maxTextBytes = 300
 )

@@ -17,9 +17,12 @@ const settlingPeriod = 10 * time.Minute
 // contents is the input from which the obstacles of one namespace are calculated. It is comparable, so that the result
 // can be reused while the input is unchanged.
 type contents struct {
-	pdbs *kind.Part
-	pods *kind.Part
-	vms  *kind.Part
+	pdbs    *kind.Part
+	pods    *kind.Part
+	vms     *kind.Part
+	volumes *kind.Part
+	// podsRefused is true if an unavailable webhook may refuse new pods in the namespace.
+	podsRefused bool
 	circumstances
 }
 
@@ -45,6 +48,12 @@ type namespace struct {
 	// colocated and migrating hold the pods and VMs that become obstacles if no other node can run them.
 	colocated []colocatedPods
 	migrating []*VM
+	// needsVolumes is true if a colocated pod has a PersistentVolumeClaim. affinityOf has an entry for each colocated pod
+	// whose volumes only some nodes can use.
+	needsVolumes bool
+	affinityOf   map[*Pod]volumeAffinity
+	// replacementNeeds is set only if podsRefused is true.
+	replacementNeeds []ReplacementNeed
 
 	// limitErr is set if the PDBs were not checked because the namespace exceeds a limit.
 	limitErr error
@@ -59,6 +68,7 @@ type namespace struct {
 func newNamespace(in contents, now time.Time) *namespace {
 	n := &namespace{contents: in, clock: calendar.Clock{Now: now}}
 	n.limitErr = n.addPDBs()
+	n.findVolumes()
 	for _, vm := range VMKind.InPart(in.vms) {
 		if vm != nil {
 			n.addVM(vm)
@@ -69,7 +79,7 @@ func newNamespace(in contents, now time.Time) *namespace {
 
 // isNotable reports whether the namespace has anything to report, or may have after a node changes or time passes.
 func (n *namespace) isNotable() bool {
-	return len(n.obstacles)+len(n.awaitingRelease)+len(n.colocated)+len(n.migrating) > 0 ||
+	return len(n.obstacles)+len(n.awaitingRelease)+len(n.colocated)+len(n.migrating)+len(n.replacementNeeds) > 0 ||
 		n.limitErr != nil || n.missingPodsFor != nil || n.missingWebhooksFor != nil || !n.clock.Expires.IsZero()
 }
 
@@ -127,6 +137,11 @@ func (n *namespace) addPDBs() error {
 	for _, pdb := range pdbs {
 		pods := m.podsOf[pdb]
 		n.noteMissingPods(pdb, pods)
+		if n.podsRefused {
+			if need, found := findReplacementNeed(pdb, pods); found {
+				n.replacementNeeds = append(n.replacementNeeds, need)
+			}
+		}
 		obstaclesBefore := len(n.obstacles)
 		switch {
 		case !pdb.mayBlockEvictions(): // The PDB is still checked for colocated pods below.

@@ -53,6 +53,8 @@ type hostSearch struct {
 type hostQuery struct {
 	constraints constraints
 	labels      kind.PackedLabels
+	volumes     volumeAffinity
+	requests    kind.PackedLabels
 }
 
 // noOtherNodeObstacles returns the obstacles for pods and VMs that no other node can run. These obstacles are never
@@ -66,15 +68,23 @@ func (n *namespace) noOtherNodeObstacles(index *nodes.Index) ([]Obstacle, error)
 	for _, c := range n.colocated {
 		o := Obstacle{Cause: NoOtherNode, PDBs: []*PDB{c.pdb}, Workload: c.workload}
 		for _, node := range slices.Sorted(maps.Keys(c.podsOn)) {
-			isPinned := func(pod *Pod) bool { return s.hasNoOtherHost(node, pod.template.Value().constraints, nil) }
-			if count(c.podsOn[node], isPinned) > c.allowedDisruptions {
+			var pinned int
+			var reasons Confinement
+			for _, pod := range c.podsOn[node] {
+				if reason := s.confinementOf(pod, n.affinityOf[pod]); reason != 0 {
+					pinned++
+					reasons |= reason
+				}
+			}
+			if pinned > c.allowedDisruptions {
+				o.Confined |= reasons
 				o.addBlockedPod(node, Unproven, c.pdb.product)
 			}
 		}
 		obstacles = append(obstacles, o)
 	}
 	for _, vm := range n.migrating {
-		if s.hasNoOtherHost(vm.node, vm.constraints, vm.labelsOfTarget(index.LabelsOf(vm.node))) {
+		if s.hasNoOtherHost(vm.node, hostQuery{constraints: vm.constraints, labels: kind.PackLabels(vm.labelsOfTarget(index.LabelsOf(vm.node)))}) {
 			o := Obstacle{Cause: NoOtherNode, VM: vm}
 			o.addBlockedPod(vm.node, Unproven, nil)
 			obstacles = append(obstacles, o)
@@ -83,25 +93,49 @@ func (n *namespace) noOtherNodeObstacles(index *nodes.Index) ([]Obstacle, error)
 	return obstacles, s.limitErr
 }
 
-// hasNoOtherHost reports whether the given node is known to be the only one that can meet the constraints and have the
-// required labels. It returns false if a limit prevents the search.
-func (s *hostSearch) hasNoOtherHost(node string, c constraints, required labels.Set) bool {
-	key := hostQuery{constraints: c, labels: kind.PackLabels(required)}
+// confinementOf returns why no other node can run a pod, or zero if another node may be able to.
+func (s *hostSearch) confinementOf(pod *Pod, volumes volumeAffinity) Confinement {
+	node, c := pod.node.Value(), pod.template.Value().constraints
+	switch {
+	case s.hasNoOtherHost(node, hostQuery{constraints: c}):
+		return ByConstraints
+	case s.hasNoOtherHost(node, hostQuery{constraints: c, volumes: volumes}):
+		return ByVolumes
+	case s.hasNoOtherHost(node, hostQuery{constraints: c, volumes: volumes, requests: pod.demands().requests}):
+		return BySize
+	default:
+		return 0
+	}
+}
+
+// hasNoOtherHost reports whether the given node is known to be the only one that can meet the requirements. It returns
+// false if a limit prevents the search.
+func (s *hostSearch) hasNoOtherHost(node string, key hostQuery) bool {
 	hosts, cached := s.found[key]
 	if !cached {
 		if s.tries > maxNodeTries {
 			s.limitErr = errTooManyTries
 			return false
 		}
-		spec, err := specOf(c)
+		needs, err := key.needs()
 		if err != nil {
 			s.limitErr = err
 			return false
 		}
-		spec.NodeSelector = labels.Merge(spec.NodeSelector, required)
-		hosts = s.index.HostsFor(spec)
+		hosts = s.index.HostsFor(needs)
 		s.found[key] = hosts
 		s.tries += hosts.Tried
 	}
 	return !hosts.HasOneWhileDraining(node)
+}
+
+// needs decodes the requirements.
+func (q hostQuery) needs() (nodes.Needs, error) {
+	spec, err := specOf(q.constraints)
+	if err != nil {
+		return nodes.Needs{}, err
+	}
+	spec.NodeSelector = labels.Merge(spec.NodeSelector, q.labels.Set())
+	volumes, err := selectorsOf(q.volumes)
+	return nodes.Needs{Spec: spec, Volumes: volumes, Requests: resourcesOf(q.requests)}, err
 }

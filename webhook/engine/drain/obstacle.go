@@ -36,12 +36,24 @@ const (
 	ShouldBeReleased                    // A known product releases the pod during a drain.
 )
 
+// Confinement is a set of reasons why no other node can run a pod.
+type Confinement int
+
+// These are the reasons, in the order in which they are tested. Each pod has only the first that applies.
+const (
+	ByConstraints Confinement = 1 << iota // The pod's node selector, affinity or tolerations rule out the other nodes.
+	ByVolumes                             // The remaining nodes cannot use the pod's PersistentVolumes.
+	BySize                                // The remaining nodes have too few allocatable resources for the pod's requests.
+)
+
 // Obstacle is something that would block the drain of a node.
 type Obstacle struct {
 	Cause Cause
 	// PDBs has more than one entry for an Overlap. It is empty if VM is set.
 	PDBs []*PDB
 	VM   *VM
+	// Confined is set if the cause is NoOtherNode and the obstacle is about pods.
+	Confined Confinement
 	// Workload describes the pods. For an Overlap, these are the pods that the PDBs have in common. Otherwise, they are
 	// all the pods that the PDB selects.
 	Workload

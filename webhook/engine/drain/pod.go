@@ -28,7 +28,7 @@ var PodKind = kind.Declare(kind.Resource{
 			"deletionTimestamp": nil,
 			"finalizers":        nil,
 		},
-		"spec":   kind.FieldSet("nodeName", "restartPolicy").And(constraintFields),
+		"spec":   kind.FieldSet("nodeName", "restartPolicy").And(constraintFields).And(demandFields),
 		"status": {"phase": nil, "conditions": kind.FieldSet("type", "status", "message")},
 	},
 	Redact: redactPod,
@@ -59,6 +59,8 @@ type template struct {
 	// constraints is not stored if skippedByDrain is true. The pods of a DaemonSet have different constraints on each
 	// node, which would prevent them from sharing a template.
 	constraints constraints
+	// demands is also not stored if skippedByDrain is true.
+	demands unique.Handle[demands]
 	// skippedByDrain is true for mirror pods and DaemonSet pods, which a drain does not evict.
 	skippedByDrain bool
 	// endsByItself is true if the pod's restart policy allows it to run to completion, as the pods of a Job do.
@@ -101,6 +103,7 @@ func templateOf(pod *corev1.Pod) template {
 	}
 	if !t.skippedByDrain {
 		t.constraints = constraintsOf(pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations)
+		t.demands = unique.Make(demandsOf(pod))
 	}
 	return t
 }

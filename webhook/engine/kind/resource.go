@@ -23,6 +23,9 @@ type Resource struct {
 	GVR        schema.GroupVersionResource
 	Kind       string
 	Namespaced bool
+	// UsedIn is optional. For a cluster-scoped kind, it returns the namespace that uses an object. The object is then stored
+	// in the Part of that namespace, so that a change affects only one namespace.
+	UsedIn func(metav1.Object) string
 	// Only restricts which objects are read.
 	Only Selection
 	// OnlyNames is an optional filter for a kind that has many large objects, of which only a few are relevant. The
@@ -138,6 +141,9 @@ func (r *Resource) Trim(object metav1.Object) (Item, error) {
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(generic.UnstructuredContent(), object); err != nil {
 			return Item{}, fmt.Errorf("decoding a %s: %w", r.Kind, err)
 		}
+	}
+	if r.UsedIn != nil {
+		item.Key.Namespace = r.UsedIn(object)
 	}
 	var err error
 	item.value, err = r.trim(object)

@@ -55,6 +55,19 @@ func (s *Store) Delete(key types.NamespacedName) (changed bool) {
 	return found
 }
 
+// DeleteMoved removes an object from the namespace in which it was stored before it got the given key. It is for the
+// kinds that have UsedIn, and must be called before Put.
+func (s *Store) DeleteMoved(key types.NamespacedName) {
+	if _, found := searchItems(s.byNamespace[key.Namespace], key.Name); found {
+		return
+	}
+	for namespace := range s.byNamespace {
+		if s.Delete(types.NamespacedName{Namespace: namespace, Name: key.Name}) {
+			return
+		}
+	}
+}
+
 // Replace replaces the contents of the store with the given items. Their keys must be distinct.
 func (s *Store) Replace(items []Item) {
 	listing := NewListing(items, Coverage{})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -17,8 +18,16 @@ const conditionTaintPrefix = "node.kubernetes.io/"
 
 var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
-// Hosts describes the nodes on which the scheduler could place a pod, based on the pod's node selector, required node
-// affinity and tolerations.
+// Needs is what a pod needs from a node.
+type Needs struct {
+	// Spec holds the pod's node selector, required node affinity and tolerations.
+	Spec *corev1.PodSpec
+	// Volumes holds the node affinity of each of the pod's PersistentVolumes.
+	Volumes  []*corev1.NodeSelector
+	Requests Resources
+}
+
+// Hosts describes the nodes on which the scheduler could place a pod.
 type Hosts struct {
 	// Tried is the number of nodes that were tested.
 	Tried int
@@ -28,14 +37,22 @@ type Hosts struct {
 	toleratesCordon bool
 }
 
-// HostsFor looks for nodes that could run a pod. It does not consider volumes, free capacity or other pods.
-func (idx *Index) HostsFor(spec *corev1.PodSpec) Hosts {
+// HostsFor looks for nodes that could run a pod. It does not consider the other pods on a node.
+func (idx *Index) HostsFor(needs Needs) Hosts {
+	spec := needs.Spec
 	const numericOperators = true // The API server accepts these operators only if the cluster supports them.
 	hosts := Hosts{toleratesCordon: scheduling.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, &cordonTaint, numericOperators)}
 	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
+	var volumes []*nodeaffinity.LazyErrorNodeSelector
+	for _, volume := range needs.Volumes {
+		volumes = append(volumes, nodeaffinity.NewLazyErrorNodeSelector(volume))
+	}
 	var candidate corev1.Node
-	for _, node := range idx.inService {
+	for _, node := range idx.candidatesFor(needs.Volumes) {
 		hosts.Tried++
+		if slices.Contains(hosts.names, node.name) || !idx.isLargeEnough(node, needs.Requests) || !node.canUse(volumes) {
+			continue
+		}
 		candidate.Name = node.name
 		candidate.Labels = node.labels
 		if matches, _ := affinity.Match(&candidate); !matches { // As in the scheduler, an invalid term matches nothing.
@@ -50,6 +67,16 @@ func (idx *Index) HostsFor(spec *corev1.PodSpec) Hosts {
 		}
 	}
 	return hosts
+}
+
+// canUse reports whether a node matches the affinity of every volume. As in the scheduler, only its labels are compared.
+func (n *Node) canUse(volumes []*nodeaffinity.LazyErrorNodeSelector) bool {
+	for _, volume := range volumes {
+		if matches, _ := volume.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.labels}}); !matches {
+			return false
+		}
+	}
+	return true
 }
 
 // HasOneWhileDraining reports whether the pod can be scheduled somewhere while the given node is cordoned.

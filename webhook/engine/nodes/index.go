@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
@@ -46,6 +47,9 @@ type Index struct {
 	// all holds every node, sorted by name. inService is the subset that accepts pods.
 	all       []Node
 	inService []*Node
+	byLabel   *labelIndex
+	// resources holds the names of the resources that any node reports as allocatable.
+	resources sets.Set[corev1.ResourceName]
 	groupOf   map[string]*Group
 }
 
@@ -57,6 +61,8 @@ func NewIndex(listings kind.Listings, exemptions []Exemption, fromDump bool, now
 		Pools:          slices.Clone(PoolKind.In(listings)),
 		CoverageByKind: listings.CoverageByKind(Kinds...),
 		all:            all,
+		byLabel:        &labelIndex{},
+		resources:      resourceNames(all),
 		groupOf:        make(map[string]*Group, len(all)),
 	}
 	clock := &calendar.Clock{Now: now}

@@ -31,8 +31,9 @@ var NodeKind = kind.Declare(kind.Resource{
 		"metadata": kind.FieldSet("labels", "creationTimestamp", "deletionTimestamp").And(kind.Fields{"annotations": mcoAnnotations.And(maintainerAnnotations())}),
 		"spec":     kind.FieldSet("unschedulable", "taints"),
 		"status": {
-			"conditions": kind.FieldSet("type", "status", "lastTransitionTime"),
-			"nodeInfo":   kind.FieldSet("kubeletVersion", "osImage", "architecture"),
+			"conditions":  kind.FieldSet("type", "status", "lastTransitionTime"),
+			"allocatable": nil,
+			"nodeInfo":    kind.FieldSet("kubeletVersion", "osImage", "architecture"),
 		},
 	},
 	Dump: kind.DumpHints{
@@ -84,9 +85,11 @@ type Node struct {
 	// architecture is empty if the node does not report one.
 	architecture string
 	// taints holds the result of schedulingTaints.
-	taints   []corev1.Taint
-	activity activity
-	phase    Phase
+	taints []corev1.Taint
+	// allocatable is empty if the node does not report it.
+	allocatable Resources
+	activity    activity
+	phase       Phase
 	// config is the name of the rendered config that the node runs. It is empty while the node is joining.
 	config string
 	// desiredConfig is the name of the rendered config that the MCO has told the node to apply.
@@ -128,6 +131,7 @@ func nodeOf(node *corev1.Node) Node {
 		osImage:       unique.Make(node.Status.NodeInfo.OSImage).Value(),
 		architecture:  cmp.Or(node.Status.NodeInfo.Architecture, node.Labels[corev1.LabelArchStable]),
 		taints:        schedulingTaints(node),
+		allocatable:   ResourcesOf(node.Status.Allocatable),
 		activity:      activityOf(node),
 		config:        unique.Make(node.Annotations[mcoPrefix+"currentConfig"]).Value(),
 		desiredConfig: unique.Make(node.Annotations[mcoPrefix+"desiredConfig"]).Value(),

@@ -87,6 +87,9 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 
 	switch {
 	case missing.Cause == rules.NothingMissing:
+		if skipped := rule.Skips(input); skipped.Cause != rules.NothingMissing {
+			v.Skipped.add(rule.Name, skipped)
+		}
 	case p.maySkip(rule) && missing.Cause != rules.NoTarget:
 		v.Skipped.add(rule.Name, missing)
 	default:

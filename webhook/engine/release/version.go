@@ -31,6 +31,9 @@ var stages = []string{"ec", "fc", "rc", ""}
 // stagedBuild matches a release or one of its numbered candidates, and captures the stage and the number.
 var stagedBuild = regexp.MustCompile(`^\d+\.\d+\.\d+(?:-(ec|fc|rc)\.(\d{1,9}))?(?:\+|$)`)
 
+// datedBuild matches an OKD build that is named after the time when it was built, and captures the stream and the time.
+var datedBuild = regexp.MustCompile(`^\d+\.\d+\.\d+-0\.(okd|okd-scos)-(\d{4}-\d\d-\d\d-\d{6})(?:\+|$)`)
+
 var unstableBuild = regexp.MustCompile(`^[^+]*[-.](ec|fc|rc|nightly|ci)\d*($|[-.+])`)
 
 // Version is a release such as 4.18.20, or a whole minor version such as 4.18. The zero value means that the version is
@@ -80,14 +83,18 @@ func (v Version) String() string { return v.text }
 // Before reports whether v is known to be an earlier release than other.
 //
 // Within one x.y.z version, the order is ec, fc, rc and then the final release. Candidates of the same stage are
-// ordered by number. Other suffixes are not ordered, because they do not show which build is older. For example, OKD's
-// 4.17.0-okd-scos.ec.4 sorts after its successor, 4.17.0-okd-scos.1.
+// ordered by number, and dated OKD builds of the same stream by date. Other suffixes are not ordered, because they do
+// not show which build is older. For example, OKD's 4.17.0-okd-scos.ec.4 sorts after its successor,
+// 4.17.0-okd-scos.1.
 func (v Version) Before(other Version) bool {
 	if v.minor != other.minor {
 		return v.minor.Before(other.minor)
 	}
 	if v.patch != other.patch {
 		return v.patch != anyPatch && v.patch < other.patch
+	}
+	if a, b := datedBuild.FindStringSubmatch(v.text), datedBuild.FindStringSubmatch(other.text); a != nil && b != nil {
+		return a[1] == b[1] && a[2] < b[2]
 	}
 	rank, ranked := v.rank()
 	otherRank, otherRanked := other.rank()

@@ -19,7 +19,8 @@ import (
 //
 // Fields read:
 //   - PodDisruptionBudget: spec, status, and the labels, annotations and owners that identify a product
-//   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, the phase, and the conditions Ready and PodScheduled
+//   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, claims and requests, the phase, and the conditions Ready and PodScheduled
+//   - PersistentVolume: spec.claimRef, spec.nodeAffinity and status.phase
 //   - VirtualMachineInstance: the eviction strategy, the scheduling constraints, the node and the condition LiveMigratable
 //   - ValidatingWebhookConfiguration: the webhooks that release a PDB, such as Strimzi's Drain Cleaner
 //   - Node and MachineConfigPool: the fields that show which nodes will be drained, and which nodes can take their pods
@@ -30,6 +31,7 @@ var BlockedDrain = Rule{
 	needs:     slices.Concat(drain.Kinds, nodes.Kinds),
 	uses:      kinds{cluster.ValidatingWebhookKind.Resource},
 	leavesOut: unjudgedNamespaces,
+	skips:     skippedVolumes,
 	find:      findBlockedDrains,
 }
 
@@ -75,6 +77,20 @@ func unjudgedNamespaces(in Input) MissingData {
 		return MissingData{}
 	}
 	return MissingData{Cause: OverLimit, detail: strings.Join(causes, "; ")}
+}
+
+// skippedVolumes names the namespaces that are not exempt, and whose pods may be confined by volumes that were not read.
+func skippedVolumes(in Input) MissingData {
+	namespaces := slices.DeleteFunc(slices.Clone(in.Cluster.Drains.VolumesSkippedIn), func(name string) bool {
+		return in.Cluster.ExemptsNamespace(in.rule, name)
+	})
+	if len(namespaces) == 0 {
+		return MissingData{}
+	}
+	return MissingData{
+		Cause:  NotRead,
+		detail: "PersistentVolumes were not read, so it is not known whether the pods with volumes in " + text.Named("namespace", namespaces) + " can move to another node",
+	}
 }
 
 // drained returns the nodes of a set that the update has yet to drain. A requested update skips paused pools.

@@ -88,10 +88,20 @@ func describeOperator(pdb *drain.PDB) string {
 
 func fixNoOtherNode(o drain.Obstacle) Fix {
 	pdb := o.PDBs[0]
-	return Fix{{
-		Text:    "Add a node that the pods can run on, or ask the workload's owner to change their node selector, affinity or tolerations. Check the pods:",
-		Command: getPods(pdb.Namespace, pdb.Selector),
-	}}
+	var fix Fix
+	if o.Confined&drain.ByConstraints != 0 {
+		fix = append(fix, Step{Text: "Add a node that the pods can run on, or ask the workload's owner to change their node selector, affinity or tolerations."})
+	}
+	if o.Confined&drain.ByVolumes != 0 {
+		fix = append(fix, Step{Text: "Add a node that can use the volumes, for example in the same zone. If the volumes are local, ask the workload's owner to move replicas and their data to other nodes."})
+	}
+	if o.Confined&drain.BySize != 0 {
+		fix = append(fix, Step{Text: "Add a node that is large enough for the pods, or ask the workload's owner to lower their requests."})
+	}
+	last := &fix[len(fix)-1]
+	last.Text += " Check the pods:"
+	last.Command = getPods(pdb.Namespace, pdb.Selector)
+	return fix
 }
 
 // allowDisruptions lists the ways to make a PDB allow one eviction.

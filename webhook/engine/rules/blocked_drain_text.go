@@ -25,7 +25,7 @@ func describeObstacle(o drain.Obstacle) string {
 	case o.Cause == drain.NoStandby:
 		return fmt.Sprintf("PodDisruptionBudget %s protects the primary of database %s. The database has no ready instance on another node to switch over to.", pdb.ID, pdb.Database)
 	case o.Cause == drain.NoOtherNode:
-		return subject + " does not allow all its pods on one node to be evicted at once. No other node matches the pods' node selector, affinity and tolerations."
+		return subject + " does not allow all its pods on one node to be evicted at once." + describeConfinement(o.Confined)
 	case o.Cause == drain.NotYetReleased:
 		return subject + " allows no evictions. " + text.Capitalize(o.Product.Name) + " normally allows the eviction during a drain, but has not done so."
 	case o.Cause == drain.PodsUnread:
@@ -41,6 +41,21 @@ func describeObstacle(o drain.Obstacle) string {
 	default:
 		return subject + " allows no evictions, because its pods have no controller with a replica count."
 	}
+}
+
+// describeConfinement returns sentences, with a leading space, about why no other node can run some pods.
+func describeConfinement(confined drain.Confinement) string {
+	var sentences string
+	if confined&drain.ByConstraints != 0 {
+		sentences += " No other node matches the pods' node selector, affinity and tolerations."
+	}
+	if confined&drain.ByVolumes != 0 {
+		sentences += " No other node that could run the pods matches the node affinity of their PersistentVolumes."
+	}
+	if confined&drain.BySize != 0 {
+		sentences += " No other node that could run the pods has enough allocatable resources for their requests."
+	}
+	return sentences
 }
 
 func describeVM(o drain.Obstacle) string {

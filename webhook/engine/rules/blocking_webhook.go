@@ -14,16 +14,18 @@ import (
 // The rule blocking-webhook finds an unavailable admission webhook that fails closed on a write that the update needs.
 // It also warns about any webhook that must respond before OpenShift's own pods can be created,
 // because the drains of the update evict the pods of that webhook too.
+// An unavailable webhook on the creation of a tenant's pods is a warning if a PodDisruptionBudget needs replacement pods.
 //
 // Fields read:
 //   - ValidatingWebhookConfiguration and MutatingWebhookConfiguration: the rules, selectors, matchConditions,
 //     failurePolicy and clientConfig of each webhook
 //   - EndpointSlice: the conditions of the endpoints, and the time of the last change
+//   - APIService: the condition Available
 //   - Namespace: metadata.labels
 //   - ClusterOperator: status.relatedObjects
 //   - Node and MachineConfigPool: the fields that show which writes an update in progress still needs
 //
-// The rule also looks at the pods on draining nodes if blocked-drain has read them. It does not ask for pods itself,
+// The rule also looks at pods and PodDisruptionBudgets if blocked-drain has read them. It does not ask for pods itself,
 // so that disabling blocked-drain still removes the need for permission to list pods.
 var blockingWebhook = Rule{
 	Name:    "blocking-webhook",
@@ -38,6 +40,7 @@ var blockingWebhook = Rule{
 const (
 	WebhookUnavailable       Reason = "WebhookUnavailable"
 	WebhookRestarting        Reason = "WebhookRestarting"
+	ReplacementPodsRefused   Reason = "ReplacementPodsRefused"
 	WebhookMustStayAvailable Reason = "WebhookMustStayAvailable"
 )
 
@@ -66,7 +69,7 @@ func findBlockingWebhooks(in Input) []Finding {
 		finding.Message = describeWebhook(hook) + " " + describeBackend(hook) + stopped
 		findings = append(findings, finding)
 	}
-	return findings
+	return append(findings, findRefusedReplacements(in)...)
 }
 
 func webhookReason(backend cluster.Backend) Reason {
@@ -109,8 +112,11 @@ func describeBackend(hook cluster.RiskyWebhook) string {
 	consequence := hook.Dependents[0].Writes[0].Consequence
 	switch hook.Backend {
 	case cluster.BackendUnavailable:
-		return fmt.Sprintf("Its Service %s has no ready endpoint, so %s.", hook.Service, consequence)
+		return fmt.Sprintf("%s, so %s.", describeOutage(hook.Webhook), consequence)
 	case cluster.BackendRestarting:
+		if hook.APIService != "" {
+			return fmt.Sprintf("Its APIService %s recently became unavailable. If the APIService did not recover, %s.", hook.APIService, consequence)
+		}
 		return fmt.Sprintf("Its Service %s recently lost its last ready endpoint. If the Service did not recover, %s.", hook.Service, consequence)
 	case cluster.BackendUnknown:
 		return mustStayAvailable + " The guard cannot tell whether the webhook is available now."
@@ -119,18 +125,40 @@ func describeBackend(hook cluster.RiskyWebhook) string {
 	}
 }
 
-func webhookFix(hook cluster.RiskyWebhook, reason Reason) Fix {
-	repair := Step{Text: "Make sure that the webhook has replicas on several nodes."}
-	if reason != WebhookMustStayAvailable {
-		repair = Step{
-			Text:    "Restore the pods that serve the webhook. To see its Service, run:",
-			Command: onObject("describe", "service", hook.Service.Namespace, hook.Service.Name),
+// describeOutage returns a clause about the server of an unavailable webhook.
+func describeOutage(hook cluster.Webhook) string {
+	if hook.APIService != "" {
+		return "Its APIService " + hook.APIService + " is not available"
+	}
+	return fmt.Sprintf("Its Service %s has no ready endpoint", hook.Service)
+}
+
+func restoreWebhook(hook cluster.Webhook) Step {
+	if hook.APIService != "" {
+		return Step{
+			Text:    "Restore the pods that serve the webhook. To see its APIService, run:",
+			Command: text.Command("oc", "describe", "apiservice", hook.APIService),
 		}
 	}
-	bypass := Step{
+	return Step{
+		Text:    "Restore the pods that serve the webhook. To see its Service, run:",
+		Command: onObject("describe", "service", hook.Service.Namespace, hook.Service.Name),
+	}
+}
+
+func ignoreWebhook(hook cluster.Webhook) Step {
+	return Step{
 		Text:    "Or set the failurePolicy of the webhook to Ignore:",
 		Command: text.Command("oc", "edit", strings.ToLower(hook.Kind), hook.Configuration),
 	}
+}
+
+func webhookFix(hook cluster.RiskyWebhook, reason Reason) Fix {
+	repair := Step{Text: "Make sure that the webhook has replicas on several nodes."}
+	if reason != WebhookMustStayAvailable {
+		repair = restoreWebhook(hook.Webhook)
+	}
+	bypass := ignoreWebhook(hook.Webhook)
 	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Scope != cluster.InPlatform }) {
 		bypass.Text = "Or exclude the openshift-* namespaces in the namespaceSelector of the webhook, or set its failurePolicy to Ignore:"
 	}

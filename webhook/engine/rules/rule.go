@@ -58,7 +58,9 @@ type Rule struct {
 	cannotRun func(Input) Cause
 	// leavesOut is optional. It says which objects the rule does not look at, although the rule runs.
 	leavesOut func(Input) MissingData
-	find      func(Input) []Finding
+	// skips is optional. It says which missing data could only have led to a warning, and so leaves the rule checked.
+	skips func(Input) MissingData
+	find  func(Input) []Finding
 }
 
 // Subjects is a set of the sorts of things that findings are about.
@@ -174,6 +176,15 @@ func (in Input) exemptsAll(objects []string) bool {
 // MissingIn says which of the objects that the rule needs are missing from a snapshot.
 func (r Rule) MissingIn(snapshot *cluster.Snapshot) MissingData {
 	return MissingIn(snapshot.Coverage(r.needs...))
+}
+
+// Skips says which data is missing that the rule can do without.
+func (r Rule) Skips(in Input) MissingData {
+	in.rule = r.Name
+	if r.skips == nil {
+		return MissingData{}
+	}
+	return r.skips(in)
 }
 
 // Concerns reports whether the rule judges the update.

@@ -145,8 +145,8 @@ func (u Update) IsRecommended() bool {
 	return slices.ContainsFunc(u.Stored.Status.AvailableUpdates, func(available configv1.Release) bool { return available.Version == version })
 }
 
-// GoesBack reports whether the target is older than the current release. OKD builds and nightly builds of one x.y.z
-// do not sort by age, so the history decides their order. Leaving one of these builds before its update has completed is allowed.
+// GoesBack reports whether the target is older than the current release. If the names of two builds of one x.y.z
+// do not show their order, the history decides. Leaving one of these builds before its update has completed is allowed.
 func (u Update) GoesBack() bool {
 	history := u.Stored.Status.History
 	switch {

@@ -123,6 +123,10 @@ func keepNamespace(listings kind.Listings, name string) {
 			workloads[resource] = listings[resource]
 		}
 	}
+	// PersistentVolumes only lead to warnings, and a team rarely has permission to list them.
+	if listings.Coverage(drain.VolumeKind.Resource).IsIncomplete() {
+		delete(listings, drain.VolumeKind.Resource)
+	}
 	// Each running virtual machine has a pod. A team that runs none needs no permission to list them.
 	if !listings.Coverage(drain.PodKind.Resource).IsIncomplete() && !drain.ShowsVMs(workloads) {
 		vms := drain.VMKind.Resource
