@@ -43,6 +43,7 @@ var largeClusters = []largeCluster{
 	{part: "webhooks", name: "10,000 namespaces and 500 unavailable webhooks", fill: withWebhooks, change: changeNamespace, rule: "blocking-webhook"},
 }
 
+// withStatefulSets gives each pod a local volume.
 func withStatefulSets(size size) *fixture.Cluster {
 	c := withNodes(size.of(500))
 	for i := range size.of(15_000 / podsPerBudget) {
@@ -51,7 +52,13 @@ func withStatefulSets(size size) *fixture.Cluster {
 			nodeNames[j] = c.Nodes[(i*podsPerBudget+j)%len(c.Nodes)].Name
 		}
 		name := fmt.Sprintf("team-%d/database-%d", i/budgetsPerNamespace, i)
-		fixture.Workload(name, "max=1", nodeNames, fixture.OwnedBy("apps/v1", "StatefulSet"), labelAsStatefulSet)(c)
+		fixture.Workload(name, "max=1", nodeNames, fixture.OwnedBy("apps/v1", "StatefulSet"), labelAsStatefulSet,
+			fixture.Claiming, fixture.PodRequest(corev1.ResourceMemory, "128Mi"))(c)
+	}
+	for _, object := range c.Others {
+		if pod, isPod := object.(*corev1.Pod); isPod {
+			c.Others = append(c.Others, fixture.Volume(pod.Namespace, "data-"+pod.Name, corev1.LabelHostname, pod.Spec.NodeName))
+		}
 	}
 	return c
 }

@@ -62,6 +62,8 @@ func etcdFolder(object client.Object) string {
 		return "/registry/minions"
 	case *corev1.Pod:
 		return "/registry/pods"
+	case *corev1.PersistentVolume:
+		return "/registry/persistentvolumes"
 	case *policyv1.PodDisruptionBudget:
 		return "/registry/poddisruptionbudgets"
 	default:
