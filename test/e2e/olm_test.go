@@ -78,13 +78,14 @@ func TestThePrintedStepsUpdateOLMOperators(t *testing.T) {
 	assert.Equal(t, "mirror.example.com/index:v4.18", e.run("oc get catalogsource index -n openshift-marketplace -o jsonpath={.spec.image}"))
 
 	e.step("from a file without the HyperConverged", func(e *env) {
-		file := e.file(JSON(New("4.16.9", Subscribed("openshift-cnv/virt", "kubevirt-hyperconverged.v4.18.1", "stable")).List()))
+		file := e.file(JSON(New("4.16.9", Platform, Subscribed("openshift-cnv/virt", "kubevirt-hyperconverged.v4.18.1", "stable")).List()))
+		e.run("oc annotate hyperconverged kubevirt-hyperconverged -n openshift-cnv upgradeguard.io/workload-update-methods=Evict")
 		var output strings.Builder
 		for _, line := range operatorCommand.FindAllStringSubmatch(e.run(planning+" -f "+file), -1) {
 			output.WriteString(e.run(line[1]))
 		}
-		assert.Contains(e.t, output.String(), `["LiveMigrate"]`)
-		assert.Equal(e.t, `["LiveMigrate"]`, e.run(methods))
+		assert.Contains(e.t, output.String(), `["LiveMigrate"] Evict`) // The command to back out is printed first, and has set the default.
+		assert.Equal(e.t, `["LiveMigrate"]{"upgradeguard.io/workload-update-methods":"Evict"}`, e.run(methods))
 	})
 }
 

@@ -92,6 +92,11 @@ func (r *runbook) followPlatform(to release.Minor) {
 		r.moveCatalog(catalog, to)
 	}
 	for _, o := range r.olm.operators {
+		if o.needsLastPatch && o.followsPlatform && o.platform == to && o.Manual && o.PendingPlan != "" {
+			r.holdWorkloadUpdates()
+			r.approvePending(o)
+			r.finishUpdate(o, Step{Text: "Install every patch update of " + o.describe() + " before you continue."}, differsFrom(o.Installed))
+		}
 		for o.followsPlatform && to.StepsFrom(o.platform) > 0 {
 			if o.Package == virtualizationPackage {
 				r.holdWorkloadUpdates()
@@ -174,8 +179,10 @@ func (r *runbook) updatePastLimit(o *operator) {
 	channel := "If that version is not in " + cmp.Or(text.Short(o.Channel), "the default channel") + ", change spec.channel of the Subscription. The first command lists the channels."
 	list := text.Command("oc", "get", "packagemanifests", "-n", o.Catalog.Namespace, "--selector=catalog="+o.Catalog.Name, "--field-selector=metadata.name="+o.Package) +
 		` -o jsonpath="{.items[*].status.channels[*].name}"`
-	r.finishUpdate(o, Step{Text: sentences(instruction, o.advice, o.obstacles(), channel), Commands: []string{list}}, "grep -qvxF -e "+text.Quote(o.Installed))
+	r.finishUpdate(o, Step{Text: sentences(instruction, o.advice, o.obstacles(), channel), Commands: []string{list}}, differsFrom(o.Installed))
 }
+
+func differsFrom(csv string) string { return "grep -qvxF -e " + text.Quote(csv) }
 
 // approvePending adds a step for the InstallPlan that is waiting today. Operators in one namespace share that InstallPlan.
 func (r *runbook) approvePending(o *operator) {

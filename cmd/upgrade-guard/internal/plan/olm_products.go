@@ -18,6 +18,8 @@ type product struct {
 	name string
 	// followsPlatform is set if the operator has a version for each minor version of OpenShift, and is updated after each minor update.
 	followsPlatform bool
+	// needsLastPatch is set if a pending patch update of the operator must be installed before the next hop.
+	needsLastPatch bool
 	// major is set if the version for OpenShift 4.y is not 4.y, but major.y.
 	major int
 	// manages lists the packages whose Subscriptions the operator updates. The plan leaves those alone.
@@ -40,7 +42,7 @@ var products = []product{
 	{pkg: "metallb-operator", name: "the MetalLB Operator", followsPlatform: true},
 	{pkg: "ptp-operator", name: "the PTP Operator", followsPlatform: true},
 	{pkg: "nfd", name: "the Node Feature Discovery Operator", followsPlatform: true},
-	{pkg: virtualizationPackage, name: "OpenShift Virtualization", followsPlatform: true, advice: "Install every patch update of that version before you continue."},
+	{pkg: virtualizationPackage, name: "OpenShift Virtualization", followsPlatform: true, needsLastPatch: true, advice: "Install every patch update of that version before you continue."},
 	{
 		pkg: "windows-machine-config-operator", name: "the Windows Machine Config Operator", followsPlatform: true, major: 10,
 		advice: "The operator will drain and reboot the Windows nodes.",

@@ -72,9 +72,9 @@ func (r *runbook) holdWorkloadUpdates() {
 	switch {
 	case w.leftOff:
 	case len(w.methods) == 0:
-		r.add(instruction+" The plan could not read the HyperConverged, so write down the value that the first command prints:",
-			text.Command("oc", "get", hyperConvergeds, w.object.Name, "-n", w.object.Namespace, "-o", "jsonpath={.spec.workloadUpdateStrategy.workloadUpdateMethods}"),
-			w.patch("null", nil))
+		r.add(instruction+" The plan could not read the HyperConverged, so write down the methods that the first command prints:",
+			text.Command("oc", "get", hyperConvergeds, w.object.Name, "-n", w.object.Namespace, "-o", "jsonpath={.spec.workloadUpdateStrategy.workloadUpdateMethods} {.metadata.annotations."+strings.ReplaceAll(cluster.SavedMethodsAnnotation, ".", `\.`)+"}"),
+			w.patch("", nil))
 	default:
 		r.add(instruction+" The command saves the current setting in an annotation:", w.patch(`"`+strings.Join(w.methods, ",")+`"`, nil))
 	}
@@ -124,18 +124,22 @@ func (w *workloadUpdates) restore() rules.Step {
 	}
 	return rules.Step{
 		Text:    instruction + ". The plan does not know the original workloadUpdateMethods, so the command sets the default. Edit the command if your value was different:",
-		Command: w.patch("null", []string{cluster.DefaultWorkloadUpdateMethod}),
+		Command: w.patch("", []string{cluster.DefaultWorkloadUpdateMethod}),
 	}
 }
 
-// patch returns the command that sets the annotation, which is given as JSON, and the methods in one write.
+// patch returns the command that sets the methods and the annotation in one write. Saved is the annotation as JSON.
+// If it is empty, the command keeps the annotation, which may be the only record of the original methods.
 // A method has only letters, so it needs no escaping for JSON or the shell.
 func (w *workloadUpdates) patch(saved string, methods []string) string {
+	var metadata string
+	if saved != "" {
+		metadata = fmt.Sprintf(`"metadata":{"annotations":{%q:%s}},`, cluster.SavedMethodsAnnotation, saved)
+	}
 	quoted := make([]string, len(methods))
 	for i, method := range methods {
 		quoted[i] = `"` + method + `"`
 	}
 	return text.Command("oc", "patch", hyperConvergeds, w.object.Name, "-n", w.object.Namespace, "--type=merge", "-p") +
-		fmt.Sprintf(` '{"metadata":{"annotations":{%q:%s}},"spec":{"workloadUpdateStrategy":{"workloadUpdateMethods":[%s]}}}'`,
-			cluster.SavedMethodsAnnotation, saved, strings.Join(quoted, ","))
+		fmt.Sprintf(` '{%s"spec":{"workloadUpdateStrategy":{"workloadUpdateMethods":[%s]}}}'`, metadata, strings.Join(quoted, ","))
 }
