@@ -71,7 +71,28 @@ rules:
 - apiGroups:
   - config.openshift.io
   resources:
+  - featuregates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
   - infrastructures
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - networks
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - nodes
   verbs:
   - list
   - watch

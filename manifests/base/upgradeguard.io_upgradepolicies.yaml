@@ -276,6 +276,7 @@ spec:
                       - unhealthy-operators
                       - blocking-webhook
                       - failing-update
+                      - unsupported-config
                       - removed-apis
                       - incompatible-addons
                       - not-recommended

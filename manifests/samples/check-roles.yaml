@@ -14,6 +14,30 @@ rules:
   - list
   - watch
 - apiGroups:
+  - config.openshift.io
+  resources:
+  - featuregates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - networks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - upgradeguard.io
   resources:
   - upgradepolicies
@@ -21,6 +45,18 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - operator.openshift.io
+  resources:
+  - cloudcredentials
+  verbs:
+  - get
+- apiGroups:
+  - operator.openshift.io
+  resources:
+  - machineconfigurations
+  verbs:
+  - get
 - apiGroups:
   - ""
   resources:
@@ -133,9 +169,21 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - config.openshift.io
+  resources:
+  - imagedigestmirrorsets
+  verbs:
+  - list
+- apiGroups:
   - hco.kubevirt.io
   resources:
   - hyperconvergeds
+  verbs:
+  - list
+- apiGroups:
+  - operator.openshift.io
+  resources:
+  - imagecontentsourcepolicies
   verbs:
   - list
 - apiGroups:

@@ -96,6 +96,8 @@ func TestThePrintedPlanLeadsFrom416To420(t *testing.T) {
 			e.run(command + " " + shortIntervals)
 		case strings.HasPrefix(command, "upgrade-guard status --wait"):
 			e.run(command + " " + shortIntervals)
+		case strings.HasPrefix(command, "oc debug"): // No kubelet runs the pod, so oc only prints it.
+			assert.Regexp(t, `(?s)cluster-backup\.sh.*nodeName: master-0`, e.run(strings.Replace(command, " -- ", " -o yaml -- ", 1)))
 		case strings.HasPrefix(command, "oc adm upgrade --to"):
 			e.awaitAdmission(strings.TrimPrefix(command, "oc adm upgrade --to ")) // The guard's view lags by a moment.
 			e.run(command)

@@ -92,7 +92,12 @@ func (p *Project) crds(pools bool) []string {
 			"machineconfiguration/v1/*/*_machineosbuilds.crd.yaml",
 		)
 	}
-	files := []string{filepath.Join(p.Root, "test/localcluster/testdata/clusterserviceversions.yaml")}
+	return append([]string{filepath.Join(p.Root, "test/localcluster/testdata/clusterserviceversions.yaml")}, p.CRDFiles(patterns...)...)
+}
+
+// CRDFiles returns the files of the module github.com/openshift/api that match the patterns.
+func (p *Project) CRDFiles(patterns ...string) []string {
+	var files []string
 	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(filepath.Join(p.openshiftAPI, pattern)) // The patterns are well formed.
 		files = append(files, matches...)

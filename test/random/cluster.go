@@ -19,7 +19,7 @@ var roles = []string{"master", "worker", "arbiter", "infra", "gpu"}
 
 // faults each draw what some rules look at, for a cluster on a minor. A new rule needs one that gives it findings.
 var faults = []func(*rapid.T, release.Minor) []fixture.Option{
-	history, offers, gates, poolsAndNodes, poolConfigs, rollout, workloads, confinedPods, virtualMachines, operators, webhooks, apiCalls, addons,
+	history, offers, gates, poolsAndNodes, poolConfigs, rollout, workloads, confinedPods, virtualMachines, operators, webhooks, apiCalls, addons, features,
 }
 
 // Cluster draws a cluster with any mix of faults, and no policy.
@@ -166,6 +166,13 @@ func apiCalls(t *rapid.T, minor release.Minor) []fixture.Option {
 func addons(t *rapid.T, minor release.Minor) []fixture.Option {
 	limits := []string{minor.String(), `"` + minor.Next().String() + `"`, string(fixture.JSON(hostile))}
 	return []fixture.Option{fixture.Addon("bank/array-csi.v1.6.0", some(t, "limits", limits)...)}
+}
+
+func features(t *rapid.T, _ release.Minor) []fixture.Option {
+	return []fixture.Option{
+		oneOf(t, "network", fixture.Network("OVNKubernetes", ""), fixture.Network("OpenShiftSDN", ""), fixture.Network("OVNKubernetes", "OVNKubernetes")),
+		oneOf(t, "cgroup mode", fixture.CgroupMode("v2"), fixture.CgroupMode("v1"), fixture.CgroupMode("")),
+	}
 }
 
 func later(minor release.Minor, steps int) release.Minor {

@@ -298,6 +298,7 @@ spec:
                       - unhealthy-operators
                       - blocking-webhook
                       - failing-update
+                      - unsupported-config
                       - removed-apis
                       - incompatible-addons
                       - not-recommended
@@ -901,7 +902,28 @@ rules:
 - apiGroups:
   - config.openshift.io
   resources:
+  - featuregates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
   - infrastructures
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - networks
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - nodes
   verbs:
   - list
   - watch

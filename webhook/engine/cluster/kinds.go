@@ -53,7 +53,9 @@ var (
 		Kind: "Infrastructure",
 		Fields: kind.Fields{
 			"metadata": kind.FieldSet("uid"),
-			"status":   kind.FieldSet("infrastructureName", "controlPlaneTopology"),
+			"status": kind.FieldSet("infrastructureName", "controlPlaneTopology").And(kind.Fields{
+				"platformStatus": {"type": nil, "azure": kind.FieldSet("cloudName")},
+			}),
 		},
 		Dump: kind.DumpHints{Insights: "infrastructure", IdentifyingField: []string{"status", "infrastructureName"}},
 	}, infrastructureOf)
@@ -105,9 +107,13 @@ func policyOf(p *v1alpha1.UpgradePolicy) *v1alpha1.UpgradePolicy {
 	}
 }
 
-// Infrastructure holds the cluster's name and the topology of its control plane.
+// azureStackHub is the Platform of a cluster on Azure Stack Hub, which OpenShift reports as a variant of Azure.
+const azureStackHub configv1.PlatformType = "AzureStackHub"
+
+// Infrastructure holds the cluster's name, its platform and the topology of its control plane.
 type Infrastructure struct {
 	Name     string
+	Platform configv1.PlatformType
 	Topology configv1.TopologyMode
 }
 
@@ -115,5 +121,17 @@ func infrastructureOf(infrastructure *configv1.Infrastructure) Infrastructure {
 	if infrastructure.Name != "cluster" {
 		return Infrastructure{}
 	}
-	return Infrastructure{Name: infrastructure.Status.InfrastructureName, Topology: infrastructure.Status.ControlPlaneTopology}
+	status := infrastructure.Status
+	return Infrastructure{Name: status.InfrastructureName, Platform: platformOf(status.PlatformStatus), Topology: status.ControlPlaneTopology}
+}
+
+func platformOf(status *configv1.PlatformStatus) configv1.PlatformType {
+	switch {
+	case status == nil:
+		return ""
+	case status.Azure != nil && status.Azure.CloudName == configv1.AzureStackCloud:
+		return azureStackHub
+	default:
+		return status.Type
+	}
 }

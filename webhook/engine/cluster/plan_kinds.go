@@ -9,4 +9,8 @@ var PlanKinds = []*kind.Resource{
 	CatalogKind.Resource,
 	HyperConvergedKind.Resource,
 	HealthCheckKind.Resource,
+	credentialsKind.Resource,
+	bootImagesKind.Resource,
+	digestMirrorsKind.Resource,
+	sourcePolicyKind.Resource,
 }

@@ -74,6 +74,8 @@ const (
 type DumpHints struct {
 	// ShortName is the kind's short name in oc, such as mcp. Users often use it as a file name.
 	ShortName string
+	// AmbiguousName is true if a file that is named after the kind usually holds something else, as network.yaml does.
+	AmbiguousName bool
 	// Insights is the name of the file or directory under config/ in an Insights archive, without the .json extension.
 	Insights string
 	// IdentifyingField is the path of a field that no other kind has. It is needed because Insights removes kind and

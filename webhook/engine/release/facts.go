@@ -26,6 +26,11 @@ var (
 	// FirstToPreferMasterPool is the first minor version that puts a control-plane node in the master pool
 	// when a custom pool also selects the node. Earlier versions put the node in no pool.
 	FirstToPreferMasterPool = Minor{X: 4, Y: 14}
+	// FirstToDefaultToCgroupV2 is the first minor version in which an empty cgroupMode means v2.
+	// The minor version before it writes v1 into an empty field, so an updated cluster keeps v1.
+	FirstToDefaultToCgroupV2 = Minor{X: 4, Y: 14}
+	// FirstToExtractIncluded is the first minor version whose oc adm release extract has the flag --included.
+	FirstToExtractIncluded = Minor{X: 4, Y: 14}
 	// MeasuresFromLastCompleted is the one minor version that treats a patch update as a minor update
 	// while the last completed release belongs to an earlier minor version.
 	MeasuresFromLastCompleted = Minor{X: 4, Y: 16}
@@ -44,14 +49,35 @@ var refusedUpdates = map[Minor]Minor{
 	{X: 4, Y: 23}: {X: 5, Y: 1},
 }
 
-// apiRemovalGates holds the admin acknowledgement that every cluster needs before it leaves a minor version.
+// These are the features in removedFeatures.
+const (
+	OpenShiftSDN     Feature = "OpenShiftSDN"
+	NetworkMigration Feature = "NetworkMigration" // An unfinished migration from OpenShiftSDN.
+	CgroupV1         Feature = "CgroupV1"
+)
+
+// removedFeatures maps a feature to the first minor version that does not support it.
+var removedFeatures = map[Feature]Minor{
+	OpenShiftSDN:     {X: 4, Y: 17},
+	NetworkMigration: {X: 4, Y: 17},
+	CgroupV1:         {X: 4, Y: 19},
+}
+
+// adminGates holds the admin acknowledgements that a cluster may need before it leaves a minor version.
 // A plan needs this table because a cluster shows only the acknowledgements of its current minor version.
-var apiRemovalGates = map[Minor]string{
-	{X: 4, Y: 8}:  "ack-4.8-kube-1.22-api-removals-in-4.9",
-	{X: 4, Y: 11}: "ack-4.11-kube-1.25-api-removals-in-4.12",
-	{X: 4, Y: 12}: "ack-4.12-kube-1.26-api-removals-in-4.13",
-	{X: 4, Y: 13}: "ack-4.13-kube-1.27-api-removals-in-4.14",
-	{X: 4, Y: 15}: "ack-4.15-kube-1.29-api-removals-in-4.16",
-	{X: 4, Y: 18}: "ack-4.18-kube-1.32-api-removals-in-4.19",
-	{X: 4, Y: 19}: "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20",
+// The Machine Config Operator adds the gates that have a condition, and early patch releases may lack them.
+var adminGates = map[Minor][]AdminGate{
+	{X: 4, Y: 8}:  {{Key: "ack-4.8-kube-1.22-api-removals-in-4.9"}},
+	{X: 4, Y: 11}: {{Key: "ack-4.11-kube-1.25-api-removals-in-4.12"}},
+	{X: 4, Y: 12}: {{Key: "ack-4.12-kube-1.26-api-removals-in-4.13"}},
+	{X: 4, Y: 13}: {{Key: "ack-4.13-kube-1.27-api-removals-in-4.14"}},
+	{X: 4, Y: 15}: {{Key: "ack-4.15-kube-1.29-api-removals-in-4.16"}},
+	{X: 4, Y: 18}: {
+		{Key: "ack-4.18-kube-1.32-api-removals-in-4.19"},
+		{Key: "ack-4.18-boot-image-opt-out-in-4.19", Platforms: []string{"AWS", "GCP"}, If: NoBootImageChoice},
+		{Key: "ack-4.18-aarch64-bootloader-4.19", If: HasARMNodes},
+	},
+	{X: 4, Y: 19}: {{Key: "ack-4.19-admissionregistration-v1beta1-api-removals-in-4.20"}},
+	{X: 4, Y: 20}: {{Key: "ack-4.20-sigstore-in-4.21", If: HasRegistryMirrors}},
+	{X: 4, Y: 21}: {{Key: "ack-4.21-boot-image-opt-out-in-4.22", Platforms: []string{"VSphere", "Azure"}, If: NoMachineSetBootImageChoice}},
 }

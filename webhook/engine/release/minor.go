@@ -59,10 +59,6 @@ func (m Minor) RefusesUpdateTo(target Minor) bool {
 	return found && refused == target
 }
 
-// APIRemovalGate returns the key of the admin acknowledgement that every cluster needs before it leaves m.
-// It returns an empty string if m has no such acknowledgement.
-func (m Minor) APIRemovalGate() string { return apiRemovalGates[m] }
-
 // major returns the facts about the major version of m, or those about the first major version if it is not known.
 func (m Minor) major() major {
 	return majors[max(slices.IndexFunc(majors, func(row major) bool { return row.x == m.X }), 0)]

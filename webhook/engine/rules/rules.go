@@ -28,6 +28,7 @@ var All = []Rule{
 	unhealthyOperators,
 	blockingWebhook,
 	failingUpdate,
+	unsupportedConfig,
 	removedAPIs,
 	incompatibleAddons,
 	notRecommended,

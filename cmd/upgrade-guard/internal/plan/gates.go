@@ -1,18 +1,25 @@
 package plan
 
-import "github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+import (
+	"slices"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+)
 
 // acknowledge adds the steps for the admin acknowledgements that the hop needs.
 // A patch update can add an acknowledgement, so only the first hop relies on what the cluster shows today.
 func (r *runbook) acknowledge(firstHop bool) {
-	from := r.hop.From.Minor()
-	if from == r.hop.To.Minor() {
+	if !r.hop.isMinor() {
 		return
 	}
+	from := r.hop.From.Minor()
 	gates, known := r.cluster.Snapshot.PendingGates(from)
-	trustsToday := firstHop && known
-	if key := from.APIRemovalGate(); key != "" && len(gates) == 0 && !trustsToday {
-		gates = []cluster.AdminGate{{Key: key}}
+	if !firstHop || !known {
+		for _, expected := range r.cluster.Snapshot.ExpectedGates(from) {
+			if !slices.ContainsFunc(gates, func(gate cluster.AdminGate) bool { return gate.Key == expected.Key }) {
+				gates = append(gates, expected)
+			}
+		}
 	}
 	if len(gates) == 0 {
 		return

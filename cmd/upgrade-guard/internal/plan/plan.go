@@ -59,7 +59,7 @@ type Plan struct {
 	NoRoute *route.NoRoute
 	// Today is the verdict on the first hop. Without a route, it is the verdict on the next minor update.
 	Today policy.Verdict
-	// BackOut says what to do with the paused pools if the route cannot be continued. It is empty if no pool is paused.
+	// BackOut says how to undo what is paused if the route cannot be continued. It is empty if nothing is ever paused.
 	BackOut rules.Fix
 
 	Reboots Reboots
@@ -69,6 +69,8 @@ type Plan struct {
 	Assumed nodes.Set
 	// Coverage is the worst coverage among the nodes and pools. Unless it is Whole, the schedule may be wrong.
 	Coverage kind.Coverage
+	// Unread has the coverage of each of cluster.PlanKinds that could not be read. Steps that depend on them may be missing or unnecessary.
+	Unread []kind.Coverage
 }
 
 // Hop is one update.
@@ -90,7 +92,12 @@ type Hop struct {
 	// Stalls has the problems that will stop the pools that are unpaused for the first time at this hop.
 	Stalls policy.Verdict
 	Steps  []Step
+
+	// removes lists the features that the cluster must stop using before the hop.
+	removes []release.Feature
 }
+
+func (h *Hop) isMinor() bool { return h.From.Minor() != h.To.Minor() }
 
 // For plans the route of a cluster to a minor version.
 func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error) {
@@ -99,12 +106,15 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	query.Accepted = request.AcceptedRisks
 	minors, err := minorsBetween(query.From.Version, request.Goal)
 	if err != nil {
-		return nil, err
+		return nil, withLastSteps(err, c.Snapshot, query.From.Version.Minor() == request.Goal)
 	}
 	p := &Plan{Request: request, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(scheduleKinds...)}
 	found, err := p.findRoute(ctx, c, &query)
 	if err != nil {
 		return nil, err
+	}
+	if featureSet := c.Snapshot.NoUpgradeFeatureSet(); featureSet != "" && query.From.Version.Minor() != request.Goal {
+		found.NoRoute = &route.NoRoute{Why: rules.DescribeNoUpgrade(featureSet)}
 	}
 	if found.NoRoute != nil || c.Snapshot.Hosted {
 		p.NoRoute = found.NoRoute
@@ -115,6 +125,8 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 
 	p.addHops(&query, found.Hops, minors)
 	policyAllowsPauses := !c.Policy.CanBlock(rules.PausedPool)
+	p.Unread = unreadKinds(c.Snapshot)
+	p.findRemovedFeatures(c.Snapshot)
 	p.schedule(c.Snapshot, policyAllowsPauses)
 	p.judgeHops(c)
 	p.addSteps(c, &query)
@@ -173,10 +185,20 @@ func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.M
 	}
 }
 
-// IsComplete reports whether the nodes and pools that the plan depends on are known, and no rule that can block lacked data.
+func unreadKinds(snapshot *cluster.Snapshot) []kind.Coverage {
+	var unread []kind.Coverage
+	for _, resource := range cluster.PlanKinds {
+		if coverage := snapshot.Coverage(resource); coverage.Extent >= kind.Missing {
+			unread = append(unread, coverage)
+		}
+	}
+	return unread
+}
+
+// IsComplete reports whether the objects that the plan depends on are known, and no rule that can block lacked data.
 func (p *Plan) IsComplete() bool {
 	isIncomplete := func(hop Hop) bool { return len(hop.Verdict.NotChecked) > 0 }
-	return p.Coverage.Extent == kind.Whole && len(p.Today.NotChecked) == 0 && !slices.ContainsFunc(p.Hops, isIncomplete)
+	return p.Coverage.Extent == kind.Whole && len(p.Unread) == 0 && len(p.Today.NotChecked) == 0 && !slices.ContainsFunc(p.Hops, isIncomplete)
 }
 
 // minorsBetween returns the minors after the current one, up to the goal.

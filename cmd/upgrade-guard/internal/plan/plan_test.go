@@ -115,6 +115,9 @@ func TestAPlanStaysWithinTheSkewWithTheFewestPoolUpdates(t *testing.T) {
 				}
 			}
 			require.False(t, exceedsSkew(from, kubelet, p.Hops, planned))
+			if len(snapshot.RemovedFeatures(from, to)) > 0 {
+				continue // The pool also has to catch up before the cluster replaces such a feature.
+			}
 			for other := range uint(1) << len(p.Hops) {
 				if bits.OnesCount(other) < bits.OnesCount(planned) {
 					require.True(t, exceedsSkew(from, kubelet, p.Hops, other), "%b needs fewer updates than %b", other, planned)

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
@@ -31,6 +29,9 @@ func (r *runbook) pause(following []string) {
 
 // catchUp adds the steps that update pools to a release, and unpauses the pools that are paused.
 func (r *runbook) catchUp(pools []string, to release.Version) {
+	if len(pools) > 0 {
+		r.pauseHealthChecks()
+	}
 	r.restoreWorkloadUpdates(pools)
 	var unpaused, commands, firstTime []string
 	for _, pool := range pools {
@@ -73,23 +74,3 @@ func pauseCommand(paused bool, pools ...string) string {
 }
 
 func (r *runbook) pausedPools() []string { return slices.Sorted(maps.Keys(r.paused)) }
-
-// backOut says what to do with the paused pools if the route cannot be continued. It is empty if no pool is ever paused.
-func backOut(snapshot *cluster.Snapshot, hops []Hop) rules.Fix {
-	var paused []string
-	for _, pool := range snapshot.Pools {
-		isPausedAt := func(hop Hop) bool { return slices.Contains(hop.Paused, pool.Name) }
-		if (pool.Paused && pool.Size > 0) || slices.ContainsFunc(hops, isPausedAt) {
-			paused = append(paused, pool.Name)
-		}
-	}
-	steps := workloadBackOut(snapshot, len(paused) > 0)
-	if len(paused) == 0 {
-		return steps
-	}
-	return append(steps, rules.Step{
-		Text: "If no recommended update is available for a hop, stay on the release that you have reached and unpause " +
-			text.Named("MachineConfigPool", paused) + ". The nodes will reboot and update to that release:",
-		Command: pauseCommand(false, paused...),
-	})
-}

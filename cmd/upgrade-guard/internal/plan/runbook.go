@@ -17,8 +17,22 @@ const imagePlaceholder = "IMAGE"
 
 // Step is an instruction, and its commands in order.
 type Step struct {
-	Text     string
-	Commands []string
+	Text string
+	// Explanation is optional. It is for a step that several hops repeat, so that a report can show it only once.
+	Explanation string
+	Commands    []string
+}
+
+// Explained returns the instruction with its explanation.
+func (s Step) Explained() string {
+	if s.Explanation == "" {
+		return s.Text
+	}
+	instruction, leadsToCommands := strings.CutSuffix(s.Text, ":")
+	if leadsToCommands {
+		return instruction + ". " + strings.TrimSuffix(s.Explanation, ".") + ":"
+	}
+	return instruction + " " + s.Explanation
 }
 
 // runbook writes the steps of each hop, and follows the state that they leave the cluster in.
@@ -32,6 +46,7 @@ type runbook struct {
 	// paused has the pools that are paused at this point, and resumed has the pools that a step has unpaused.
 	paused  map[string]bool
 	resumed map[string]bool
+	checks  healthChecks
 	// settled is set once a step has waited for all pools that are not paused.
 	settled bool
 
@@ -48,6 +63,7 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 		channel: query.Channel,
 		paused:  map[string]bool{},
 		resumed: map[string]bool{},
+		checks:  healthChecksOf(c.Snapshot),
 
 		olm:       newOLMState(c.Snapshot, p.Hops[0].From.Minor()),
 		workloads: newWorkloadUpdates(c.Snapshot),
@@ -76,8 +92,8 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 
 func (r *runbook) addHop(i int) {
 	first := i == 0
+	r.confirmCluster()
 	if first {
-		r.confirmCluster()
 		r.confirmMirror()
 	}
 	r.clearBlocks()
@@ -90,9 +106,14 @@ func (r *runbook) addHop(i int) {
 	}
 	r.meetLimits()
 	r.checkLaunchers()
+	r.replaceFeatures()
+	r.updateClient()
 	r.awaitAvailable(first)
+	r.updateCredentials()
 	r.acknowledge(first)
 	r.check()
+	r.backUp()
+	r.pauseHealthChecks()
 	r.pause(r.CatchUpAfter(i))
 	r.holdWorkloadUpdates()
 	r.adviseOnPause()
@@ -100,17 +121,15 @@ func (r *runbook) addHop(i int) {
 	r.followPlatform(r.hop.To.Minor())
 	r.hop.Paused = r.pausedPools()
 	r.catchUp(r.CatchUpAfter(i), r.hop.To)
+	r.resumeHealthChecks(i == len(r.Hops)-1)
 }
 
 func (r *runbook) add(instruction string, commands ...string) {
 	r.hop.Steps = append(r.hop.Steps, Step{Text: instruction, Commands: commands})
 }
 
-// confirmCluster matters because the plan may be from a dump or another context, and its commands go to the current one.
-func (r *runbook) confirmCluster() {
-	if id := r.cluster.ID(); id != "" {
-		r.add("Make sure that you are logged in to the cluster with ID "+id+":", "oc get clusterversion version -o custom-columns=ID:.spec.clusterID")
-	}
+func (r *runbook) addExplained(instruction, explanation string, commands ...string) {
+	r.hop.Steps = append(r.hop.Steps, Step{Text: instruction, Explanation: explanation, Commands: commands})
 }
 
 // confirmMirror comes before any step that pauses a pool or starts an update, so that no release is found missing half-way.
@@ -201,15 +220,17 @@ func (r *runbook) update() {
 	if len(r.hop.Risks) > 0 {
 		request += " --allow-not-recommended"
 	}
-	r.add("Back up etcd. Then start the update and wait until it is complete. The update cannot be undone:", request, r.await(updateTimeout))
+	r.add("Start the update and wait until it is complete. The update cannot be undone:", request, r.await(updateTimeout))
 	r.settled = true
 }
 
 // await returns the command that waits until the cluster, and every pool that is not paused, has finished.
 func (r *runbook) await(timeout string) string {
-	command := "upgrade-guard status --wait " + timeout
+	command := awaitCommand(timeout)
 	if len(r.paused) > 0 {
 		command += " --allow-paused"
 	}
 	return command
 }
+
+func awaitCommand(timeout string) string { return "upgrade-guard status --wait " + timeout }

@@ -18,6 +18,28 @@ type Reboots struct {
 	// Fewest is the count if every pool is paused for as long as the skew allows. AtEveryHop is the count if no pool is paused.
 	Fewest     int
 	AtEveryHop int
+	Pools      []PoolReboots
+}
+
+// PoolReboots says how the nodes of one pool reboot.
+type PoolReboots struct {
+	Name  string
+	Nodes int
+	// MaxUnavailable is how many nodes reboot in one round, and Rounds is how many rounds one update of the pool takes.
+	// Both are zero if the pool's setting is invalid.
+	MaxUnavailable int
+	Rounds         int
+	// Updates is how often the pool updates on the route.
+	Updates int
+}
+
+func rebootsOf(pool nodes.Pool, updates int) PoolReboots {
+	reboots := PoolReboots{Name: pool.Name, Nodes: pool.Size, Updates: updates}
+	if atOnce, err := pool.MaxUnavailable(); err == nil {
+		reboots.MaxUnavailable = atOnce
+		reboots.Rounds = (pool.Size + atOnce - 1) / atOnce
+	}
+	return reboots
 }
 
 // turn is what one pool does at one hop.
@@ -37,11 +59,11 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 	poolsWereRead := snapshot.Coverage(nodes.PoolKind.Resource).Extent <= kind.Partial
 	for _, pool := range snapshot.Pools {
 		if pool.Size > 0 && poolsWereRead {
-			p.schedulePool(pool, p.catchUpsOf(movedByPool[pool.Name]), pausable && !pool.Required)
+			p.schedulePool(pool, p.catchUpsOf(movedByPool[pool.Name], p.unpausedHops(pool)), pausable && !pool.Required)
 		}
 	}
 	for _, group := range judged.Where(isUnmoved) {
-		for _, i := range p.catchUpsOf(nodes.Set{group}) {
+		for _, i := range p.catchUpsOf(nodes.Set{group}, nil) {
 			p.Hops[i].ByHand = append(p.Hops[i].ByHand, group)
 		}
 	}
@@ -49,11 +71,24 @@ func (p *Plan) schedule(snapshot *cluster.Snapshot, pausable bool) {
 
 func isUnmoved(g *nodes.Group) bool { return g.OS != nodes.CoreOS || g.Unpooled() }
 
-// catchUpsOf returns the indexes of the hops before which the nodes must catch up with the cluster, to stay within the skew limit.
+// unpausedHops returns the indexes of the hops before which a pool must catch up so that it is not paused,
+// because the cluster has to replace a feature on every node.
+func (p *Plan) unpausedHops(pool nodes.Pool) []int {
+	var hops []int
+	for i, hop := range p.Hops {
+		if len(hop.removes) > 0 && (i > 0 || pool.Paused) {
+			hops = append(hops, i)
+		}
+	}
+	return hops
+}
+
+// catchUpsOf returns the indexes of the hops before which the nodes must catch up with the cluster: the required ones,
+// and those that keep the nodes within the skew limit.
 // Each catch-up comes as late as it can. That gives the newest kubelet, so no schedule needs fewer reboots.
-func (p *Plan) catchUpsOf(set nodes.Set) []int {
+func (p *Plan) catchUpsOf(set nodes.Set, required []int) []int {
 	if len(set) == 0 {
-		return nil
+		return required
 	}
 	current := p.Hops[0].From.Minor().Kubernetes()
 	var kubelets []release.Kubernetes
@@ -64,7 +99,7 @@ func (p *Plan) catchUpsOf(set nodes.Set) []int {
 
 	var hops []int
 	for i, hop := range p.Hops {
-		if oldest < hop.To.Minor().OldestKubelet() {
+		if oldest < hop.To.Minor().OldestKubelet() || slices.Contains(required, i) {
 			hops = append(hops, i)
 			oldest = hop.From.Minor().Kubernetes()
 		}
@@ -86,9 +121,10 @@ func (p *Plan) schedulePool(pool nodes.Pool, catchUps []int, pausable bool) {
 	}
 	pausedWhereItMay := p.turns(catchUps, false, pausable)
 	neverPaused := p.turns(catchUps, false, false)
-	p.Reboots.Planned += pool.Size * rounds(planned)
-	p.Reboots.Fewest += pool.Size * rounds(pausedWhereItMay)
-	p.Reboots.AtEveryHop += pool.Size * rounds(neverPaused)
+	p.Reboots.Pools = append(p.Reboots.Pools, rebootsOf(pool, updatesIn(planned)))
+	p.Reboots.Planned += pool.Size * updatesIn(planned)
+	p.Reboots.Fewest += pool.Size * updatesIn(pausedWhereItMay)
+	p.Reboots.AtEveryHop += pool.Size * updatesIn(neverPaused)
 }
 
 // turns returns what a pool does at each hop. A pool that is already paused stays paused until it has to catch up.
@@ -106,8 +142,8 @@ func (p *Plan) turns(catchUps []int, paused, mayPause bool) []turn {
 	return turns
 }
 
-// rounds counts how often a pool's nodes reboot.
-func rounds(turns []turn) int {
+// updatesIn counts how often a pool's nodes reboot.
+func updatesIn(turns []turn) int {
 	count := 0
 	for i, t := range turns {
 		if t.catchesUpFirst {

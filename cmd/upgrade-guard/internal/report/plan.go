@@ -17,8 +17,11 @@ import (
 )
 
 // atEveryHop applies to all steps, so the plan says it only once.
-const atEveryHop = "At every hop, stop if a command fails. The check passes only if nothing blocks the update and no admin acknowledgement is pending. " +
-	"To back up etcd, run cluster-backup.sh on a control-plane node."
+const atEveryHop = "At every hop, stop if a command fails. The check passes only if nothing blocks the update and no admin acknowledgement is pending."
+
+// leftToAdmin names the parts of Red Hat's procedure that no step covers.
+const leftToAdmin = "These parts of Red Hat's procedure are left to you: read the release notes, back up your applications' data, " +
+	"confirm that there is spare node capacity, review pending certificate signing requests, and test your applications."
 
 var caveats = map[plan.Basis]string{
 	plan.Graphs:           "plan again before each hop. Update graphs change from day to day, and a cluster knows about API removals only one or two releases in advance",
@@ -51,6 +54,9 @@ func (r *Plan) notes() []string {
 	} else if len(r.Assumed) > 0 {
 		notes = append(notes, "the plan assumes a current kubelet on "+r.Assumed.Describe("with no readable kubelet version"))
 	}
+	for _, unread := range r.Unread {
+		notes = append(notes, "the steps may not fit this cluster: "+unread.Why)
+	}
 	return append(notes, caveats[r.Basis])
 }
 
@@ -80,6 +86,7 @@ func (r *Plan) describe(p page) {
 		findings, _ := seen.Split(&r.Today)
 		describeVerdict(p, nameOf(r.Today.Update)+" (the first hop, checked today)", &r.Today, findings, nil)
 		p.paragraph(atEveryHop)
+		p.paragraph(leftToAdmin)
 		r.describeBackOut(p)
 		r.describeHops(p, seen)
 	}
@@ -151,6 +158,16 @@ func (r *Plan) describeReboots(p page) {
 	default:
 		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
 	}
+	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "ROUNDS OF REBOOTS")}
+	for _, pool := range reboots.Pools {
+		atOnce, rounds := "invalid", "-"
+		if pool.Rounds > 0 {
+			atOnce = strconv.Itoa(pool.MaxUnavailable)
+			rounds = fmt.Sprintf("%d (%s of %s)", pool.Updates*pool.Rounds, text.Count(pool.Updates, "update"), text.Count(pool.Rounds, "round"))
+		}
+		rows = append(rows, cells(text.Short(pool.Name), strconv.Itoa(pool.Nodes), atOnce, rounds))
+	}
+	p.table(rows)
 }
 
 func (r *Plan) describeUnmoved(p page) {
@@ -169,7 +186,9 @@ func (r *Plan) describeUnmoved(p page) {
 }
 
 // describeHops shows each hop with the findings that the report has not shown yet, and then its steps.
+// A step that several hops repeat is explained only the first time.
 func (r *Plan) describeHops(p page, seen assessment.Seen) {
+	explained := map[string]bool{}
 	for i, hop := range r.Hops {
 		heading := fmt.Sprintf("Hop %d: from %s to %s", i+1, hop.From, hop.To)
 		if hop.Digest() != "" {
@@ -184,7 +203,11 @@ func (r *Plan) describeHops(p page, seen assessment.Seen) {
 			describeFindings(p, stalls, false)
 		}
 		for number, step := range hop.Steps {
-			p.step(number+1, step.Text, step.Commands)
+			if explained[step.Explanation] {
+				step.Explanation = ""
+			}
+			explained[step.Explanation] = true
+			p.step(number+1, step.Explained(), step.Commands)
 		}
 	}
 }

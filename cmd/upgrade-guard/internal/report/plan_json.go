@@ -11,14 +11,15 @@ import (
 
 type planJSON struct {
 	commonJSON
-	Basis    plan.Basis    `json:"basis"`
-	Hops     []hopJSON     `json:"hops"`
-	Closed   *noRouteJSON  `json:"closed,omitempty"`
-	WayOut   string        `json:"wayOut,omitempty"`
-	Mirror   []string      `json:"mirror"`
-	Reboots  *rebootsJSON  `json:"reboots,omitempty"`
-	Unmoved  []unmovedJSON `json:"unmoved"`
-	FirstHop updateJSON    `json:"firstHop"`
+	Basis       plan.Basis    `json:"basis"`
+	Hops        []hopJSON     `json:"hops"`
+	Closed      *noRouteJSON  `json:"closed,omitempty"`
+	WayOut      string        `json:"wayOut,omitempty"`
+	LeftToAdmin string        `json:"leftToAdmin,omitempty"`
+	Mirror      []string      `json:"mirror"`
+	Reboots     *rebootsJSON  `json:"reboots,omitempty"`
+	Unmoved     []unmovedJSON `json:"unmoved"`
+	FirstHop    updateJSON    `json:"firstHop"`
 }
 
 // releaseJSON is what is known of the release that a hop goes to.
@@ -54,9 +55,18 @@ type noRouteJSON struct {
 }
 
 type rebootsJSON struct {
-	Planned    int `json:"planned"`
-	Fewest     int `json:"fewest"`
-	AtEveryHop int `json:"atEveryHop"`
+	Planned    int               `json:"planned"`
+	Fewest     int               `json:"fewest"`
+	AtEveryHop int               `json:"atEveryHop"`
+	Pools      []poolRebootsJSON `json:"pools"`
+}
+
+type poolRebootsJSON struct {
+	Name           string `json:"name"`
+	Nodes          int    `json:"nodes"`
+	MaxUnavailable int    `json:"maxUnavailable,omitempty"`
+	Rounds         int    `json:"rounds,omitempty"`
+	Updates        int    `json:"updates"`
 }
 
 type unmovedJSON struct {
@@ -92,12 +102,23 @@ func (r *Plan) json(via Connection) any {
 		}
 	}
 	if r.Coverage.Extent == kind.Whole && len(r.Hops) > 0 {
-		result.Reboots = new(rebootsJSON(r.Reboots))
+		result.Reboots = encodeReboots(r.Reboots)
+	}
+	if len(r.Hops) > 0 {
+		result.LeftToAdmin = leftToAdmin
 	}
 	for _, set := range r.Unmoved {
 		result.Unmoved = append(result.Unmoved, unmovedJSON{Cause: unmovedCauses[set[0].OS].key, Nodes: allNames(set)})
 	}
 	return result
+}
+
+func encodeReboots(reboots plan.Reboots) *rebootsJSON {
+	encoded := &rebootsJSON{Planned: reboots.Planned, Fewest: reboots.Fewest, AtEveryHop: reboots.AtEveryHop, Pools: []poolRebootsJSON{}}
+	for _, pool := range reboots.Pools {
+		encoded.Pools = append(encoded.Pools, poolRebootsJSON(pool))
+	}
+	return encoded
 }
 
 func (r *Plan) encodeNoRoute(via Connection) *noRouteJSON {
@@ -137,7 +158,7 @@ func encodeHop(hop *plan.Hop, via Connection) hopJSON {
 	for _, step := range hop.Steps {
 		commands := via.commands(step.Commands)
 		encoded.Commands = append(encoded.Commands, commands...)
-		encoded.Steps = append(encoded.Steps, stepJSON{Text: step.Text, Commands: commands})
+		encoded.Steps = append(encoded.Steps, stepJSON{Text: step.Explained(), Commands: commands})
 	}
 	return encoded
 }

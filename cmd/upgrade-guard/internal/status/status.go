@@ -13,7 +13,9 @@ import (
 )
 
 // kindsOnlyForRequests are not needed for an update in progress.
-var kindsOnlyForRequests = []*kind.Resource{cluster.AddonKind.Resource, cluster.APIUseKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource}
+var kindsOnlyForRequests = append([]*kind.Resource{
+	cluster.AddonKind.Resource, cluster.APIUseKind.Resource, cluster.AdminGatesKind.Resource, cluster.AdminAcksKind.Resource,
+}, cluster.FeatureKinds...)
 
 // Read reads a cluster, and assesses its update.
 func Read(ctx context.Context, from source.Options) (*source.Result, error) {

@@ -78,8 +78,8 @@ func (d decoder) decode(found documents.Object) ([]entry, error) {
 	}
 	var entries []entry
 	for _, resource := range resources {
-		// A singleton, such as the policy, is decoded under any name, so that a wrong name can be reported.
-		isSingleton := !resource.Namespaced && resource.Only.Name != ""
+		// A required singleton, such as the policy, is decoded under any name, so that a wrong name can be reported.
+		isSingleton := resource.Required && !resource.Namespaced && resource.Only.Name != ""
 		byName := kind.Selection{Namespace: resource.Only.Namespace, Name: resource.Only.Name}
 		switch {
 		case isSingleton || resource.Only.Matches(metadata):

@@ -113,7 +113,8 @@ func (k Kinds) namedBy(file string) []*kind.Resource {
 	return k.where(func(resource *kind.Resource) bool {
 		short := resource.Dump.ShortName
 		isShortName := short != "" && (name == short || singular == short)
-		return isShortName || singular == strings.ToLower(resource.Kind) || name == resource.GVR.Resource
+		isFullName := singular == strings.ToLower(resource.Kind) || name == resource.GVR.Resource
+		return isShortName || (isFullName && !resource.Dump.AmbiguousName)
 	})
 }
 

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+)
+
+// backOut says how to undo what is paused today or at any of the hops, if the route cannot be continued.
+func backOut(snapshot *cluster.Snapshot, hops []Hop) rules.Fix {
+	pools := everPaused(snapshot, hops)
+	steps := workloadBackOut(snapshot, len(pools) > 0)
+	if len(pools) > 0 {
+		steps = append(steps, rules.Step{
+			Text: "If no recommended update is available for a hop, stay on the release that you have reached and unpause " +
+				text.Named("MachineConfigPool", pools) + ". The nodes will reboot and update to that release:",
+			Command: pauseCommand(false, pools...),
+		})
+	}
+	checks := healthChecksOf(snapshot)
+	names := checks.paused
+	if len(hops) > 0 {
+		names = checks.all()
+	}
+	if len(names) > 0 {
+		steps = append(steps,
+			rules.Step{Text: "If you stop before the end of the route, wait until every node has updated:", Command: awaitCommand(updateTimeout)},
+			rules.Step{Text: "Then resume " + text.Named("MachineHealthCheck", names) + ":", Command: annotateHealthChecks(names, "-")})
+	}
+	return steps
+}
+
+func everPaused(snapshot *cluster.Snapshot, hops []Hop) []string {
+	var paused []string
+	for _, pool := range snapshot.Pools {
+		isPausedAt := func(hop Hop) bool { return slices.Contains(hop.Paused, pool.Name) }
+		if (pool.Paused && pool.Size > 0) || slices.ContainsFunc(hops, isPausedAt) {
+			paused = append(paused, pool.Name)
+		}
+	}
+	return paused
+}
+
+// withLastSteps adds what is still paused to the error for a cluster that has already reached its goal.
+// An admin who plans again during the last hop would otherwise not learn of it.
+func withLastSteps(err error, snapshot *cluster.Snapshot, atGoal bool) error {
+	var steps []string
+	if len(workloadBackOut(snapshot, false)) > 0 {
+		steps = append(steps, "restore the workloadUpdateMethods of OpenShift Virtualization")
+	}
+	if pools := everPaused(snapshot, nil); len(pools) > 0 {
+		steps = append(steps, "unpause "+text.Named("MachineConfigPool", pools)+", which reboots the nodes")
+	}
+	if names := healthChecksOf(snapshot).paused; len(names) > 0 {
+		steps = append(steps, "wait until every node has updated, and then remove the annotation "+cluster.HealthCheckPause+" from "+text.Named("MachineHealthCheck", names))
+	}
+	if !atGoal || len(steps) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w. To finish the last update, %s", err, strings.Join(steps, "; "))
+}
