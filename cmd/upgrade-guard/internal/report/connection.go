@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,18 +18,18 @@ import (
 type Connection struct{ Kubeconfig, Context, Cluster, Server string }
 
 // flags returns the flags as shell words.
-func (c Connection) flags() string {
+func (c Connection) flags() []string {
 	var words []string
 	add := func(flag, value string) {
 		if value != "" {
-			words = append(words, flag, value)
+			words = append(words, flag, text.Quote(value))
 		}
 	}
 	add("--kubeconfig", c.Kubeconfig)
 	add("--context", c.Context)
 	add("--cluster", c.Cluster)
 	add("--server", withoutCredentials(c.Server))
-	return text.Command(words...)
+	return words
 }
 
 // withoutCredentials removes the user, the password and the query of a server's address. The scheme is optional, as in oc.
@@ -94,7 +95,7 @@ type edit struct {
 }
 
 // addFlags parses the line as a shell does, so that it never takes the text of an argument for a command.
-func addFlags(line, flags string) string {
+func addFlags(line string, flags []string) string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
 		return line // A shell would not run this line either.
@@ -114,7 +115,7 @@ func addFlags(line, flags string) string {
 	return line
 }
 
-func editsOfCall(words []*syntax.Word, flags string) []edit {
+func editsOfCall(words []*syntax.Word, flags []string) []edit {
 	if len(words) < 2 {
 		return nil
 	}
@@ -125,26 +126,34 @@ func editsOfCall(words []*syntax.Word, flags string) []edit {
 			words = words[:i]
 		}
 		end := words[len(words)-1].End().Offset()
-		return []edit{{end, end, " " + flags}}
+		return []edit{{end, end, " " + strings.Join(flags, " ")}}
 	case program == "timeout":
 		return editsOfCall(words[2:], flags)
-	case program == "sh" && len(words) == 3 && words[1].Lit() == "-c":
-		return editsOfScript(words[2], flags)
+	case program == "sh" && len(words) >= 3 && words[1].Lit() == "-c":
+		return editsOfScript(words[2], words[3:], flags)
 	default:
 		return nil
 	}
 }
 
-// editsOfScript passes the flags to the script of sh -c as its arguments, so that they need no second level of quotes.
-func editsOfScript(word *syntax.Word, flags string) []edit {
+// editsOfScript passes the flags to the script of sh -c as further arguments, so that they need no second level of quotes.
+func editsOfScript(word *syntax.Word, arguments []*syntax.Word, flags []string) []edit {
 	fields, err := expand.Fields(&expand.Config{NoUnset: true}, word)
 	if err != nil || len(fields) != 1 {
 		return nil
 	}
-	script := addFlags(fields[0], `"$@"`)
+	parameters := make([]string, len(flags))
+	for i := range flags {
+		parameters[i] = fmt.Sprintf(`"${%d}"`, max(len(arguments), 1)+i) // The first argument is $0.
+	}
+	script := addFlags(fields[0], parameters)
 	if script == fields[0] {
 		return nil
 	}
 	quoted := "'" + strings.ReplaceAll(script, "'", `'\''`) + "'"
-	return []edit{{word.Pos().Offset(), word.End().Offset(), quoted + " sh " + flags}}
+	end, added := word.End().Offset(), " sh "
+	if len(arguments) > 0 {
+		end, added = arguments[len(arguments)-1].End().Offset(), " "
+	}
+	return []edit{{word.Pos().Offset(), word.End().Offset(), quoted}, {end, end, added + strings.Join(flags, " ")}}
 }

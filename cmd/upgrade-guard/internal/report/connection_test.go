@@ -34,8 +34,10 @@ func TestEveryCallInACommandGetsTheFlags(t *testing.T) {
 }
 
 func TestAScriptGetsTheFlagsAsArguments(t *testing.T) {
-	assert.Equal(t, `timeout 1m sh -c 'until oc get x -o "{.a[*]}" "$@" | grep '\''oc y'\''; do sleep 1; done' sh --context 'a b'`,
+	assert.Equal(t, `timeout 1m sh -c 'until oc get x -o "{.a[*]}" "${1}" "${2}" | grep '\''oc y'\''; do sleep 1; done' sh --context 'a b'`,
 		Connection{Context: "a b"}.command(`timeout 1m sh -c 'until oc get x -o "{.a[*]}" | grep '\''oc y'\''; do sleep 1; done'`))
+	assert.Equal(t, `sh -c 'x=$(oc get "$1" "${2}" "${3}")' sh 'oc y' --context prod`,
+		Connection{Context: "prod"}.command(`sh -c 'x=$(oc get "$1")' sh 'oc y'`))
 }
 
 func TestTheServerIsRepeatedWithoutCredentials(t *testing.T) {
@@ -46,7 +48,7 @@ func TestTheServerIsRepeatedWithoutCredentials(t *testing.T) {
 		"https://api.example:6443?token=abc": "https://api.example:6443",
 	} {
 		t.Run(server, func(t *testing.T) {
-			assert.Equal(t, "--server "+want, Connection{Server: server}.flags())
+			assert.Equal(t, []string{"--server", want}, Connection{Server: server}.flags())
 		})
 	}
 }
