@@ -104,6 +104,9 @@ func (p *Product) releases() bool {
 	return p != nil && (p.behavior == released || p.behavior == switchesOver)
 }
 
+// ProtectsData reports whether the PDB belongs to a product that could lose data if the PDB is changed.
+func (pdb *PDB) ProtectsData() bool { return pdb.product != nil && pdb.product.ProtectsData }
+
 // productAnnotations returns the PDB annotations that are used to identify products.
 func productAnnotations() kind.Fields {
 	fields := kind.Fields{}

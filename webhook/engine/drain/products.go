@@ -55,13 +55,15 @@ var products = []*Product{
 		behavior:  neverReleased,
 		Advice:    "Install Strimzi's Drain Cleaner, or change the podDisruptionBudget template in the Kafka resource to allow one unavailable broker.",
 	},
-	// rook/rook, pkg/operator/ceph/disruption/clusterdisruption/osd.go
+	// rook/rook, pkg/operator/ceph/disruption/clusterdisruption/osd.go and pkg/operator/ceph/cluster/{mon,mgr}/drain.go.
+	// The PDBs of the monitors and the managers have no owner.
 	{
 		Name:         "Ceph",
 		owners:       []string{"CephCluster.ceph.rook.io"},
+		selectors:    selectors("app in (rook-ceph-mon,rook-ceph-mgr,rook-ceph-osd,rook-ceph-mds,rook-ceph-rgw)"),
 		behavior:     endsByItself,
 		ProtectsData: true,
-		Advice:       "Do not change the PDB, because it may protect the last copies of some data. Rook allows evictions again when Ceph is healthy.",
+		Advice:       "Do not change the PDB, because it may protect Ceph's quorum or the last copies of some data. Rook allows evictions again when Ceph is healthy.",
 	},
 	// tektoncd/pipeline, pkg/reconciler/pipelinerun/affinity_assistant.go
 	{

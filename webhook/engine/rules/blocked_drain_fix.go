@@ -18,16 +18,15 @@ func fixObstacle(o drain.Obstacle) Fix {
 		return fixVM(o)
 	}
 	pdb := o.PDBs[0]
-	haveOneOwner := !slices.ContainsFunc(o.PDBs, func(other *drain.PDB) bool { return other.Operator != pdb.Operator })
-	ownedByProduct := o.Product != nil && haveOneOwner
+	editable := slices.DeleteFunc(slices.Clone(o.PDBs), (*drain.PDB).ProtectsData)
 	switch {
 	case o.Cause == drain.NoOtherNode:
 		return fixNoOtherNode(o)
-	case ownedByProduct && o.Product.ProtectsData:
+	case o.Product != nil && len(editable) == 0:
 		return productAdvice(o)
 	case o.Cause == drain.Overlap:
 		var names []string
-		for _, overlapping := range o.PDBs {
+		for _, overlapping := range editable {
 			names = append(names, overlapping.Name)
 		}
 		return Fix{{
