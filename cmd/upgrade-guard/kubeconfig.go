@@ -48,7 +48,16 @@ func restConfig(loading clientcmd.ClientConfigLoader, overrides *clientcmd.Confi
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured: log in with oc, set KUBECONFIG, or pass --kubeconfig")
 	}
-	return withUserAgent(config, err)
+	if err != nil {
+		return nil, err
+	}
+	// Messages name the server. Its password is hidden only if the address has a scheme, so add the default one.
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil { // The error quotes the address.
+		return nil, errors.New("the address of the API server must be a URL or HOST:PORT. Check --server and the kubeconfig")
+	}
+	config.Host = server.String()
+	return withUserAgent(config, nil)
 }
 
 func withUserAgent(config *rest.Config, err error) (*rest.Config, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	apiserverv1 "github.com/openshift/api/apiserver/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
@@ -24,7 +25,8 @@ var APIUseKind = kind.Declare(kind.Resource{
 		"currentHour":      callerFields,
 		"last24h":          callerFields,
 	}},
-	Dump: kind.DumpHints{Marker: "removedInRelease"},
+	Redact: redactAPIUse,
+	Dump:   kind.DumpHints{Marker: "removedInRelease"},
 }, apiUseOf)
 
 var callerFields = kind.Fields{"byNode": {"byUser": kind.FieldSet("username")}}
@@ -47,6 +49,15 @@ type APIUse struct {
 	// Callers are the sorted user names of the callers. It is empty if the cluster counted requests but did not record
 	// who made them.
 	Callers []string
+}
+
+// redactAPIUse removes the callers of an API that is not scheduled for removal.
+func redactAPIUse(object metav1.Object) {
+	status := &object.(*apiserverv1.APIRequestCount).Status
+	if release.ParseKubelet(status.RemovedInRelease) == 0 {
+		status.CurrentHour = apiserverv1.PerResourceAPIRequestLog{}
+		status.Last24h = nil
+	}
 }
 
 func apiUseOf(api *apiserverv1.APIRequestCount) *APIUse {

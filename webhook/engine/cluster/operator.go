@@ -30,7 +30,8 @@ var OperatorKind = kind.Declare(kind.Resource{
 		"metadata": {"creationTimestamp": nil, "ownerReferences": kind.FieldSet("kind")},
 		"status":   kind.FieldSet("conditions", "versions").And(kind.Fields{"relatedObjects": kind.FieldSet("group", "resource", "name")}),
 	},
-	Dump: kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
+	Redact: redactOperator,
+	Dump:   kind.DumpHints{ShortName: "co", Insights: "clusteroperator"},
 }, operatorOf)
 
 // Operator holds the parts of a ClusterOperator that the rules read.
@@ -79,7 +80,7 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 		}
 	}
 	for _, related := range operator.Status.RelatedObjects {
-		if related.Group == "" && related.Resource == "namespaces" {
+		if isNamespaceReference(related) {
 			o.namespaces = append(o.namespaces, related.Name)
 		}
 	}
@@ -90,6 +91,16 @@ func operatorOf(operator *configv1.ClusterOperator) Operator {
 		o.NotUpgradeable = &NotUpgradeable{Reason: upgradeable.Reason, Message: upgradeable.Message}
 	}
 	return o
+}
+
+func isNamespaceReference(related configv1.ObjectReference) bool {
+	return related.Group == "" && related.Resource == "namespaces"
+}
+
+// redactOperator removes the related objects that are not namespaces, such as Secrets.
+func redactOperator(object metav1.Object) {
+	status := &object.(*configv1.ClusterOperator).Status
+	status.RelatedObjects = slices.DeleteFunc(status.RelatedObjects, func(r configv1.ObjectReference) bool { return !isNamespaceReference(r) })
 }
 
 // expect adds a fault if a condition does not have the healthy status. A condition that is Unknown or absent is also a

@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // Fields selects which fields of a JSON object to keep. Each key is a field name, and its value selects the fields to
@@ -51,8 +53,25 @@ func (f Fields) keep(v value.Value) any {
 	case f != nil && v.IsMap():
 		return f.keepOfMap(v.AsMap())
 	default:
-		return v.Unstructured()
+		return redactURLs(v.Unstructured())
 	}
+}
+
+// redactURLs applies text.Redact to each string in an unstructured value. It modifies the value.
+func redactURLs(v any) any {
+	switch v := v.(type) {
+	case string:
+		return text.Redact(v)
+	case []any:
+		for i, item := range v {
+			v[i] = redactURLs(item)
+		}
+	case map[string]any:
+		for name, field := range v {
+			v[name] = redactURLs(field)
+		}
+	}
+	return v
 }
 
 func (f Fields) keepOfMap(fields value.Map) map[string]any {
@@ -68,7 +87,7 @@ func (f Fields) keepOfMap(fields value.Map) map[string]any {
 
 // Kept returns a copy of the resource that trims each object to JSON with only the resource's Fields. The collect
 // command writes this JSON. It contains no secrets, and trimming it gives the same value as trimming the original
-// object.
+// object, except that URLs are redacted.
 func (r *Resource) Kept() Typed[json.RawMessage] {
 	kept := *r
 	kept.trim = func(object metav1.Object) (any, error) {

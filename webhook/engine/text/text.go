@@ -15,18 +15,20 @@ const Listed = 3
 // maxShortBytes is enough for any valid name, and for a sentence or two of an error.
 const maxShortBytes = 300
 
-// Line returns s as one line of printable text.
+// Line returns s as one line of printable text, with its URLs redacted.
 func Line(s string) string {
 	if printable(s) {
-		return s
+		return Redact(s)
 	}
 	words := strings.FieldsFunc(strings.ToValidUTF8(s, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	return strings.Join(words, " ")
+	return Redact(strings.Join(words, " "))
 }
 
-// Clip shortens s to at most limit bytes and marks the cut.
+// Clip shortens s to at most limit bytes and marks the cut. It redacts URLs first, because the start of a user name
+// looks like a host.
 func Clip(s string, limit int) string {
 	const mark = "..."
+	s = Redact(s)
 	if len(s) <= limit {
 		return s
 	}
@@ -36,8 +38,9 @@ func Clip(s string, limit int) string {
 // Short bounds a value that comes from a user, a cluster or an error, so that the value can be part of a message.
 func Short(s string) string { return Clip(strings.TrimSpace(s), maxShortBytes) }
 
-// Quote returns s as one shell word, written in printable characters.
+// Quote returns s as one shell word, written in printable characters, with its URLs redacted.
 func Quote(s string) string {
+	s = Redact(s)
 	if s != "" && !strings.ContainsFunc(s, specialToShell) {
 		return s
 	}
@@ -56,7 +59,7 @@ func Quote(s string) string {
 	return "$'" + word.String() + "'"
 }
 
-// Command returns a command line that passes exactly these words when pasted into a shell.
+// Command returns a command line that passes these words, with their URLs redacted, when pasted into a shell.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {

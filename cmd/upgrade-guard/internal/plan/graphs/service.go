@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 const serviceTimeout = 30 * time.Second
@@ -28,8 +30,8 @@ func newService(address string) (*service, error) {
 	return &service{address: parsed, client: &http.Client{Timeout: serviceTimeout}}, nil
 }
 
-// String hides any password, because users paste plans into tickets.
-func (s *service) String() string { return s.address.Redacted() }
+// String hides any credentials, because users paste plans into tickets.
+func (s *service) String() string { return text.Redact(s.address.String()) }
 
 func (s *service) open(ctx context.Context, channel, architecture string) (io.ReadCloser, string, error) {
 	address := *s.address
@@ -37,7 +39,7 @@ func (s *service) open(ctx context.Context, channel, architecture string) (io.Re
 	query.Set("channel", channel)
 	query.Set("arch", architecture)
 	address.RawQuery = query.Encode()
-	origin := address.Redacted()
+	origin := s.String() + " (channel " + channel + ")"
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
