@@ -22,10 +22,11 @@ with -f, and give the same result as for the live cluster.
 
 The document contains names, labels and states. It does not contain environment
 variables, arguments, workload images, addresses, credentials or the annotations
-of other software.
+of other software. The user, password and query of a URL are replaced with ***.
 
-If you do not have permission to read a resource type, the document records that,
-and a warning on standard error names the type.`,
+If a resource type cannot be read, collect still writes the other types. The
+document records what is missing, a warning on standard error names the type, and
+the exit code is 2. A type that the cluster does not serve is not missing.`,
 		Example: `  upgrade-guard collect > cluster.json
   upgrade-guard check -f cluster.json`,
 		Args: cobra.NoArgs,
@@ -37,6 +38,9 @@ and a warning on standard error names the type.`,
 		missing, err := source.Collect(command.Context(), live.connect, command.OutOrStdout())
 		for _, why := range missing {
 			command.PrintErrln("warning: the file is not complete: " + text.Line(why))
+		}
+		if err == nil && len(missing) > 0 {
+			return incomplete
 		}
 		return err
 	}

@@ -2,39 +2,41 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/dump"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // Collect writes everything that any command could read of a live cluster, whatever its policy disables.
-// It returns why each resource type that the user may not read was left out.
+// It returns why each resource type that it could not read was left out. A type that the cluster does not serve is not missing.
 func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.Writer) (missing []string, err error) {
 	l, err := connectTo(connect)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.version(ctx); err != nil {
+	// Continue if the API server refuses only this request, because it may allow others.
+	if _, err := l.version(ctx); err != nil && !errors.As(err, new(apierrors.APIStatus)) {
 		return nil, err
 	}
 
 	resources := allKinds()
 	collected := make([]dump.Collected, len(resources))
-	group, ctx := errgroup.WithContext(ctx)
+	var group sync.WaitGroup
 	for i, resource := range resources {
-		group.Go(func() error {
+		group.Go(func() {
 			kept := resource.Kept()
-			listing, err := l.api.Read(ctx, kept.Resource)
+			listing, _ := l.api.Read(ctx, kept.Resource) // The coverage of the listing describes any error.
+			listing.Why = text.Redact(listing.Why)
 			collected[i] = dump.Collected{Resource: resource, Coverage: listing.Coverage, Objects: kept.InListing(listing)}
-			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
+	group.Wait()
 	for _, c := range collected {
 		if c.Coverage.IsIncomplete() {
 			missing = append(missing, c.Coverage.Why)
