@@ -76,7 +76,7 @@ func TestCollectWritesWhatItCanRead(t *testing.T) {
 		defer func() { // The next test gets the same CustomResourceDefinition.
 			patchCRD(`{"op":"remove","path":"/spec/conversion"},
 				{"op":"replace","path":"/spec/versions/0/storage","value":true},{"op":"replace","path":"/spec/versions/1/storage","value":false}`)
-			e.awaitOutput("oc delete clusterserviceversions -n storage array-csi", "deleted")
+			e.awaitOutput("oc delete clusterserviceversions -n storage array-csi --wait=false", "deleted")
 			patchCRD(`{"op":"replace","path":"/status/storedVersions","value":["v1alpha1"]}`, "--subresource=status")
 			patchCRD(`{"op":"remove","path":"/spec/versions/1"}`)
 		}()

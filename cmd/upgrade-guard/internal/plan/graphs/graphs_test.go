@@ -89,7 +89,7 @@ func TestAnUpdateService(t *testing.T) {
 	for channel, want := range map[string]string{"huge": "is larger than 16 MiB", "broken": "returned 502 Bad Gateway", "unknown": "returned 404 Not Found"} {
 		t.Run(channel+" graph", func(t *testing.T) {
 			_, err := origins(t, address, channel)
-			require.ErrorContains(t, err, "/graph?arch=arm64&channel="+channel+" "+want)
+			require.ErrorContains(t, err, "/graph (channel "+channel+") "+want)
 			assert.NotContains(t, err.Error(), "SECRET")
 		})
 	}
