@@ -26,6 +26,10 @@ func TestNoFixLoosensACephPDB(t *testing.T) {
 	assert.Contains(t, report, "rook-ceph-mgr-pdb")
 	assert.Contains(t, report, "Do not change the PDB")
 	assert.NotRegexp(t, "oc (patch|edit|scale)", report)
+
+	// If another PDB selects the same pods, only that PDB should change.
+	e.run("oc create poddisruptionbudget extra -n openshift-storage --selector=app=rook-ceph-mon --max-unavailable=1")
+	e.awaitOutput("upgrade-guard check --to "+minor, "oc edit poddisruptionbudget extra -n openshift-storage")
 }
 
 func TestAPDBInAPathLikeAMustGathersBlocks(t *testing.T) {

@@ -60,7 +60,7 @@ var products = []*Product{
 	{
 		Name:         "Ceph",
 		owners:       []string{"CephCluster.ceph.rook.io"},
-		selectors:    selectors("app in (rook-ceph-mon,rook-ceph-mgr,rook-ceph-osd,rook-ceph-mds,rook-ceph-rgw)"),
+		ids:          []string{"*/rook-ceph-*"},
 		behavior:     endsByItself,
 		ProtectsData: true,
 		Advice:       "Do not change the PDB, because it may protect Ceph's quorum or the last copies of some data. Rook allows evictions again when Ceph is healthy.",
