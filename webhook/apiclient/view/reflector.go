@@ -82,7 +82,7 @@ func newReflector(resource *kind.Resource, source Source, intervals Intervals, o
 }
 
 func (r *reflector) start(ctx context.Context) {
-	log := logf.FromContext(ctx).WithValues("resource", r.resource.GVR.Resource)
+	log := logf.FromContext(ctx).WithValues("resource", r.resource.Name())
 	ctx, r.stop = context.WithCancel(logf.IntoContext(ctx, log))
 	go r.run(ctx)
 }

@@ -58,7 +58,7 @@ func (s *store) listing() kind.Listing {
 }
 
 func (s *store) staleCoverage() kind.Coverage {
-	name := s.resource.GVR.Resource
+	name := s.resource.Name()
 	forbidden := apierrors.IsForbidden(s.failure)
 	var why string
 	switch {

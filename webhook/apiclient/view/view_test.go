@@ -50,14 +50,14 @@ func selects(resource *kind.Resource, object client.Object) bool {
 }
 
 func (s *server) List(ctx context.Context, resource *kind.Resource) (apiclient.List, error) {
-	s.change(func() { s.lists[resource.GVR.Resource]++ })
+	s.change(func() { s.lists[resource.Name()]++ })
 	return s.Versions(ctx, resource)
 }
 
 func (s *server) Versions(_ context.Context, resource *kind.Resource) (apiclient.List, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.listErrors[resource.GVR.Resource]; err != nil {
+	if err := s.listErrors[resource.Name()]; err != nil {
 		return apiclient.List{}, err
 	}
 	list := apiclient.List{ResourceVersion: strconv.Itoa(s.revision)}
@@ -73,13 +73,13 @@ func (s *server) Versions(_ context.Context, resource *kind.Resource) (apiclient
 func (s *server) CachedVersion(_ context.Context, resource *kind.Resource) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return strconv.Itoa(max(s.cached[resource.GVK()], 1)), s.listErrors[resource.GVR.Resource]
+	return strconv.Itoa(max(s.cached[resource.GVK()], 1)), s.listErrors[resource.Name()]
 }
 
 func (s *server) Watch(_ context.Context, resource *kind.Resource, _ string) (watch.Interface, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watchCalls[resource.GVR.Resource]++
+	s.watchCalls[resource.Name()]++
 	if s.watchError != nil {
 		return nil, s.watchError
 	}

@@ -132,6 +132,14 @@ func Declare[O any, P interface {
 // GVK returns the resource's group, version and kind.
 func (r *Resource) GVK() schema.GroupVersionKind { return r.GVR.GroupVersion().WithKind(r.Kind) }
 
+// Name returns the resource's name for a message. It includes the group if the name alone would suggest another kind.
+func (r *Resource) Name() string {
+	if r.Dump.AmbiguousName {
+		return r.GVR.GroupResource().String()
+	}
+	return r.GVR.Resource
+}
+
 // New returns an empty object to decode into.
 func (r *Resource) New() metav1.Object { return r.empty() }
 
