@@ -15,7 +15,7 @@ import (
 
 func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "plan --to MINOR [--graph FOLDER | URL] [--accept-risk NAME]... [-f PATH]...",
+		Use:   "plan --to VERSION [--graph FOLDER | URL] [--accept-risk NAME]... [-f PATH]...",
 		Short: "Plan the updates to a later minor version, step by step",
 		Long: `Plan the route to a later minor version. A route consists of hops, and each hop is
 one update. For each hop, the plan gives the release, the channel, the problems
@@ -34,7 +34,7 @@ Exit status:
   # Plan the whole route from saved update graphs, for a change ticket
   upgrade-guard plan --to 4.20 --graph graphs/ -f cluster.json -o markdown`,
 	}
-	target := command.Flags().String("to", "", "the minor version to reach, such as 4.20")
+	target := command.Flags().String("to", "", "the minor version to reach, such as 4.20, or the exact release, such as 4.20.22")
 	_ = command.MarkFlagRequired("to") // It fails only for a flag that does not exist.
 	graph := command.Flags().String("graph", "", "a folder of update graphs, or the URL of an update service")
 	var request plan.Request
@@ -48,6 +48,7 @@ Exit status:
 		if err != nil {
 			return err
 		}
+		request.Exact, _ = release.Parse(*target) // A minor version does not parse, and leaves the exact release unset.
 		if command.Flags().Changed("graph") {
 			request.Graphs, err = graphs.NewSource(*graph)
 			if err != nil {
@@ -59,9 +60,6 @@ Exit status:
 		c, err := source.Read(command.Context(), from)
 		if err != nil {
 			return err
-		}
-		if *target != request.Goal.String() {
-			c.Notes = append(c.Notes, "a plan goes to a minor version, so it may end on a release other than "+*target+". To limit the releases, set allowedVersions in the policy")
 		}
 		p, err := plan.For(command.Context(), c, request)
 		if err != nil {

@@ -33,10 +33,15 @@ var scheduleKinds = []*kind.Resource{nodes.NodeKind.Resource, nodes.PoolKind.Res
 // Request is what to plan.
 type Request struct {
 	Goal release.Minor
+	// Exact is the release of Goal that the plan must end on. It is zero if any release of Goal is enough.
+	Exact release.Version
 	// Graphs is nil if there are none.
 	Graphs        graphs.Source
 	AcceptedRisks []string
 }
+
+// Target returns the goal as the user gave it: a release, or a minor version in general.
+func (r Request) Target() release.Version { return cmp.Or(r.Exact, r.Goal.InGeneral()) }
 
 // Basis says how much of the route a plan knows.
 type Basis string
@@ -102,9 +107,10 @@ func (h *Hop) isMinor() bool { return h.From.Minor() != h.To.Minor() }
 // For plans the route of a cluster to a minor version.
 func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error) {
 	query := route.NewQuery(c.Version, request.Goal)
+	query.Exact = request.Exact
 	query.Allows = c.Policy.Allows
 	query.Accepted = request.AcceptedRisks
-	minors, err := minorsBetween(query.From.Version, request.Goal)
+	minors, err := minorsBetween(query.From.Version, request)
 	if err != nil {
 		return nil, withLastSteps(err, c.Snapshot, query.From.Version.Minor() == request.Goal)
 	}
@@ -141,13 +147,30 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 		if err != nil {
 			return route.Route{}, err
 		}
-		return query.Search(read)
+		return search(query, read)
 	case query.Connected && !c.Snapshot.Hosted:
 		p.Basis = AvailableUpdates
 		return query.FirstHop(), nil
 	default:
 		p.Basis = Outline
 		return route.Route{}, nil
+	}
+}
+
+// search finds the route in the graphs that are present. If a graph is missing and the others hold no route,
+// the missing graph may hold the route, so that is an error.
+func search(query *route.Query, read graphs.Set) (route.Route, error) {
+	found, err := query.Search(read.Graphs)
+	switch {
+	case read.Missing == nil || (err == nil && found.NoRoute == nil):
+		return found, err
+	case err != nil:
+		return found, fmt.Errorf("%w. Also, %w", read.Missing, err)
+	case len(found.NoRoute.Conditional) == 0:
+		return found, read.Missing
+	default:
+		found.NoRoute.Why += " Another channel may have a recommended route, but " + read.Missing.Error() + "."
+		return found, nil
 	}
 }
 
@@ -171,6 +194,9 @@ func architectureOf(c *source.Cluster) string {
 func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.Minor) {
 	at := query.From.Version
 	add := func(hop route.Hop, to release.Version) {
+		if to == p.Goal.InGeneral() {
+			to = p.Target()
+		}
 		p.Hops = append(p.Hops, Hop{Hop: hop, From: at, To: to})
 		at = to
 	}
@@ -179,7 +205,7 @@ func (p *Plan) addHops(query *route.Query, known []route.Hop, minors []release.M
 		add(hop, cmp.Or(hop.Version, minors[0].InGeneral()))
 	}
 	for _, minor := range minors {
-		if at.Minor().Before(minor) {
+		if at.Minor().Before(minor) || len(p.Hops) == 0 { // The outline of a patch update has one hop too.
 			add(route.Hop{Channel: query.LikelyChannel(minor)}, minor.InGeneral())
 		}
 	}
@@ -201,15 +227,17 @@ func (p *Plan) IsComplete() bool {
 	return p.Coverage.Extent == kind.Whole && len(p.Unread) == 0 && len(p.Today.NotChecked) == 0 && !slices.ContainsFunc(p.Hops, isIncomplete)
 }
 
-// minorsBetween returns the minors after the current one, up to the goal.
-func minorsBetween(current release.Version, goal release.Minor) ([]release.Minor, error) {
-	from := current.Minor()
+// minorsBetween returns the minor versions after the current version, up to the goal. The result always ends with the goal.
+func minorsBetween(current release.Version, request Request) ([]release.Minor, error) {
+	from, goal := current.Minor(), request.Goal
 	switch {
 	case current.IsZero():
 		return nil, errors.New("the status of the ClusterVersion has no current version to plan from")
 	case !from.IsKnown() || !goal.IsKnown():
 		return nil, fmt.Errorf("this version of upgrade-guard does not know the OpenShift versions from %s to %s", from, goal)
-	case !from.Before(goal):
+	case !request.Exact.IsZero() && !current.Before(request.Exact):
+		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later release", current)
+	case request.Exact.IsZero() && !from.Before(goal):
 		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor version, such as %s", current, from.Next())
 	case !goal.Exists():
 		return nil, fmt.Errorf("there is no OpenShift %s, because the versions continue with %d.y", goal, goal.X+1)

@@ -157,7 +157,7 @@ func (r *runbook) clearBlocks() {
 }
 
 func (r *runbook) planAgain(changesChannel bool) {
-	command := []string{"upgrade-guard", "plan", "--to", r.Goal.String()}
+	command := []string{"upgrade-guard", "plan", "--to", r.Target().String()}
 	for _, risk := range r.AcceptedRisks {
 		command = append(command, "--accept-risk="+risk)
 	}

@@ -15,7 +15,7 @@ const (
 )
 
 func (r *Plan) describeNoRoute(p page) {
-	p.heading(styled{"No route from " + r.Today.Update.Current.String() + " to " + r.Goal.String(), red})
+	p.heading(styled{"No route from " + r.Today.Update.Current.String() + " to " + r.Target().String(), red})
 	p.paragraph(r.NoRoute.Why)
 	if len(r.NoRoute.Conditional) == 0 {
 		return
@@ -32,7 +32,7 @@ func (r *Plan) describeNoRoute(p page) {
 
 // commandAcceptingRisks returns the plan command that accepts the risks of the conditional route.
 func (r *Plan) commandAcceptingRisks() string {
-	words := []string{"upgrade-guard", "plan", "--to", r.Goal.String()}
+	words := []string{"upgrade-guard", "plan", "--to", r.Target().String()}
 	words = append(words, r.SourceFlags...)
 	if r.Graphs != nil {
 		words = append(words, "--graph", r.Graphs.String())

@@ -2,18 +2,19 @@
 package graphs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/documents"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 const (
@@ -39,8 +40,15 @@ func NewSource(location string) (Source, error) {
 	return newFolder(location)
 }
 
-// Read returns the graphs of the wanted channels, in the same order. It omits a missing graph that is not required.
-func Read(ctx context.Context, from Source, architecture string, wanted []route.Wanted) ([]*route.Graph, error) {
+// Set is the graphs that a source has of the wanted channels, in the same order as those channels.
+type Set struct {
+	Graphs []*route.Graph
+	// Missing names the required channels that have no graph. It matters only if the other graphs hold no route.
+	Missing error
+}
+
+// Read reads the graphs of the wanted channels. An empty graph counts as a missing graph.
+func Read(ctx context.Context, from Source, architecture string, wanted []route.Wanted) (Set, error) {
 	graphs := make([]*route.Graph, len(wanted))
 	errs := make([]error, len(wanted))
 	var group errgroup.Group
@@ -52,13 +60,23 @@ func Read(ctx context.Context, from Source, architecture string, wanted []route.
 		})
 	}
 	_ = group.Wait() // The errors are collected by index, so that the reported error does not depend on timing.
+	var set Set
+	var missing []string
 	for i, err := range errs {
-		isHarmless := errors.Is(err, fs.ErrNotExist) && !wanted[i].Required
-		if err != nil && !isHarmless {
-			return nil, err
+		switch {
+		case err == nil:
+			set.Graphs = append(set.Graphs, graphs[i])
+		case !errors.Is(err, fs.ErrNotExist):
+			return Set{}, err
+		case wanted[i].Required:
+			missing = append(missing, wanted[i].Channel)
+			set.Missing = cmp.Or(set.Missing, err)
 		}
 	}
-	return slices.DeleteFunc(graphs, func(g *route.Graph) bool { return g == nil }), nil
+	if len(missing) > 1 {
+		set.Missing = fmt.Errorf("%w. There is also no update graph for %s", set.Missing, text.Named("channel", missing[1:]))
+	}
+	return set, nil
 }
 
 func read(ctx context.Context, from Source, channel, architecture string) (*route.Graph, error) {
@@ -74,7 +92,12 @@ func read(ctx context.Context, from Source, channel, architecture string) (*rout
 	if len(data) > maxGraphBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB, which is the limit for an update graph", origin, maxGraphBytes>>20)
 	}
-	return route.Parse(channel, origin, data)
+	graph, err := route.Parse(channel, origin, data)
+	if err == nil && graph.IsEmpty() {
+		return nil, notFoundError(fmt.Sprintf("the update graph for channel %s from %s is empty. "+
+			"An update service returns an empty graph for a channel that it does not know", channel, origin))
+	}
+	return graph, err
 }
 
 // notFoundError means that a source has no graph for a channel.

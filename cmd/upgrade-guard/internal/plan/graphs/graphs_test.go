@@ -2,6 +2,7 @@ package graphs_test
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -30,10 +31,10 @@ func origins(t *testing.T, location, required string) ([]string, error) {
 	}
 	read, err := graphs.Read(t.Context(), source, "arm64", []route.Wanted{{Channel: required, Required: true}, {Channel: "absent"}})
 	var names []string
-	for _, g := range read {
+	for _, g := range read.Graphs {
 		names = append(names, g.Origin)
 	}
-	return names, err
+	return names, cmp.Or(err, read.Missing)
 }
 
 func TestAFolder(t *testing.T) {

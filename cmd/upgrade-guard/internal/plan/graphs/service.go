@@ -56,7 +56,7 @@ func (s *service) open(ctx context.Context, channel, architecture string) (io.Re
 	_ = response.Body.Close()
 	message := origin + " returned " + response.Status
 	if response.StatusCode == http.StatusNotFound {
-		return nil, "", notFoundError(message)
+		return nil, "", notFoundError(message + " for channel " + channel)
 	}
 	return nil, "", errors.New(message)
 }

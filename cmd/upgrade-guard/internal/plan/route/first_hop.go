@@ -15,7 +15,7 @@ import (
 func (q *Query) FirstHop() Route {
 	later := q.laterChannels(q.From.Version, q.channels)
 	isInLaterChannel := slices.ContainsFunc(later, func(c channel) bool { return c.String() == q.Channel })
-	if len(later) > 0 && !isInLaterChannel {
+	if q.From.Version.Minor() != q.Goal && len(later) > 0 && !isInLaterChannel {
 		// The release of this hop is not known until the cluster has fetched the available updates of that channel.
 		nearest := slices.MinFunc(later, q.compareChannels)
 		return Route{Hops: []Hop{{Channel: nearest.String()}}}
@@ -29,7 +29,7 @@ func (q *Query) FirstHop() Route {
 	best := slices.MinFunc(allowed, q.compareUpdates)
 	hops := []Hop{best.Hop}
 	if toAccept := q.risksToAccept(hops); len(toAccept) > 0 {
-		why := fmt.Sprintf("Every available update from %s towards %s has a known risk for this cluster.", q.From.Version, q.Goal)
+		why := fmt.Sprintf("Every available update from %s towards %s has a known risk for this cluster.", q.From.Version, q.goalName())
 		return Route{NoRoute: &NoRoute{Why: why, Conditional: hops, ToAccept: toAccept}}
 	}
 	return Route{Hops: hops}
@@ -68,7 +68,7 @@ func (q *Query) furthestMinor(u availableUpdate) release.Minor {
 // the goal.
 func (q *Query) isUseful(u availableUpdate) bool {
 	minor := u.Version.Minor()
-	return q.leadsTowardsGoal(q.From.Version, u.Version) && (minor == q.Goal || minor.Before(q.furthestMinor(u)))
+	return q.leadsTowardsGoal(q.From.Version, u.Version) && (q.isGoal(u.Version) || minor.Before(q.furthestMinor(u)))
 }
 
 // compareUpdates sorts the best update first. In order of importance, it prefers no unaccepted risks, a later minor
@@ -94,11 +94,13 @@ func (q *Query) whyNoUpdate(excludedByPolicy bool) string {
 	channel := text.Clip(q.Channel, maxShownBytes)
 	switch {
 	case excludedByPolicy:
-		return fmt.Sprintf("The policy's allowedVersions excludes every available update from %s towards %s.", from, q.Goal)
+		return fmt.Sprintf("The policy's allowedVersions excludes every available update from %s towards %s.", from, q.goalName())
 	case len(q.available) == 0 && len(q.channels) == 0:
 		return fmt.Sprintf("Channel %s does not contain %s, so no update is available. "+
 			"Change to a channel that contains this release, such as %s, and run plan again.",
 			channel, from, q.LikelyChannel(from.Minor()))
+	case !q.Exact.IsZero() && q.Goal.StepsFrom(from.Minor()) <= 1:
+		return fmt.Sprintf("Channel %s has no direct update from %s to %s. To search for a route with more hops, use --graph.", channel, from, q.Exact)
 	default:
 		return fmt.Sprintf("Channel %s has no update from %s to %s, or to a release that is in the channel of a later minor version. "+
 			"New releases are added to the next channel after several days. Run plan again later.", channel, from, q.Goal)

@@ -119,6 +119,14 @@ func (g *Graph) find(version string) (node, bool) {
 	return g.nodes[i], true
 }
 
+func (g *Graph) contains(version release.Version) bool {
+	_, found := g.nodeOf[version.String()]
+	return found
+}
+
+// IsEmpty reports whether the graph has no releases. An update service returns such a graph for a channel that it does not know.
+func (g *Graph) IsEmpty() bool { return len(g.nodes) == 0 }
+
 func (g *Graph) addRelease(name, image string) error {
 	version, err := release.Parse(name)
 	_, repeated := g.nodeOf[name]

@@ -42,7 +42,7 @@ func newGraphSet(q *Query, graphs []*Graph) (*graphSet, error) {
 		}
 	}
 	if _, found := releases[current]; !found {
-		return nil, fmt.Errorf("the cluster has no channel, and no %s graph (such as %s) contains its release, %s", q.family(), graphs[0].Origin, current)
+		return nil, fmt.Errorf("no update graph of a %s channel contains the cluster's release, %s", q.family(), current)
 	}
 	return &graphSet{Query: q, graphs: graphs}, nil
 }

@@ -3,6 +3,7 @@
 package route
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,8 @@ type Query struct {
 	From    Release
 	Channel string
 	Goal    release.Minor
+	// Exact is the release of Goal that the route must end on. It is zero if any release of Goal is enough.
+	Exact release.Version
 	// Allows reports whether the policy allows an update to a release.
 	Allows func(release.Version) bool
 	// Accepted has the names of the risks that the admin accepts.
@@ -131,12 +134,20 @@ func (q *Query) IsUnlistedChannel(channel string) bool {
 	return len(q.channels) > 0 && !slices.Contains(q.channels, channel)
 }
 
+// isGoal reports whether a route may end on a release.
+func (q *Query) isGoal(version release.Version) bool {
+	return version.Minor() == q.Goal && (q.Exact.IsZero() || version == q.Exact)
+}
+
+// goalName returns the goal as the user gave it.
+func (q *Query) goalName() string { return cmp.Or(q.Exact.String(), q.Goal.String()) }
+
 // leadsTowardsGoal reports whether an update can be part of a route to the goal. The update must go to a newer release,
 // must not skip a minor version, and must not go past the goal.
 func (q *Query) leadsTowardsGoal(from, to release.Version) bool {
 	goesForwards := to != from && !to.Before(from)
 	skipsAMinor := to.Minor().StepsFrom(from.Minor()) > 1
-	passesGoal := q.Goal.Before(to.Minor())
+	passesGoal := q.Goal.Before(to.Minor()) || (!q.Exact.IsZero() && q.Exact.Before(to))
 	return goesForwards && !skipsAMinor && !passesGoal
 }
 

@@ -43,9 +43,10 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 		noRoute.ToAccept = q.risksToAccept(noRoute.Conditional)
 	}
 	// Name the policy as the cause if the search finds a better result without it.
-	unlimited, arrivesUnlimited := s.bestPathToGoal(s.explore(func(release.Version) bool { return true }))
+	allPaths := s.explore(func(release.Version) bool { return true })
+	unlimited, arrivesUnlimited := s.bestPathToGoal(allPaths)
 	if arrivesUnlimited && (unlimited.risks == 0 || !arrives) {
-		noRoute.Why += " The policy's allowedVersions excludes the releases that the rest of the route needs."
+		noRoute.Why += s.whyPolicyExcludes(s.hopsOf(unlimited, allPaths))
 	}
 	return Route{NoRoute: noRoute}, nil
 }
@@ -59,7 +60,7 @@ func (s *graphSet) explore(allows func(release.Version) bool) map[release.Versio
 		here := queue[0]
 		queue = queue[1:]
 		isSuperseded := comparePaths(paths[here.to.Version], here) < 0
-		if isSuperseded || here.to.Version.Minor() == s.Goal {
+		if isSuperseded || s.isGoal(here.to.Version) {
 			continue
 		}
 		for hop := range s.hopsFrom(here.to) {
@@ -87,11 +88,11 @@ func (s *graphSet) explore(allows func(release.Version) bool) map[release.Versio
 	return paths
 }
 
-// bestPathToGoal returns the best path that ends in the goal minor version. Among equally good paths, it returns the one
+// bestPathToGoal returns the best path that ends on the goal. Among equally good paths, it returns the one
 // to the newest release.
 func (s *graphSet) bestPathToGoal(paths map[release.Version]path) (best path, arrives bool) {
 	for version, p := range paths {
-		if version.Minor() != s.Goal {
+		if !s.isGoal(version) {
 			continue
 		}
 		if !arrives || cmp.Or(comparePaths(p, best), release.Compare(best.to.Version, version)) < 0 {
@@ -141,16 +142,31 @@ func (s *graphSet) bestHop(from Hop, to Release) Hop {
 	})
 }
 
+// whyPolicyExcludes names the first of the hops that the policy does not allow.
+func (s *graphSet) whyPolicyExcludes(hops []Hop) string {
+	from := s.From.Version
+	for _, hop := range hops {
+		if !s.Allows(hop.Version) {
+			return fmt.Sprintf(" A route exists, but the policy's allowedVersions excludes its hop from %s to %s.", from, hop.Version)
+		}
+		from = hop.Version
+	}
+	return ""
+}
+
 func (s *graphSet) whyNoRoute(paths map[release.Version]path) string {
+	if !s.Exact.IsZero() && !slices.ContainsFunc(s.graphs, func(g *Graph) bool { return g.contains(s.Exact) }) {
+		return fmt.Sprintf("Release %s is not in the update graph of any channel that the cluster can use.", s.Exact)
+	}
 	furthest := s.From.Version
 	for version, p := range paths {
 		if p.risks == 0 && release.Compare(version, furthest) > 0 {
 			furthest = version
 		}
 	}
-	next := furthest.Minor().Next()
-	if s.Goal.Before(next) {
-		next = s.Goal
+	next := furthest.Minor().Next().String()
+	if !furthest.Minor().Next().Before(s.Goal) {
+		next = s.goalName()
 	}
 	if furthest == s.From.Version {
 		return fmt.Sprintf("No recommended update leads from %s towards %s.", furthest, next)

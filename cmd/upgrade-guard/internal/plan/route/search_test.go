@@ -78,7 +78,7 @@ func TestSearch(t *testing.T) {
 		"no further update":              {queryTo(19, on("4.18.48", "stable-4.18")), asIs, "No recommended update leads from 4.18.48 towards 4.19."},
 		"a risk":                         {queryTo(21, on("4.19.7", "stable-4.20")), asIs, "Recommended updates reach 4.20.2, but no recommended update continues to 4.21. NodesHang"},
 		"excluded by allowedVersions": {queryTo(20, on("4.18.47", "stable-4.18")), allowing("<4.20"),
-			"Recommended updates reach 4.19.7, but no recommended update continues to 4.20. The policy's allowedVersions excludes the releases that the rest of the route needs."},
+			"Recommended updates reach 4.19.7, but no recommended update continues to 4.20. A route exists, but the policy's allowedVersions excludes its hop from 4.19.7 to 4.20.2."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.change(c.query)
