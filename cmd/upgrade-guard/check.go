@@ -97,7 +97,7 @@ func newCheckFlags(command *cobra.Command) *checkFlags {
 	flags := command.Flags()
 	flags.StringVar(&f.question.Request.Version, "to", "", "a release such as 4.19.7, or a minor version such as 4.19")
 	flags.StringVar(&f.question.Request.Image, "to-image", "", "a release image")
-	flags.StringVar(&f.request, "request", "", "a `file` with a ClusterVersion manifest to check as if it were applied, or - for standard input")
+	flags.StringVar(&f.request, "request", "", "a `file` with a ClusterVersion manifest, or an ACM policy that contains one, to check as if it were applied, or - for standard input")
 	flags.BoolVar(&f.question.Request.Force, "force", false, "check the update as if it were requested with --force")
 	flags.StringVar(&f.at, "at", "", "the time of the request in RFC 3339 format, for the windows, freezes and exemptions of the policy (default now)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "check only whether this namespace would stop a node drain; needs no permission outside the namespace")

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -27,7 +28,9 @@ Each PATH is the dump of one cluster, and each --context is a live cluster. With
 either, the command checks every cluster in the kubeconfig once.
 
 If a cluster is at or past the version in --to, its row says "arrived". If it is
-updating to that version, its row shows the state of the update.
+updating to that version, its row shows the state of the update. If --to is a minor
+version that is several updates away, the row is about the next update, and the
+report lists what the later updates need.
 
 Exit status:
   1  A cluster is blocked or stuck.
@@ -46,7 +49,7 @@ Exit status:
   # Try a policy on one must-gather from each cluster
   upgrade-guard fleet --policy policy.yaml gathers/*.tar.gz`,
 	}
-	var options fleet.Options
+	options := fleet.Options{Question: check.Question{IsGoal: true}}
 	flags := command.Flags()
 	flags.StringVar(&options.Question.Request.Version, "to", "", "a release such as 4.19.7, or a minor version such as 4.19")
 	flags.BoolVar(&options.Status, "status", false, "show the progress of the update on each cluster")

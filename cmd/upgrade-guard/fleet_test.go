@@ -73,7 +73,7 @@ func TestFleetGoldenOutput(t *testing.T) {
 
 func TestAFleetEntryIsTheReportOfCheck(t *testing.T) {
 	writeFleet(t)
-	for _, flags := range []string{"", "--to 4.19", "--to 4.20.1"} {
+	for _, flags := range []string{"", "--to 4.19.7", "--to 4.20.1"} {
 		for _, dump := range []string{"calm.yaml", "east.yaml", "audited.yaml", "thin.yaml", "partial.yaml", "hosted.yaml"} {
 			t.Run(strings.TrimSpace(dump+" "+flags), func(t *testing.T) {
 				one, _, oneCode := invoke(t, New("4.18.20"), "upgrade-guard check -o json -f "+dump+" "+flags)
@@ -383,4 +383,26 @@ func TestARuleInItsOwnAuditModeIsNotTheCauseOfABlockedRow(t *testing.T) {
 			assert.Equal(t, c.code, code)
 		})
 	}
+}
+
+func TestAFleetOnItsWayToAFarGoal(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, c := range map[string]*Cluster{
+		"ready.json":   New("4.16.9", Platform, Addon("storage/array-csi.v1.6.0", "4.18")),
+		"blocked.json": New("4.17.9", Platform, Workload("shop/ledger", "min=1", On("worker-1")), Workload("ci/cache", "min=1", On("worker-2"))),
+	} {
+		c.Version.Spec.ClusterID = configv1.ClusterID(name)
+		require.NoError(t, os.WriteFile(name, JSON(c.List()), 0o600))
+	}
+	stdout, _, code := invoke(t, troubled(), "upgrade-guard fleet --to 4.20 ready.json blocked.json")
+	assert.Equal(t, 1, code)
+	assertGolden(t, "fleet-far-goal", stdout)
+
+	stdout, _, code = invoke(t, troubled(), "upgrade-guard fleet --to 4.20 -o json ready.json")
+	assert.Zero(t, code, "a later hop does not change the exit status")
+	assert.Contains(t, stdout, `"laterHops"`)
+
+	stdout, _, code = invoke(t, troubled(), "upgrade-guard fleet --to 4.20.2 ready.json")
+	assert.Equal(t, 1, code, "an exact release is a request")
+	assert.Contains(t, stdout, "minor-skip")
 }

@@ -38,6 +38,8 @@ type Assessment struct {
 	// ClosedWindow is set if a freeze or the maintenance windows would refuse the next minor update at the request time.
 	// It does not change the outcome, because the verdicts on the likely updates apply to no particular time.
 	ClosedWindow *policy.Finding
+	// LaterHops forecast the minor updates that follow the assessed update. They do not change the outcome.
+	LaterHops []policy.Verdict
 }
 
 // Update is the verdict on one update.
@@ -80,6 +82,20 @@ func OfProgress(in Input) *Assessment {
 func OfRequest(in Input, u update.Update) *Assessment {
 	u.At = in.RequestTime
 	return &Assessment{Updates: []Update{{Verdict: in.Policy.Judge(u, in.Snapshot, nil)}}}
+}
+
+// OfRouteTo assesses the next hop towards a minor version as a request, and forecasts any later hops.
+func OfRouteTo(in Input, goal release.Minor) *Assessment {
+	var minors []release.Minor
+	if current := update.Current(in.Version).Minor(); current.IsKnown() && goal.Exists() && goal.StepsFrom(current) <= release.MaxRouteMinors {
+		minors = current.Between(goal)
+	}
+	minors = append(minors, goal)
+	a := OfRequest(in, in.UpdateToMinor(minors[0]))
+	for i, minor := range minors[1:] {
+		a.LaterHops = append(a.LaterHops, in.Policy.Judge(in.UpdateToMinor(minor).AsLaterHop(minors[i].InGeneral()), in.Snapshot, nil))
+	}
+	return a
 }
 
 // OfDrains assesses only whether the drains of a minor update would stop.

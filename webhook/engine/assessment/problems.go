@@ -80,3 +80,17 @@ func (a *Assessment) Sections() []Section {
 	}
 	return sections
 }
+
+// LaterProblems returns the findings of the later hops that the assessed updates do not have.
+func (a *Assessment) LaterProblems() []policy.Finding {
+	seen := Seen{}
+	for i := range a.Updates {
+		seen.Split(&a.Updates[i].Verdict)
+	}
+	var problems []policy.Finding
+	for i := range a.LaterHops {
+		fresh, _ := seen.Split(&a.LaterHops[i])
+		problems = append(problems, fresh...)
+	}
+	return problems
+}

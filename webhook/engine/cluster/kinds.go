@@ -1,12 +1,17 @@
 package cluster
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // Release signatures are stored in ConfigMaps that are in SignatureNamespace and have SignatureLabel.
@@ -24,8 +29,12 @@ var (
 		Only:     kind.Selection{Name: "version"},
 		Fields: kind.Fields{
 			"metadata": {"uid": nil, "annotations": kind.FieldSet(overrideAnnotations...)},
-			"spec":     kind.FieldSet("clusterID", "channel", "desiredUpdate", "overrides"),
+			"spec":     kind.FieldSet("clusterID", "channel", "upstream", "desiredUpdate", "overrides"),
 			"status":   nil,
+		},
+		Redact: func(object metav1.Object) {
+			spec := &object.(*configv1.ClusterVersion).Spec
+			spec.Upstream = UpstreamDigest(spec.Upstream)
 		},
 		Dump: kind.DumpHints{
 			ShortName:        "cv",
@@ -79,6 +88,16 @@ var overrideAnnotations = []string{
 	v1alpha1.OverrideReasonAnnotation,
 }
 
+// UpstreamDigest replaces the URL of an update service with a value that shows only whether the URL has changed.
+// The user, the password and the query are left out, so that they cannot be guessed from the digest.
+func UpstreamDigest(upstream configv1.URL) configv1.URL {
+	const prefix = "sha256:"
+	if upstream == "" || strings.HasPrefix(string(upstream), prefix) {
+		return upstream
+	}
+	return configv1.URL(fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(text.Redact(string(upstream))))))
+}
+
 func versionOf(cv *configv1.ClusterVersion) *configv1.ClusterVersion {
 	override := map[string]string{}
 	for _, key := range overrideAnnotations {
@@ -91,6 +110,7 @@ func versionOf(cv *configv1.ClusterVersion) *configv1.ClusterVersion {
 		Spec: configv1.ClusterVersionSpec{
 			ClusterID:     cv.Spec.ClusterID,
 			Channel:       cv.Spec.Channel,
+			Upstream:      UpstreamDigest(cv.Spec.Upstream),
 			DesiredUpdate: cv.Spec.DesiredUpdate,
 			Overrides:     cv.Spec.Overrides,
 		},

@@ -43,6 +43,18 @@ func (m Minor) Next() Minor {
 	return Minor{X: m.X, Y: m.Y + 1}
 }
 
+// MaxRouteMinors is the most minor updates that a route may have. It is more than ten years of releases.
+const MaxRouteMinors = 40
+
+// Between returns the minor versions that come after m and before a later minor version.
+func (m Minor) Between(later Minor) []Minor {
+	var minors []Minor
+	for next := m.Next(); later.StepsFrom(next) > 0; next = next.Next() {
+		minors = append(minors, next)
+	}
+	return minors
+}
+
 // Kubernetes returns the version of Kubernetes that m ships.
 func (m Minor) Kubernetes() Kubernetes { return kubernetesAt(m.step()) }
 

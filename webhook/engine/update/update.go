@@ -72,6 +72,12 @@ func New(request configv1.Update, stored *configv1.ClusterVersion, signatures Si
 	return u.withKnownMajor()
 }
 
+// AsLaterHop returns the update as it will be requested when the cluster has reached another release.
+func (u Update) AsLaterHop(from release.Version) Update {
+	u.Phase, u.Current = LaterHop, from
+	return u
+}
+
 // Current returns the release that the cluster runs or is updating to. It is zero if there is none.
 func Current(cv *configv1.ClusterVersion) release.Version {
 	version := cv.Status.Desired.Version

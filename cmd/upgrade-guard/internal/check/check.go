@@ -20,6 +20,8 @@ type Question struct {
 	Request configv1.Update
 	// Manifest, if it is set, is assessed instead of the version and the image of Request.
 	Manifest *Manifest
+	// IsGoal is set if a minor version in Request may be several updates away. Its next hop is then assessed.
+	IsGoal bool
 }
 
 // Run reads a cluster and assesses it. The assessment has no updates only if a manifest does not request a new update.
@@ -33,11 +35,14 @@ func Run(ctx context.Context, from source.Options, question Question) (*source.R
 }
 
 func (q Question) assess(c *source.Cluster) (*assessment.Assessment, error) {
+	minor, notMinor := release.ParseMinor(q.Request.Version)
 	switch {
 	case c.Namespace != "":
 		return assessment.OfDrains(c.Input), nil
 	case q.Manifest != nil:
 		return q.assessManifest(c)
+	case q.IsGoal && notMinor == nil:
+		return assessment.OfRouteTo(c.Input, minor), nil
 	case q.Request.Version != "" || q.Request.Image != "":
 		return assessment.OfRequest(c.Input, q.update(c)), nil
 	}

@@ -23,7 +23,7 @@ type Manifest struct {
 	hasOverride bool
 }
 
-// ReadManifest reads the single ClusterVersion in a file, and ignores the file's other objects.
+// ReadManifest reads the single ClusterVersion in a file, which may be inside an ACM policy. It ignores the file's other objects.
 func ReadManifest(file io.Reader) (*Manifest, error) {
 	text, err := documents.Read(documents.AsUTF8(file))
 	if err != nil {
@@ -33,18 +33,17 @@ func ReadManifest(file io.Reader) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	versions := clusterVersionsIn(objects)
-	if len(versions) == 0 {
-		return nil, errors.New("the file contains no object whose kind is exactly ClusterVersion")
+	manifests, err := manifestsIn(objects, 0)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(manifests) == 0:
+		return nil, errors.New("the file contains no object whose kind is exactly ClusterVersion, and no ACM policy that writes one")
+	case len(manifests) > 1:
+		return nil, fmt.Errorf("the file contains %d ClusterVersions; pass only the ClusterVersion that would be applied", len(manifests))
+	default:
+		return manifests[0], nil
 	}
-	if len(versions) > 1 {
-		return nil, fmt.Errorf("the file contains %d ClusterVersions; pass only the ClusterVersion that would be applied", len(versions))
-	}
-	manifest, err := decodeManifest(versions[0])
-	if err != nil {
-		return nil, versions[0].WithLine(err)
-	}
-	return manifest, nil
 }
 
 // appliedTo returns the write that applying the manifest would make.
@@ -61,21 +60,45 @@ func (m *Manifest) appliedTo(stored *configv1.ClusterVersion) (policy.Request, e
 	if err := json.Unmarshal(after, &write.Spec); err != nil {
 		return policy.Request{}, err
 	}
-	// The stored URL of the update service is never read, so a manifest with the same URL would appear to change it.
-	write.Spec.Upstream = stored.Spec.Upstream
+	write.Spec.Upstream = cluster.UpstreamDigest(write.Spec.Upstream)
 	return write, nil
 }
 
-// clusterVersionsIn returns the ClusterVersions among the objects, including those in lists.
-func clusterVersionsIn(objects []documents.Object) []documents.Object {
-	var versions []documents.Object
+// maxDepth is enough for a ConfigurationPolicy in a Policy in a list, with room to spare.
+const maxDepth = 8
+
+// manifestsIn decodes the ClusterVersions among the objects, including those in lists and in ACM policies.
+func manifestsIn(objects []documents.Object, depth int) ([]*Manifest, error) {
+	var manifests []*Manifest
 	for _, object := range objects {
-		if object.Kind == cluster.VersionKind.Kind {
-			versions = append(versions, object)
+		found, err := manifestsOf(object, depth)
+		if err != nil && depth == 0 && !object.IsList {
+			err = object.WithLine(err)
 		}
-		versions = append(versions, clusterVersionsIn(object.Items)...)
+		if err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, found...)
 	}
-	return versions
+	return manifests, nil
+}
+
+func manifestsOf(object documents.Object, depth int) ([]*Manifest, error) {
+	switch {
+	case depth > maxDepth:
+		return nil, fmt.Errorf("ACM policies are nested more than %d deep", maxDepth)
+	case object.Kind == cluster.VersionKind.Kind:
+		manifest, err := decodeManifest(object)
+		return []*Manifest{manifest}, err
+	case isACMPolicy(object):
+		inner, err := objectsInACMPolicy(object)
+		if err != nil {
+			return nil, err
+		}
+		return manifestsIn(inner, depth+1)
+	default:
+		return manifestsIn(object.Items, depth)
+	}
 }
 
 // decodeManifest rejects what oc apply would reject. Otherwise a manifest with a misspelled field would seem to request no update.

@@ -27,8 +27,7 @@ func (p *Plan) judgeHops(c *source.Cluster) {
 		// The updates that are available today do not apply to a later hop, or to a hop in another channel.
 		u.ChangesGraph = i > 0 || hop.Channel != c.Version.Spec.Channel
 		if hop.From.Minor() != u.Current.Minor() {
-			u.Current = hop.From
-			u.Phase = update.LaterHop
+			u = u.AsLaterHop(hop.From)
 		}
 		hop.Verdict = c.Policy.Judge(u, c.Snapshot, nil)
 	}

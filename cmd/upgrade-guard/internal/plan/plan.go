@@ -21,9 +21,6 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
-// maxMinors is over ten years of releases.
-const maxMinors = 40
-
 // Kinds lists the resource types that a plan depends on, whichever rules run.
 var Kinds = slices.Concat(scheduleKinds, cluster.PlanKinds)
 
@@ -241,12 +238,8 @@ func minorsBetween(current release.Version, request Request) ([]release.Minor, e
 		return nil, fmt.Errorf("the cluster is on %s, so --to must be a later minor version, such as %s", current, from.Next())
 	case !goal.Exists():
 		return nil, fmt.Errorf("there is no OpenShift %s, because the versions continue with %d.y", goal, goal.X+1)
-	case goal.StepsFrom(from) > maxMinors:
-		return nil, fmt.Errorf("%s is more than %d minor versions after %s", goal, maxMinors, current)
+	case goal.StepsFrom(from) > release.MaxRouteMinors:
+		return nil, fmt.Errorf("%s is more than %d minor versions after %s", goal, release.MaxRouteMinors, current)
 	}
-	var minors []release.Minor
-	for next := from.Next(); goal.StepsFrom(next) > 0; next = next.Next() {
-		minors = append(minors, next)
-	}
-	return append(minors, goal), nil
+	return append(from.Between(goal), goal), nil
 }

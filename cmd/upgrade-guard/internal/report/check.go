@@ -7,6 +7,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
@@ -16,6 +17,9 @@ import (
 type Check source.Result
 
 const noNewUpdate = "the manifest does not request a new update, so the webhook would not check it"
+
+// notCovered keeps a clean report from reading as a guarantee.
+const notCovered = "This check does not cover the etcd backup, your applications, or later updates. The plan command lists the other steps of an update."
 
 var updateTypes = map[update.Type]string{
 	update.StoredRequest:    " (requested, but not accepted yet)",
@@ -32,6 +36,9 @@ func (c *Check) describe(p page) {
 	}
 	notChecked, skipped := c.Unchecked()
 	describeLimits(p, c.Cluster, notChecked, skipped, notesOf((*source.Result)(c)))
+	if c.Outcome() == policy.Passed && c.Cluster.Namespace == "" && len(c.Updates) > 0 {
+		p.paragraph(notCovered)
+	}
 }
 
 // notesOf returns the notes about the data of a cluster, and about a freeze or a closed maintenance window.
@@ -99,6 +106,7 @@ type checkJSON struct {
 	commonJSON
 	Namespace string       `json:"namespace,omitempty"`
 	Updates   []updateJSON `json:"updates"`
+	LaterHops []updateJSON `json:"laterHops,omitempty"`
 }
 
 func (c *Check) json(via Connection) any { return c.encoded(via) }
@@ -112,6 +120,9 @@ func (c *Check) encoded(via Connection) *checkJSON {
 	}
 	for _, u := range c.Updates {
 		encoded.Updates = append(encoded.Updates, encodeUpdate(u, via))
+	}
+	for _, hop := range c.LaterHops {
+		encoded.LaterHops = append(encoded.LaterHops, encodeUpdate(assessment.Update{Verdict: hop}, via))
 	}
 	if len(c.Updates) == 0 {
 		encoded.Notes = append(encoded.Notes, noNewUpdate)

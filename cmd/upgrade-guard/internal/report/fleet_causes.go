@@ -16,8 +16,10 @@ const findingsPerRule = 3
 // describeCauses lists the problems of all clusters under a heading for each effect. It shows each problem of a cluster once.
 func (r *Fleet) describeCauses(p page, names []string) {
 	problems := make([]policy.Verdict, len(r.Entries))
+	later := make([]policy.Verdict, len(r.Entries))
 	for i, entry := range r.Entries {
 		if entry.Err == nil {
+			later[i].Findings = entry.LaterProblems()
 			for _, section := range entry.Sections() {
 				problems[i].Findings = append(problems[i].Findings, section.Own...)
 			}
@@ -31,6 +33,8 @@ func (r *Fleet) describeCauses(p page, names []string) {
 	r.describeShared(p, "Blocking an update in progress", names, problems, policy.BlocksProgress.Is)
 	r.describeShared(p, "Blocking a new update", names, problems, refuses)
 	r.describeShared(p, warnings, names, problems, func(e policy.Effect) bool { return !e.BlocksIfEnforced() })
+	r.describeShared(p, "To fix before a later hop", names, later, policy.AnyEffect)
+	describeNamespaces(p, names, problems)
 }
 
 // describeShared shows each rule once, with the findings that the filter selects on each cluster.

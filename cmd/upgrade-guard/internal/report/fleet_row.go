@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
@@ -38,8 +39,20 @@ func nodesUpdated(entry fleet.Entry) string {
 	return fmt.Sprintf("%d/%d", all.Updated, all.Total)
 }
 
-// causesOf says what decides the outcome of a row.
+// causesOf says what decides the outcome of a row, and which rules expect a problem at a later hop.
 func causesOf(entry fleet.Entry) string {
+	causes := causesOfOutcome(entry)
+	if entry.Err != nil {
+		return causes
+	}
+	later := policy.Verdict{Findings: entry.LaterProblems()}
+	if names := later.Rules(policy.AnyEffect); len(names) > 0 {
+		causes = strings.TrimPrefix(causes+"; at a later hop: "+commas(names), "; ")
+	}
+	return causes
+}
+
+func causesOfOutcome(entry fleet.Entry) string {
 	switch {
 	case entry.Err != nil:
 		return entry.Err.Error()
