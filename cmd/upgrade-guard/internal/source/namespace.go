@@ -20,7 +20,7 @@ import (
 
 // readNamespace reads one namespace's workloads, and as much of the cluster around them as can be read.
 func readNamespace(ctx context.Context, options Options, contents *dump.Contents) (*Cluster, error) {
-	c := &Cluster{Namespace: options.Namespace, Notes: contents.Notes}
+	c := &Cluster{Namespace: options.Namespace, Notes: contents.Notes, Evaluate: noAnswers}
 	objects := contents.Objects
 	now := time.Now()
 	readAt := now

@@ -38,6 +38,10 @@ type Cluster struct {
 	Notes []string
 	// Stale is set if a Follower has no current data for a resource type that only some rules need. It gives the cause.
 	Stale error
+	// Evaluate asks the cluster's monitoring whether the cluster is exposed to the known risks that the PromQL queries
+	// describe. The map has an entry only for a query with a certain answer. Evaluate fails only if a URL that the user
+	// named does not answer. If the cluster's own monitoring cannot be used, it adds a note. It is never nil.
+	Evaluate func(ctx context.Context, queries []string) (map[string]bool, error)
 
 	// triedPolicy and givenSignatures are what the user's files added to a live cluster.
 	triedPolicy     *v1alpha1.UpgradePolicy
@@ -116,7 +120,7 @@ func newLiveCluster(options Options, contents *dump.Contents) (*Cluster, error) 
 	if contents.OfCluster || options.Connect == nil || (len(options.Paths) > 0 && nothingToTry) {
 		return nil, withNotes(errors.New(noVersionIn(options.Paths)+". To create a dump, run: "+dump.Recipe), contents.Notes)
 	}
-	return &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures}, nil
+	return &Cluster{Live: true, Notes: contents.Notes, triedPolicy: contents.Policy, givenSignatures: signatures, Evaluate: noAnswers}, nil
 }
 
 func noVersionIn(paths []string) string { return "there is no ClusterVersion in " + listPaths(paths) }
@@ -139,7 +143,7 @@ func allKinds() dump.Kinds {
 }
 
 func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options policy.Options) *Cluster {
-	c := &Cluster{Input: assessment.Input{Version: version}, Notes: contents.Notes}
+	c := &Cluster{Input: assessment.Input{Version: version}, Notes: contents.Notes, Evaluate: noAnswers}
 	signatures := contents.Objects.Listings[cluster.SignatureKind.Resource]
 	c.Signatures = func() ([]corev1.ConfigMap, error) {
 		found := cluster.SignatureKind.InListing(signatures)
@@ -194,3 +198,6 @@ func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {
 		c.Notes = append(c.Notes, "the policy is not valid: "+problem)
 	}
 }
+
+// noAnswers is Evaluate for a cluster whose monitoring is not used.
+func noAnswers(context.Context, []string) (map[string]bool, error) { return map[string]bool{}, nil }
