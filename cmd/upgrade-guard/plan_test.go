@@ -70,7 +70,7 @@ func TestWhereAPlanEnds(t *testing.T) {
 		"an earlier release":                   {to: "4.16.1", code: 2, says: "--to must be a later release"},
 		"only the graph of the goal":           {to: "4.18", only: "eus-4.18", says: "Route from 4.16.9 to 4.18."},
 		"a graph that the route needs":         {to: "4.20", only: "eus-4.18", code: 2, says: "no update graph for channel eus-4.20"},
-		"an empty graph":                       {to: "4.18", only: "eus-4.18", emptied: "eus-4.18", code: 2, says: "graph for channel eus-4.18 from"},
+		"an empty graph":                       {channel: "eus-4.18", to: "4.18", only: "eus-4.18", emptied: "eus-4.18", code: 2, says: "graph for channel eus-4.18 from"},
 		"a hop that the policy does not allow": {option: allowing("!=4.17.x"), to: "4.18", code: 1, says: "excludes its hop from 4.16.9 to 4.17."},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -33,6 +33,7 @@ var blockingWebhook = Rule{
 	phases:  update.Requested | update.InProgress,
 	needs:   cluster.WebhookKinds,
 	uses:    slices.Concat(kinds{cluster.OperatorKind.Resource}, nodes.Kinds),
+	skips:   unreadWorkloads,
 	find:    findBlockingWebhooks,
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/drain"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -62,4 +64,12 @@ func stalledPDBs(in Input, hooks []cluster.TenantWebhook) [][]string {
 		}
 	}
 	return stalled
+}
+
+// unreadWorkloads says which objects are missing to tell whether an unavailable webhook on a tenant's pods would stop a drain.
+func unreadWorkloads(in Input) MissingData {
+	if len(in.Cluster.Webhooks.OnTenantPods) == 0 {
+		return MissingData{}
+	}
+	return MissingIn(in.Cluster.Coverage(nodes.NodeKind.Resource, nodes.PoolKind.Resource, drain.PDBKind.Resource, drain.PodKind.Resource))
 }
