@@ -41,6 +41,7 @@ func (b *webhooksBuilder) addForTenants(hook Webhook) {
 	risky, coverage := b.observe(hook)
 	lacksAPIService := hook.APIService != "" && coverage.IsIncomplete()
 	if risky.Backend != BackendUnavailable && !lacksAPIService {
+		b.TenantBackends = b.TenantBackends.Worse(coverage)
 		return
 	}
 	tenant := TenantWebhook{Webhook: hook}

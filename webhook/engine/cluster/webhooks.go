@@ -20,6 +20,8 @@ type Webhooks struct {
 	Risky []RiskyWebhook
 	// OnTenantPods lists the other unavailable webhooks on the creation of pods.
 	OnTenantPods []TenantWebhook
+	// TenantBackends is incomplete if a webhook may belong in OnTenantPods, but its endpoints could not be read.
+	TenantBackends kind.Coverage
 
 	// onEvictions holds the name of every webhook that intercepts evictions.
 	onEvictions []string

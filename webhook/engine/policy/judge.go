@@ -85,12 +85,14 @@ func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdi
 		v.Findings = append(v.Findings, Finding{Finding: finding, Effect: effect})
 	}
 
+	// Some missing data can hide only a warning. That matters as much as other missing data if the rule is strict.
+	hidesOnlyWarnings := missing.Cause == rules.NothingMissing
+	if hidesOnlyWarnings {
+		missing = rule.Skips(input)
+	}
 	switch {
 	case missing.Cause == rules.NothingMissing:
-		if skipped := rule.Skips(input); skipped.Cause != rules.NothingMissing {
-			v.Skipped.add(rule.Name, skipped)
-		}
-	case p.maySkip(rule) && missing.Cause != rules.NoTarget:
+	case hidesOnlyWarnings && !strict, p.maySkip(rule) && missing.Cause != rules.NoTarget:
 		v.Skipped.add(rule.Name, missing)
 	default:
 		v.NotChecked.add(rule.Name, missing)

@@ -69,7 +69,7 @@ func stalledPDBs(in Input, hooks []cluster.TenantWebhook) [][]string {
 // unreadWorkloads says which objects are missing to tell whether an unavailable webhook on a tenant's pods would stop a drain.
 func unreadWorkloads(in Input) MissingData {
 	if len(in.Cluster.Webhooks.OnTenantPods) == 0 {
-		return MissingData{}
+		return MissingIn(in.Cluster.Webhooks.TenantBackends)
 	}
 	return MissingIn(in.Cluster.Coverage(nodes.NodeKind.Resource, nodes.PoolKind.Resource, drain.PDBKind.Resource, drain.PodKind.Resource))
 }
