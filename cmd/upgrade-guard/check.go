@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/report"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/calendar"
@@ -19,6 +20,7 @@ import (
 // The values of --fail-on.
 const (
 	failOnBlock   = "block"
+	failOnRisk    = "risk"
 	failOnWarning = "warning"
 )
 
@@ -29,6 +31,7 @@ type checkFlags struct {
 	at        string
 	namespace string
 	failOn    string
+	graph     string
 }
 
 func newCheckCommand() *cobra.Command {
@@ -84,7 +87,7 @@ Exit status:
 			return err
 		}
 		code := exitCodeOf(result.Outcome())
-		if flags.failOn == failOnWarning && result.HasRemarks() {
+		if (flags.failOn == failOnWarning && result.HasRemarks()) || (flags.failOn == failOnRisk && check.HasRisks(result.Assessment)) {
 			code = blocked
 		}
 		return out.write(command, (*report.Check)(result), query.printed(), code)
@@ -101,10 +104,13 @@ func newCheckFlags(command *cobra.Command) *checkFlags {
 	flags.BoolVar(&f.question.Request.Force, "force", false, "check the update as if it were requested with --force")
 	flags.StringVar(&f.at, "at", "", "the time of the request in RFC 3339 format, for the windows, freezes and exemptions of the policy (default now)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "check only whether this namespace would stop a node drain; needs no permission outside the namespace")
-	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "the lowest severity that gives exit status 1: block or warning")
+	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "the lowest severity that gives exit status 1: block, risk (a known risk; needs --graph) or warning")
+	flags.StringVar(&f.graph, "graph", "", "a folder of update graphs, or the URL of an update service, in which to look up the known risks of the update")
+	flags.StringArrayVar(&f.question.AcceptedRisks, "accept-risk", nil, "the `name` of a known risk in --graph that you accept (can be repeated)")
+	command.MarkFlagsMutuallyExclusive("graph", "namespace")
 	command.MarkFlagsMutuallyExclusive("to", "to-image", "request", "namespace")
 	// This fails only for a flag that does not exist.
-	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{failOnBlock, failOnWarning}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{failOnBlock, failOnRisk, failOnWarning}, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
@@ -122,20 +128,30 @@ func (f *checkFlags) validate(command *cobra.Command) error {
 		return errors.New("--force needs --to, --to-image or --request")
 	case given("at") && !named && !given("namespace"):
 		return errors.New("--at needs --to, --to-image or --request, because windows and freezes apply only to a named target")
-	case f.failOn != failOnBlock && f.failOn != failOnWarning:
-		return fmt.Errorf("--fail-on must be block or warning, not %q", f.failOn)
+	case f.failOn == failOnRisk && (!given("graph") || !named):
+		return errors.New("--fail-on risk needs --graph, and --to, --to-image or --request")
+	case given("accept-risk") && !given("graph"):
+		return errors.New("--accept-risk needs --graph")
+	case !slices.Contains([]string{failOnBlock, failOnRisk, failOnWarning}, f.failOn):
+		return fmt.Errorf("--fail-on must be block, risk or warning, not %q", f.failOn)
 	default:
 		return nil
 	}
 }
 
-// complete parses the time, and reads the manifest.
+// complete parses the time, finds the graphs, and reads the manifest.
 func (f *checkFlags) complete(command *cobra.Command, query *query) error {
 	var err error
 	if command.Flags().Changed("at") {
 		if query.policyOptions.At, err = calendar.ParseTime(f.at); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
+	}
+	if command.Flags().Changed("graph") {
+		if f.question.Graphs, err = graphs.NewSource(f.graph); err != nil {
+			return fmt.Errorf("--graph: %w", err)
+		}
+		f.question.RequiresRisks = f.failOn == failOnRisk
 	}
 	if f.request == "-" && slices.Contains(query.files, "-") {
 		return errors.New("--request and -f cannot both read standard input")

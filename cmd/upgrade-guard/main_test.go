@@ -137,7 +137,7 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check --request -":                      "--request: standard input: the file contains no object whose kind is exactly ClusterVersion",
 		"check --namespace=":                     `"" is not the name of a namespace`,
 		"check --force":                          "--force needs --to",
-		"check --fail-on warnings":               "--fail-on must be block or warning",
+		"check --fail-on warnings":               "--fail-on must be block, risk or warning",
 		"check -o yaml":                          `--output must be text, json or markdown, not "yaml"`,
 		"check --allow-missing drains":           `"drains" is not the name of a rule`,
 		"collect":                                "no cluster is configured",

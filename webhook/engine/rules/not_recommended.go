@@ -50,8 +50,28 @@ func findNotRecommended(in Input) []Finding {
 	case conditional == nil && graphApplies && !in.IsRecommended():
 		return []Finding{notInChannelFinding(in)}
 	default:
-		return nil
+		return graphRiskFindings(in)
 	}
+}
+
+// graphRiskFindings reports the risks that the cluster does not list, because it has no update service.
+func graphRiskFindings(in Input) []Finding {
+	var findings []Finding
+	for _, risk := range in.Risks {
+		exposure := "The cluster is exposed to this risk."
+		fix := "Choose another release, or read about the risk and decide whether it is acceptable."
+		if risk.Exposure != update.Exposed {
+			exposure = "It is not known whether the cluster is exposed to this risk."
+			fix = "Read about the risk. If it applies to this cluster and is not acceptable, choose another release."
+		}
+		findings = append(findings, Finding{
+			Reason: KnownRisk,
+			Message: fmt.Sprintf("The update to %s has the known risk %s. %s %s %s", in.Name(), text.Clip(risk.Name, maxValueBytes), exposure,
+				text.Clip(sentence(risk.Message), maxMessageBytes/2), text.Clip(risk.URL, maxMessageBytes/4)),
+			Fix: Fix{{Text: fix}},
+		})
+	}
+	return findings
 }
 
 // findRiskyMinor finds a minor version that has conditional updates, but no recommended update.

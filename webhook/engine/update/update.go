@@ -53,6 +53,8 @@ type Update struct {
 	NoneAllowed bool
 	// AnyMinor is set for an update that has no target, and stands for whichever minor update comes next.
 	AnyMinor bool
+	// Risks are the known risks that may apply to the cluster, according to update graphs that the user gave.
+	Risks []Risk
 	// Pending is the stored request, if the cluster has not accepted it. It is set only in the phase InProgress.
 	Pending *Update
 }

@@ -8,6 +8,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
@@ -22,6 +23,11 @@ type Question struct {
 	Manifest *Manifest
 	// IsGoal is set if a minor version in Request may be several updates away. Its next hop is then assessed.
 	IsGoal bool
+	// Graphs, if it is set, gives the known risks of each update. The risks in AcceptedRisks are not reported.
+	Graphs        graphs.Source
+	AcceptedRisks []string
+	// RequiresRisks makes it an error if the risks of an update cannot be looked up.
+	RequiresRisks bool
 }
 
 // Run reads a cluster and assesses it. The assessment has no updates only if a manifest does not request a new update.
@@ -31,6 +37,9 @@ func Run(ctx context.Context, from source.Options, question Question) (*source.R
 		return nil, err
 	}
 	a, err := question.assess(c)
+	if err == nil && question.Graphs != nil {
+		err = question.addRisks(ctx, c, a)
+	}
 	return &source.Result{Cluster: c, Assessment: a}, err
 }
 

@@ -35,6 +35,8 @@ type Request struct {
 	// Graphs is nil if there are none.
 	Graphs        graphs.Source
 	AcceptedRisks []string
+	// MonitoringFlags are the flags with which a printed command asks the same Prometheus again.
+	MonitoringFlags []string
 }
 
 // Target returns the goal as the user gave it: a release, or a minor version in general.
@@ -142,6 +144,9 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 		p.Basis = Graphs
 		read, err := graphs.Read(ctx, p.Graphs, architectureOf(c), query.Wanted())
 		if err != nil {
+			return route.Route{}, err
+		}
+		if err := evaluateRisks(ctx, c, query, read.Graphs); err != nil {
 			return route.Route{}, err
 		}
 		return search(query, read)

@@ -29,10 +29,16 @@ func planFor(c *Cluster, to release.Minor) (*plan.Plan, error) {
 }
 
 func planWith(c *Cluster, request plan.Request) (*plan.Plan, error) {
+	return plan.For(context.Background(), clusterOf(c), request)
+}
+
+// clusterOf returns a cluster whose monitoring has no answers.
+func clusterOf(c *Cluster) *source.Cluster {
 	pol, snapshot := c.View()
 	signatures := func() ([]corev1.ConfigMap, error) { return c.Signatures, nil }
 	input := assessment.Input{Version: c.Version, Policy: pol, Snapshot: snapshot, Signatures: signatures}
-	return plan.For(context.Background(), &source.Cluster{Input: input}, request)
+	noAnswers := func(context.Context, []string) (map[string]bool, error) { return map[string]bool{}, nil }
+	return &source.Cluster{Input: input, Evaluate: noAnswers}
 }
 
 func TestRoutes(t *testing.T) {

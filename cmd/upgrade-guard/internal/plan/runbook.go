@@ -178,7 +178,7 @@ func (r *runbook) awaitAvailable(firstHop bool) {
 		return
 	}
 	versions := ".status.availableUpdates[*].version"
-	if len(r.hop.Risks) > 0 {
+	if !r.hop.IsRecommended() {
 		versions = ".status.conditionalUpdates[*].release.version"
 	}
 	// Unlike this loop, oc wait gives up at once on a list that is null.
@@ -209,6 +209,11 @@ func (r *runbook) target() []string {
 }
 
 func (r *runbook) check() {
+	if flags := r.riskFlags(); len(flags) > 0 {
+		r.add("Check the update, and evaluate its known risks again. The command fails if the cluster is exposed to a risk that you have not accepted, "+
+			"or if the exposure is unknown:", "upgrade-guard check "+text.Command(append(r.target(), flags...)...))
+		return
+	}
 	r.add("Check the update:", "upgrade-guard check "+text.Command(r.target()...))
 }
 
@@ -217,7 +222,7 @@ func (r *runbook) update() {
 	if r.ByDigest {
 		request += " --allow-explicit-upgrade"
 	}
-	if len(r.hop.Risks) > 0 {
+	if !r.hop.IsRecommended() {
 		request += " --allow-not-recommended"
 	}
 	r.add("Start the update and wait until it is complete. The update cannot be undone:", request, r.await(updateTimeout))

@@ -14,6 +14,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // atEveryHop applies to all steps, so the plan says it only once.
@@ -56,6 +57,9 @@ func (r *Plan) notes() []string {
 	}
 	for _, unread := range r.Unread {
 		notes = append(notes, "the steps may not fit this cluster: "+unread.Why)
+	}
+	if slices.ContainsFunc(r.Hops[1:], func(hop plan.Hop) bool { return len(risksWith(hop.Risks, update.NotExposed)) > 0 }) {
+		notes = append(notes, "the exposure to the risks of a later hop is a forecast from today's metrics")
 	}
 	return append(notes, caveats[r.Basis])
 }
@@ -129,8 +133,11 @@ func (r *Plan) remarks(i int) styled {
 	if warnings := slices.DeleteFunc(all.Rules(policy.AnyEffect), func(rule string) bool { return slices.Contains(blockers, rule) }); len(warnings) > 0 {
 		add(yellow, "warnings: "+commas(warnings))
 	}
-	if len(hop.Risks) > 0 {
-		add(yellow, "accepted risks: "+riskNames(hop.Risks))
+	if accepted := applicableRisks(hop.Risks); len(accepted) > 0 {
+		add(yellow, "accepted risks: "+riskNames(accepted))
+	}
+	if others := risksWith(hop.Risks, update.NotExposed); len(others) > 0 {
+		add(plain, "not exposed to "+text.Count(len(others), "known risk"))
 	}
 	if i == 0 && len(hop.UpdateFirst) > 0 {
 		add(plain, "first update "+text.Named("pool", hop.UpdateFirst))

@@ -7,6 +7,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 type planJSON struct {
@@ -24,11 +25,11 @@ type planJSON struct {
 
 // releaseJSON is what is known of the release that a hop goes to.
 type releaseJSON struct {
-	Channel string       `json:"channel"`
-	Version string       `json:"version,omitempty"`
-	Image   string       `json:"image,omitempty"`
-	Digest  string       `json:"digest,omitempty"`
-	Risks   []route.Risk `json:"risks"`
+	Channel string        `json:"channel"`
+	Version string        `json:"version,omitempty"`
+	Image   string        `json:"image,omitempty"`
+	Digest  string        `json:"digest,omitempty"`
+	Risks   []update.Risk `json:"risks"`
 }
 
 type hopJSON struct {
@@ -125,7 +126,7 @@ func (r *Plan) encodeNoRoute(via Connection) *noRouteJSON {
 	if r.NoRoute == nil {
 		return nil
 	}
-	closed := &noRouteJSON{Why: r.NoRoute.Why, Conditional: []releaseJSON{}}
+	closed := &noRouteJSON{Why: r.whyNoRoute(), Conditional: []releaseJSON{}}
 	for _, hop := range r.NoRoute.Conditional {
 		closed.Conditional = append(closed.Conditional, encodeRelease(hop))
 	}

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 // These bound what a graph can put in a report. Real updates have a few risks, each of a few sentences.
@@ -16,14 +18,14 @@ const (
 
 func (r *Plan) describeNoRoute(p page) {
 	p.heading(styled{"No route from " + r.Today.Update.Current.String() + " to " + r.Target().String(), red})
-	p.paragraph(r.NoRoute.Why)
+	p.paragraph(r.whyNoRoute())
 	if len(r.NoRoute.Conditional) == 0 {
 		return
 	}
 	p.label("The route with the fewest known risks:")
 	rows := [][]styled{cells("HOP", "TO", "CHANNEL", "RISKS")}
 	for i, hop := range r.NoRoute.Conditional {
-		rows = append(rows, cells(strconv.Itoa(i+1), hop.Version.String(), text.Short(hop.Channel), riskNames(hop.Risks)))
+		rows = append(rows, cells(strconv.Itoa(i+1), hop.Version.String(), text.Short(hop.Channel), riskNames(applicableRisks(hop.Risks))))
 	}
 	p.table(rows)
 	describeRisks(p, r.NoRoute.ToAccept)
@@ -46,14 +48,47 @@ func (r *Plan) commandAcceptingRisks() string {
 	return text.Command(words...)
 }
 
+var exposureStyles = map[update.Exposure]style{update.Exposed: red, update.UnknownExposure: yellow}
+
+// describeRisks shows the risks in a table, and then describes those that may apply to the cluster.
 func describeRisks(p page, risks []route.Risk) {
-	var lines []string
-	for _, risk := range fewRisks(clippedRisks(risks)) {
-		lines = append(lines, "Risk "+risk.Name+": "+risk.Message+" "+risk.URL)
+	if len(risks) == 0 {
+		return
 	}
-	if len(lines) > 0 {
-		p.list(lines)
+	rows := [][]styled{cells("KNOWN RISK", "EXPOSURE", "DETAILS")}
+	var descriptions []string
+	for _, risk := range clippedRisks(fewRisks(risks)) {
+		rows = append(rows, []styled{{text.Short(risk.Name), plain}, {string(risk.Exposure), exposureStyles[risk.Exposure]}, {risk.URL, plain}})
+		if risk.Exposure != update.NotExposed {
+			descriptions = append(descriptions, risk.Name+": "+risk.Message)
+		}
 	}
+	p.table(rows)
+	if len(descriptions) > 0 {
+		p.list(descriptions)
+	}
+}
+
+// risksWith returns the risks that have one of the exposures.
+func risksWith(risks []route.Risk, exposures ...update.Exposure) []route.Risk {
+	return slices.DeleteFunc(slices.Clone(risks), func(risk route.Risk) bool { return !slices.Contains(exposures, risk.Exposure) })
+}
+
+// applicableRisks returns the risks that may apply to the cluster.
+func applicableRisks(risks []route.Risk) []route.Risk {
+	return risksWith(risks, update.Exposed, update.UnknownExposure)
+}
+
+// whyNoRoute adds the cluster's exposure to the reason.
+func (r *Plan) whyNoRoute() string {
+	why := r.NoRoute.Why
+	if exposed := risksWith(r.NoRoute.ToAccept, update.Exposed); len(exposed) > 0 {
+		why += " The cluster is exposed to " + riskNames(fewRisks(exposed)) + "."
+	}
+	if unknown := risksWith(r.NoRoute.ToAccept, update.UnknownExposure); len(unknown) > 0 {
+		why += " It is not known whether the cluster is exposed to " + riskNames(fewRisks(unknown)) + "."
+	}
+	return why
 }
 
 func riskNames(risks []route.Risk) string {
@@ -67,13 +102,14 @@ func riskNames(risks []route.Risk) string {
 func fewRisks(risks []route.Risk) []route.Risk { return risks[:min(len(risks), maxRisks)] }
 
 // clippedRisks returns a copy of the risks with bounded texts. The copy is never nil.
-func clippedRisks(risks []route.Risk) []route.Risk {
-	clipped := []route.Risk{}
+func clippedRisks(risks []route.Risk) []update.Risk {
+	clipped := []update.Risk{}
 	for _, risk := range risks {
-		clipped = append(clipped, route.Risk{
-			Name:    text.Clip(risk.Name, maxRiskBytes),
-			Message: text.Clip(risk.Message, maxRiskBytes),
-			URL:     text.Clip(risk.URL, maxRiskBytes),
+		clipped = append(clipped, update.Risk{
+			Name:     text.Clip(risk.Name, maxRiskBytes),
+			Message:  text.Clip(risk.Message, maxRiskBytes),
+			URL:      text.Clip(risk.URL, maxRiskBytes),
+			Exposure: risk.Exposure,
 		})
 	}
 	return clipped

@@ -72,10 +72,10 @@ func (q *Query) isUseful(u availableUpdate) bool {
 }
 
 // compareUpdates sorts the best update first. In order of importance, it prefers no unaccepted risks, a later minor
-// version, a later reachable minor version, fewer risks, and a newer release.
+// version, a later reachable minor version, fewer risks that may apply, and a newer release.
 func (q *Query) compareUpdates(a, b availableUpdate) int {
 	needsAcceptance := func(u availableUpdate) int {
-		if q.countUnaccepted(u.Risks) > 0 {
+		if q.countToAccept(u.Risks) > 0 {
 			return 1
 		}
 		return 0
@@ -84,7 +84,7 @@ func (q *Query) compareUpdates(a, b availableUpdate) int {
 		cmp.Compare(needsAcceptance(a), needsAcceptance(b)),
 		b.Version.Minor().StepsFrom(a.Version.Minor()),
 		q.furthestMinor(b).StepsFrom(q.furthestMinor(a)),
-		cmp.Compare(len(a.Risks), len(b.Risks)),
+		cmp.Compare(q.countApplicable(a.Risks), q.countApplicable(b.Risks)),
 		release.Compare(b.Version, a.Version),
 	)
 }

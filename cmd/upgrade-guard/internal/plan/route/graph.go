@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
+
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
@@ -56,7 +58,7 @@ type conditionalEdges struct {
 		From string `json:"from"`
 		To   string `json:"to"`
 	} `json:"edges"`
-	Risks []Risk `json:"risks"`
+	Risks []configv1.ConditionalUpdateRisk `json:"risks"`
 }
 
 // Parse parses the response of an update service for one channel.
@@ -150,7 +152,7 @@ func (g *Graph) addRisks(group conditionalEdges, conditional map[endpoints][]Ris
 		if risk.Name == "" {
 			return errors.New("a risk has no name")
 		}
-		risks = withRisk(risks, risk)
+		risks = withRisk(risks, newRisk(risk))
 	}
 	if len(risks) == 0 {
 		return errors.New("it has no risks")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/route"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
 func TestAFaultyGraphIsAnError(t *testing.T) {
@@ -60,13 +61,25 @@ func TestAGraphOfAnotherClusterIsAnError(t *testing.T) {
 
 func FuzzGraph(f *testing.F) {
 	f.Add(Graph("4.16.9>4.17.9", "4.17.9>4.16.9", "4.17.9>4.18.1?Risk", "4.17.9>4.17.9+a", "4.17.9+a>4.17.9"))
-	query := queryTo(18, New("4.16.9", Channel("stable-4.18")))
+	f.Add(graphWithRules(promQL("even"), `{"type":"Future"}`, promQL("odd"), always))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		graph, err := route.Parse("stable-4.18", "fuzz", data)
 		if err != nil {
 			return
 		}
-		found, err := query.Search([]*route.Graph{graph})
+		graphs := []*route.Graph{graph}
+		query := queryTo(18, New("4.16.9", Channel("stable-4.18")))
+		answers := []update.Exposure{update.NotExposed, update.UnknownExposure, update.Exposed}
+		for _, questions := range []func([]*route.Graph) []string{query.NextQuestions, query.RemainingQuestions} {
+			for _, question := range questions(graphs) {
+				require.NotContains(t, query.Answers, question)
+				query.Answers[question] = answers[len(question)%len(answers)]
+			}
+		}
+		found, err := query.Search(graphs)
+		for _, hop := range found.Hops {
+			require.True(t, hop.IsRecommended())
+		}
 		require.True(t, err != nil || found.NoRoute != nil || found.Hops[len(found.Hops)-1].Version.Minor() == query.Goal)
 	})
 }

@@ -26,19 +26,12 @@ func (r Release) Digest() string {
 	return digest
 }
 
-// Risk is a known issue of a conditional update. It may or may not apply to a given cluster.
-type Risk struct {
-	Name    string `json:"name"`
-	Message string `json:"message"`
-	URL     string `json:"url"`
-}
-
 // Hop is one update.
 type Hop struct {
 	// Release is the zero value if the release is not known until the cluster has changed to Channel.
 	Release
 	Channel string
-	// Risks is empty if the update is recommended.
+	// Risks is empty unless the update is conditional.
 	Risks []Risk
 }
 
@@ -53,7 +46,7 @@ type Route struct {
 type NoRoute struct {
 	Why string
 	// Conditional is the route with the fewest risks, if conditional updates lead to the goal. ToAccept lists the risks of
-	// that route that have not been accepted yet.
+	// that route that may apply and have not been accepted yet.
 	Conditional []Hop
 	ToAccept    []Risk
 }
@@ -69,12 +62,16 @@ type Query struct {
 	Allows func(release.Version) bool
 	// Accepted has the names of the risks that the admin accepts.
 	Accepted []string
+	// Answers has what the cluster's monitoring has said about the risks.
+	Answers Answers
 	// Connected is true if the cluster has received a response from an update service.
 	Connected bool
 
 	// channels lists the channels that contain the current release, according to the ClusterVersion.
 	channels  []string
 	available []availableUpdate
+	// isOptimistic makes a search assume that the cluster is not exposed to a risk whose query has not been asked.
+	isOptimistic bool
 }
 
 // availableUpdate is a recommended or conditional update that the ClusterVersion lists.
@@ -93,27 +90,26 @@ func NewQuery(cv *configv1.ClusterVersion, goal release.Minor) Query {
 		From:      Release{Version: update.Current(cv), Image: cv.Status.Desired.Image},
 		Channel:   cv.Spec.Channel,
 		Goal:      goal,
-		Allows:    func(release.Version) bool { return true },
+		Allows:    anyRelease,
+		Answers:   Answers{},
 		Connected: connected,
 		channels:  cv.Status.Desired.Channels,
+	}
+	for i := range cv.Status.ConditionalUpdates {
+		// The ClusterVersion lists a conditional update as recommended too if none of its risks apply.
+		conditional := &cv.Status.ConditionalUpdates[i]
+		isRecommended := slices.ContainsFunc(cv.Status.AvailableUpdates, func(r configv1.Release) bool { return r.Version == conditional.Release.Version })
+		if len(conditional.Risks) > 0 {
+			q.addAvailable(conditional.Release, reportedRisks(conditional, isRecommended))
+		}
 	}
 	for _, recommended := range cv.Status.AvailableUpdates {
 		q.addAvailable(recommended, nil)
 	}
-	for _, conditional := range cv.Status.ConditionalUpdates {
-		var risks []Risk
-		for _, risk := range conditional.Risks {
-			risks = append(risks, Risk{Name: risk.Name, Message: risk.Message, URL: risk.URL})
-		}
-		if len(risks) > 0 {
-			q.addAvailable(conditional.Release, risks)
-		}
-	}
 	return q
 }
 
-// addAvailable adds an update unless its release was already added. The ClusterVersion lists a conditional update as
-// recommended too if none of its risks apply, and the recommended entry is added first.
+// addAvailable adds an update unless its release was already added.
 func (q *Query) addAvailable(target configv1.Release, risks []Risk) {
 	version, err := release.Parse(target.Version)
 	if err != nil || slices.ContainsFunc(q.available, func(u availableUpdate) bool { return u.Version == version }) {
@@ -149,35 +145,4 @@ func (q *Query) leadsTowardsGoal(from, to release.Version) bool {
 	skipsAMinor := to.Minor().StepsFrom(from.Minor()) > 1
 	passesGoal := q.Goal.Before(to.Minor()) || (!q.Exact.IsZero() && q.Exact.Before(to))
 	return goesForwards && !skipsAMinor && !passesGoal
-}
-
-func (q *Query) countUnaccepted(risks []Risk) int {
-	count := 0
-	for _, risk := range risks {
-		if !slices.Contains(q.Accepted, risk.Name) {
-			count++
-		}
-	}
-	return count
-}
-
-// risksToAccept returns the risks of the hops that have not been accepted, without duplicates.
-func (q *Query) risksToAccept(hops []Hop) []Risk {
-	var risks []Risk
-	for _, hop := range hops {
-		for _, risk := range hop.Risks {
-			if !slices.Contains(q.Accepted, risk.Name) {
-				risks = withRisk(risks, risk)
-			}
-		}
-	}
-	return risks
-}
-
-// withRisk appends risk unless a risk with the same name is present. It never modifies the given slice.
-func withRisk(risks []Risk, risk Risk) []Risk {
-	if slices.ContainsFunc(risks, func(other Risk) bool { return other.Name == risk.Name }) {
-		return risks
-	}
-	return append(slices.Clip(risks), risk)
 }

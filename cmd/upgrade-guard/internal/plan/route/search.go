@@ -11,7 +11,7 @@ import (
 // path is the best known sequence of updates from the current release to another release.
 type path struct {
 	to Release
-	// risks is the number of unaccepted risks, summed over all hops.
+	// risks is the number of risks that need acceptance, summed over all hops.
 	risks int
 	hops  int
 	// before is the release that the last hop starts from.
@@ -34,22 +34,24 @@ func (q *Query) Search(graphs []*Graph) (Route, error) {
 	paths := s.explore(q.Allows)
 	best, arrives := s.bestPathToGoal(paths)
 	if arrives && best.risks == 0 {
-		return Route{Hops: s.hopsOf(best, paths)}, nil
+		return Route{Hops: s.evaluatedHopsOf(best, paths)}, nil
 	}
 
 	noRoute := &NoRoute{Why: s.whyNoRoute(paths)}
 	if arrives {
-		noRoute.Conditional = s.hopsOf(best, paths)
+		noRoute.Conditional = s.evaluatedHopsOf(best, paths)
 		noRoute.ToAccept = q.risksToAccept(noRoute.Conditional)
 	}
 	// Name the policy as the cause if the search finds a better result without it.
-	allPaths := s.explore(func(release.Version) bool { return true })
+	allPaths := s.explore(anyRelease)
 	unlimited, arrivesUnlimited := s.bestPathToGoal(allPaths)
 	if arrivesUnlimited && (unlimited.risks == 0 || !arrives) {
 		noRoute.Why += s.whyPolicyExcludes(s.hopsOf(unlimited, allPaths))
 	}
 	return Route{NoRoute: noRoute}, nil
 }
+
+func anyRelease(release.Version) bool { return true }
 
 // explore finds the best path to every reachable release. A release is visited again whenever a better path to it is
 // found.
@@ -70,7 +72,7 @@ func (s *graphSet) explore(allows func(release.Version) bool) map[release.Versio
 			}
 			extended := path{
 				to:     hop.Release,
-				risks:  here.risks + s.countUnaccepted(hop.Risks),
+				risks:  here.risks + s.countToAccept(hop.Risks),
 				hops:   here.hops + 1,
 				before: here.to.Version,
 			}
@@ -118,6 +120,14 @@ func (s *graphSet) hopsOf(last path, paths map[release.Version]path) []Hop {
 	return hops
 }
 
+func (s *graphSet) evaluatedHopsOf(last path, paths map[release.Version]path) []Hop {
+	hops := s.hopsOf(last, paths)
+	for i := range hops {
+		hops[i] = s.evaluated(hops[i])
+	}
+	return hops
+}
+
 // bestHop chooses among the channels that contain an update. Their risks can differ if the graph files were saved on
 // different days.
 func (s *graphSet) bestHop(from Hop, to Release) Hop {
@@ -135,7 +145,7 @@ func (s *graphSet) bestHop(from Hop, to Release) Hop {
 	}
 	return slices.MinFunc(choices, func(x, y Hop) int {
 		return cmp.Or(
-			cmp.Compare(s.countUnaccepted(x.Risks), s.countUnaccepted(y.Risks)),
+			cmp.Compare(s.countToAccept(x.Risks), s.countToAccept(y.Risks)),
 			cmp.Compare(len(x.Risks), len(y.Risks)),
 			cmp.Compare(changesOfChannel(x), changesOfChannel(y)),
 		)
@@ -158,12 +168,7 @@ func (s *graphSet) whyNoRoute(paths map[release.Version]path) string {
 	if !s.Exact.IsZero() && !slices.ContainsFunc(s.graphs, func(g *Graph) bool { return g.contains(s.Exact) }) {
 		return fmt.Sprintf("Release %s is not in the update graph of any channel that the cluster can use.", s.Exact)
 	}
-	furthest := s.From.Version
-	for version, p := range paths {
-		if p.risks == 0 && release.Compare(version, furthest) > 0 {
-			furthest = version
-		}
-	}
+	furthest := s.furthest(paths).to.Version
 	next := furthest.Minor().Next().String()
 	if !furthest.Minor().Next().Before(s.Goal) {
 		next = s.goalName()
@@ -172,4 +177,15 @@ func (s *graphSet) whyNoRoute(paths map[release.Version]path) string {
 		return fmt.Sprintf("No recommended update leads from %s towards %s.", furthest, next)
 	}
 	return fmt.Sprintf("Recommended updates reach %s, but no recommended update continues to %s.", furthest, next)
+}
+
+// furthest returns the path to the newest release that can be reached without accepting another risk.
+func (s *graphSet) furthest(paths map[release.Version]path) path {
+	furthest := paths[s.From.Version]
+	for version, p := range paths {
+		if p.risks == 0 && release.Compare(version, furthest.to.Version) > 0 {
+			furthest = p
+		}
+	}
+	return furthest
 }
