@@ -45,6 +45,7 @@ sandbox: tools ## Start a local API server with the guard, and keep it running f
 # The end-to-end tests run in parallel because they spend most of their time waiting. Their results are not cached,
 # because the go command cannot tell when the files that they use have changed.
 test: tools ## Run the unit and end-to-end tests
+	@test/tools.sh prometheus
 	$(GO_TEST) $$(go list ./... | grep -v /test/e2e)
 	$(GO_TEST) -count=1 -parallel=4 -timeout=40m ./test/e2e
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|controller-gen
+# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|prometheus|controller-gen
 # Puts the programs in .tools/bin, once. It takes those already provided, else fetches them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -97,13 +97,13 @@ golangci-lint)
   from_go golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
   have golangci-lint || give_up "install golangci-lint 2.12.2 as .tools/bin/golangci-lint."
   ;;
-promtool)
-  link "$PATH" promtool
+promtool | prometheus)
+  link "$PATH:$tools/prometheus/usr/bin" "$1"
   # Debian's package is unpacked, since installing it would start a server.
-  if ! have promtool && (cd "$tools" && apt-get download prometheus && dpkg -x prometheus_*.deb prometheus) >>"$tools/fetch.log" 2>&1; then
-    link "$tools/prometheus/usr/bin" promtool
+  if ! have "$1" && (cd "$tools" && apt-get download prometheus && dpkg -x prometheus_*.deb prometheus) >>"$tools/fetch.log" 2>&1; then
+    link "$tools/prometheus/usr/bin" "$1"
   fi
-  have promtool || give_up "put Prometheus's promtool on PATH."
+  have "$1" || give_up "put the program $1 from Prometheus on PATH."
   ;;
 controller-gen)
   from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0

@@ -72,6 +72,8 @@ Exit status:
 	flags := newCheckFlags(command)
 	out := newOutput(command)
 	query := newQuery(command)
+	query.addPrometheusFlag(command)
+	command.MarkFlagsMutuallyExclusive("prometheus", "namespace")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := flags.validate(command); err != nil {

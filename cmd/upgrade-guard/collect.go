@@ -26,7 +26,10 @@ of other software. The user, password and query of a URL are replaced with ***.
 
 If a resource type cannot be read, collect still writes the other types. The
 document records what is missing, a warning on standard error names the type, and
-the exit code is 2. A type that the cluster does not serve is not missing.`,
+the exit code is 2. A type that the cluster does not serve is not missing.
+
+The document also has the name, severity and namespace of each firing alert, or
+the reason why the alerts could not be read. That does not change the exit code.`,
 		Example: `  upgrade-guard collect > cluster.json
   upgrade-guard check -f cluster.json`,
 		Args: cobra.NoArgs,

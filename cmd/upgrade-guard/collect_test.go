@@ -37,7 +37,7 @@ func collected(t require.TestingT, c *Cluster, forbidden ...*kind.Resource) []by
 		kinds = append(kinds, read)
 	}
 	var file bytes.Buffer
-	require.NoError(t, dump.Write(&file, kinds, c.Now))
+	require.NoError(t, dump.Write(&file, kinds, nil, c.Now))
 	return file.Bytes()
 }
 

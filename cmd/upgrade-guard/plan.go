@@ -41,6 +41,7 @@ Exit status:
 	command.Flags().StringArrayVar(&request.AcceptedRisks, "accept-risk", nil, "the `name` of a known risk that you accept (can be repeated)")
 	out := newOutput(command)
 	query := newQuery(command)
+	query.addPrometheusFlag(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		var err error

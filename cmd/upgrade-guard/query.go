@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/monitoring"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
@@ -21,6 +23,7 @@ type query struct {
 	*connection
 	files         []string
 	policyOptions *policy.Options
+	prometheus    *url.URL
 }
 
 func newQuery(command *cobra.Command) *query {
@@ -32,6 +35,22 @@ func newQuery(command *cobra.Command) *query {
 	command.ValidArgsFunction = cobra.NoFileCompletions
 	command.Args = refuseArguments
 	return q
+}
+
+// addPrometheusFlag adds the flag --prometheus. Its value is parsed later, because the error of a flag quotes the value,
+// and a URL can contain a password.
+func (q *query) addPrometheusFlag(command *cobra.Command) {
+	address := command.Flags().String("prometheus", "",
+		"the `URL` of the cluster's Prometheus API; an https URL is sent your token (default: the thanos-querier Route of a live cluster)")
+	command.PreRunE = func(command *cobra.Command, _ []string) (err error) {
+		if !command.Flags().Changed("prometheus") {
+			return nil
+		}
+		if q.prometheus, err = monitoring.ParseURL(*address); err != nil {
+			return fmt.Errorf("--prometheus: %w", err)
+		}
+		return nil
+	}
 }
 
 // refuseArguments says which flags an unexpected argument may have been meant for.
@@ -52,6 +71,7 @@ func (q *query) source(command *cobra.Command) source.Options {
 		Files:         fileOptions(command),
 		Connect:       q.connect,
 		PolicyOptions: *q.policyOptions,
+		Prometheus:    q.prometheus,
 	}
 }
 
@@ -66,6 +86,9 @@ func (q *query) flagsToRepeat() []string {
 	for _, file := range q.files {
 		add("-f", file)
 	}
+	if q.prometheus != nil {
+		add("--prometheus", q.prometheus.String())
+	}
 	add("--allow-missing", strings.Join(q.policyOptions.AllowMissing, ","))
 	return words
 }
@@ -77,7 +100,7 @@ func newPolicyOptions(command *cobra.Command) *policy.Options {
 	command.Flags().Func("allow-missing", usage, func(value string) error {
 		for name := range strings.SplitSeq(value, ",") {
 			name = strings.TrimSpace(name)
-			if !slices.Contains(rules.Names(), name) {
+			if !slices.Contains(rules.CommandNames(), name) {
 				return fmt.Errorf("%q is not the name of a rule", name)
 			}
 			options.AllowMissing = append(options.AllowMissing, name)
@@ -85,7 +108,7 @@ func newPolicyOptions(command *cobra.Command) *policy.Options {
 		return nil
 	})
 	// This fails only for a flag that does not exist.
-	_ = command.RegisterFlagCompletionFunc("allow-missing", cobra.FixedCompletions(rules.Names(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("allow-missing", cobra.FixedCompletions(rules.CommandNames(), cobra.ShellCompDirectiveNoFileComp))
 	return options
 }
 

@@ -177,6 +177,7 @@ spec:
                         - blocking-webhook
                         - removed-apis
                         - incompatible-addons
+                        - firing-alerts
                         type: string
                       maxItems: 32
                       minItems: 1
@@ -194,8 +195,8 @@ spec:
                       && size(self.nodeSelector.matchExpressions) > 0)) != has(self.objects)
                   - message: nodeSelector can be used only with the rules "wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"
                     rule: has(self.objects) || self.rules.all(r, r in ["wrong-architecture", "kubelet-skew", "unpooled-nodes", "stalled-pool", "paused-pool", "rhel-workers", "blocked-drain"])
-                  - message: objects can be used only with the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"
-                    rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons"])'
+                  - message: objects can be used only with the rules "stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons", "firing-alerts"
+                    rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool", "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook", "removed-apis", "incompatible-addons", "firing-alerts"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -283,6 +284,7 @@ spec:
                       - pre-release
                       - forced-update
                       - maintenance-window
+                      - firing-alerts
                       type: string
                     overridable:
                       description: |-

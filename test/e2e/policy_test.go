@@ -50,7 +50,7 @@ func TestTheAPIServerAndCheckRefuseTheSamePolicies(t *testing.T) {
 		"a constraint that does not parse": {"spec: {allowedVersions: soon}", true},
 		"an empty constraint":              {"spec: {allowedVersions: ''}", false},
 	}
-	for _, rule := range rules.All {
+	for _, rule := range rules.OfCommands {
 		cases[rule.Name+" in audit mode"] = testCase{"spec: {rules: [{name: " + rule.Name + ", mode: Audit}]}", true}
 		cases[rule.Name+" disabled"] = testCase{"spec: {rules: [{name: " + rule.Name + ", mode: Disabled}]}", rule.Name != "unknown-target"}
 		cases[rule.Name+" with exempt nodes"] = testCase{"spec: {exemptions: [{" + selector + ", rules: [" + rule.Name + "], reason: why}]}", rule.Exempts.Has(rules.Nodes)}

@@ -191,6 +191,7 @@ spec:
                         - blocking-webhook
                         - removed-apis
                         - incompatible-addons
+                        - firing-alerts
                         type: string
                       maxItems: 32
                       minItems: 1
@@ -214,10 +215,10 @@ spec:
                       "rhel-workers", "blocked-drain"])
                   - message: objects can be used only with the rules "stalled-pool",
                       "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook",
-                      "removed-apis", "incompatible-addons"
+                      "removed-apis", "incompatible-addons", "firing-alerts"
                     rule: '!has(self.objects) || self.rules.all(r, r in ["stalled-pool",
                       "paused-pool", "blocked-drain", "unhealthy-operators", "blocking-webhook",
-                      "removed-apis", "incompatible-addons"])'
+                      "removed-apis", "incompatible-addons", "firing-alerts"])'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -305,6 +306,7 @@ spec:
                       - pre-release
                       - forced-update
                       - maintenance-window
+                      - firing-alerts
                       type: string
                     overridable:
                       description: |-

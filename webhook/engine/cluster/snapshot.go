@@ -27,6 +27,8 @@ type Objects struct {
 	// OfOneNamespace is true if the only question is whether one namespace would block a drain. That question can be
 	// answered without reading nodes and pools.
 	OfOneNamespace bool
+	// Alerts is nil unless a command has tried to read the alerts. The server never reads them.
+	Alerts *Alerts
 }
 
 // Exemption makes some rules ignore the selected nodes or the matching objects.

@@ -67,7 +67,7 @@ func (p *Policy) JudgeUnpausing(pools []string, to release.Version, snapshot *cl
 // apply adds the findings and the missing data of one rule to a verdict.
 func (p *Policy) apply(rule rules.Rule, input rules.Input, waived bool, v *Verdict) {
 	refusal := p.effectOfRefusal(rule.Name, waived && p.isOverridable(rule, input))
-	strict := p.settings[rule.Name].Strict
+	strict := p.isStrict(rule)
 	mayRefuse := rule.JudgesRequest || !input.IsPatch()
 	// Without the nodes or the pools, the state of the update is unknown, and no finding can be said to block it.
 	mayBlockProgress := input.Phase == update.InProgress && !p.forecasts && input.Cluster.Coverage(nodes.Kinds...).Extent <= kind.Partial
@@ -150,8 +150,11 @@ func (p *Policy) modeOf(rule string) v1alpha1.Mode {
 // CanBlock reports whether a rule can refuse an update when the global mode is Enforce.
 // If such a rule lacks data, it is "not checked". Any other rule that lacks data is only "skipped".
 func (p *Policy) CanBlock(rule rules.Rule) bool {
-	setting := p.settings[rule.Name]
-	return p.Runs(rule.Name) && setting.Mode != v1alpha1.Audit && (setting.Strict || !rule.OnlyWarns)
+	return p.Runs(rule.Name) && p.settings[rule.Name].Mode != v1alpha1.Audit && (p.isStrict(rule) || !rule.OnlyWarns)
+}
+
+func (p *Policy) isStrict(rule rules.Rule) bool {
+	return p.settings[rule.Name].Strict && !rule.NeverStrict
 }
 
 func (p *Policy) maySkip(rule rules.Rule) bool {

@@ -60,7 +60,7 @@ func New(spec v1alpha1.UpgradePolicySpec, fallback v1alpha1.Mode) *Policy {
 		}
 		p.settings[setting.Name] = setting
 	}
-	p.ruleInput.Disabled = slices.DeleteFunc(rules.Names(), func(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled })
+	p.ruleInput.Disabled = slices.DeleteFunc(rules.CommandNames(), func(rule string) bool { return p.settings[rule].Mode != v1alpha1.Disabled })
 	if spec.AllowedVersions != nil {
 		p.ruleInput.Allowed = release.NewRange(*spec.AllowedVersions)
 		if p.ruleInput.Allowed.Err != nil {
@@ -119,6 +119,9 @@ func (p *Policy) Only(some ...rules.Rule) *Policy {
 	narrowed.rules = some
 	return &narrowed
 }
+
+// WithAlerts returns a copy of the policy that also judges the alerts. Every snapshot that it judges must have Alerts.
+func (p *Policy) WithAlerts() *Policy { return p.Only(rules.OfCommands...) }
 
 // Kinds returns the resource types to read. Nothing is read for a Disabled rule.
 func (p *Policy) Kinds() []*kind.Resource {

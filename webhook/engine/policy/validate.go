@@ -78,7 +78,7 @@ func validateSpec(spec v1alpha1.UpgradePolicySpec) field.ErrorList {
 	}
 	for i, setting := range spec.Rules {
 		path := root.Child("rules").Index(i)
-		f.oneOf(path.Child("name"), setting.Name, rules.Names()...)
+		f.oneOf(path.Child("name"), setting.Name, rules.CommandNames()...)
 		f.add(slices.ContainsFunc(spec.Rules[:i], func(s v1alpha1.RuleSetting) bool { return s.Name == setting.Name }), field.Duplicate(path.Child("name"), setting.Name))
 		if setting.Name == rules.UnknownTarget.Name {
 			f.mode(path.Child("mode"), setting.Mode)

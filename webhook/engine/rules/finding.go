@@ -98,7 +98,7 @@ func (f Fix) WriteLines(b *strings.Builder, indent string) {
 func Plain(prose string) string {
 	prose = text.Line(prose)
 	if strings.Contains(prose, "[") {
-		for _, name := range Names() {
+		for _, name := range CommandNames() {
 			prose = strings.ReplaceAll(prose, "["+name+"]", "("+name+")")
 		}
 	}

@@ -41,7 +41,7 @@ func readFiles(t *testing.T, pattern string) string {
 func TestTheManualDescribesEachRule(t *testing.T) {
 	manual := readFile(t, "../../../docs/rules.md")
 	wording := readFiles(t, "testdata/*.txt")
-	for _, name := range rules.Names() {
+	for _, name := range rules.CommandNames() {
 		t.Run(name, func(t *testing.T) {
 			_, section, hasSection := strings.Cut(manual, "\n## "+name+"\n")
 			require.True(t, hasSection)

@@ -41,6 +41,8 @@ type Rule struct {
 	Exempts Subjects
 	// OnlyWarns is set for a rule that refuses a request only if the policy makes the rule strict.
 	OnlyWarns bool
+	// NeverStrict is set for a rule that the webhook does not run. No policy can make such a rule refuse a request.
+	NeverStrict bool
 	// JudgesRequest is set if the rule finds problems in the request, and not in the state of the cluster.
 	// Only these rules refuse a patch update by default, because a patch update may be the repair for the cluster.
 	JudgesRequest bool

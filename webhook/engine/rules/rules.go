@@ -9,7 +9,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/kind"
 )
 
-// All lists the rules in the order in which their findings are shown. The order has no other effect.
+// All lists the rules of the webhook, in the order in which their findings are shown. The order has no other effect.
 var All = []Rule{
 	refusedRequest,
 	UnknownTarget,
@@ -37,17 +37,25 @@ var All = []Rule{
 	MaintenanceWindow,
 }
 
-// Names returns the name of every rule.
-func Names() []string { return namesOf(func(Rule) bool { return true }) }
+// OfCommands lists the rules of the webhook, and then those that only the commands run.
+var OfCommands = append(slices.Clip(All), FiringAlerts)
+
+// Names returns the name of every rule of the webhook.
+func Names() []string { return namesOf(All, anyRule) }
+
+// CommandNames returns the names of OfCommands. A policy can configure each of these rules.
+func CommandNames() []string { return namesOf(OfCommands, anyRule) }
+
+func anyRule(Rule) bool { return true }
 
 // NamesExempting returns the names of the rules that any of the subjects can be exempt from.
 func NamesExempting(subjects Subjects) []string {
-	return namesOf(func(rule Rule) bool { return rule.Exempts.Has(subjects) })
+	return namesOf(OfCommands, func(rule Rule) bool { return rule.Exempts.Has(subjects) })
 }
 
-func namesOf(test func(Rule) bool) []string {
+func namesOf(rules []Rule, test func(Rule) bool) []string {
 	var names []string
-	for _, rule := range All {
+	for _, rule := range rules {
 		if test(rule) {
 			names = append(names, rule.Name)
 		}

@@ -49,7 +49,7 @@ func fillInRuleNames() error {
 	}
 	// In an enum, the placeholder is one item of a YAML list. It becomes an item for each rule.
 	enums := map[string][]string{
-		"ALL_RULES":        rules.Names(),
+		"ALL_RULES":        rules.CommandNames(),
 		"EXEMPTABLE_RULES": rules.NamesExempting(rules.Nodes | rules.Objects),
 	}
 	for placeholder, wanted := range enums {

@@ -32,6 +32,7 @@ type Question struct {
 
 // Run reads a cluster and assesses it. The assessment has no updates only if a manifest does not request a new update.
 func Run(ctx context.Context, from source.Options, question Question) (*source.Result, error) {
+	from.Alerts = true
 	c, err := source.Read(ctx, from)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/check"
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/monitoring"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source/archive"
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/status"
@@ -138,7 +139,9 @@ func (r runner) check(ctx context.Context, member Member) Entry {
 	silence := time.NewTimer(r.Timeout)
 	ctx = apiclient.WithSilenceLimit(ctx, r.Timeout, func() { silence.Reset(r.Timeout) })
 	answer := make(chan Entry, 1)
-	go func() { answer <- r.run(ctx, member, source.Options{Connect: member.connect}) }()
+	// Monitoring that hangs must not look like a cluster that does not answer.
+	from := source.Options{Connect: member.connect, MonitoringPatience: min(monitoring.DefaultPatience, r.Timeout/2)}
+	go func() { answer <- r.run(ctx, member, from) }()
 	select {
 	case entry := <-answer:
 		return entry

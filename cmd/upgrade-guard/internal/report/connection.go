@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/monitoring"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
@@ -56,6 +57,11 @@ func (c Connection) commands(lines []string) []string {
 	return connected
 }
 
+// prose adds the flags to the one command that a note, or the reason for skipping a rule, can contain.
+func (c Connection) prose(s string) string {
+	return strings.Replace(s, monitoring.PortForward, c.command(monitoring.PortForward), 1)
+}
+
 func (c Connection) step(step rules.Step) rules.Step {
 	step.Command = c.command(step.Command)
 	return step
@@ -80,6 +86,16 @@ type connectedPage struct {
 
 func (p connectedPage) finding(prefix string, f policy.Finding) {
 	p.page.finding(prefix, p.connection.finding(f))
+}
+
+func (p connectedPage) paragraph(prose string) { p.page.paragraph(p.connection.prose(prose)) }
+
+func (p connectedPage) list(items []string) {
+	connected := make([]string, len(items))
+	for i, item := range items {
+		connected[i] = p.connection.prose(item)
+	}
+	p.page.list(connected)
 }
 
 func (p connectedPage) instruction(step rules.Step) { p.page.instruction(p.connection.step(step)) }

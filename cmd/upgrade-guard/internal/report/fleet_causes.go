@@ -46,7 +46,7 @@ func (r *Fleet) describeShared(p page, heading string, names []string, problems 
 	if slices.ContainsFunc(selected, func(findings []policy.Finding) bool { return len(findings) > 0 }) {
 		p.heading(styled{heading, bold})
 	}
-	for _, rule := range rules.Names() {
+	for _, rule := range rules.CommandNames() {
 		var shared sharedLines
 		for i, findings := range selected {
 			findings = slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool { return f.Rule != rule })

@@ -15,6 +15,7 @@ import (
 
 // Collect writes everything that any command could read of a live cluster, whatever its policy disables.
 // It returns why each resource type that it could not read was left out. A type that the cluster does not serve is not missing.
+// Neither are the alerts, because they only lead to warnings. The document says why they could not be read.
 func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.Writer) (missing []string, err error) {
 	l, err := connectTo(connect)
 	if err != nil {
@@ -25,6 +26,7 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 		return nil, err
 	}
 
+	awaitAlerts := l.monitoring(ctx, Options{}).StartAlerts(ctx)
 	resources := allKinds()
 	collected := make([]dump.Collected, len(resources))
 	var group sync.WaitGroup
@@ -42,5 +44,6 @@ func Collect(ctx context.Context, connect func() (*rest.Config, error), out io.W
 			missing = append(missing, c.Coverage.Why)
 		}
 	}
-	return missing, dump.Write(out, collected, l.api.Now())
+	now := l.api.Now()
+	return missing, dump.Write(out, collected, recordOf(awaitAlerts()), now)
 }

@@ -23,8 +23,9 @@ import (
 
 // live reads from an API server. It only gets and lists.
 type live struct {
-	host string
-	api  *apiclient.Reader
+	host   string
+	config *rest.Config
+	api    *apiclient.Reader
 	// namespace, if set, is the only namespace in which readAll reads.
 	namespace string
 }
@@ -35,7 +36,7 @@ func connectTo(connect func() (*rest.Config, error)) (live, error) {
 		return live{}, err
 	}
 	api, err := apiclient.NewReader(config, allKinds())
-	return live{host: config.Host, api: api}, err
+	return live{host: config.Host, config: config, api: api}, err
 }
 
 // readLive reads the live cluster. Any triedPolicy replaces its policy, and givenSignatures are added to its own.
@@ -48,17 +49,26 @@ func (c *Cluster) readLive(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	client := l.monitoring(ctx, options)
+	if options.Alerts {
+		client.Prepare()
+	}
 	policyCoverage, err := c.readPolicy(ctx, l, c.triedPolicy)
 	if err != nil {
 		return err
 	}
+	awaitAlerts := c.startMonitoring(ctx, client, options)
 	listings, err := l.readAll(ctx, c.wantedKinds(options))
 	if err != nil {
 		return err
 	}
 	listings[cluster.PolicyKind.Resource] = kind.Listing{Coverage: policyCoverage}
 	now := l.api.Now()
-	c.takeSnapshot(cluster.Objects{Listings: listings}, now, now, options.PolicyOptions)
+	alerts, err := awaitAlerts()
+	if err != nil {
+		return err
+	}
+	c.takeSnapshot(cluster.Objects{Listings: listings, Alerts: alerts}, now, now, options.PolicyOptions)
 	c.Signatures = sync.OnceValues(func() ([]corev1.ConfigMap, error) { return l.signatures(ctx, c.givenSignatures) })
 	return nil
 }

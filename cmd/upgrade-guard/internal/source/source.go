@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -70,6 +71,12 @@ type Options struct {
 	// Namespace, if set, limits the read to the objects that the drains of that namespace depend on.
 	// The user then needs no permission outside the namespace.
 	Namespace string
+	// Alerts asks for the rule firing-alerts.
+	Alerts bool
+	// Prometheus, if set, is queried instead of the cluster's own monitoring.
+	Prometheus *url.URL
+	// MonitoringPatience, if set, replaces monitoring.DefaultPatience.
+	MonitoringPatience time.Duration
 }
 
 // Read reads the files, if any. If they hold only a policy and signatures, it applies those to the live cluster.
@@ -82,7 +89,7 @@ func Read(ctx context.Context, options Options) (*Cluster, error) {
 		return readNamespace(ctx, options, contents)
 	}
 	if versions := cluster.VersionKind.In(contents.Objects.Listings); len(versions) > 0 {
-		return fromDump(contents, versions[0], options.PolicyOptions), nil
+		return fromDump(ctx, contents, versions[0], options)
 	}
 	c, err := newLiveCluster(options, contents)
 	if err != nil {
@@ -142,7 +149,7 @@ func allKinds() dump.Kinds {
 	return rules.CommandKinds()
 }
 
-func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options policy.Options) *Cluster {
+func fromDump(ctx context.Context, contents *dump.Contents, version *configv1.ClusterVersion, options Options) (*Cluster, error) {
 	c := &Cluster{Input: assessment.Input{Version: version}, Notes: contents.Notes, Evaluate: noAnswers}
 	signatures := contents.Objects.Listings[cluster.SignatureKind.Resource]
 	c.Signatures = func() ([]corev1.ConfigMap, error) {
@@ -156,14 +163,26 @@ func fromDump(contents *dump.Contents, version *configv1.ClusterVersion, options
 		return found, nil
 	}
 	c.setPolicy(contents.Policy, contents.Replaced)
+	objects := contents.Objects
+	if options.Prometheus != nil {
+		var err error
+		if objects.Alerts, err = c.startMonitoring(ctx, monitoringOfDump(ctx, options), options)(); err != nil {
+			return nil, err
+		}
+	} else if c.wantsAlerts(options) {
+		objects.Alerts = contents.Alerts
+	}
 	now := time.Now()
-	c.takeSnapshot(contents.Objects, cmp.Or(contents.Time, now), now, options)
-	return c
+	c.takeSnapshot(objects, cmp.Or(contents.Time, now), now, options.PolicyOptions)
+	return c, nil
 }
 
 // takeSnapshot builds the snapshot of objects that were read at readAt. For a live cluster, both times are by the clock of
 // its API server.
 func (c *Cluster) takeSnapshot(objects cluster.Objects, readAt, now time.Time, options policy.Options) {
+	if objects.Alerts != nil {
+		c.Policy = c.Policy.WithAlerts()
+	}
 	c.setTimes(readAt, now, options)
 	c.setSnapshot(c.Policy.Snapshot(objects, readAt))
 }
@@ -198,6 +217,3 @@ func (c *Cluster) setPolicy(applied, replaced *v1alpha1.UpgradePolicy) {
 		c.Notes = append(c.Notes, "the policy is not valid: "+problem)
 	}
 }
-
-// noAnswers is Evaluate for a cluster whose monitoring is not used.
-func noAnswers(context.Context, []string) (map[string]bool, error) { return map[string]bool{}, nil }

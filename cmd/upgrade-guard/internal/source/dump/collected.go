@@ -31,6 +31,8 @@ type inventory struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Time              metav1.Time   `json:"time"`
 	Kinds             []kindSummary `json:"kinds"`
+	// Alerts is absent if the cluster has no monitoring.
+	Alerts *cluster.Alerts `json:"alerts,omitempty"`
 }
 
 // kindSummary records what was read of one kind.
@@ -57,11 +59,12 @@ type Collected struct {
 }
 
 // Write writes the output of collect, with one object on each line.
-func Write(out io.Writer, kinds []Collected, at time.Time) error {
+func Write(out io.Writer, kinds []Collected, alerts *cluster.Alerts, at time.Time) error {
 	head := inventory{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: inventoryKind.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
 		Time:       metav1.NewTime(at),
+		Alerts:     alerts,
 	}
 	for _, k := range kinds {
 		head.Kinds = append(head.Kinds, kindSummary{
@@ -98,6 +101,7 @@ func (c *collection) applyInventory(f *file, entries []entry) error {
 	listed := inventoryKind.Values([]kind.Item{entries[i].item})[0]
 	if listed.Time.After(c.collectedAt) {
 		c.collectedAt = listed.Time.Time
+		c.alerts = listed.Alerts
 	}
 	c.collectedFiles = append(c.collectedFiles, f)
 

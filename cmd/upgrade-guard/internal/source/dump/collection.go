@@ -32,7 +32,9 @@ type collection struct {
 	// collectedFiles are the files that collect wrote, and collectedAt is when it wrote the newest of them.
 	collectedFiles []*file
 	collectedAt    time.Time
-	notes          []string
+	// alerts are those of the newest of these files.
+	alerts *cluster.Alerts
+	notes  []string
 }
 
 // kindData is what the files contain of one kind.

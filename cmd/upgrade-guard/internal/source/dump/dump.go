@@ -35,6 +35,8 @@ type Contents struct {
 	// Time is the first of these that is known: when collect ran, the newest node heartbeat, or the newest
 	// past timestamp outside the policy. It is zero if none is known.
 	Time time.Time
+	// Alerts is nil unless collect recorded the alerts, or why it could not read them.
+	Alerts *cluster.Alerts
 	// Notes are messages for the user, for example about skipped files that may matter.
 	Notes []string
 }
@@ -76,6 +78,7 @@ func Read(paths []string, kinds Kinds, options archive.Options) (*Contents, erro
 		Replaced:  replaced,
 		OfCluster: r.hasClusterState,
 		Time:      cmp.Or(r.collectedAt, r.heartbeat, r.lastChange),
+		Alerts:    r.alerts,
 		Notes:     r.notes,
 	}, nil
 }
