@@ -125,6 +125,8 @@ func TestTheCommandsQueryTheClustersMonitoring(t *testing.T) {
 	e.run("oc create configmap default-ingress-cert -n openshift-config-managed --from-file=ca-bundle.crt=" + e.file(q.ca))
 	e.step("only a certificate", func(e *env) {
 		says(e, e.Admin, check+" --kubeconfig "+text.Quote(e.Admin.Kubeconfig), "accepts only a token", portForward+" --kubeconfig")
+		says(e, e.Admin, check+" -o json --kubeconfig "+text.Quote(e.Admin.Kubeconfig), portForward+" --kubeconfig")
+		says(e, e.Admin, "upgrade-guard fleet", portForward+" --context")
 		says(e, e.Admin, "upgrade-guard collect | upgrade-guard check -f -", "accepts only a token")
 		says(e, e.Admin, check+" --prometheus "+prometheus.URL, warning)
 		assert.Zero(e.t, q.requests.Load())

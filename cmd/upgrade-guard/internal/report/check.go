@@ -114,7 +114,7 @@ func (c *Check) json(via Connection) any { return c.encoded(via) }
 func (c *Check) encoded(via Connection) *checkJSON {
 	notChecked, skipped := c.Unchecked()
 	encoded := &checkJSON{
-		commonJSON: encodeCommon(c.Cluster, notChecked, skipped, notesOf((*source.Result)(c))),
+		commonJSON: encodeCommon(c.Cluster, notChecked, skipped, notesOf((*source.Result)(c)), via),
 		Namespace:  c.Cluster.Namespace,
 		Updates:    []updateJSON{},
 	}

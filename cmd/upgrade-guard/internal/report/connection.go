@@ -62,6 +62,14 @@ func (c Connection) prose(s string) string {
 	return strings.Replace(s, monitoring.PortForward, c.command(monitoring.PortForward), 1)
 }
 
+func (c Connection) allProse(items []string) []string {
+	connected := make([]string, len(items))
+	for i, item := range items {
+		connected[i] = c.prose(item)
+	}
+	return connected
+}
+
 func (c Connection) step(step rules.Step) rules.Step {
 	step.Command = c.command(step.Command)
 	return step
@@ -90,13 +98,7 @@ func (p connectedPage) finding(prefix string, f policy.Finding) {
 
 func (p connectedPage) paragraph(prose string) { p.page.paragraph(p.connection.prose(prose)) }
 
-func (p connectedPage) list(items []string) {
-	connected := make([]string, len(items))
-	for i, item := range items {
-		connected[i] = p.connection.prose(item)
-	}
-	p.page.list(connected)
-}
+func (p connectedPage) list(items []string) { p.page.list(p.connection.allProse(items)) }
 
 func (p connectedPage) instruction(step rules.Step) { p.page.instruction(p.connection.step(step)) }
 

@@ -79,7 +79,9 @@ func (r *Fleet) describeNotes(p page, names []string) {
 	}
 	var items []string
 	for _, note := range notes.lines {
-		items = append(items, commas(notes.clustersOf[note])+": "+strings.TrimSuffix(note, ".")+".")
+		clusters := notes.clustersOf[note]
+		first := r.Entries[slices.Index(names, clusters[0])] // A command in a shared note is shown for this cluster.
+		items = append(items, commas(clusters)+": "+strings.TrimSuffix(r.connectionOf(first).prose(note), ".")+".")
 	}
 	if len(items) > 0 {
 		p.heading(styled{"Notes", bold})

@@ -58,7 +58,7 @@ type findingJSON struct {
 	Since   time.Time `json:"since,omitzero"`
 }
 
-func encodeCommon(c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) commonJSON {
+func encodeCommon(c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string, via Connection) commonJSON {
 	return commonJSON{
 		Cluster:    clusterJSON{ID: c.ID(), Name: c.Name},
 		Time:       c.Time,
@@ -66,12 +66,20 @@ func encodeCommon(c *source.Cluster, notChecked, skipped policy.Unchecked, notes
 		Mode:       c.Policy.Mode,
 		Hosted:     c.Snapshot.Hosted,
 		NotChecked: list(slices.Compact(slices.Sorted(slices.Values(notChecked.Rules())))),
-		Skipped:    list(skipped.Summary()),
-		Notes:      list(notes),
+		Skipped:    encodeSkipped(skipped, via),
+		Notes:      list(via.allProse(notes)),
 		At:         c.At,
 		Exemptions: exemptionsOf(c),
 		Override:   overrideOf(c),
 	}
+}
+
+func encodeSkipped(skipped policy.Unchecked, via Connection) []v1alpha1.SkippedRule {
+	encoded := skipped.Summary()
+	for i := range encoded {
+		encoded[i].Why = via.prose(encoded[i].Why)
+	}
+	return list(encoded)
 }
 
 func encodeUpdate(u assessment.Update, via Connection) updateJSON {
@@ -83,7 +91,7 @@ func encodeUpdate(u assessment.Update, via Connection) updateJSON {
 		WouldDeny:  u.WouldDeny(),
 		Findings:   encodeFindings(u.Findings, via),
 		NotChecked: list(u.NotChecked.Rules()),
-		Skipped:    list(u.Skipped.Summary()),
+		Skipped:    encodeSkipped(u.Skipped, via),
 		Notices:    []string{},
 	}
 	for _, notice := range u.Notices() {

@@ -86,7 +86,7 @@ func (r *Plan) wayOut(via Connection) string {
 func (r *Plan) json(via Connection) any {
 	notChecked, skipped := r.unchecked()
 	result := &planJSON{
-		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, r.notes()),
+		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, r.notes(), via),
 		Basis:      r.Basis,
 		Hops:       []hopJSON{},
 		Closed:     r.encodeNoRoute(via),

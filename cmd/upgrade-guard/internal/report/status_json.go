@@ -45,7 +45,7 @@ func (s *Status) json(via Connection) any { return s.encoded(via) }
 func (s *Status) encoded(via Connection) *statusJSON {
 	status := s.Progress
 	encoded := &statusJSON{
-		commonJSON:    encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes),
+		commonJSON:    encodeCommon(s.Cluster, status.NotChecked, status.Skipped, s.Cluster.Notes, via),
 		State:         status.State,
 		WhyUnknown:    status.WhyUnknown,
 		From:          status.From,
