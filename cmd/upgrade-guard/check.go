@@ -82,6 +82,9 @@ Exit status:
 		if err := flags.complete(command, query); err != nil {
 			return err
 		}
+		if err := query.parsePrometheus(command); err != nil {
+			return err
+		}
 		from := query.source(command)
 		from.Namespace = flags.namespace
 		result, err := check.Run(command.Context(), from, flags.question)

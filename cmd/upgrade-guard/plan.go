@@ -56,6 +56,10 @@ Exit status:
 				return fmt.Errorf("--graph: %w", err)
 			}
 		}
+		if err := query.parsePrometheus(command); err != nil {
+			return err
+		}
+		request.MonitoringFlags = query.monitoringFlags()
 		from := query.source(command)
 		from.Also = plan.Kinds
 		c, err := source.Read(command.Context(), from)

@@ -23,7 +23,9 @@ type query struct {
 	*connection
 	files         []string
 	policyOptions *policy.Options
-	prometheus    *url.URL
+	// prometheus is the parsed value of prometheusFlag.
+	prometheusFlag string
+	prometheus     *url.URL
 }
 
 func newQuery(command *cobra.Command) *query {
@@ -37,20 +39,29 @@ func newQuery(command *cobra.Command) *query {
 	return q
 }
 
-// addPrometheusFlag adds the flag --prometheus. Its value is parsed later, because the error of a flag quotes the value,
-// and a URL can contain a password.
+// addPrometheusFlag adds the flag --prometheus, which parsePrometheus reads.
 func (q *query) addPrometheusFlag(command *cobra.Command) {
-	address := command.Flags().String("prometheus", "",
-		"the `URL` of the cluster's Prometheus API; an https URL is sent your token (default: the thanos-querier Route of a live cluster)")
-	command.PreRunE = func(command *cobra.Command, _ []string) (err error) {
-		if !command.Flags().Changed("prometheus") {
-			return nil
-		}
-		if q.prometheus, err = monitoring.ParseURL(*address); err != nil {
-			return fmt.Errorf("--prometheus: %w", err)
-		}
+	command.Flags().StringVar(&q.prometheusFlag, "prometheus", "",
+		"the `URL` of the cluster's Prometheus API; an https URL receives your token (default: the thanos-querier Route of a live cluster)")
+}
+
+// parsePrometheus is not part of the flag, because the error of a flag quotes its value, and a URL can contain a password.
+func (q *query) parsePrometheus(command *cobra.Command) (err error) {
+	if !command.Flags().Changed("prometheus") {
 		return nil
 	}
+	if q.prometheus, err = monitoring.ParseURL(q.prometheusFlag); err != nil {
+		return fmt.Errorf("--prometheus: %w", err)
+	}
+	return nil
+}
+
+// monitoringFlags returns the flags with which a printed command queries the same Prometheus.
+func (q *query) monitoringFlags() []string {
+	if q.prometheus == nil {
+		return nil
+	}
+	return []string{"--prometheus", q.prometheusFlag}
 }
 
 // refuseArguments says which flags an unexpected argument may have been meant for.
@@ -86,9 +97,7 @@ func (q *query) flagsToRepeat() []string {
 	for _, file := range q.files {
 		add("-f", file)
 	}
-	if q.prometheus != nil {
-		add("--prometheus", q.prometheus.String())
-	}
+	words = append(words, q.monitoringFlags()...)
 	add("--allow-missing", strings.Join(q.policyOptions.AllowMissing, ","))
 	return words
 }
