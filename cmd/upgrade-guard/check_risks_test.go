@@ -42,3 +42,13 @@ func TestCheckLooksUpRisksInAGraph(t *testing.T) {
 		})
 	}
 }
+
+func TestADisconnectedClusterMayStayInItsOldChannel(t *testing.T) {
+	graphs := Train().SaveIn(t.TempDir())
+	halfWay := New("4.20.2", Platform, Channel("stable-4.19"), Signed("4.21.1"))
+	for _, command := range []string{"plan --to 4.21", "check --fail-on risk --to-image " + Image("4.21.1")} {
+		stdout, stderr, code := invoke(t, halfWay, "upgrade-guard "+command+" -f - --graph "+graphs)
+		assert.Equal(t, 1, code, stderr)
+		assert.Contains(t, stdout, "NodesHang")
+	}
+}

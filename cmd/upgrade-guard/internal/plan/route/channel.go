@@ -44,6 +44,13 @@ func (q *Query) family() string {
 	return own.family
 }
 
+// hasOutgrownChannel reports whether a disconnected cluster is still in the channel of an earlier minor version.
+// That is normal, because an update by digest needs no change of channel.
+func (q *Query) hasOutgrownChannel() bool {
+	own, ok := parseChannel(q.Channel)
+	return ok && !q.Connected && own.minor.Before(q.From.Version.Minor())
+}
+
 // mayUse reports whether a route may switch the cluster to channel c. A cluster in an eus channel may also use the
 // stable channel of the goal, because only EUS versions have an eus channel.
 func (q *Query) mayUse(c channel) bool {

@@ -23,7 +23,7 @@ func newGraphSet(q *Query, graphs []*Graph) (*graphSet, error) {
 	for _, g := range graphs {
 		own, contains := g.find(current)
 		switch {
-		case !contains && g.Channel == q.Channel:
+		case !contains && g.Channel == q.Channel && !q.hasOutgrownChannel():
 			return nil, fmt.Errorf("%s does not contain the cluster's release, %s. "+
 				"Either the graph is older than the release, or the cluster is in the wrong channel", g.Origin, current)
 		case contains && haveDifferentDigests(own.Release, q.From):
