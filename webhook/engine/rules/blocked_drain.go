@@ -17,6 +17,11 @@ import (
 // A PodDisruptionBudget (PDB) that allows no disruptions is a finding only if it covers a pod that this update will evict.
 // Package drain finds the obstacles, and this rule decides which obstacles affect the update.
 //
+// Overlapping PDBs are certain at once, or after ten minutes if one operator owns them both. A PDB that can never allow
+// an eviction is certain at once, or after ten minutes if a pod is not Ready or the PDB reports SyncFailed. A
+// single-node cluster is never drained, even if it has added workers. An unexplained drain counts as stopped after 70
+// minutes if its node is Degraded, and otherwise after two hours.
+//
 // Fields read:
 //   - PodDisruptionBudget: spec, status, and the labels, annotations and owners that identify a product
 //   - Pod: labels, owners, finalizers, deletionTimestamp, spec.nodeName, the scheduling constraints, claims and requests, the phase, and the conditions Ready and PodScheduled

@@ -16,6 +16,16 @@ import (
 // because the drains of the update evict the pods of that webhook too.
 // An unavailable webhook on the creation of a tenant's pods is a warning if a PodDisruptionBudget needs replacement pods.
 //
+// The writes are creating and binding OpenShift's pods, updating its Deployments and DaemonSets, updating nodes, and
+// evicting or deleting pods, except on a single-node cluster. OpenShift's namespaces are those that the cluster
+// operators name, or else openshift-*. A webhook with matchConditions is ignored. So is an objectSelector that objects
+// must opt in to, except for the warning about replacement pods.
+//
+// A webhook is unavailable if its Service has had no ready endpoint for ten minutes, or for an unknown time with no
+// endpoint terminating. An outage of unknown length does not block the update in progress during the first ten minutes
+// of a drain, which may have just evicted the webhook's pod. A webhook that an aggregated API serves is unavailable if
+// its APIService does not exist, or has reported Available=False for ten minutes.
+//
 // Fields read:
 //   - ValidatingWebhookConfiguration and MutatingWebhookConfiguration: the rules, selectors, matchConditions,
 //     failurePolicy and clientConfig of each webhook

@@ -22,6 +22,8 @@ const (
 // The condition Failing is the only sign of a manifest that is refused, or of a Deployment of the release that cannot start.
 // A reason that starts with ClusterOperator only repeats an operator's conditions, which the rule unhealthy-operators judges.
 //
+// Failing is also True while the API servers restart, so it must last for 30 minutes of this update.
+//
 // Fields read:
 //   - ClusterVersion: status.history and the condition Failing
 var failingUpdate = Rule{

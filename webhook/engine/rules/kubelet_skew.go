@@ -14,6 +14,9 @@ import (
 // For an update in progress, it finds the CoreOS nodes that did not get the release although their pool has nothing
 // to roll out, and it names the Windows nodes that still have an old kubelet.
 //
+// A node did not get the release if its kubelet is of an older minor version. The same is true if its kubelet or OS
+// build differs from that of the control plane, and its pool has not rolled out since the update began.
+//
 // Fields read:
 //   - Node: status.nodeInfo, and the labels and annotations that determine its pool and its health
 //   - MachineConfigPool: spec.paused, metadata.deletionTimestamp and status.conditions

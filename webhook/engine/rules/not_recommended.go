@@ -16,6 +16,9 @@ import (
 // Only oc refuses these updates. The cluster records the risk and starts the update.
 // The rule only warns, because admins often accept a risk on purpose.
 //
+// A target that is missing from the channel is not reported if the cluster has not retrieved an update graph, or if the
+// same write changes the channel or the update service.
+//
 // Fields read:
 //   - ClusterVersion: spec.channel, spec.desiredUpdate, status.availableUpdates, status.conditionalUpdates,
 //     and the condition RetrievedUpdates

@@ -13,6 +13,8 @@ import (
 // OpenShift asks for an admin acknowledgement, but does not name the callers.
 // The rule only warns, because a tool that lists every API also counts as a caller.
 //
+// Kubernetes' own controllers are left out.
+//
 // Fields read:
 //   - APIRequestCount: status.removedInRelease and status.last24h
 var removedAPIs = Rule{

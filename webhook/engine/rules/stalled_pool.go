@@ -16,6 +16,12 @@ import (
 // a Linux node that stays not ready, and a required pool that cannot finish. Any other pool stalls without reporting an error.
 // With the default maxUnavailable of 1, one cordoned node is enough. Each pool gets one finding that lists all its problems.
 //
+// A failed KubeletConfig or ContainerRuntimeConfig is certain at once, because each retry renews the timestamp of its
+// condition. It only warns if its selector is empty or invalid. It blocks the update in progress once the history is
+// Completed, or the machine-config operator has been Degraded for 30 minutes. A node or pool that is Degraded for a
+// drain that has since finished does not block. Outside a required pool, a Ready node whose deletion does not finish
+// only warns.
+//
 // Fields read:
 //   - MachineConfigPool: spec.paused, spec.maxUnavailable, spec.nodeSelector, status.conditions,
 //     metadata.deletionTimestamp and the labels

@@ -16,6 +16,9 @@ import (
 // Only oc checks this before an update. The cluster starts the update anyway, updates the API server,
 // and then waits for the unhealthy operator without a time limit. Operators that are in the same state share one finding.
 //
+// The rule only warns about an operator that the ClusterVersion does not manage. It leaves out the machine-config
+// operator while stalled-pool blocks for a Degraded MachineConfigPool.
+//
 // Fields read:
 //   - ClusterOperator: metadata.ownerReferences, and the conditions Available and Degraded
 //   - ClusterVersion: spec.overrides, status.history, and the condition Failing

@@ -15,6 +15,9 @@ import (
 // UnpooledNodes is the rule unpooled-nodes. It finds nodes that the Machine Config Operator puts in no MachineConfigPool.
 // These nodes are never updated, and every pool still reports Updated. Windows nodes do not need a pool.
 //
+// Up to 4.13, a control-plane node that one custom pool selects is also in no pool. The nodes block the update in
+// progress once the history is Completed, if their kubelet is older than that of the control plane.
+//
 // Fields read:
 //   - Node: metadata.labels, status.nodeInfo, and the annotation currentConfig
 //   - MachineConfigPool: spec.nodeSelector and spec.paused

@@ -14,6 +14,8 @@ import (
 // The architecture of the image comes from its signature, or else from its tag. The cluster does not compare
 // the architectures, so an image that suits only the control plane stops the update partway.
 //
+// An image or a node that states no architecture is ignored.
+//
 // Fields read:
 //   - Node: the architecture, the operating system and the role labels
 //   - ClusterVersion: spec.desiredUpdate.image
