@@ -132,6 +132,8 @@ func TestMistakesExitTwoWithOneLine(t *testing.T) {
 		"check 4.19":                             `unexpected argument "4.19": give the target with --to`,
 		"check --to 4.19 --at tonight":           `--at: "tonight" is not a time such as`,
 		"check --at 2027-01-09T22:00:00Z":        "--at needs --to, --to-image or --request",
+		"check --prometheus=":                    "--prometheus: the value must be an http or https URL",
+		"plan --to 4.20 --prometheus host:9090":  "--prometheus: the value must be an http or https URL",
 		"check --request=":                       "the target is empty",
 		"check --request - -f -":                 "cannot both read standard input",
 		"check --request -":                      "--request: standard input: the file contains no object whose kind is exactly ClusterVersion",
