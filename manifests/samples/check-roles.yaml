@@ -181,6 +181,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - machine.openshift.io
+  resources:
+  - machinehealthchecks
+  verbs:
+  - list
+- apiGroups:
   - operator.openshift.io
   resources:
   - imagecontentsourcepolicies
@@ -253,16 +259,3 @@ rules:
   verbs:
   - list
   - watch
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: upgrade-guard-check
-  namespace: openshift-machine-api
-rules:
-- apiGroups:
-  - machine.openshift.io
-  resources:
-  - machinehealthchecks
-  verbs:
-  - list

@@ -82,7 +82,7 @@ func TestTheCommandsQueryTheClustersMonitoring(t *testing.T) {
 	e.ok(err)
 	t.Cleanup(prometheus.Stop)
 
-	e.run(`oc create namespace openshift-monitoring && oc create namespace openshift-machine-api &&
+	e.run(`oc create namespace openshift-monitoring &&
 		oc create serviceaccount pipeline -n openshift-monitoring &&
 		oc apply -f manifests/samples/check-roles.yaml -f manifests/samples/monitoring-roles.yaml &&
 		for role in upgrade-guard-check upgrade-guard-check-pods; do oc create clusterrolebinding $role --clusterrole=$role --group=system:serviceaccounts; done &&

@@ -69,13 +69,13 @@ func checkRoles() []manifest {
 	})
 }
 
-// rolesFor returns a ClusterRole, another for each sensitive kind, and a Role for each namespace that a kind is limited to.
+// rolesFor returns a ClusterRole, another for each sensitive kind, and a Role for each namespace that a core kind is limited to.
 func rolesFor(kinds []*kind.Resource, name string, verbs func(*kind.Resource) []string) []manifest {
 	var roles []manifest
 	for _, resource := range kinds {
 		role := manifest{
 			TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
-			Metadata: metav1.ObjectMeta{Name: name, Namespace: resource.Only.Namespace},
+			Metadata: metav1.ObjectMeta{Name: name},
 		}
 		rule := rbacv1.PolicyRule{
 			APIGroups: []string{resource.GVR.Group},
@@ -85,8 +85,9 @@ func rolesFor(kinds []*kind.Resource, name string, verbs func(*kind.Resource) []
 		if resource.Sensitive {
 			role.Metadata.Name += "-" + resource.GVR.Resource
 		}
-		if resource.Only.Namespace != "" {
-			role.Kind = "Role"
+		// A cluster may lack the namespace of a custom resource, and a Role could not be created there.
+		if resource.Only.Namespace != "" && resource.GVR.Group == "" {
+			role.Kind, role.Metadata.Namespace = "Role", resource.Only.Namespace
 			if resource.Only.Name != "" {
 				rule.ResourceNames = []string{resource.Only.Name}
 			}
