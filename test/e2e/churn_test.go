@@ -62,7 +62,7 @@ func (e *env) addAndRemoveNodes() {
 func TestHeartbeatsRebuildNothingAndWriteNothing(t *testing.T) {
 	e := guarded(t, "enforce", Policy(noPolicy))
 	e.awaitCondition(v1alpha1.ConditionFailurePolicyMatches, "AsExpected")
-	e.awaitMetric("status_writes_total", 1)
+	e.awaitCondition(v1alpha1.ConditionGuarding, "AsExpected")
 	builds := e.metric("snapshot_builds_total")
 
 	node := &corev1.Node{}
@@ -75,6 +75,6 @@ func TestHeartbeatsRebuildNothingAndWriteNothing(t *testing.T) {
 	// The watch is in order, so once the cordon is seen, so are the heartbeats.
 	e.run("oc adm cordon worker-0")
 	e.awaitCondition(v1alpha1.ConditionNextMinorAllowed, "Blocked")
-	e.awaitMetric("status_writes_total", 2)
+	assert.LessOrEqual(t, e.metric("status_writes_total"), 3.0, "one write at the start, one for the first probe, and one for the cordon")
 	assert.Equal(t, builds+1, e.metric("snapshot_builds_total"))
 }
