@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-
 	"github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
@@ -54,7 +52,7 @@ func run(ctx context.Context, sandbox bool) (err error) {
 		return d.err
 	}
 
-	d.load(ctx, troubled(fixture.Channel("stable-4.19"), fixture.Policy(v1alpha1.UpgradePolicySpec{})))
+	d.load(ctx, fixture.Sandbox())
 	if d.err != nil {
 		return d.err
 	}
@@ -66,7 +64,7 @@ The cluster is on 4.18.20, with workers paused since 4.16 and two nodes in no po
   %s
   upgrade-guard check
 
-Press Ctrl-C to stop it.
+docs/tutorial.md continues from here. Press Ctrl-C to stop the sandbox.
 `,
 		c.Admin.Kubeconfig, filepath.Dir(c.CLI), filepath.Dir(c.Binary),
 		c.AsTyped("oc adm upgrade --to 4.19.7"),
@@ -79,16 +77,9 @@ Press Ctrl-C to stop it.
 var (
 	availableUpdates = fixture.Offer("4.18.22", "4.19.7", "4.20.2")
 	unpooledNodes    = fixture.Nodes("infra", 2, fixture.Roles("infra"))
-	pausedPool       = fixture.Pool("worker", fixture.Paused, withNewConfig)
+	pausedPool       = fixture.Pool("worker", fixture.Paused, fixture.WithNewConfig)
 	oldWorkers       = fixture.Nodes("worker", 6, fixture.Kubelet("v1.29.7"))
 )
-
-// withNewConfig gives a pool a config that its nodes do not have yet, as every update does to a paused pool.
-func withNewConfig(pool *mcfgv1.MachineConfigPool) { pool.Spec.Configuration.Name = "rendered-b" }
-
-func troubled(options ...fixture.Option) *fixture.Cluster {
-	return fixture.New("4.18.20", append(options, availableUpdates, unpooledNodes, pausedPool, oldWorkers)...)
-}
 
 // demo plays the scenes. It keeps the first error, such as a command that does not end as its scene expects,
 // and every later step then does nothing.
@@ -124,7 +115,7 @@ func (d *demo) play(ctx context.Context) {
 	d.admitted(ctx, "oc get events --field-selector reason=UpdateOverridden -o custom-columns=REASON:.reason,MESSAGE:.message")
 
 	d.say("6. In audit mode the same three problems only cause warnings.")
-	d.load(ctx, troubled(fixture.Policy(v1alpha1.UpgradePolicySpec{})))
+	d.load(ctx, fixture.Sandbox())
 	d.admitted(ctx, `oc patch upgradepolicy cluster --type=merge -p '{"spec":{"mode":"Audit"}}'`)
 	time.Sleep(noticePeriod)
 	d.admitted(ctx, "oc adm upgrade --to 4.20.2")
