@@ -29,7 +29,7 @@ go mod download
 native=$(go env GOHOSTARCH)
 # Buildah 1.28 does not set BUILDPLATFORM itself.
 for arch in "$@" "$native"; do
-  make --no-print-directory image ENGINE="buildah ${storage[*]}" IMG=localhost/guard:"$arch" VERSION=1.2.3-test \
+  make --no-print-directory image ENGINE="buildah ${storage[*]}" IMG=localhost/guard:"$arch" COMMIT=0123456789ab \
     IMAGE_FLAGS="--quiet --pull-never --platform linux/$arch --build-arg BUILDER_IMAGE=localhost/builder \
       --build-arg BUILDPLATFORM=linux/$native \
       -v $(go env GOROOT):/usr/local/go:ro -v $(go env GOMODCACHE):/modules:ro -v $(go env GOCACHE):/cache" >/dev/null
@@ -50,7 +50,7 @@ openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=guard -keyout "$work/given/t
 echo '{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}],
   clusters: [{name: c, cluster: {server: "https://127.0.0.1:0"}}]}' >"$work/given/kubeconfig"
 chmod -R a+rX "$work/given"
-[[ $("${run[@]}" --version) == "upgrade-guard version 1.2.3-test" ]] || fail "the version is not stamped in"
+[[ $("${run[@]}" --version) == "upgrade-guard version "*" (commit 0123456789ab)" ]] || fail "the commit is not stamped in"
 
 touch "$work/log" # The loop below may read it before the background job has opened it.
 "${run[@]}" serve --kubeconfig=/given/kubeconfig --cert-dir=/given --leader-elect --webhook-bind-address=127.0.0.1:0 \

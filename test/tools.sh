@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|prometheus|controller-gen
+# Usage: test/tools.sh cluster|old-cluster|helm|golangci-lint|promtool|prometheus|controller-gen|cyclonedx-gomod|govulncheck
 # Puts the programs in .tools/bin, once. It takes those already provided, else fetches them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -108,6 +108,14 @@ promtool | prometheus)
 controller-gen)
   from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
   have controller-gen || give_up "controller-gen could not be built."
+  ;;
+cyclonedx-gomod)
+  from_go cyclonedx-gomod github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@v1.10.0
+  have cyclonedx-gomod || give_up "cyclonedx-gomod could not be built."
+  ;;
+govulncheck)
+  from_go govulncheck golang.org/x/vuln/cmd/govulncheck@v1.1.4
+  have govulncheck || give_up "govulncheck could not be built."
   ;;
 *)
   sed -n '2s/^# //p' "$0" >&2

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
+
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -64,6 +66,6 @@ func withUserAgent(config *rest.Config, err error) (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.UserAgent = "upgrade-guard/" + buildVersion()
+	config.UserAgent = "upgrade-guard/" + version.Release
 	return config, nil
 }

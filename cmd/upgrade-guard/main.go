@@ -7,16 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
+
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
 
 	"github.com/spf13/cobra"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
-
-// version is set at link time.
-var version string
 
 // exitCode ends a command that has already written its report.
 type exitCode int
@@ -36,7 +34,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "upgrade-guard",
 		Short:         "Stop harmful OpenShift updates before they are stored",
-		Version:       buildVersion(),
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -75,11 +73,4 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	_, _ = fmt.Fprintln(stderr, "error:", text.Line(err.Error()))
 	return int(incomplete) // An error must not exit 1, which a pipeline reads as "blocked".
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return strings.Trim(info.Main.Version, "()")
-	}
-	return version
 }

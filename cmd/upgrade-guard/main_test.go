@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
+
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -175,7 +177,7 @@ func TestAsAPlugin(t *testing.T) {
 		"kubectl-upgrade_guard plan --help":        "Usage:\n  kubectl upgrade-guard plan",
 		"kubectl_complete-upgrade_guard plan -o j": "json\n",
 		"upgrade-guard completion bash":            "__start_upgrade-guard",
-		"upgrade-guard --version":                  "upgrade-guard version ",
+		"upgrade-guard --version":                  "upgrade-guard version " + version.Release + " (commit ",
 	} {
 		t.Run(line, func(t *testing.T) {
 			stdout, _, code := invoke(t, troubled(), line)

@@ -21,6 +21,9 @@ affinity: {}
 # Merged into the default requests and limits. Under heavy load, the guard can use 200 MiB of memory.
 resources: {}
 
+# Environment variables to add to the container, such as [{name: GODEBUG, value: fips140=on}].
+env: []
+
 monitoring:
   # Whether to create a ServiceMonitor and alerts for user workload monitoring.
   enabled: false

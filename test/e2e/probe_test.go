@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/base64"
+	"strings"
 	"testing"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
@@ -17,11 +18,11 @@ func TestGuardingIsProvenByAProbe(t *testing.T) {
 	assert.Empty(t, e.run("oc get leases -n upgrade-guard -l upgradeguard.io/probe -o name"), "a probe stores nothing")
 
 	set := func(field, value string, entries ...string) {
-		patch := ""
+		var patch []string
 		for _, entry := range entries {
-			patch += `,{"op":"replace","path":"/webhooks/` + entry + `/clientConfig/` + field + `","value":"` + value + `"}`
+			patch = append(patch, `{"op":"replace","path":"/webhooks/`+entry+`/clientConfig/`+field+`","value":"`+value+`"}`)
 		}
-		e.run("oc patch validatingwebhookconfiguration upgrade-guard --type=json -p '[" + patch[1:] + "]'")
+		e.run("oc patch validatingwebhookconfiguration upgrade-guard --type=json -p '[" + strings.Join(patch, ",") + "]'")
 	}
 	trusted, url := base64.StdEncoding.EncodeToString(e.CA()), e.WebhookURL()
 	for _, fault := range []struct {

@@ -54,7 +54,9 @@ func deployment(name string, replicas int32, state string) part {
 	}
 }
 
-func statefulSet(replicas int32) part {
+// statefulSet has two pods.
+func statefulSet() part {
+	replicas := int32(2)
 	return func(s *site) {
 		s.add("db", &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
 			Replicas: &replicas, Selector: selecting("part", "db"), Template: s.template("db", replicas, podsReady),

@@ -4,6 +4,7 @@
   {{- $_ := set $container "image" (required "set image to an image that the cluster can pull. To build an image, run 'make image'" .values.image) }}
   {{- $_ = mergeOverwrite $container (pick .values "resources") }}
   {{- $_ = mergeOverwrite .pod (pick .values "nodeSelector" "affinity") }}
+  {{- $_ = set $container "env" (concat $container.env (.values.env | default list)) }}
   {{- with .values.imagePullSecrets }}
     {{- $_ = set $.pod "imagePullSecrets" . }}
   {{- end }}

@@ -26,6 +26,10 @@ type UpgradePolicyStatus struct {
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
+	// version is the release and the commit of the guard that wrote this status.
+	// +optional
+	Version string `json:"version,omitempty"`
+
 	// updates is the assessment of the cluster. It has an entry for a stored request that the cluster has not accepted,
 	// for the newest available patch (z-stream) update, for the next minor update, and for the update in progress.
 	// +listType=atomic

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -94,4 +96,14 @@ func strictSchema(schema apiextensionsv1.JSONSchemaProps) apiextensionsv1.JSONSc
 		schema.Items.Schema = new(strictSchema(*schema.Items.Schema))
 	}
 	return schema
+}
+
+// writeChartVersion gives the chart and its application the version of this release.
+func writeChartVersion() error {
+	const file = "manifests/chart/Chart.yaml"
+	chart, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, regexp.MustCompile(`(?m)^(version|appVersion): .*`).ReplaceAll(chart, []byte("$1: "+version.Release)), 0o644)
 }

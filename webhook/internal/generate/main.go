@@ -37,7 +37,7 @@ func generate(oc string) error {
 		return err
 	}
 	// The chart comes last, because it is rendered from the files above.
-	return errors.Join(writeChartObjects(oc), writePolicySchema())
+	return errors.Join(writeChartObjects(oc), writePolicySchema(), writeChartVersion())
 }
 
 // fillInRuleNames replaces the placeholders in the CRD's enums and CEL rules with rule names. The API package cannot

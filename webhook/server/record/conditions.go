@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
+
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,6 +48,7 @@ type report struct {
 func (r *report) writeTo(stored *v1alpha1.UpgradePolicy) {
 	status := &stored.Status
 	status.Mode = r.policy.Mode
+	status.Version = version.String()
 	status.Updates = nil
 	for _, u := range r.assessment.Updates {
 		entry := v1alpha1.AssessedUpdate{

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/upgrade-guard/upgrade-guard/webhook/version"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -51,6 +53,11 @@ func RegisterMetrics(keeper *StatusKeeper, certificateExpiry func() time.Time) {
 	for _, verdict := range []v1alpha1.Verdict{v1alpha1.Allow, v1alpha1.Warn, v1alpha1.Deny} {
 		verdicts.WithLabelValues(string(verdict)) // A counter must be seen at zero for its first increase to show.
 	}
+	promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+		Name:        metricPrefix + "build_info",
+		Help:        "Always 1. The labels give the release and the commit of the guard.",
+		ConstLabels: prometheus.Labels{"version": version.Release, "commit": version.Commit()},
+	}).Set(1)
 	gauge := func(name, help string, value func() float64) {
 		metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + name, Help: help}, value))
 	}
