@@ -114,7 +114,7 @@ cyclonedx-gomod)
   have cyclonedx-gomod || give_up "cyclonedx-gomod could not be built."
   ;;
 govulncheck)
-  from_go govulncheck golang.org/x/vuln/cmd/govulncheck@v1.1.4
+  from_go govulncheck golang.org/x/vuln/cmd/govulncheck@v1.11.0
   have govulncheck || give_up "govulncheck could not be built."
   ;;
 *)

@@ -684,6 +684,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              version:
+                description: version is the release and the commit of the guard that
+                  wrote this status.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -2,5 +2,5 @@ apiVersion: v2
 name: upgrade-guard
 description: A validating admission webhook that refuses OpenShift updates that would harm the cluster.
 # make generate writes both versions.
-version: 0.1.0
-appVersion: devel
+version: 0.4.0
+appVersion: 0.4.0

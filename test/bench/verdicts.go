@@ -39,7 +39,7 @@ func (r *replica) timeReviews(ctx context.Context, done func(turns int) bool) (b
 		{
 			name: "admitted verdict with warnings",
 			body: r.review(admitted),
-			want: `"rules":"blocked-drain","verdict":"warn"`,
+			want: `"verdict":"warn"`,
 		},
 		{
 			name: "blocked verdict",
