@@ -7,7 +7,8 @@ import (
 
 // These labels are set on CloudNativePG's pods. Older releases use the label "role" instead of postgresRole.
 const (
-	postgresCluster = "cnpg.io/cluster"
+	// DatabaseLabel names the CloudNativePG cluster of a pod.
+	DatabaseLabel   = "cnpg.io/cluster"
 	postgresRole    = "cnpg.io/instanceRole"
 	postgresPodRole = "cnpg.io/podRole"
 )
@@ -37,7 +38,7 @@ func (n *namespace) addPrimary(pdb *PDB, primaries, standbys []*Pod) {
 func standbysOf(all []*replicas) map[string][]*Pod {
 	standbys := map[string][]*Pod{}
 	for _, r := range all {
-		database, _ := r.packed.Lookup(postgresCluster)
+		database, _ := r.packed.Lookup(DatabaseLabel)
 		if database == "" {
 			continue
 		}

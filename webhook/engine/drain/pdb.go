@@ -95,7 +95,7 @@ func pdbOf(object *policyv1.PodDisruptionBudget) *PDB {
 	pdb.setSelector(spec.Selector)
 	pdb.product = productOfPDB(pdb, object.Annotations)
 	if pdb.product != nil && pdb.product.behavior == switchesOver {
-		pdb.Database = pdb.requiredLabels()[postgresCluster]
+		pdb.Database = pdb.requiredLabels()[DatabaseLabel]
 	}
 	return pdb
 }

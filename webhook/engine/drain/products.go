@@ -9,7 +9,7 @@ var products = []*Product{
 	// cloudnative-pg/cloudnative-pg, pkg/specs/poddisruptionbudget.go
 	{
 		Name:      "CloudNativePG",
-		selectors: selectors(postgresCluster+","+postgresRole+"=primary", postgresCluster+",role=primary"),
+		selectors: selectors(DatabaseLabel+","+postgresRole+"=primary", DatabaseLabel+",role=primary"),
 		behavior:  switchesOver,
 		Advice:    "Find out why CloudNativePG does not switch over to another instance. The operator waits until every instance is ready.",
 	},

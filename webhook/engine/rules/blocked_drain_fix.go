@@ -76,6 +76,8 @@ func productAdvice(o drain.Obstacle) Fix {
 		return Fix{relax}
 	case pdb.Operator.IsCustom():
 		return Fix{{Text: o.Product.Advice + " Check the status of the custom resource:", Command: describeOperator(pdb)}}
+	case pdb.Database != "": // The PDB selects only the primary, but the operator waits for the replicas.
+		return Fix{{Text: o.Product.Advice + " Check the pods:", Command: getPods(pdb.Namespace, drain.DatabaseLabel+"="+pdb.Database)}}
 	default:
 		return Fix{{Text: o.Product.Advice + " Check the pods:", Command: getPods(pdb.Namespace, pdb.Selector)}}
 	}

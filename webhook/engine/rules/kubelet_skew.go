@@ -143,7 +143,7 @@ func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 	pool := in.Cluster.Pool(group.Pool)
 	switch {
 	case in.Current.Minor().IsKnown() && set.OldestKubelet() >= in.Current.Minor().Kubernetes():
-		return Fix{{Text: fmt.Sprintf("The kubelet cannot be newer while the cluster is on %s. Update one minor version at a time, starting with %s.",
+		return Fix{{Text: fmt.Sprintf("The kubelet is already up to date for %s. Update one minor version at a time, starting with %s.",
 			in.Current.Minor(), in.Current.Minor().Next())}}
 	case group.OS == nodes.Windows:
 		return Fix{{Text: "Update the Windows Machine Config Operator, which replaces the kubelet on Windows nodes."}}

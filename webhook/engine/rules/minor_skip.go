@@ -57,11 +57,12 @@ func describeMinorSkip(in Input, reason Reason) (string, Fix) {
 	}
 	completed := in.LastCompleted()
 	next := completed.Minor().Next()
+	if reason == PreviousMinorIncomplete {
+		return fmt.Sprintf("The last release that the cluster completed is %s. The cluster must complete an update to %s before it can update to %s.", completed, next, in.Target),
+			waitFor("the update to " + in.Current.String())
+	}
 	message := fmt.Sprintf("Version %s is %d minor versions after %s, the last release that the cluster completed. The update would skip %s.",
 		in.Target, in.Target.Minor().StepsFrom(completed.Minor()), completed, next)
-	if reason == PreviousMinorIncomplete {
-		return message, waitFor("the update to " + in.Current.String())
-	}
 	return message, Fix{{
 		Text:    fmt.Sprintf("Update to %s first, and wait for that update to complete. To see the available updates, run:", next),
 		Command: "oc adm upgrade",

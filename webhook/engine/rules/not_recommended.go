@@ -95,7 +95,7 @@ func findRiskyMinor(in Input) []Finding {
 	return []Finding{{
 		Reason:  NoRecommendedRelease,
 		Message: fmt.Sprintf("Every update to %s has a known risk. The cluster does not recommend the newest release, %s. %s", minor, newest, describeRisk(newestUpdate)),
-		Fix:     knownRiskFix(),
+		Fix:     knownRiskFix("Wait for"),
 	}}
 }
 
@@ -120,7 +120,7 @@ func knownRiskFinding(in Input, u *configv1.ConditionalUpdate) Finding {
 	return Finding{
 		Reason:  KnownRisk,
 		Message: fmt.Sprintf("The cluster does not recommend %s. %s%s", in.Target, describeRisk(u), missingImageNote(in)),
-		Fix:     knownRiskFix(),
+		Fix:     knownRiskFix("Choose"),
 	}
 }
 
@@ -148,9 +148,9 @@ func missingImageNote(in Input) string {
 	return " The update cannot start unless the request includes the release image."
 }
 
-func knownRiskFix() Fix {
+func knownRiskFix(verb string) Fix {
 	return Fix{{
-		Text:    "Choose a recommended update, or decide whether the risk is acceptable. To see the updates and their risks, run:",
+		Text:    verb + " a recommended update, or decide whether the risk is acceptable. To see the updates and their risks, run:",
 		Command: "oc adm upgrade --include-not-recommended",
 	}}
 }

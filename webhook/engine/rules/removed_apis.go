@@ -45,7 +45,7 @@ func findRemovedAPIs(in Input) []Finding {
 			Message: fmt.Sprintf("Version %s does not serve the API %s, which is removed in Kubernetes %s. In the last 24 hours, the API was called by %s.",
 				in.Target, api.Name, api.RemovedIn, listCallers(api.Callers)),
 			Fix: Fix{{
-				Text:    "Migrate each caller to a supported API version. A caller that only lists every API needs no change. To see the requests, run:",
+				Text:    "Migrate each caller to a supported API version. You can ignore a caller that reads all resource types, such as a backup tool. To see the requests, run:",
 				Command: text.Command("oc", "get", "apirequestcount/"+api.Name, "-o", "yaml"),
 			}},
 			Objects: []string{api.Name},

@@ -73,14 +73,12 @@ func describeImageMismatch(in Input) (string, Fix) {
 	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
 		return message + fmt.Sprintf(" A change from %s to %s would also be a downgrade.", in.Current, stated), downgradeFix(in)
 	}
-	fix := Fix{{
-		Text:    `Set image: "" next to the version.` + inheritedForceNote(in) + " Change the manifest if you use one, or run:",
-		Command: patchUpdate(in, version, ""),
-	}}
+	change, run := `Set image: "" next to the version.`, "run:"
 	if !in.IsRecommended() {
-		fix = append(fix, Step{Text: fmt.Sprintf(`Version %s is not a recommended update, so the cluster cannot look up its image. Replace "" with the release image of %[1]s.`, version)})
+		change = fmt.Sprintf("Set image to the release image of %s. The cluster cannot look it up, because the update is not a recommended one.", version)
+		run = "put the image between the empty quotes and run:"
 	}
-	return message, fix
+	return message, Fix{{Text: change + inheritedForceNote(in) + " Change the manifest if you use one, or " + run, Command: patchUpdate(in, version, "")}}
 }
 
 func describeUnknownImage(in Input) (string, Fix) {

@@ -79,15 +79,16 @@ func describeUnpooled(in Input, set nodes.Set) string {
 	case in.isControlPlaneUpdated(): // The nodes may have left their pool after they got the release.
 		subject = "The cluster does not"
 	}
-	message := fmt.Sprintf("%s update %s, because %s in no MachineConfigPool.", subject, set.Describe(""), agree(set, "it is", "they are"))
-	matches := agree(set, "The node matches", "The nodes match")
+	subject += " update " + set.Describe("")
+	message := subject + ", because " + agree(set, "it is", "they are") + " in no MachineConfigPool."
+	matches := subject + ", because " + agree(set, "it matches", "they match")
 	switch group.Placement {
 	case nodes.Pooled:
-		return fmt.Sprintf("%s %s the pools master and %s. Before %s, the Machine Config Operator ignores a control-plane node that matches a custom pool.",
-			message, matches, group.ConflictingPools[0], release.FirstToPreferMasterPool)
+		return fmt.Sprintf("%s both MachineConfigPool master and the custom pool %s. Before %s, the Machine Config Operator ignores a control-plane node that matches a custom pool.",
+			matches, group.ConflictingPools[0], release.FirstToPreferMasterPool)
 	case nodes.MultiplePools:
-		return fmt.Sprintf("%s %s the custom pools %s. The Machine Config Operator ignores a node that matches more than one custom pool.",
-			message, matches, text.List(group.ConflictingPools, len(group.ConflictingPools)))
+		return fmt.Sprintf("%s the custom MachineConfigPools %s. The Machine Config Operator ignores a node that matches more than one custom pool.",
+			matches, text.List(group.ConflictingPools, len(group.ConflictingPools)))
 	case nodes.BadSelector:
 		pool := poolsWithInvalidSelector(in.Cluster)[0]
 		return fmt.Sprintf("%s The nodeSelector of pool %s is invalid: %s", message, pool.Name, sentence(pool.SelectorError))

@@ -88,7 +88,7 @@ func findUnsupportedConfig(in Input) []Finding {
 		findings = append(findings, Finding{
 			Reason:  wording.reason,
 			Message: fmt.Sprintf(wording.message, feature.RemovedIn()),
-			Fix:     Fix{{Text: "Make this change at a time when no MachineConfigPool is paused."}, wording.remedy},
+			Fix:     Fix{{Text: "Make sure that no MachineConfigPool is paused."}, wording.remedy},
 		})
 	}
 	return findings

@@ -105,7 +105,7 @@ func (r *report) nextMinorAllowed() (status metav1.ConditionStatus, reason, mess
 	// A finding that blocks decides the condition, even if another rule is waiting for data.
 	if blockers := next.Blockers(); len(blockers) > 0 {
 		return metav1.ConditionFalse, "Blocked",
-			fmt.Sprintf("In the mode Enforce, the update to %s is blocked by %s.", next.Update.Name(), strings.Join(blockers, ", "))
+			fmt.Sprintf("When the guard enforces its rules, the update to %s is blocked by %s.", next.Update.Name(), strings.Join(blockers, ", "))
 	}
 	switch next.Outcome() {
 	case policy.Hosted:

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -55,11 +56,13 @@ func (c *Check) describeUpdates(p page) {
 	if len(c.Updates) == 0 {
 		p.heading(styled{text: text.Sentence(noNewUpdate)})
 	}
-	for _, section := range c.Sections() {
+	sections := c.Sections()
+	for _, section := range sections {
 		if section.Progress != nil {
-			c.describeInProgress(p, section)
+			c.describeInProgress(p, section, sections)
 		} else {
-			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own, section.Repeats)
+			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own)
+			describeRepeats(p, section, sections)
 		}
 		if section.Hosted {
 			break
@@ -69,7 +72,7 @@ func (c *Check) describeUpdates(p page) {
 
 // describeInProgress shows the update in progress. A request that the cluster has not accepted has a section
 // of its own with its verdict, so this section does not also call that request progressing.
-func (c *Check) describeInProgress(p page, section assessment.Section) {
+func (c *Check) describeInProgress(p page, section assessment.Section, all []assessment.Section) {
 	status := section.Progress
 	switch {
 	case status.ConfigRollout:
@@ -82,7 +85,29 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 		return
 	}
 	describeProgressFindings(p, section.Own, c.Cluster.Time, len(section.Own))
-	describeRepeats(p, section.Repeats)
+	describeRepeats(p, section, all)
+}
+
+// describeRepeats names the rules whose findings also apply to an update, and the updates under which they are shown.
+func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
+	var blocking, warning, places []string
+	for _, f := range section.Repeats {
+		if f.Effect.BlocksIfEnforced() {
+			blocking = append(blocking, f.Rule+" (blocks)")
+		} else {
+			warning = append(warning, f.Rule+" (warning)")
+		}
+	}
+	for _, other := range all {
+		if other.Type != section.Type && slices.ContainsFunc(other.Own, func(shown policy.Finding) bool {
+			return slices.ContainsFunc(section.Repeats, func(f policy.Finding) bool { return f.Rule == shown.Rule })
+		}) {
+			places = append(places, "the update to "+other.Update.Update.Name())
+		}
+	}
+	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
+		p.paragraph("Also applies here: " + commas(names) + ". For the details, see " + strings.Join(slices.Compact(places), " and ") + ".")
+	}
 }
 
 func (c *Check) requestTime() string {
@@ -99,7 +124,7 @@ func (c *Check) describeNamespace(p page) {
 	}
 	p.title(title + ", as of " + c.Cluster.Time.Format(time.RFC3339))
 	v := &c.Updates[0].Verdict
-	describeVerdict(p, "Node drains during a minor update"+c.requestTime(), v, v.Findings, nil)
+	describeVerdict(p, "Node drains during a minor update"+c.requestTime(), v, v.Findings)
 }
 
 type checkJSON struct {

@@ -20,11 +20,14 @@ func versionsOf(entry fleet.Entry) (from, to string) {
 	switch {
 	case entry.State() == "":
 		return current, entry.Worst().Update.Name()
-	case entry.Arrived || !entry.Progress.IsInProgress() || entry.Progress.ConfigRollout:
+	case !entry.Progress.IsInProgress() || entry.Progress.ConfigRollout:
 		return current, ""
-	default:
-		return cmp.Or(entry.Progress.From, current), entry.Progress.To
 	}
+	from = cmp.Or(entry.Progress.From, current)
+	if entry.Arrived || from == entry.Progress.To {
+		return from, ""
+	}
+	return from, entry.Progress.To
 }
 
 func nodesUpdated(entry fleet.Entry) string {

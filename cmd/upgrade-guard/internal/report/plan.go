@@ -88,17 +88,20 @@ func (r *Plan) describe(p page) {
 		r.describeUnmoved(p)
 		seen := assessment.Seen{}
 		findings, _ := seen.Split(&r.Today)
-		describeVerdict(p, nameOf(r.Today.Update)+" (the first hop, checked today)", &r.Today, findings, nil)
+		describeVerdict(p, nameOf(r.Today.Update)+" (the first hop, checked today)", &r.Today, findings)
 		p.paragraph(atEveryHop)
 		p.paragraph(leftToAdmin)
-		r.describeBackOut(p)
 		r.describeHops(p, seen)
+		r.describeBackOut(p)
 	}
 	notChecked, skipped := r.unchecked()
 	describeLimits(p, r.Cluster, notChecked, skipped, r.notes())
 }
 
 func (r *Plan) describeBackOut(p page) {
+	if len(r.BackOut) > 0 && len(r.Hops) > 0 {
+		p.heading(styled{"Only if you must stop partway", bold})
+	}
 	for _, step := range r.BackOut {
 		p.instruction(step)
 	}
@@ -143,7 +146,7 @@ func (r *Plan) remarks(i int) styled {
 		add(plain, "first update "+text.Named("pool", hop.UpdateFirst))
 	}
 	if len(hop.ByHand) > 0 {
-		add(plain, "first update "+text.Count(hop.ByHand.Count(), "node")+" manually")
+		add(plain, "first update the kubelet of "+hop.ByHand.Describe(""))
 	}
 	if following := r.CatchUpAfter(i); len(following) > 0 && len(hop.Paused) > 0 {
 		add(plain, "then update "+text.Named("pool", following))
@@ -158,7 +161,7 @@ func (r *Plan) describeReboots(p page) {
 	reboots := r.Reboots
 	switch {
 	case reboots.Fewest < reboots.Planned:
-		p.paragraph(fmt.Sprintf("Node reboots: %d. No step pauses a pool, because the later hops are not known. With --graph, pausing could save %d reboots.",
+		p.paragraph(fmt.Sprintf("Node reboots: %d. The plan does not pause any pool itself, because the later hops are not known. With --graph, pausing could save %d reboots.",
 			reboots.Planned, reboots.Planned-reboots.Fewest))
 	case reboots.Planned < reboots.AtEveryHop:
 		p.paragraph(fmt.Sprintf("Node reboots: %d on this route. If every pool updated at every hop, there would be %d.", reboots.Planned, reboots.AtEveryHop))

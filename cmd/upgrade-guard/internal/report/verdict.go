@@ -65,20 +65,21 @@ func nameOf(u update.Update) string {
 }
 
 // describeVerdict shows a heading with the outcome, then some findings of the verdict, and then its notices.
-// Repeats are the findings that another part of the report shows.
-func describeVerdict(p page, name string, v *policy.Verdict, findings, repeats []policy.Finding) {
+func describeVerdict(p page, name string, v *policy.Verdict, findings []policy.Finding) {
 	outcome := v.Outcome()
 	if outcome == policy.Hosted {
 		p.paragraph(policy.HostedNotice)
 		return
 	}
 	result := outcomes[outcome].inHeading()
-	if outcome == policy.Passed && len(v.Skipped) > 0 {
+	switch {
+	case outcome == policy.Passed && len(v.Skipped) > 0:
 		result.text += ", but some rules were skipped"
+	case outcome == policy.Warned && len(v.Findings) == 0:
+		result.text = "not blocked by the guard, but the cluster will not start it"
 	}
 	p.heading(styled{text: name}, result)
 	describeFindings(p, findings, outcome == policy.WouldBlock)
-	describeRepeats(p, repeats)
 	for _, notice := range v.Notices() {
 		p.instruction(notice)
 	}
@@ -99,21 +100,6 @@ func describeFindings(p page, findings []policy.Finding, headingNamesAudit bool)
 			p.label("Warnings:")
 		}
 		p.finding("", finding)
-	}
-}
-
-// describeRepeats names the rules whose findings also apply to an update, but are shown under another update.
-func describeRepeats(p page, repeats []policy.Finding) {
-	var blocking, warning []string
-	for _, f := range repeats {
-		if f.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, f.Rule+" (blocks)")
-		} else {
-			warning = append(warning, f.Rule+" (warning)")
-		}
-	}
-	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
-		p.paragraph("Also applies here: " + commas(names) + ". The details are under another update in this report.")
 	}
 }
 
