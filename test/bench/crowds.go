@@ -160,7 +160,7 @@ func (c crowd) measure(ctx context.Context, rounds int, subjects ...*subject) (e
 	return nil
 }
 
-// measureCrowded breaks and mends the bystander's budget under a running guard, and times check in between.
+// measureCrowded breaks and fixes the bystander's budget under a running guard, and times check in between.
 func (s *subject) measureCrowded(ctx context.Context, name string, budget *policyv1.PodDisruptionBudget) error {
 	r, err := s.startReplica(ctx)
 	if err != nil {

@@ -212,7 +212,7 @@ func (r *replica) changes(ctx context.Context) error {
 		{name: "a cordon", rules: "stalled-pool", write: patchNode(`{"spec":{"unschedulable":true}}`)},
 		{name: "an uncordon", write: patchNode(`{"spec":{"unschedulable":false}}`)},
 		{name: "a budget broken", rules: "blocked-drain", write: func() error { return r.setLimit(ctx, 0, r.breakable[0]) }},
-		{name: "a budget mended", write: func() error { return r.setLimit(ctx, 1, r.breakable[0]) }},
+		{name: "a budget fixed", write: func() error { return r.setLimit(ctx, 1, r.breakable[0]) }},
 	} {
 		start := time.Now()
 		if err := change.write(); err != nil {

@@ -67,7 +67,7 @@ func (d *demo) sticks(ctx context.Context, line string) {
 	if d.err != nil {
 		return
 	}
-	if result.Code == 0 || !strings.Contains(result.Stderr, "disruption budget") {
+	if result.Code == 0 || !strings.Contains(result.Stderr, "Cannot evict pod") {
 		d.err = errors.New("no PodDisruptionBudget refused the drain: " + line)
 	}
 }

@@ -18,7 +18,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 	const message = `Get "https://hush:hush@idp.example.com/keys?token=hush": EOF`
 	const shown = "https://***@idp.example.com/keys?***"
 	e := guarded(t, "enforce", Platform, Policy(noPolicy),
-		Unwell("authentication", configv1.OperatorAvailable, configv1.ConditionFalse, time.Hour, message),
+		Unhealthy("authentication", configv1.OperatorAvailable, configv1.ConditionFalse, time.Hour, message),
 		Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "old-client"),
 		Calls("leasecandidates.v1beta1.coordination.k8s.io", "", "hush"),
 		func(c *Cluster) {

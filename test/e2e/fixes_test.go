@@ -45,7 +45,7 @@ func TestTheOtherPrintedCommandsRunWhenPasted(t *testing.T) {
 		Conditional("4.19.8", "False", "NodesHang", "Nodes may hang."), Reports("RetrievedUpdates", "True", "", ""),
 		Policy(v1alpha1.UpgradePolicySpec{AllowedVersions: new("<4.19"), Windows: []v1alpha1.Window{{Schedule: "0 0 29 2 *", Duration: "1s"}}}),
 		Pool("gpu", Degraded("disk full")), Nodes("dead", 1, Roles("gpu"), NotReady(time.Hour)), Nodes("blip", 1, Roles("gpu"), NotReady(time.Minute)),
-		Nodes("odd", 1, Kubelet("unknown")), Unwell("etcd", "Available", "False", time.Hour, "no quorum"),
+		Nodes("odd", 1, Kubelet("unknown")), Unhealthy("etcd", "Available", "False", time.Hour, "no quorum"),
 		Addon("shop/array-csi.v1.6.0", "4.18"), Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "robot"),
 		Workload("shop/web", "max=1", On("worker-0", "worker-1"), Unready), OnlyBudget(Workload("shop/twin", "max=1", On("worker-0"), Labelled(map[string]string{"app": "web"}))),
 		Workload("shop/queue", "min=1", On("worker-0"), BudgetOwnedBy("example.com/v1", "Queue")),

@@ -75,7 +75,7 @@ func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {
 }
 
 func TestTheUpdateInProgressHasAnAssessment(t *testing.T) {
-	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unwell("dns", "Degraded", "True", time.Minute, "restarting"))
+	e := guarded(t, "enforce", Partial(minor), Policy(noPolicy), Unhealthy("dns", "Degraded", "True", time.Minute, "restarting"))
 	awaitUnderway := func(want string) {
 		e.await(func() error {
 			updates := e.policy().Status.Updates

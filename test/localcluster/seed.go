@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Seed is [Cluster.Add] for objects by the thousand. It writes nodes, pods and disruption budgets straight to etcd,
+// Seed is [Cluster.Add] for objects by the thousand. It writes nodes, pods and PDBs straight to etcd,
 // so nothing validates them, and each replaces any object of its name. They need their apiVersion and kind.
 // Call it while no guard runs: many objects get the same resourceVersion, which no real cluster does.
 func (c *Cluster) Seed(ctx context.Context, objects ...client.Object) error {

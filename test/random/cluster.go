@@ -130,9 +130,9 @@ func nodeName(t *rapid.T) string {
 func operators(t *rapid.T, _ release.Minor) []fixture.Option {
 	age := oneOf(t, "age", time.Hour, time.Minute, 20*time.Minute)
 	return some(t, "operators", []fixture.Option{
-		fixture.Unwell("etcd", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
-		fixture.Unwell("machine-config", configv1.OperatorDegraded, configv1.ConditionTrue, age, hostile),
-		fixture.Unwell("dns", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
+		fixture.Unhealthy("etcd", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
+		fixture.Unhealthy("machine-config", configv1.OperatorDegraded, configv1.ConditionTrue, age, hostile),
+		fixture.Unhealthy("dns", configv1.OperatorAvailable, configv1.ConditionFalse, age, hostile),
 		fixture.Objecting("storage", "Reason", hostile),
 		fixture.Reports("Failing", configv1.ConditionTrue, "Reason", hostile),
 		func(c *fixture.Cluster) {

@@ -183,7 +183,7 @@ func TestMachineConfigIsLeftOutOnlyWhileItsPoolBlocks(t *testing.T) {
 		"exempt":                              {target: "4.19.7", spec: spec{Exemptions: []v1alpha1.Exemption{ExemptObjects("worker", pool)}}, shown: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			degraded := New("4.18.20", Pool("worker", Degraded("")), Unwell("machine-config", "Available", "False", time.Hour, ""), Policy(c.spec))
+			degraded := New("4.18.20", Pool("worker", Degraded("")), Unhealthy("machine-config", "Available", "False", time.Hour, ""), Policy(c.spec))
 			assert.Equal(t, c.shown, slices.Contains(degraded.Judge(To(c.target), c.waived...).Rules(policy.AnyEffect), operator))
 		})
 	}

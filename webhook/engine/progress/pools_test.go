@@ -39,7 +39,7 @@ func TestTheStateOfPools(t *testing.T) {
 	unprocessed := KubeletConfig("max-pods", "worker", "", func(c *mcfgv1.KubeletConfig) { c.Status = mcfgv1.KubeletConfigStatus{} })
 	timedOut := func(age time.Duration) Option {
 		return func(c *Cluster) {
-			Unwell("machine-config", configv1.OperatorDegraded, configv1.ConditionTrue, age, "")(c)
+			Unhealthy("machine-config", configv1.OperatorDegraded, configv1.ConditionTrue, age, "")(c)
 			c.Operators[len(c.Operators)-1].Status.Conditions[1].Reason = "RequiredPoolsFailed"
 		}
 	}

@@ -61,7 +61,7 @@ func TestTheStateAndItsCauses(t *testing.T) {
 	job := EachPod(func(pod *corev1.Pod) { pod.Spec.RestartPolicy = corev1.RestartPolicyOnFailure })
 	longhorn := Labelled(map[string]string{"longhorn.io/component": "instance-manager"})
 	degraded := func(age time.Duration) Option {
-		return Unwell("etcd", configv1.OperatorDegraded, configv1.ConditionTrue, age, "")
+		return Unhealthy("etcd", configv1.OperatorDegraded, configv1.ConditionTrue, age, "")
 	}
 	refused := Reports("ReleaseAccepted", configv1.ConditionFalse, "RetrievePayload", "unable to verify")
 	refusedFor := func(version string) Option {
