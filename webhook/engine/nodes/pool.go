@@ -89,7 +89,7 @@ func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
 	_, labelled := pool.Labels[requiredLabel]
 	p := Pool{
 		Name:           pool.Name,
-		Required:       labelled || pool.Name == MasterPool || pool.Name == "arbiter",
+		Required:       labelled || isControlPlanePool(pool.Name),
 		Paused:         pool.Spec.Paused,
 		target:         pool.Spec.Configuration.Name,
 		Deleted:        pool.DeletionTimestamp != nil,
@@ -135,3 +135,8 @@ func (p Pool) MaxUnavailable() (int, error) {
 	}
 	return max(n, 1), nil
 }
+
+// IsControlPlane reports whether the pool is one that every update requires, with or without a label.
+func (p Pool) IsControlPlane() bool { return isControlPlanePool(p.Name) }
+
+func isControlPlanePool(name string) bool { return name == MasterPool || name == "arbiter" }

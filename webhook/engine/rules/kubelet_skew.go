@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -147,6 +148,8 @@ func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 			in.Current.Minor(), in.Current.Minor().Next())}}
 	case group.OS == nodes.Windows:
 		return Fix{{Text: "Update the Windows Machine Config Operator, which replaces the kubelet on Windows nodes."}}
+	case group.OS == nodes.RHEL && !in.Target.Minor().Before(release.FirstWithoutRHELWorkers):
+		return Fix{{Text: fmt.Sprintf("Replace the nodes with RHCOS nodes, because OpenShift %s and later do not support package-based RHEL.", release.FirstWithoutRHELWorkers)}}
 	case group.OS == nodes.RHEL:
 		return Fix{{Text: "A pool does not update the kubelet on package-based RHEL. Run the RHEL compute upgrade playbook, which reboots the nodes."}}
 	case group.Placement == nodes.Undetermined:

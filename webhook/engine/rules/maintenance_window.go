@@ -60,6 +60,9 @@ func findClosedWindow(in Input) []Finding {
 		closed.Reason = FreezeActive
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
+	if mayBeRepair {
+		closed.Fix = Fix{{Text: "The last update has not finished, so this patch update may be a repair. If it is not a repair, wait until the policy allows updates."}}
+	}
 	return append(findings, closed)
 }
 

@@ -37,7 +37,11 @@ func describePoolProblem(in Input, pool nodes.Pool, problem poolProblem) (string
 			return fmt.Sprintf("The %s has paused %s. The update to %s cannot complete until the operator unpauses the pool.", pool.PausedBy, subject, in.Target),
 				Fix{leavePause(pool)}
 		}
-		return fmt.Sprintf("%s is paused. The update to %s cannot complete without this pool.", subject, in.Target),
+		why := "The pool has the label required-for-upgrade"
+		if pool.IsControlPlane() {
+			why = "The pool is part of the control plane"
+		}
+		return fmt.Sprintf("%s is paused. %s, so the update to %s cannot complete without it.", subject, why, in.Target),
 			Fix{unpause("Unpause the pool. Its nodes will reboot if a change is pending", pool.Name)}
 	case PoolBeingDeleted:
 		return fmt.Sprintf("%s is being deleted, so it will not update any node to %s.", subject, in.Target),

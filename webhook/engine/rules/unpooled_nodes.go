@@ -153,6 +153,9 @@ func fixUnpooledNodes(in Input, set nodes.Set) Fix {
 		other := group.ConflictingPools[slices.IndexFunc(group.ConflictingPools, func(name string) bool { return name != remedy.Pool })]
 		return Fix{onPool(fmt.Sprintf("Change the node labels or the pools' selectors so that only one pool matches. The change may reboot %s. To keep pool %s, edit pool %s",
 			theNodes, remedy.Pool, other), "edit", other)}
+	case remedy.RunsItsConfig && len(group.ConflictingPools) > 0:
+		instruction = fmt.Sprintf("Remove the other role labels, so that only pool %s selects %s. %s already %s the config of that pool. The pool will reboot %[2]s to apply any missed change",
+			remedy.Pool, theNodes, agree(set, "The node", "The nodes"), agree(set, "runs", "run"))
 	case remedy.RunsItsConfig:
 		instruction = fmt.Sprintf("Put %s back in pool %s, whose config %s. The pool will reboot %[1]s to apply any missed change", theNodes, remedy.Pool, agree(set, "it runs", "they run"))
 	case len(group.ConflictingPools) > 0:

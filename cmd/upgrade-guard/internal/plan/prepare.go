@@ -89,6 +89,6 @@ func (r *runbook) backUp() {
 		instruction, node = "Back up etcd:", names[0]
 	}
 	r.addExplained(instruction, "The backup contains secrets and stays on the node, so copy it to a safe place. "+
-		"If the cluster has a proxy, open a debug shell, export the proxy variables and run the script there. Otherwise, run this command.",
+		"If the cluster has a proxy, open a debug shell on the node, export the proxy variables, and run cluster-backup.sh there. Otherwise, run this command.",
 		text.Command("oc", "debug", "--as-root", "node/"+node, "--", "chroot", "/host", "/usr/local/bin/cluster-backup.sh", "/home/core/assets/backup"))
 }

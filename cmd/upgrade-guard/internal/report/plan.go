@@ -18,7 +18,7 @@ import (
 )
 
 // atEveryHop applies to all steps, so the plan says it only once.
-const atEveryHop = "At every hop, stop if a command fails. The check passes only if nothing blocks the update and no admin acknowledgement is pending."
+const atEveryHop = "At every hop, stop if a command fails. The command 'upgrade-guard check' fails if a problem blocks the update or an admin acknowledgement is pending."
 
 // leftToAdmin names the parts of Red Hat's procedure that no step covers.
 const leftToAdmin = "These parts of Red Hat's procedure are left to you: read the release notes, back up your applications' data, " +
