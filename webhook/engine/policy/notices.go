@@ -44,7 +44,7 @@ func (v *Verdict) Notices() []rules.Step {
 			" to "+u.Target.Minor().String()+". To withdraw the request:", withdrawRequest)
 	}
 	if v.WaitsForUpgradeable() {
-		add(describeWait(u)+" The update may start unattended when that condition clears. To withdraw the request:", withdrawRequest)
+		add(describeWait(u)+" If you request the update, it may start unattended when that condition clears. To withdraw the request:", withdrawRequest)
 	}
 	return notices
 }

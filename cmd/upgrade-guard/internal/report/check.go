@@ -106,7 +106,7 @@ func describeRepeats(p page, section assessment.Section, all []assessment.Sectio
 		}
 	}
 	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
-		p.paragraph("Also applies here: " + commas(names) + ". For the details, see " + strings.Join(slices.Compact(places), " and ") + ".")
+		p.paragraph("Also applies here: " + commas(names) + ". This report shows the details under " + strings.Join(slices.Compact(places), " and ") + ".")
 	}
 }
 
