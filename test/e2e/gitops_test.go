@@ -50,7 +50,7 @@ func TestUpdatingFromGit(t *testing.T) {
 			e.refused(controller, sync("{version: 4.18.20}", ""), askForCurrent)
 			assert.Contains(t, e.refused(controller, sync(`{version: 4.18.20, image: ""}`, ""), askForCurrent), "[downgrade]")
 
-			e.refused(controller, sync("{version: 4.18.23}", ""), `Set image: "" next to the version.`)
+			e.refused(controller, sync("{version: 4.18.23}", ""), "Set image to the release image of 4.18.23.")
 			e.runAs(controller, sync(`{version: 4.18.23, image: ""}`, ""))
 
 			// The annotations are pasted from the denial into the manifest.

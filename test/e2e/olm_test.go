@@ -84,7 +84,7 @@ func TestThePrintedStepsUpdateOLMOperators(t *testing.T) {
 		for _, line := range operatorCommand.FindAllStringSubmatch(e.run(planning+" -f "+file), -1) {
 			output.WriteString(e.run(line[1]))
 		}
-		assert.Contains(e.t, output.String(), `["LiveMigrate"] Evict`) // The command to back out is printed first, and has set the default.
+		assert.Contains(e.t, output.String(), `["LiveMigrate","Evict"] Evict`, "a step shows the value and the saved value before anything changes")
 		assert.Equal(e.t, `["LiveMigrate"]{"upgradeguard.io/workload-update-methods":"Evict"}`, e.run(methods))
 	})
 }

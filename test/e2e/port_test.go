@@ -93,7 +93,7 @@ func TestNoLoadOnThePortChangesAVerdictOrTakesMuchMemory(t *testing.T) {
 			}
 			stop()
 			callers.Wait()
-			e.assertPeakMemoryBelow(200, load.name)
+			e.assertPeakMemoryBelow(300, load.name) // Garbage may pile up to the soft limit of 256 MiB, and the binary adds to that.
 		})
 	}
 }

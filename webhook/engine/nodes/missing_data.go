@@ -38,7 +38,7 @@ func (idx *Index) findMissingNodes() {
 			unplaced -= missing
 			continue
 		}
-		why := fmt.Sprintf("MachineConfigPool %s has %s, but the files contain only %d", pool.Name, text.Count(pool.machineCount, "node"), pool.Size+unplaced)
+		why := fmt.Sprintf("MachineConfigPool %s has %s, but the files contain %d of them", pool.Name, text.Count(pool.machineCount, "node"), pool.Size+unplaced)
 		idx.CoverageByKind.Add(NodeKind.Resource, kind.Partial, why)
 		pool.Size = pool.machineCount // A percentage in maxUnavailable applies to the pool's real size.
 	}

@@ -32,6 +32,9 @@ func describeObstacle(o drain.Obstacle) string {
 		return subject + " appears to allow no evictions, and its pods could not be read."
 	case o.Cause == drain.AtLimit:
 		return fmt.Sprintf("%s allows no evictions while only %d of its %s %s healthy.", subject, pdb.Healthy, text.Count(o.Pods, "pod"), pick(pdb.Healthy, "is", "are"))
+	case o.Cause == drain.NoDisruptionsAllowed && o.Unready > 0:
+		return fmt.Sprintf("%s allows no evictions. %s not ready, but the PDB would allow no evictions even if every pod were ready.",
+			subject, pick(o.Unready, "One pod is", fmt.Sprintf("%d pods are", o.Unready)))
 	case o.Cause == drain.NoDisruptionsAllowed:
 		return fmt.Sprintf("%s allows no evictions, even when %s healthy.", subject, pick(o.Pods, "its only pod is", fmt.Sprintf("all %d of its pods are", o.Pods)))
 	case pdb.SyncFailure != "":

@@ -98,7 +98,7 @@ func findKubeletsNotUpdated(in Input) []Finding {
 			Certain:        true,
 			BlocksProgress: true,
 			Nodes:          set,
-			Message:        fmt.Sprintf("The update to %s did not update %s. %s", in.Target, set.Describe(describePlacement(set[0])), describeOldBuild(in, set)),
+			Message:        fmt.Sprintf("The ClusterVersion reports the update to %s as Completed, but the update did not reach %s. %s", in.Target, set.Describe(describePlacement(set[0])), describeOldBuild(in, set)),
 			Fix:            fixNotUpdated(in, in.Cluster.Pool(set[0].Pool)),
 		})
 	}

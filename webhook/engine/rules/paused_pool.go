@@ -108,7 +108,7 @@ func describeLaterObstacles(obstacles []drain.Obstacle) string {
 		others = append(others, objectsOf(o)...)
 	}
 	if len(others) > 0 {
-		message += " Drains may also be blocked by " + text.List(others, len(others)) + "."
+		message += " These PodDisruptionBudgets or virtual machines may also block drains: " + text.List(others, len(others)) + "."
 	}
 	return message
 }
