@@ -30,7 +30,7 @@ func writeFleet(t *testing.T) {
 	ledger := Workload("shop/ledger", "min=1", On("worker-1"))
 	for name, c := range map[string]*Cluster{
 		"calm":    New("4.18.20", Platform, Offer("4.18.22", "4.19.7")),
-		"east":    troubled(ledger),
+		"east":    New("4.18.20", Platform, ledger, Partial("4.18.22"), Pool("master", Degraded("a node failed"))),
 		"west":    New("4.18.20", Platform, ledger),
 		"audited": New("4.17.9", Platform, ledger, Policy(v1alpha1.UpgradePolicySpec{Mode: v1alpha1.Audit})),
 		"thin":    New("4.16.9"),

@@ -66,7 +66,7 @@ func TestADumpThatLacksNodesOrPoolsIsPartial(t *testing.T) {
 		"nothing is missing": {cluster: New("4.18.20", counting(3), Pool("infra"), Nodes("infra", 1, runsInfra...))},
 		"Windows nodes are not counted in place of missing nodes": {
 			cluster: New("4.18.20", counting(5), Nodes("win", 2, Windows)),
-			nodes:   "MachineConfigPool worker has 5 nodes, but the files contain only 3",
+			nodes:   "MachineConfigPool worker has 5 nodes, but the files contain 3 of them",
 		},
 		"a custom pool is missing": {
 			cluster: New("4.18.20", Nodes("infra", 1, runsInfra...)),

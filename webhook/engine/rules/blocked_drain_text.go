@@ -25,7 +25,7 @@ func describeObstacle(o drain.Obstacle) string {
 	case o.Cause == drain.NoStandby:
 		return fmt.Sprintf("PodDisruptionBudget %s protects the primary of database %s. The database has no ready instance on another node to switch over to.", pdb.ID, pdb.Database)
 	case o.Cause == drain.NoOtherNode:
-		return subject + " does not allow all its pods on one node to be evicted at once." + describeConfinement(o.Confined)
+		return subject + " makes the drain wait for a replacement pod, which has nowhere to run." + describeConfinement(o.Confined)
 	case o.Cause == drain.NotYetReleased:
 		return subject + " allows no evictions. " + text.Capitalize(o.Product.Name) + " normally allows the eviction during a drain, but has not done so."
 	case o.Cause == drain.PodsUnread:

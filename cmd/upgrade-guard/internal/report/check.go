@@ -92,9 +92,12 @@ func (c *Check) describeInProgress(p page, section assessment.Section, all []ass
 func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
 	var blocking, warning, places []string
 	for _, f := range section.Repeats {
-		if f.Effect.BlocksIfEnforced() {
+		switch {
+		case f.Effect.BlocksIfEnforced():
 			blocking = append(blocking, f.Rule+" (blocks)")
-		} else {
+		case section.Progress != nil:
+			warning = append(warning, f.Rule+" (not blocking now, but may stop the update later)")
+		default:
 			warning = append(warning, f.Rule+" (warning)")
 		}
 	}
