@@ -3,42 +3,16 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/localcluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/api/v1alpha1"
 )
-
-// through returns the flag for a kubeconfig whose calls go to the API server as the admin's, unless intercept answers them.
-func (e *env) through(intercept func(http.ResponseWriter, *http.Request) (answered bool)) string {
-	e.t.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", e.Admin.Kubeconfig)
-	e.ok(err)
-	server, err := url.Parse(config.Host)
-	e.ok(err)
-	proxy := httputil.NewSingleHostReverseProxy(server)
-	proxy.FlushInterval, proxy.ErrorHandler = -1, func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	proxy.Transport, err = rest.TransportFor(config)
-	e.ok(err)
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !intercept(w, r) {
-			proxy.ServeHTTP(w, r)
-		}
-	}))
-	e.t.Cleanup(func() { _ = front.Config.Close() }) // The server's own Close would wait for the watches.
-	return "--kubeconfig=" + e.file(fmt.Appendf(nil,
-		"{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", front.URL))
-}
 
 // awaitDenialBy waits until one replica, asked directly, refuses the minor update with these words.
 func (e *env) awaitDenialBy(guard *localcluster.Guard, words string) {
