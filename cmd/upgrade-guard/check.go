@@ -47,7 +47,7 @@ Without a target, it checks these updates:
   - the next minor update
   - the update in progress
 
-Exit status:
+Exit codes:
   1  An update is blocked or stuck, or would be blocked without the global audit mode.
   2  Otherwise, if there was an error, or a rule that can block lacked data.
   0  Otherwise.`,
@@ -109,7 +109,7 @@ func newCheckFlags(command *cobra.Command) *checkFlags {
 	flags.BoolVar(&f.question.Request.Force, "force", false, "check the update as if it were requested with --force")
 	flags.StringVar(&f.at, "at", "", "the time of the request in RFC 3339 format, for the windows, freezes and exemptions of the policy (default now)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "check only whether this namespace would stop a node drain; needs no permission outside the namespace")
-	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "the lowest severity that gives exit status 1: block, risk (a known risk; needs --graph) or warning")
+	flags.StringVar(&f.failOn, "fail-on", failOnBlock, "the lowest severity that gives exit code 1: block, risk (a known risk; needs --graph) or warning")
 	flags.StringVar(&f.graph, "graph", "", "a folder of update graphs, or the URL of an update service, in which to look up the known risks of the update")
 	flags.StringArrayVar(&f.question.AcceptedRisks, "accept-risk", nil, "the `name` of a known risk in --graph that you accept (can be repeated)")
 	command.MarkFlagsMutuallyExclusive("graph", "namespace")

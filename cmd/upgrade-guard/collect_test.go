@@ -128,7 +128,7 @@ func TestAStoredFileOfCollectOpensWhole(t *testing.T) {
 	}
 	var status bytes.Buffer
 	assert.Equal(t, 1, run([]string{"upgrade-guard", "status", "-f", "-"}, bytes.NewReader(file), &status, &status))
-	assert.Regexp(t, `\[blocked-drain\] For 50m: .*shop/ledger`, status.String())
+	assert.Regexp(t, `\[blocked-drain\] This problem has lasted 50m\. .*shop/ledger`, status.String())
 }
 
 func TestExemptionsAreThoseOfTheTimeOfTheRequest(t *testing.T) {

@@ -32,7 +32,7 @@ updating to that version, its row shows the state of the update. If --to is a mi
 version that is several updates away, the row is about the next update, and the
 report lists what the later updates need.
 
-Exit status:
+Exit codes:
   1  A cluster is blocked or stuck.
   2  Otherwise, if a cluster could not be read or fully checked.
   3  Otherwise, with --status, if an update is progressing or paused.

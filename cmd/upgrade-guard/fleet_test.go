@@ -399,7 +399,7 @@ func TestAFleetOnItsWayToAFarGoal(t *testing.T) {
 	assertGolden(t, "fleet-far-goal", stdout)
 
 	stdout, _, code = invoke(t, troubled(), "upgrade-guard fleet --to 4.20 -o json ready.json")
-	assert.Zero(t, code, "a later hop does not change the exit status")
+	assert.Zero(t, code, "a later hop does not change the exit code")
 	assert.Contains(t, stdout, `"laterHops"`)
 
 	stdout, _, code = invoke(t, troubled(), "upgrade-guard fleet --to 4.20.2 ready.json")

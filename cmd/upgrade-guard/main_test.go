@@ -81,7 +81,7 @@ func TestGoldenOutput(t *testing.T) {
 		"check-some-nodes":            {noWorkers, "check --to 4.19.7", 2},
 		"check-exempt":                {exempt, "check --to 4.19.7", 0},
 		"check-hosted":                {New("4.18.20", Topology(configv1.ExternalTopologyMode)), "check", 2},
-		"check-no-override":           {New("4.18.20", Platform, Overridden("4.18.9", "all", "why")), "check --to 4.18.9", 1},
+		"check-no-override":           {New("4.18.20", Platform, Overridden("4.18.9", "downgrade", "support asked for a rollback")), "check --to 4.18.9", 1},
 		"check-config-rollout":        {rollout, "check", 0},
 		"status-config-rollout":       {rollout, "status", 3},
 		"check-in-progress":           {New("4.18.20", Platform, Partial("4.19.7"), Pool("master", Paused), Workload("shop/ledger", "min=1", On("worker-1"))), "check", 1},

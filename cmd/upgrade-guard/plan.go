@@ -24,7 +24,7 @@ that can be seen today, and the commands to run. The command changes nothing.
 With --graph, the plan uses the fewest hops, and pauses MachineConfigPools to save
 reboots. Without --graph, it knows only the first hop, and pauses no pool.
 
-Exit status:
+Exit codes:
   1  No route to the version was found.
   2  Otherwise, if there was an error or data was missing.
   0  Otherwise, even if the first steps have to fix a problem.`,

@@ -105,7 +105,7 @@ func (q *query) flagsToRepeat() []string {
 // newPolicyOptions adds the flag --allow-missing.
 func newPolicyOptions(command *cobra.Command) *policy.Options {
 	options := &policy.Options{}
-	usage := "a comma-separated list of `rules` that may lack data without causing exit status 2"
+	usage := "a comma-separated list of `rules` that may lack data without causing exit code 2"
 	command.Flags().Func("allow-missing", usage, func(value string) error {
 		for name := range strings.SplitSeq(value, ",") {
 			name = strings.TrimSpace(name)

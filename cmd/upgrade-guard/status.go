@@ -23,7 +23,7 @@ later. The command changes nothing.
 With --wait, the command watches the cluster until the update has been complete, stuck
 or paused for ten seconds. It waits through restarts of the API servers.
 
-Exit status:
+Exit codes:
   0  The update is complete.
   1  The update is stuck.
   2  The state is not known, the request was withdrawn during --wait, or there was an error.

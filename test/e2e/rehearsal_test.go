@@ -134,7 +134,7 @@ func TestRehearsal(t *testing.T) {
 	first := sites[0]
 	e.ok(e.BeginUpdateOf(t.Context(), first.node(), 15*time.Minute))
 	e.sticks(first, overBudget)
-	e.refused(e.Admin, "upgrade-guard status", "For 15m: PodDisruptionBudget "+first.name+"/web")
+	e.refused(e.Admin, "upgrade-guard status", "This problem has lasted 15m. PodDisruptionBudget "+first.name+"/web")
 	e.awaitMetric(`update_state{state="stuck"}`, 1)
 
 	// The drains mostly wait, so they all run at once, whatever -parallel says.

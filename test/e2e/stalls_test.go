@@ -61,7 +61,7 @@ func TestAWebhookBehindAnExternalNameIsUnavailable(t *testing.T) {
 	e.ok(e.Client.Create(t.Context(), configuration))
 
 	e.awaitOutput("oc adm cordon worker-0 --dry-run=server", `unsupported service type "ExternalName"`)
-	e.awaitDenial("must respond before a node can be updated")
+	e.awaitDenial("must respond before a Node object can be changed")
 }
 
 func TestVirtualMachinesAreReadOnceTheirAPIAppears(t *testing.T) {

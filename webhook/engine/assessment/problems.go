@@ -52,8 +52,16 @@ func (s Seen) Split(v *policy.Verdict) (fresh, repeats []policy.Finding) {
 // Section is an update with its findings divided for a report that shows each problem once.
 type Section struct {
 	Update
-	// Own are the findings to show under this update. Repeats are the findings that another section shows.
-	Own, Repeats []policy.Finding
+	// Own are the findings to show under this update.
+	Own     []policy.Finding
+	Repeats []Repeat
+}
+
+// Repeat is a finding that another section shows.
+type Repeat struct {
+	policy.Finding
+	// ShownEarlier is set if that section comes before the section of the repeat.
+	ShownEarlier bool
 }
 
 // Sections returns the updates from the worst outcome to the best.
@@ -71,10 +79,11 @@ func (a *Assessment) Sections() []Section {
 	for i, u := range updates {
 		sections[i].Update = u
 		for j := range u.Findings {
-			if f := &u.Findings[j]; owner[problemOf(f, &u.Verdict)] == i {
+			f := &u.Findings[j]
+			if shownIn := owner[problemOf(f, &u.Verdict)]; shownIn == i {
 				sections[i].Own = append(sections[i].Own, *f)
 			} else {
-				sections[i].Repeats = append(sections[i].Repeats, *f)
+				sections[i].Repeats = append(sections[i].Repeats, Repeat{Finding: *f, ShownEarlier: shownIn < i})
 			}
 		}
 	}

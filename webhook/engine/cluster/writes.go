@@ -57,7 +57,7 @@ var (
 // neededWrites lists the writes that an update needs, sorted by Scope.
 var neededWrites = []*Write{
 	{
-		What:        "a node can be updated",
+		What:        "a Node object can be changed",
 		Consequence: "the Machine Config Operator would not be able to cordon or update any node",
 		Scope:       OnNodes,
 		operation:   admissionv1.Update,

@@ -32,7 +32,7 @@ func (v *Verdict) Notices() []rules.Step {
 		add("The image is version "+u.Name()+", according to "+source+".", "")
 	}
 	if u.NoneAllowed {
-		add("The policy allows none of the available updates to "+u.Name()+", so "+u.Name()+" was checked in general.", "")
+		add("The policy allows none of the available updates to "+u.Name()+", so the check used that minor version instead of an exact release.", "")
 	}
 	switch {
 	case !v.neverStarts():
@@ -44,7 +44,7 @@ func (v *Verdict) Notices() []rules.Step {
 			" to "+u.Target.Minor().String()+". To withdraw the request:", withdrawRequest)
 	}
 	if v.WaitsForUpgradeable() {
-		add(describeWait(u)+" If you request the update, it may start unattended when that condition clears. To withdraw the request:", withdrawRequest)
+		add(describeWait(u)+" A stored request can start the update unattended when the condition clears. To withdraw a request:", withdrawRequest)
 	}
 	return notices
 }
@@ -58,9 +58,9 @@ func describeWait(u update.Update) string {
 		return text.Sentence(wait)
 	case u.OverridesHoldPatch():
 		unmanaged := u.Unmanaged()
-		return text.Sentence(wait) + " This also applies to a patch update, because spec.overrides of the ClusterVersion leaves " +
-			text.Short(text.List(unmanaged, len(unmanaged))) + " unmanaged."
+		return text.Sentence(wait) + " That condition normally stops only minor updates. Here it also stops patch updates, because spec.overrides of the ClusterVersion marks " +
+			text.Short(text.List(unmanaged, len(unmanaged))) + " as unmanaged."
 	default:
-		return text.Sentence(wait) + " This also applies to a patch update, because the last completed release is " + u.LastCompleted().String() + "."
+		return text.Sentence(wait) + " The cluster treats this patch update as a minor update, because its last completed release is " + u.LastCompleted().String() + "."
 	}
 }

@@ -22,7 +22,7 @@ func TestARequestThatTheClusterWillNotStartGetsAWarning(t *testing.T) {
 		request configv1.Update
 		want    string
 	}{
-		"a patch update during the update to 4.16":     {New("4.15.30", Partial("4.16.2"), updating), To("4.16.5"), "This also applies to a patch update, because the last completed release is 4.15.30."},
+		"a patch update during the update to 4.16":     {New("4.15.30", Partial("4.16.2"), updating), To("4.16.5"), "The cluster treats this patch update as a minor update, because its last completed release is 4.15.30."},
 		"a patch update during the update to 4.17":     {New("4.16.30", Partial("4.17.2"), updating), To("4.17.5"), ""},
 		"a patch update during a patch update of 4.16": {New("4.16.1", Partial("4.16.2"), updating), To("4.16.5"), ""},
 		"4.23 to 5.1":                 {New("4.23.3"), To("5.1.0"), "refuses an update from 4.23 to 5.1"},

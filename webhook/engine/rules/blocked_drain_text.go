@@ -178,7 +178,7 @@ func fixUnschedulable(o drain.Obstacle) Fix {
 		return nil
 	}
 	return Fix{{
-		Text:    "Add or free a node that can run the Pending pod. To find the pod, run:",
+		Text:    "Add a node that can run the Pending pod, or free resources on an existing node. To find the pod, run:",
 		Command: text.Command("oc", "get", "pods", "-n", o.PDBs[0].Namespace, "--field-selector=status.phase=Pending"),
 	}}
 }

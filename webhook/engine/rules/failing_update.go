@@ -46,7 +46,7 @@ func findFailingUpdate(in Input) []Finding {
 		return []Finding{{
 			Reason:  UpdateMayBeFailing,
 			Since:   in.sinceInThisUpdate(unknown),
-			Message: "The update may only be slow. " + describeFailing(unknown),
+			Message: "The update is taking longer than expected, but has not failed. " + describeFailing(unknown),
 			Fix:     Fix{{Text: "Check the cluster operators that have not updated yet:", Command: "oc get clusteroperators"}},
 		}}
 	}

@@ -27,7 +27,7 @@ func findForcedUpdate(in Input) []Finding {
 	}
 	message := "The policy forbids forced updates. Force skips the verification of the release signature and all of OpenShift's own precondition checks."
 	if in.StoredRequest().Force {
-		message += " An earlier request left force: true in spec.desiredUpdate. A patch or a manifest that omits the field keeps that value."
+		message += " An earlier request left force: true in spec.desiredUpdate. The field keeps that value until a request sets it to false."
 	}
 	return []Finding{{
 		Reason:  ForceForbidden,

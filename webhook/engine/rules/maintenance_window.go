@@ -61,7 +61,7 @@ func findClosedWindow(in Input) []Finding {
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
 	if mayBeRepair {
-		closed.Fix = Fix{{Text: "The last update has not finished, so this patch update may be a repair. If it is not a repair, wait until the policy allows updates."}}
+		closed.Fix = Fix{{Text: "The guard allows this patch update, because it may repair the unfinished update. If it is not a repair, wait until the policy allows updates."}}
 	}
 	return append(findings, closed)
 }

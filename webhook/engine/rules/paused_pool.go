@@ -75,6 +75,10 @@ func describePausedPool(in Input, pool nodes.Pool, set nodes.Set) (string, Fix) 
 		last := oldest.LastSupportedBy()
 		limit = fmt.Sprintf("With kubelet %s, the pool can stay paused up to and including OpenShift %s.", oldest, last)
 		deadline = "before you update past " + last.String()
+		if last.Before(in.Target.Minor()) {
+			limit = fmt.Sprintf("The pool cannot stay paused, because the last version that supports its kubelet %s is OpenShift %s.", oldest, last)
+			deadline = "before this update"
+		}
 	}
 	message := fmt.Sprintf("MachineConfigPool %s is paused, so %s will not be updated to %s. %s", pool.Name, set.Describe(""), in.Target, limit)
 
@@ -82,7 +86,7 @@ func describePausedPool(in Input, pool nodes.Pool, set nodes.Set) (string, Fix) 
 	if stuck := set.Where(staysStuck); len(stuck) > 0 {
 		var states string
 		states, fix = describeStuck(stuck)
-		message += " After the pool is unpaused, it will not finish updating, because " + states + "."
+		message += " After you unpause the pool, it will not finish updating, because " + states + "."
 	}
 	if obstacles := obstaclesIn(in, pool.Name); len(obstacles) > 0 {
 		message += " " + describeLaterObstacles(obstacles)
@@ -102,7 +106,7 @@ func describeLaterObstacles(obstacles []drain.Obstacle) string {
 	if len(first.CertainNodes) > 0 {
 		verb = "will"
 	}
-	message := "A drain " + verb + " stop after the pool is unpaused. " + describeObstacle(first)
+	message := "After you unpause the pool, the following problem " + verb + " stop the drain of a node. " + describeObstacle(first)
 	var others []string
 	for _, o := range obstacles[1:] {
 		others = append(others, objectsOf(o)...)

@@ -41,7 +41,7 @@ func describePoolProblem(in Input, pool nodes.Pool, problem poolProblem) (string
 		if pool.IsControlPlane() {
 			why = "The pool is part of the control plane"
 		}
-		return fmt.Sprintf("%s is paused. %s, so the update to %s cannot complete without it.", subject, why, in.Target),
+		return fmt.Sprintf("%s is paused. %s, so the update to %s cannot complete until the pool has updated.", subject, why, in.Target),
 			Fix{unpause("Unpause the pool. Its nodes will reboot if a change is pending", pool.Name)}
 	case PoolBeingDeleted:
 		return fmt.Sprintf("%s is being deleted, so it will not update any node to %s.", subject, in.Target),
@@ -61,7 +61,7 @@ func describeDegraded(in Input, pool nodes.Pool) (string, Fix) {
 	wait := Fix{onPool("Wait a few minutes, and then check the pool again", "get", pool.Name)}
 	switch {
 	case pool.Recovering:
-		return subject + " is still Degraded, but the failure is over. The condition will clear when the affected nodes have finished updating.", wait
+		return subject + " is still Degraded because of an earlier failure, from which its nodes have recovered. The condition will clear when those nodes have finished updating.", wait
 	case !pool.StaysDegraded:
 		return fmt.Sprintf("%s has been Degraded for less than ten minutes. If this continues, the update to %s cannot complete.%s", subject, in.Target, quoteDegraded(pool)), wait
 	default:
@@ -95,15 +95,15 @@ func describeImpact(in Input, pool nodes.Pool, impact nodeImpact) string {
 	maxUnavailable = max(maxUnavailable, 1)
 	switch impact {
 	case stopsRequiredPool:
-		return fmt.Sprintf("The update to %s cannot complete without every node of this pool.", in.Target)
+		return fmt.Sprintf("The update to %s cannot complete until every node of this pool has updated.", in.Target)
 	case stopsDaemonSet:
 		return describeStoppedDaemonSet(in)
 	case stopsPoolIfLasting:
 		return fmt.Sprintf("If this continues, the pool will not finish updating to %s.", in.Target)
 	case fillsMaxUnavailable:
-		return fmt.Sprintf("The pool has reached its maxUnavailable of %d, so it cannot start updating a node to %s.", maxUnavailable, in.Target)
+		return fmt.Sprintf("The pool has reached its maxUnavailable of %d, so it cannot update any more nodes to %s.", maxUnavailable, in.Target)
 	case leavesNoNodeToUpdate:
-		return fmt.Sprintf("The pool has no other node to update, so it cannot finish updating to %s.", in.Target)
+		return fmt.Sprintf("The pool cannot finish updating to %s, because it does not update unavailable nodes.", in.Target)
 	default:
 		return fmt.Sprintf("With a maxUnavailable of %d, the pool can update its other nodes to %s, but it will not report Updated.", maxUnavailable, in.Target)
 	}
@@ -111,7 +111,7 @@ func describeImpact(in Input, pool nodes.Pool, impact nodeImpact) string {
 
 func describeNotReadyOutsidePools(in Input, notReady nodes.Set) (string, Fix) {
 	states, fix := describeStuck(notReady)
-	return "Outside the MachineConfigPools, " + states + ". " + describeStoppedDaemonSet(in), fix
+	return "Among the nodes that are in no MachineConfigPool, " + states + ". " + describeStoppedDaemonSet(in), fix
 }
 
 func describeStoppedDaemonSet(in Input) string {

@@ -21,7 +21,7 @@ func describeStuck(stuck nodes.Set) (string, Fix) {
 		states = append(states, set.Describe("")+" "+state)
 		fix = append(fix, step)
 	}
-	return strings.Join(states, " and "), fix
+	return strings.Join(states, ", and "), fix
 }
 
 // haveSameState reports whether two groups are in the same state.
@@ -64,7 +64,7 @@ func describeState(set nodes.Set) (state string, step Step) {
 			inspect("Resolve the error in the annotation machineconfiguration.openshift.io/reason")
 	case nodes.OverdueUpdate:
 		return has + " been cordoned for an update for more than two hours",
-			inspect("Leave the cordon to the Machine Config Operator. Find out what is delaying the drain or the reboot")
+			inspect("Do not uncordon " + theNodes + ", because the Machine Config Operator manages this cordon. Find out what is delaying the drain or the reboot")
 	case nodes.NeverJoined:
 		return has + " had no Machine Config Operator annotations for more than an hour",
 			inspect("Find out why the machine-config-daemon pod is not running on " + theNodes)

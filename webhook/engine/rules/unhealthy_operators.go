@@ -50,7 +50,7 @@ func findUnhealthyOperators(in Input) []Finding {
 	if failing := in.Condition("Failing", configv1.ConditionTrue); failing != nil && len(unhealthy) == 0 && in.Phase != update.InProgress {
 		return []Finding{{
 			Reason:  ClusterFailing,
-			Message: "The cluster reports Failing=True. The same problem may stop an update." + quoteCondition("The cluster", failing.Reason, failing.Message),
+			Message: "The cluster reports Failing=True. The cause of that condition may also stop an update." + quoteCondition("The cluster", failing.Reason, failing.Message),
 			Fix:     Fix{{Text: "Resolve the problem that the cluster reports. To see the details, run:", Command: "oc describe clusterversion version"}},
 		}}
 	}
@@ -154,7 +154,7 @@ func (s operatorState) consequence(count int, inProgress bool) string {
 	}
 	switch {
 	case s.waitsForPool:
-		return "The operator is waiting for a required MachineConfigPool, whose nodes may only be slow."
+		return "The operator is waiting for a required MachineConfigPool, whose nodes may still be updating."
 	case !s.awaited:
 		return "The update does not wait for " + operators + ", but may depend on " + pick(count, "its", "their") + " components."
 	case !s.lasting:

@@ -73,12 +73,12 @@ func describeImageMismatch(in Input) (string, Fix) {
 	if stated, err := release.Parse(version); err == nil && stated.Before(in.Current) {
 		return message + fmt.Sprintf(" A change from %s to %s would also be a downgrade.", in.Current, stated), downgradeFix(in)
 	}
-	change, run := `Set image: "" next to the version.`, "run:"
+	change, run, image := `Set image to "", so that the cluster looks up the image of the version.`, "run:", ""
 	if !in.IsRecommended() {
-		change = fmt.Sprintf("Set image to the release image of %s. The cluster cannot look it up, because the update is not a recommended one.", version)
-		run = "put the image between the empty quotes and run:"
+		change = fmt.Sprintf("Set image to the release image of %s. The cluster looks up the image only for a recommended update.", version)
+		run, image = "replace IMAGE in this command:", "IMAGE"
 	}
-	return message, Fix{{Text: change + inheritedForceNote(in) + " Change the manifest if you use one, or " + run, Command: patchUpdate(in, version, "")}}
+	return message, Fix{{Text: change + inheritedForceNote(in) + " Change the manifest if you use one, or " + run, Command: patchUpdate(in, version, image)}}
 }
 
 func describeUnknownImage(in Input) (string, Fix) {

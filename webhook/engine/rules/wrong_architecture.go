@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
-	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
 
@@ -40,7 +39,7 @@ func findWrongArchitecture(in Input) []Finding {
 		return nil
 	}
 	byArchitecture := mismatched.Split(func(a, b *nodes.Group) bool { return a.Architecture == b.Architecture })
-	needed := release.Multi
+	needed := "multi-architecture"
 	if len(byArchitecture) == 1 && mismatched.Count() == linux.Count() {
 		needed = mismatched[0].Architecture
 	}

@@ -88,7 +88,7 @@ func (r *runbook) backUp() {
 	if names := available.Names(1); len(names) > 0 {
 		instruction, node = "Back up etcd:", names[0]
 	}
-	r.addExplained(instruction, "The backup contains secrets and stays on the node, so copy it to a safe place. "+
-		"If the cluster has a proxy, open a debug shell on the node, export the proxy variables, and run cluster-backup.sh there. Otherwise, run this command.",
+	r.addExplained(instruction, "The backup contains secrets and stays on the node, so copy it to a safe place afterwards. "+
+		"If the cluster has a proxy, run cluster-backup.sh in a debug shell on the node, after you export the proxy variables. Without a proxy, use this command.",
 		text.Command("oc", "debug", "--as-root", "node/"+node, "--", "chroot", "/host", "/usr/local/bin/cluster-backup.sh", "/home/core/assets/backup"))
 }

@@ -143,8 +143,8 @@ func (r *runbook) confirmMirror() {
 	}
 	all := strings.Join(releases, ", ")
 	if r.Basis == Outline {
-		r.add("Choose a release for each hop (" + all + "). The update graph must recommend the update to each release. In the commands below, replace " +
-			imagePlaceholder + " with the image of the hop, by digest. Before you continue, confirm that every release of the route is mirrored with its signature.")
+		r.add("Choose an exact release of each minor version on the route (" + all + "). Use only recommended updates. " +
+			"Confirm that each release is mirrored with its signature. In the commands below, replace " + imagePlaceholder + " with the release image, by digest.")
 		return
 	}
 	r.add("Before you continue, confirm that every release of the route is mirrored with its signature: " + all + ".")

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -20,7 +19,7 @@ type Check source.Result
 const noNewUpdate = "the manifest does not request a new update, so the webhook would not check it"
 
 // notCovered keeps a clean report from reading as a guarantee.
-const notCovered = "This check does not cover the etcd backup, your applications, or later updates. The plan command lists the other steps of an update."
+const notCovered = "This check does not cover the etcd backup, your applications, or later updates. To list all the steps of an update, run 'upgrade-guard plan'."
 
 var updateTypes = map[update.Type]string{
 	update.StoredRequest:    " (requested, but not accepted yet)",
@@ -56,13 +55,12 @@ func (c *Check) describeUpdates(p page) {
 	if len(c.Updates) == 0 {
 		p.heading(styled{text: text.Sentence(noNewUpdate)})
 	}
-	sections := c.Sections()
-	for _, section := range sections {
+	for _, section := range c.Sections() {
 		if section.Progress != nil {
-			c.describeInProgress(p, section, sections)
+			c.describeInProgress(p, section)
 		} else {
 			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own)
-			describeRepeats(p, section, sections)
+			describeRepeats(p, section.Repeats)
 		}
 		if section.Hosted {
 			break
@@ -72,7 +70,7 @@ func (c *Check) describeUpdates(p page) {
 
 // describeInProgress shows the update in progress. A request that the cluster has not accepted has a section
 // of its own with its verdict, so this section does not also call that request progressing.
-func (c *Check) describeInProgress(p page, section assessment.Section, all []assessment.Section) {
+func (c *Check) describeInProgress(p page, section assessment.Section) {
 	status := section.Progress
 	switch {
 	case status.ConfigRollout:
@@ -85,31 +83,27 @@ func (c *Check) describeInProgress(p page, section assessment.Section, all []ass
 		return
 	}
 	describeProgressFindings(p, section.Own, c.Cluster.Time, len(section.Own))
-	describeRepeats(p, section, all)
+	describeRepeats(p, section.Repeats)
 }
 
-// describeRepeats names the rules whose findings also apply to an update, and the updates under which they are shown.
-func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
-	var blocking, warning, places []string
-	for _, f := range section.Repeats {
-		switch {
-		case f.Effect.BlocksIfEnforced():
-			blocking = append(blocking, f.Rule+" (blocks)")
-		case section.Progress != nil:
-			warning = append(warning, f.Rule+" (not blocking now, but may stop the update later)")
-		default:
-			warning = append(warning, f.Rule+" (warning)")
+// describeRepeats names the rules whose findings also apply to an update, but are shown under another update.
+func describeRepeats(p page, repeats []assessment.Repeat) {
+	var blocking, warning []string
+	for _, repeat := range repeats {
+		place := "below"
+		if repeat.ShownEarlier {
+			place = "above"
+		}
+		if repeat.Effect.BlocksIfEnforced() {
+			blocking = append(blocking, repeat.Rule+" (blocks this update; see "+place+")")
+		} else {
+			warning = append(warning, repeat.Rule+" (warning; see "+place+")")
 		}
 	}
-	for _, other := range all {
-		if other.Type != section.Type && slices.ContainsFunc(other.Own, func(shown policy.Finding) bool {
-			return slices.ContainsFunc(section.Repeats, func(f policy.Finding) bool { return f.Rule == shown.Rule })
-		}) {
-			places = append(places, "the update to "+other.Update.Update.Name())
-		}
-	}
+	slices.Sort(blocking)
+	slices.Sort(warning)
 	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
-		p.paragraph("Also applies here: " + commas(names) + ". This report shows the details under " + strings.Join(slices.Compact(places), " and ") + ".")
+		p.paragraph("Also applies here: " + commas(names) + ".")
 	}
 }
 

@@ -71,7 +71,7 @@ func describeExceptions(p page, c *source.Cluster) {
 		if o.From != "" {
 			from = " from " + o.From
 		}
-		p.paragraph(fmt.Sprintf("The ClusterVersion has an override of %q for the update%s to %q, with the reason %q. "+
-			"This report does not apply the override, but the webhook may apply it.", o.Rules, from, o.Target, o.Reason))
+		p.paragraph(fmt.Sprintf("The ClusterVersion has an override of the rules %q for the update%s to %q, with the reason %q. "+
+			"This report ignores overrides, so the webhook may admit an update that is shown here as blocked.", o.Rules, from, o.Target, o.Reason))
 	}
 }

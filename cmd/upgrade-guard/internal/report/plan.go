@@ -18,7 +18,7 @@ import (
 )
 
 // atEveryHop applies to all steps, so the plan says it only once.
-const atEveryHop = "At every hop, stop if a command fails. The command 'upgrade-guard check' fails if a problem blocks the update or an admin acknowledgement is pending."
+const atEveryHop = "At every hop, stop if a command fails. The command 'upgrade-guard check' passes only if nothing blocks the update and no admin acknowledgement is pending."
 
 // leftToAdmin names the parts of Red Hat's procedure that no step covers.
 const leftToAdmin = "These parts of Red Hat's procedure are left to you: read the release notes, back up your applications' data, " +
@@ -143,13 +143,14 @@ func (r *Plan) remarks(i int) styled {
 		add(plain, "not exposed to "+text.Count(len(others), "known risk"))
 	}
 	if i == 0 && len(hop.UpdateFirst) > 0 {
-		add(plain, "first update "+text.Named("pool", hop.UpdateFirst))
+		add(plain, "before this hop, update "+text.Named("pool", hop.UpdateFirst))
 	}
 	if len(hop.ByHand) > 0 {
-		add(plain, "first update the kubelet of "+hop.ByHand.Describe(""))
+		add(plain, "before this hop, update the kubelet of "+hop.ByHand.Describe(""))
 	}
-	if following := r.CatchUpAfter(i); len(following) > 0 && len(hop.Paused) > 0 {
-		add(plain, "then update "+text.Named("pool", following))
+	staysPaused := func(pool string) bool { return !slices.Contains(r.CatchUpAfter(i), pool) }
+	if unpaused := slices.DeleteFunc(slices.Clone(hop.Paused), staysPaused); len(unpaused) > 0 {
+		add(plain, "after this hop, unpause "+text.Named("pool", unpaused))
 	}
 	return styled{strings.Join(remarks, "; "), color}
 }
@@ -161,7 +162,7 @@ func (r *Plan) describeReboots(p page) {
 	reboots := r.Reboots
 	switch {
 	case reboots.Fewest < reboots.Planned:
-		p.paragraph(fmt.Sprintf("Node reboots: %d. The plan does not pause any pool itself, because the later hops are not known. With --graph, pausing could save %d reboots.",
+		p.paragraph(fmt.Sprintf("Node reboots: %d. With --graph, the plan would know the later hops, and could pause more pools to save %d reboots.",
 			reboots.Planned, reboots.Planned-reboots.Fewest))
 	case reboots.Planned < reboots.AtEveryHop:
 		p.paragraph(fmt.Sprintf("Node reboots: %d on this route. If every pool updated at every hop, there would be %d.", reboots.Planned, reboots.AtEveryHop))
@@ -173,7 +174,7 @@ func (r *Plan) describeReboots(p page) {
 		atOnce, rounds := "invalid", "-"
 		if pool.Rounds > 0 {
 			atOnce = strconv.Itoa(pool.MaxUnavailable)
-			rounds = fmt.Sprintf("%d (%s of %s)", pool.Updates*pool.Rounds, text.Count(pool.Updates, "update"), text.Count(pool.Rounds, "round"))
+			rounds = fmt.Sprintf("%d (%d per update, %s)", pool.Updates*pool.Rounds, pool.Rounds, text.Count(pool.Updates, "update"))
 		}
 		rows = append(rows, cells(text.Short(pool.Name), strconv.Itoa(pool.Nodes), atOnce, rounds))
 	}
@@ -209,7 +210,7 @@ func (r *Plan) describeHops(p page, seen assessment.Seen) {
 		describeFindings(p, findings, false)
 		describeRisks(p, hop.Risks)
 		if stalls, _ := seen.Split(&hop.Stalls); len(stalls) > 0 {
-			p.label("These problems will stop the paused pools after you unpause them:")
+			p.label("These problems will stop the update of a paused pool after you unpause that pool:")
 			describeFindings(p, stalls, false)
 		}
 		for number, step := range hop.Steps {

@@ -62,7 +62,7 @@ func describeProgressFindings(p page, findings []policy.Finding, now time.Time, 
 		}
 		age := ""
 		if !finding.Since.IsZero() {
-			age = "For " + ageOf(finding.Since, now) + ": "
+			age = "This problem has lasted " + ageOf(finding.Since, now) + ". "
 		}
 		p.finding(age, finding)
 	}

@@ -107,7 +107,7 @@ func describeFindings(p page, findings []policy.Finding, headingNamesAudit bool)
 func describeLimits(p page, c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) {
 	if !c.Snapshot.Hosted {
 		describeUnchecked(p, "Not checked, because data is missing:", notChecked)
-		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled. This does not change the exit status:", skipped)
+		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled. These rules do not affect the result:", skipped)
 	}
 	describeExceptions(p, c)
 	for _, note := range notes {
