@@ -119,7 +119,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
-	assert.Equal(t, 2, strings.Count(stdout, "Also applies here: blocked-drain (warning; see above)."), stdout)
+	assert.Equal(t, 2, strings.Count(stdout, "Also applies here: blocked-drain (only a warning for this update; see above)."), stdout)
 }
 
 func TestMarkdownFitsACommentAndShowsEveryRule(t *testing.T) {

@@ -46,7 +46,7 @@ func troubled(options ...Option) *Cluster {
 }
 
 func TestGoldenOutput(t *testing.T) {
-	noWorkers := New("4.18.20", Nodes("worker", 0))
+	noWorkers := New("4.18.20", Channel(""), Nodes("worker", 0))
 	noWorkers.Pools[0].Status.MachineCount, noWorkers.Pools[1].Status.MachineCount = 3, 20
 	const longName = "worker-for-radio-in-region-"
 	exempt := New("4.18.20", Platform, Pool(longName+"east"), Nodes("east", 2, Roles(longName+"east"), Kubelet("v1.29.7")), Pool(longName+"west"),

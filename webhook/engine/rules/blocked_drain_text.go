@@ -35,6 +35,8 @@ func describeObstacle(o drain.Obstacle) string {
 	case o.Cause == drain.NoDisruptionsAllowed && o.Unready > 0:
 		return fmt.Sprintf("%s allows no evictions. %s not ready, but the PDB would allow no evictions even if every pod were ready.",
 			subject, pick(o.Unready, "One pod is", fmt.Sprintf("%d pods are", o.Unready)))
+	case o.Cause == drain.NoDisruptionsAllowed && o.Certainty == drain.MayEnd && o.Product != nil && o.Product.ProtectsData:
+		return subject + " allows no evictions at the moment."
 	case o.Cause == drain.NoDisruptionsAllowed:
 		return fmt.Sprintf("%s allows no evictions, even when %s healthy.", subject, pick(o.Pods, "its only pod is", fmt.Sprintf("all %d of its pods are", o.Pods)))
 	case pdb.SyncFailure != "":
@@ -50,7 +52,7 @@ func describeObstacle(o drain.Obstacle) string {
 func describeConfinement(confined drain.Confinement) string {
 	var sentences string
 	if confined&drain.ByConstraints != 0 {
-		sentences += " No other node matches the pods' node selector, affinity and tolerations."
+		sentences += " No other node matches the pods' node selector, node affinity and tolerations."
 	}
 	if confined&drain.ByVolumes != 0 {
 		sentences += " No other node that could run the pods matches the node affinity of their PersistentVolumes."
@@ -99,7 +101,7 @@ func describeDrain(set nodes.Set, verb string) string {
 func describeUncertainty(o drain.Obstacle) string {
 	switch {
 	case o.Certainty == drain.OperatorMayRelease:
-		return " An operator owns the workload and may allow the eviction."
+		return " An operator owns the workload, and might allow the eviction when the drain starts."
 	case o.Certainty == drain.OverlapMayEnd:
 		return " An operator may remove its own PDB."
 	case o.Certainty == drain.MayEnd && o.Product != nil && o.Product.ProtectsData:

@@ -75,6 +75,10 @@ func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix)
 	if next.IsZero() {
 		return message, Fix{{Text: "No upcoming maintenance window was found. If the update cannot wait, ask for an override."}}
 	}
-	return message + " Updates are next allowed at " + next.Format(time.RFC3339) + ".",
+	opening := " Updates are next allowed at "
+	if freeze != nil && next.After(freeze.Until) {
+		opening = " After this freeze, the first time that the policy allows an update is "
+	}
+	return message + opening + next.Format(time.RFC3339) + ".",
 		Fix{{Text: "Repeat the request at that time. If the update cannot wait, ask for an override."}}
 }

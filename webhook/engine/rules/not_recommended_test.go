@@ -22,7 +22,7 @@ func TestNotRecommended(t *testing.T) {
 		"no graph":                     {New("4.18.20", Reports(configv1.RetrievedUpdates, "False", "RemoteFailed", "")), To("4.18.22"), nil},
 		"a known risk":                 {New("4.18.20", risky), To(Image("4.18.22")), []found{{reason: rules.KnownRisk, effect: policy.Warns}}},
 		"the same with no image":       {New("4.18.20", risky), To("4.18.22"), []found{{reason: rules.KnownRisk, effect: policy.Warns}}},
-		"a mistyped version":           {New("4.18.20", graph, Offer("4.19.7")), To("4.19.77"), []found{{reason: rules.NotInChannel, effect: policy.Warns}}},
+		"a mistyped version":           {New("4.18.20", graph, Channel("stable-4.19"), Offer("4.19.7")), To("4.19.77"), []found{{reason: rules.NotInChannel, effect: policy.Warns}}},
 		"risks that are not evaluated": {New("4.18.20", risky, func(c *Cluster) { c.Version.Status.ConditionalUpdates[0].Conditions = nil }), To(Image("4.18.22")), []found{{reason: rules.KnownRisk, effect: policy.Warns}}},
 	}.run(t, "not-recommended")
 }

@@ -69,9 +69,9 @@ func describeConfigs(in Input, pool nodes.Pool, problem poolProblem) (string, Fi
 	if more := len(problem.configs) - len(sentences); more > 0 {
 		sentences = append(sentences, "The same applies to "+text.Count(more, "more config")+".")
 	}
-	consequence := fmt.Sprintf("MachineConfigPool %s may not get a new config, which would keep its nodes from updating to %s.", pool.Name, in.Target)
+	consequence := fmt.Sprintf("MachineConfigPool %s might not get the new config that its nodes need to update to %s.", pool.Name, in.Target)
 	if problem.certain {
-		consequence = fmt.Sprintf("MachineConfigPool %s cannot get a new config, which its nodes need to update to %s.", pool.Name, in.Target)
+		consequence = fmt.Sprintf("MachineConfigPool %s cannot get the new config that its nodes need to update to %s.", pool.Name, in.Target)
 	}
 	return consequence + " " + strings.Join(sentences, " "), fix
 }

@@ -156,7 +156,8 @@ func (s operatorState) consequence(count int, inProgress bool) string {
 	case s.waitsForPool:
 		return "The operator is waiting for a required MachineConfigPool, whose nodes may still be updating."
 	case !s.awaited:
-		return "The update does not wait for " + operators + ", but may depend on " + pick(count, "its", "their") + " components."
+		return "The Cluster Version Operator does not manage " + operators + ", so the update does not wait for " + pick(count, "it", "them") +
+			". The update may still need " + pick(count, "its", "their") + " components."
 	case !s.lasting:
 		return "If the problem lasts, " + outcome + "."
 	default:

@@ -91,7 +91,7 @@ func describeUnpooled(in Input, set nodes.Set) string {
 			matches, text.List(group.ConflictingPools, len(group.ConflictingPools)))
 	case nodes.BadSelector:
 		pool := poolsWithInvalidSelector(in.Cluster)[0]
-		return fmt.Sprintf("%s The nodeSelector of pool %s is invalid: %s", message, pool.Name, sentence(pool.SelectorError))
+		return fmt.Sprintf("%s The Machine Config Operator cannot assign nodes to any pool, because the nodeSelector of pool %s is invalid: %s", message, pool.Name, sentence(pool.SelectorError))
 	default:
 		return message
 	}

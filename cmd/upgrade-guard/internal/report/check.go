@@ -9,6 +9,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/assessment"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/update"
 )
@@ -20,6 +21,11 @@ const noNewUpdate = "the manifest does not request a new update, so the webhook 
 
 // notCovered keeps a clean report from reading as a guarantee.
 const notCovered = "This check does not cover the etcd backup, your applications, or later updates. To list all the steps of an update, run 'upgrade-guard plan'."
+
+var withdrawStoredRequest = rules.Step{
+	Text:    "The cluster has already stored this request, so the webhook can no longer refuse it. To withdraw the request:",
+	Command: "oc adm upgrade --clear",
+}
 
 var updateTypes = map[update.Type]string{
 	update.StoredRequest:    " (requested, but not accepted yet)",
@@ -62,6 +68,9 @@ func (c *Check) describeUpdates(p page) {
 			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own)
 			describeRepeats(p, section.Repeats)
 		}
+		if section.Type == update.StoredRequest && len(section.Blockers()) > 0 {
+			p.instruction(withdrawStoredRequest)
+		}
 		if section.Hosted {
 			break
 		}
@@ -97,7 +106,7 @@ func describeRepeats(p page, repeats []assessment.Repeat) {
 		if repeat.Effect.BlocksIfEnforced() {
 			blocking = append(blocking, repeat.Rule+" (blocks this update; see "+place+")")
 		} else {
-			warning = append(warning, repeat.Rule+" (warning; see "+place+")")
+			warning = append(warning, repeat.Rule+" (only a warning for this update; see "+place+")")
 		}
 	}
 	slices.Sort(blocking)

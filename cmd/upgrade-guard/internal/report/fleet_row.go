@@ -50,7 +50,7 @@ func causesOf(entry fleet.Entry) string {
 	}
 	later := policy.Verdict{Findings: entry.LaterProblems()}
 	if names := later.Rules(policy.AnyEffect); len(names) > 0 {
-		causes = strings.TrimPrefix(causes+"; at a later hop: "+commas(names), "; ")
+		causes = strings.TrimPrefix(causes+"; "+commas(names)+" (at a later hop)", "; ")
 	}
 	return causes
 }
