@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -151,5 +152,8 @@ func describeResponse(response *promv1.Error) error {
 func query(ctx context.Context, api promv1.API, promQL string) (model.Vector, error) {
 	value, _, err := api.Query(ctx, promQL, time.Time{})
 	vector, _ := value.(model.Vector)
+	if slices.Contains(vector, nil) {
+		return nil, &promv1.Error{Type: promv1.ErrBadResponse}
+	}
 	return vector, err
 }
