@@ -119,7 +119,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
-	assert.Equal(t, 2, strings.Count(stdout, "Also applies here: blocked-drain (only a warning for this update; see above)."), stdout)
+	assert.Equal(t, 2, strings.Count(stdout, "The blocked-drain problem that is described above does not block this update now"), stdout)
 }
 
 func TestMarkdownFitsACommentAndShowsEveryRule(t *testing.T) {
@@ -142,7 +142,7 @@ func TestABlockedRequestIsNeverCalledProgressing(t *testing.T) {
 	for _, format := range []string{"text", "markdown"} {
 		t.Run(format, func(t *testing.T) {
 			stdout, _, code := invoke(t, c, "upgrade-guard check -f - -o "+format)
-			assert.Contains(t, stdout, "to 4.19.7 (requested, but not accepted yet): BLOCKED")
+			assert.Contains(t, stdout, "to 4.19.7 (a pending request): BLOCKED")
 			assert.NotContains(t, stdout, "progressing")
 			assert.Equal(t, 1, code)
 		})

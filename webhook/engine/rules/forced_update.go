@@ -26,13 +26,15 @@ func findForcedUpdate(in Input) []Finding {
 		return nil
 	}
 	message := "The policy forbids forced updates. Force skips the verification of the release signature and all of OpenShift's own precondition checks."
+	fix := "Repeat the request without --force. In a manifest, set force: false."
 	if in.StoredRequest().Force {
-		message += " An earlier request left force: true in spec.desiredUpdate. The field keeps that value until a request sets it to false."
+		message += " An earlier request left force: true in spec.desiredUpdate."
+		fix = "Set force: false in your manifest or patch. If the field is only left out, it keeps its earlier value. With oc adm upgrade, leave out --force."
 	}
 	return []Finding{{
 		Reason:  ForceForbidden,
 		Certain: true,
 		Message: message,
-		Fix:     Fix{{Text: "Repeat the request without --force. In a manifest, set force: false."}},
+		Fix:     Fix{{Text: fix}},
 	}}
 }

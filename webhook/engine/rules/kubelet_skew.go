@@ -61,8 +61,8 @@ func findKubeletSkew(in Input) []Finding {
 			Reason:  KubeletTooOld,
 			Certain: true,
 			Nodes:   set,
-			Message: fmt.Sprintf("The kubelet is %s on %s. OpenShift %s needs kubelet %s or newer.",
-				kubeletVersions(set), set.Describe(describePlacement(set[0])), in.Target, oldest),
+			Message: fmt.Sprintf("%s %s kubelet %s. OpenShift %s needs kubelet %s or newer.",
+				set.Describe(describePlacement(set[0])), agree(set, "has", "have"), kubeletVersions(set), in.Target, oldest),
 			Fix: fixOldKubelets(in, set, stuck[set[0].Pool]),
 		})
 	}
@@ -70,8 +70,8 @@ func findKubeletSkew(in Input) []Finding {
 		findings = append(findings, Finding{
 			Reason: KubeletTooNew,
 			Nodes:  set,
-			Message: fmt.Sprintf("The kubelet is %s on %s. OpenShift %s has Kubernetes %s, and a kubelet must not be newer than the API server.",
-				kubeletVersions(set), set.Describe(""), in.Target, newest),
+			Message: fmt.Sprintf("%s %s kubelet %s. OpenShift %s has Kubernetes %s, and a kubelet must not be newer than the API server.",
+				set.Describe(""), agree(set, "has", "have"), kubeletVersions(set), in.Target, newest),
 			Fix: Fix{{Text: "Check that the target is correct, and check which image the nodes boot from."}},
 		})
 	}
@@ -186,7 +186,7 @@ func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 func fixPinnedImage(evidence string) Fix {
 	return Fix{{
 		Text: evidence + ", so waiting will not help. A MachineConfig probably pins the OS image. " +
-			"Remove its osImageURL, or rebuild the image on the cluster's release. Either change reboots the nodes. Find the MachineConfig:",
+			"Remove its osImageURL, or rebuild your custom image from the base image of the current release. Either change reboots the nodes. Find the MachineConfig:",
 		Command: "oc get machineconfigs -o custom-columns=NAME:.metadata.name,IMAGE:.spec.osImageURL",
 	}}
 }

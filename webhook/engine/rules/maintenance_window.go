@@ -61,7 +61,8 @@ func findClosedWindow(in Input) []Finding {
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
 	if mayBeRepair {
-		closed.Fix = Fix{{Text: "The guard allows this patch update, because it may repair the unfinished update. If it is not a repair, wait until the policy allows updates."}}
+		closed.Message += " A patch update is an exception now, because it may repair the unfinished update."
+		closed.Fix = Fix{{Text: "If this update is not a repair, wait until the policy allows updates."}}
 	}
 	return append(findings, closed)
 }

@@ -87,7 +87,7 @@ func clusterNotUpgradeable(in Input, condition *configv1.ClusterOperatorStatusCo
 	if onlyGatesRemain {
 		explanation = ". " + describePendingGates(in, pending)
 		if aboutCompletedUpdate {
-			explanation = ", although the last update has completed" + explanation
+			explanation = ". That reason is out of date, because the last update has completed" + explanation
 		}
 	}
 	finding.Message = fmt.Sprintf("The cluster is not ready for %s. It reports %s%s", in.Target, upgradeableFalse(condition.Reason), explanation)
@@ -145,7 +145,7 @@ func acknowledgeGates(gates []cluster.AdminGate) Fix {
 	var fix Fix
 	for _, gate := range gates[:min(len(gates), maxGates)] {
 		fix = append(fix, Step{
-			Text:    fmt.Sprintf("Admin gate %s says: %s When you have done that, acknowledge the gate:", gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
+			Text:    fmt.Sprintf(`Admin gate %s says: "%s" Do what the gate asks, and then acknowledge it:`, gate.Key, sentence(text.Clip(gate.Text, maxMessageBytes/2))),
 			Command: gate.Acknowledgement(),
 		})
 	}

@@ -54,15 +54,17 @@ func describeConfigs(in Input, pool nodes.Pool, problem poolProblem) (string, Fi
 	var fix Fix
 	for _, c := range problem.configs[:min(len(problem.configs), text.Listed)] {
 		state := "has not been processed by the Machine Config Operator."
+		instruction := "Make sure that the pod machine-config-controller is running. If it is, correct or delete "
 		if c.Failed {
 			state = "has failed." + quoteCondition("The "+c.Kind, "", c.Message)
+			instruction = "Correct or delete "
 		}
 		if c.UnclearSelector {
 			state += " Its machineConfigPoolSelector is empty or invalid."
 		}
 		sentences = append(sentences, c.Kind+" "+c.Name+" "+state)
 		fix = append(fix, Step{
-			Text:    "Correct or delete " + c.Kind + " " + c.Name + ". Either change may reboot the pool's nodes. To see its status, run:",
+			Text:    instruction + c.Kind + " " + c.Name + ". Either change may reboot the pool's nodes. To see its status, run:",
 			Command: text.Command("oc", "describe", strings.ToLower(c.Kind), c.Name),
 		})
 	}

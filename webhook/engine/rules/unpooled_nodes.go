@@ -160,6 +160,8 @@ func fixUnpooledNodes(in Input, set nodes.Set) Fix {
 		instruction = fmt.Sprintf("Put %s back in pool %s, whose config %s. The pool will reboot %[1]s to apply any missed change", theNodes, remedy.Pool, agree(set, "it runs", "they run"))
 	case len(group.ConflictingPools) > 0:
 		instruction = fmt.Sprintf("Choose one pool and remove the other role labels. This command chooses pool %s, which will update and reboot %s", remedy.Pool, theNodes)
+	case group.ControlPlane: // OpenShift does not support a custom pool for control-plane nodes.
+		instruction = fmt.Sprintf("Add %s to pool %s, which will update and reboot %s", theNodes, remedy.Pool, agree(set, "it", "them"))
 	default:
 		instruction = fmt.Sprintf("Create a pool that selects %s. Or add %[1]s to pool %s, which will update and reboot %s", theNodes, remedy.Pool, agree(set, "it", "them"))
 	}

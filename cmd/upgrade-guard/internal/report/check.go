@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -28,7 +29,7 @@ var withdrawStoredRequest = rules.Step{
 }
 
 var updateTypes = map[update.Type]string{
-	update.StoredRequest:    " (requested, but not accepted yet)",
+	update.StoredRequest:    " (a pending request)",
 	update.NewestPatch:      " (the newest available patch update)",
 	update.NextMinor:        " (the next minor update)",
 	update.UpdateInProgress: " (in progress)",
@@ -99,20 +100,20 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 func describeRepeats(p page, repeats []assessment.Repeat) {
 	var blocking, warning []string
 	for _, repeat := range repeats {
-		place := "below"
+		problem := "The " + repeat.Rule + " problem that is described below"
 		if repeat.ShownEarlier {
-			place = "above"
+			problem = "The " + repeat.Rule + " problem that is described above"
 		}
 		if repeat.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, repeat.Rule+" (blocks this update; see "+place+")")
+			blocking = append(blocking, problem+" also blocks this update.")
 		} else {
-			warning = append(warning, repeat.Rule+" (only a warning for this update; see "+place+")")
+			warning = append(warning, problem+" does not block this update now, but may affect it.")
 		}
 	}
 	slices.Sort(blocking)
 	slices.Sort(warning)
-	if names := slices.Compact(append(blocking, warning...)); len(names) > 0 {
-		p.paragraph("Also applies here: " + commas(names) + ".")
+	if sentences := slices.Compact(append(blocking, warning...)); len(sentences) > 0 {
+		p.paragraph(strings.Join(sentences, " "))
 	}
 }
 

@@ -49,7 +49,7 @@ func (r *Fleet) describe(p page) {
 	names := r.names()
 	rows := [][]styled{cells("CLUSTER", "RELEASE", "TARGET", "VERDICT", "CAUSES")}
 	if r.OfStatus {
-		rows[0] = cells("CLUSTER", "RELEASE", "TARGET", "NODES", "STATE", "CAUSES")
+		rows[0] = cells("CLUSTER", "RELEASE", "TARGET", "NODES UPDATED", "STATE", "CAUSES")
 	}
 	for i, entry := range r.Entries {
 		from, to := versionsOf(entry)

@@ -25,7 +25,7 @@ const leftToAdmin = "These parts of Red Hat's procedure are left to you: read th
 	"confirm that there is spare node capacity, review pending certificate signing requests, and test your applications."
 
 var caveats = map[plan.Basis]string{
-	plan.Graphs:           "plan again before each hop. Update graphs change from day to day, and a cluster knows about API removals only one or two releases in advance",
+	plan.Graphs:           "plan again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
 	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
 	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
 		"With --graph, the plan names each release",
@@ -100,7 +100,7 @@ func (r *Plan) describe(p page) {
 
 func (r *Plan) describeBackOut(p page) {
 	if len(r.BackOut) > 0 && len(r.Hops) > 0 {
-		p.heading(styled{"Only if you must stop partway", bold})
+		p.heading(styled{"If you cannot finish the route", bold})
 	}
 	for _, step := range r.BackOut {
 		p.instruction(step)
@@ -191,7 +191,7 @@ func (r *Plan) describeUnmoved(p page) {
 		lines = append(lines, line)
 	}
 	if len(lines) > 0 {
-		p.label("No MachineConfigPool updates the kubelet on these nodes:")
+		p.label("The cluster update does not update the kubelet on these nodes:")
 		p.list(lines)
 	}
 }

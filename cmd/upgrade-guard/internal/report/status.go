@@ -106,7 +106,7 @@ func (s *Status) subject() string {
 		subject += " to " + s.Progress.To
 	}
 	if s.Progress.ConfigRollout {
-		subject = "Configuration rollout on " + s.Progress.To
+		subject = "Rollout of a MachineConfig change (the cluster stays on " + s.Progress.To + ")"
 	}
 	isRunning := s.Progress.State != progress.Complete && s.Progress.State != progress.Unknown
 	if isRunning && !s.Progress.Started.IsZero() && s.Progress.Started.Before(s.Cluster.Time) {

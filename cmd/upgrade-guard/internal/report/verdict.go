@@ -31,7 +31,7 @@ var outcomes = map[policy.Outcome]wording{
 
 var states = map[progress.State]wording{
 	progress.Complete:    {long: "complete", short: "complete", counted: "complete", style: green},
-	progress.Paused:      {long: "waiting for paused pools", short: "paused", counted: "paused", style: yellow},
+	progress.Paused:      {long: "paused (only paused pools are left to update)", short: "paused", counted: "paused", style: yellow},
 	progress.Progressing: {long: "progressing", short: "progressing", counted: "progressing"},
 	progress.Unknown:     {long: "UNKNOWN", short: "UNKNOWN", counted: "unknown", style: yellow},
 	progress.Stuck:       {long: "STUCK", short: "STUCK", counted: "stuck", style: red},
@@ -44,7 +44,7 @@ func (w wording) inTable() styled { return styled{w.short, w.style} }
 // These labels introduce the findings of an update in progress.
 const (
 	blockingNow         = "Blocking the update now:"
-	mayStopLater        = "May stop the update later:"
+	mayStopLater        = "Not blocking the update yet, but may stop it later:"
 	notUpdatedByCluster = "Nodes that the cluster does not update:"
 )
 
