@@ -27,10 +27,10 @@ changes nothing, and the guard does not have to be installed.
 Each PATH is the dump of one cluster, and each --context is a live cluster. Without
 either, the command checks every cluster in the kubeconfig once.
 
-If a cluster is at or past the version in --to, its row says "arrived". If it is
-updating to that version, its row shows the state of the update. If --to is a minor
-version that is several updates away, the row is about the next update, and the
-report lists what the later updates need.
+If a cluster is at or past the version in --to, its row says "target reached". If
+it is updating to that version, its row shows the state of the update. If --to is a
+minor version that is several updates away, the row is about the next update, and
+the report lists what the later updates need.
 
 Exit codes:
   1  A cluster is blocked or stuck.

@@ -154,24 +154,24 @@ func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
 		dump, to, want string
 		code           int
 	}{
-		{dump: "there", to: "4.19", want: "arrived"},
-		{dump: "there", to: "4.19.7", want: "arrived"},
-		{dump: "there", to: "4.19.3", want: "arrived"},
-		{dump: "past", to: "4.19", want: "arrived"},
-		{dump: "past", to: "4.19.7", want: "arrived"},
-		{dump: "older", to: "4.19", want: "arrived"},
+		{dump: "there", to: "4.19", want: "at or past the target"},
+		{dump: "there", to: "4.19.7", want: "at or past the target"},
+		{dump: "there", to: "4.19.3", want: "at or past the target"},
+		{dump: "past", to: "4.19", want: "at or past the target"},
+		{dump: "past", to: "4.19.7", want: "at or past the target"},
+		{dump: "older", to: "4.19", want: "at or past the target"},
 		{dump: "older", to: "4.19.7", want: "with no problems found"},
 		{dump: "before", to: "4.19", want: "with no problems found"},
-		{dump: "patching", to: "4.19", want: "arrived"},
-		{dump: "patching", to: "4.19.7", want: "arrived"},
+		{dump: "patching", to: "4.19", want: "at or past the target"},
+		{dump: "patching", to: "4.19.7", want: "at or past the target"},
 		{dump: "patching", to: "4.19.9", want: "progressing"},
-		{dump: "draining", to: "4.19", want: "arrived"},
+		{dump: "draining", to: "4.19", want: "at or past the target"},
 		{dump: "draining", to: "4.19.7", want: "progressing"},
-		{dump: "moving", to: "4.18", want: "arrived"},
+		{dump: "moving", to: "4.18", want: "at or past the target"},
 		{dump: "moving", to: "4.19", want: "progressing"},
 		{dump: "moving", to: "4.19.3", want: "progressing"},
 		{dump: "paused", to: "4.19", want: "paused"},
-		{dump: "stuck", to: "4.18", want: "arrived"},
+		{dump: "stuck", to: "4.18", want: "at or past the target"},
 		{dump: "stuck", to: "4.19", want: "stuck", code: 1},
 		{dump: "no-pools", to: "4.19", want: "unknown", code: 2},
 	} {
@@ -182,7 +182,7 @@ func TestAClusterAtOrPastTheTargetHasArrived(t *testing.T) {
 			assert.Equal(t, c.code, code)
 
 			stdout, _, _ = invoke(t, New("4.18.20"), line+" -o json")
-			assert.Equal(t, c.want == "arrived", strings.Contains(stdout, `"arrived": true`))
+			assert.Equal(t, c.want == "at or past the target", strings.Contains(stdout, `"arrived": true`))
 			assert.Regexp(t, `"verdict": "(allow|warn)"`, stdout)
 		})
 	}

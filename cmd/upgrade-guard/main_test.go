@@ -60,7 +60,7 @@ func TestGoldenOutput(t *testing.T) {
 		Calls("flowschemas.v1beta3.flowcontrol.apiserver.k8s.io", "1.32", "system:serviceaccount:batch:job-operator"))
 	old := Kubelet("v1.31.6")
 	stuck := New("4.19.7", Platform, Nodes("worker", 8), Nodes("next", 1, old, Draining(47*time.Minute)), Nodes("last", 15, old, Waiting),
-		Workload("shop/ledger", "min=1", On("next-0")), VirtualMachine("vms/billing", "last-3", "LiveMigrate", "DisksNotLiveMigratable"))
+		Workload("shop/ledger", "min=1", On("next-0"), OwnedBy("apps/v1", "StatefulSet")), VirtualMachine("vms/billing", "last-3", "LiveMigrate", "DisksNotLiveMigratable"))
 	stuck.Version.Status.History[0].StartedTime.Time = stuck.Now.Add(-3 * time.Hour)
 	stuck.Version.Status.History = append(stuck.Version.Status.History, configv1.UpdateHistory{Version: "4.18.20", State: configv1.CompletedUpdate})
 	rollout := New("4.18.20", Platform, Nodes("worker", 3, Waiting), PoolReports("worker", mcfgv1.MachineConfigPoolUpdated, corev1.ConditionFalse, 5*time.Hour))

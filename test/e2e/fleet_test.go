@@ -56,7 +56,7 @@ calm +4.18.20 +4.19.7 +no problems found
 
 	rollout := e.Admin.Run(t.Context(), fleet+" --context east --context west --to 4.18")
 	assert.Equal(t, 1, rollout.Code)
-	assert.Contains(t, rollout.Stdout, "Total: 1 blocked, 1 arrived.")
+	assert.Contains(t, rollout.Stdout, "Total: 1 blocked, 1 at or past the target.")
 
 	states := e.Admin.Run(t.Context(), fleet+" --status")
 	assert.Equal(t, 2, states.Code)

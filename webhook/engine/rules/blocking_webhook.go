@@ -77,7 +77,7 @@ func findBlockingWebhooks(in Input) []Finding {
 				stopped = " The update in progress cannot finish until the webhook responds."
 			}
 		}
-		finding.Message = describeWebhook(hook) + " " + describeBackend(hook) + stopped
+		finding.Message = describeWebhook(hook) + stopped
 		findings = append(findings, finding)
 	}
 	return append(findings, findRefusedReplacements(in)...)
@@ -94,12 +94,26 @@ func webhookReason(backend cluster.Backend) Reason {
 	}
 }
 
+// describeWebhook gives the state of a webhook, the writes that depend on it, and what that means for the update.
 func describeWebhook(hook cluster.RiskyWebhook) string {
+	const mustStayAvailable = "The update will stop if a drain makes the webhook unavailable."
 	var writes []string
 	for _, dependent := range hook.Dependents {
 		writes = append(writes, describeDependent(dependent))
 	}
-	return fmt.Sprintf("Webhook %s of %s %s must respond before %s.", hook.Name, hook.Kind, hook.Configuration, strings.Join(writes, ", and before "))
+	subject := fmt.Sprintf("Webhook %s of %s %s", hook.Name, hook.Kind, hook.Configuration)
+	mustRespond := "must respond before " + strings.Join(writes, ", and before ")
+	consequence := text.Capitalize(hook.Dependents[0].Writes[0].Consequence)
+	switch hook.Backend {
+	case cluster.BackendUnavailable:
+		return fmt.Sprintf("%s is unavailable. %s. The webhook %s. %s.", subject, describeOutage(hook.Webhook), mustRespond, consequence)
+	case cluster.BackendRestarting:
+		return fmt.Sprintf("%s has just become unavailable. %s. The webhook %s. %s unless the webhook recovers.", subject, describeOutage(hook.Webhook), mustRespond, consequence)
+	case cluster.BackendUnknown:
+		return fmt.Sprintf("%s fails closed, so it %s. %s The guard cannot tell whether the webhook is available now.", subject, mustRespond, mustStayAvailable)
+	default:
+		return fmt.Sprintf("%s fails closed, so it %s. %s", subject, mustRespond, mustStayAvailable)
+	}
 }
 
 func describeDependent(d cluster.Dependent) string {
@@ -118,23 +132,6 @@ func describeDependent(d cluster.Dependent) string {
 	}
 }
 
-func describeBackend(hook cluster.RiskyWebhook) string {
-	const mustStayAvailable = "The update will stop if a drain makes the webhook unavailable."
-	consequence := hook.Dependents[0].Writes[0].Consequence
-	switch hook.Backend {
-	case cluster.BackendUnavailable:
-		return fmt.Sprintf("%s, so %s.", describeOutage(hook.Webhook), consequence)
-	case cluster.BackendRestarting:
-		if hook.APIService != "" {
-			return fmt.Sprintf("Its APIService %s recently became unavailable. If the APIService did not recover, %s.", hook.APIService, consequence)
-		}
-		return fmt.Sprintf("Its Service %s recently lost its last ready endpoint. If the Service did not recover, %s.", hook.Service, consequence)
-	case cluster.BackendUnknown:
-		return mustStayAvailable + " The guard cannot tell whether the webhook is available now."
-	default:
-		return mustStayAvailable
-	}
-}
 
 // describeOutage returns a clause about the server of an unavailable webhook.
 func describeOutage(hook cluster.Webhook) string {
@@ -171,7 +168,7 @@ func webhookFix(hook cluster.RiskyWebhook, reason Reason) Fix {
 	}
 	bypass := ignoreWebhook(hook.Webhook)
 	if !slices.ContainsFunc(hook.Dependents, func(d cluster.Dependent) bool { return d.Scope != cluster.InPlatform }) {
-		bypass.Text = "Or exclude the openshift-* namespaces in the namespaceSelector of the webhook, or set its failurePolicy to Ignore:"
+		bypass.Text = "Or limit the namespaceSelector of the webhook to application namespaces, or set its failurePolicy to Ignore:"
 	}
 	return Fix{repair, bypass}
 }

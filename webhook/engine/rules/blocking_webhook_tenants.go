@@ -36,9 +36,9 @@ func findRefusedReplacements(in Input) []Finding {
 		findings = append(findings, Finding{
 			Reason:  ReplacementPodsRefused,
 			Objects: []string{hook.Configuration},
-			Message: fmt.Sprintf("Webhook %s of %s %s must respond before the pods of %s can be created. %s, so evicted pods would not be replaced. "+
+			Message: fmt.Sprintf("Webhook %s of %s %s is unavailable. %s. The webhook must respond before the pods of %s can be created, so evicted pods would not be replaced. "+
 				"A drain may stop when %s no more evictions.",
-				hook.Name, hook.Kind, hook.Configuration, text.Named("PodDisruptionBudget", pdbs), describeOutage(hook.Webhook),
+				hook.Name, hook.Kind, hook.Configuration, describeOutage(hook.Webhook), text.Named("PodDisruptionBudget", pdbs),
 				pick(len(pdbs), "the PDB allows", "one of the PDBs allows")),
 			Fix:  Fix{restoreWebhook(hook.Webhook), ignoreWebhook(hook.Webhook)},
 			part: hook.Kind + "/" + hook.Name,

@@ -61,7 +61,7 @@ func findClosedWindow(in Input) []Finding {
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
 	if mayBeRepair {
-		closed.Message += " A patch update is an exception now, because it may repair the unfinished update."
+		closed.Message += " By default, the guard still allows this patch update, because it may repair the unfinished update."
 		closed.Fix = Fix{{Text: "If this update is not a repair, wait until the policy allows updates."}}
 	}
 	return append(findings, closed)
@@ -78,8 +78,8 @@ func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix)
 	}
 	opening := " Updates are next allowed at "
 	if freeze != nil && next.After(freeze.Until) {
-		opening = " After this freeze, the first time that the policy allows an update is "
+		opening, next = " After this freeze, the first time that the policy allows an update is ", next.In(freeze.Until.Location())
 	}
 	return message + opening + next.Format(time.RFC3339) + ".",
-		Fix{{Text: "Repeat the request at that time. If the update cannot wait, ask for an override."}}
+		Fix{{Text: "Repeat the request when the policy allows updates. If the update cannot wait, ask for an override."}}
 }

@@ -115,5 +115,5 @@ func describeNotReadyOutsidePools(in Input, notReady nodes.Set) (string, Fix) {
 }
 
 func describeStoppedDaemonSet(in Input) string {
-	return fmt.Sprintf("The update to %s cannot complete, because the Machine Config Operator waits for its pod on every Linux node.", in.Target)
+	return fmt.Sprintf("The update to %s cannot complete, because the Machine Config Operator waits for a ready machine-config-daemon pod on every Linux node.", in.Target)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestUnhealthyOperators(t *testing.T) {
-	down, failing := Unhealthy("etcd", "Available", "False", 11*time.Minute, "1 of 3 members are available"), Reports("Failing", "True", "UpdatePayloadFailed", "Could not update a route")
+	down, failing := Unhealthy("etcd", "Available", "False", 11*time.Minute, "no static pod is ready on master-2"), Reports("Failing", "True", "UpdatePayloadFailed", "Could not update a route")
 	unmanaged := func(c *Cluster) {
 		c.Version.Spec.Overrides = []configv1.ComponentOverride{{Group: configv1.GroupName, Kind: "ClusterOperator", Name: "etcd", Unmanaged: true}}
 	}
@@ -35,7 +35,7 @@ func TestUnhealthyOperators(t *testing.T) {
 
 func TestUnhealthyOperatorsInProgress(t *testing.T) {
 	downFor := func(age time.Duration) Option {
-		return Unhealthy("etcd", "Available", "False", age, "1 of 3 members are available")
+		return Unhealthy("etcd", "Available", "False", age, "no static pod is ready on master-2")
 	}
 	cases{
 		"unavailable":                    {New("4.18.20", Partial("4.19.7"), downFor(time.Hour)), configv1.Update{}, []found{{reason: rules.OperatorUnavailable, effect: policy.BlocksProgress, objects: []string{"etcd"}}}},

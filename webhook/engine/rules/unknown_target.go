@@ -78,7 +78,7 @@ func describeImageMismatch(in Input) (string, Fix) {
 		change = fmt.Sprintf("Set image to the release image of %s. The cluster looks up the image only for a recommended update.", version)
 		run, image = "replace IMAGE in this command:", "IMAGE"
 	}
-	return message, Fix{{Text: change + inheritedForceNote(in) + " Change the manifest if you use one, or " + run, Command: patchUpdate(in, version, image)}}
+	return message, Fix{{Text: change + forceNote(in) + " Change the manifest if you use one, or " + run, Command: patchUpdate(in, version, image)}}
 }
 
 func describeUnknownImage(in Input) (string, Fix) {
@@ -93,7 +93,7 @@ func describeUnknownImage(in Input) (string, Fix) {
 	return message, Fix{
 		{Text: "Read the version from the image:", Command: text.Command("oc", "adm", "release", "info", in.Request.Image)},
 		{
-			Text: "Then add the version to the request. The cluster verifies that the version matches the image." + inheritedForceNote(in) +
+			Text: "Then add the version to the request. The cluster verifies that the version matches the image." + forceNote(in) +
 				" Change the manifest if you use one, or replace VERSION in this command:",
 			Command: patchUpdate(in, "VERSION", in.Request.Image),
 		},
@@ -105,12 +105,16 @@ func describeUnknownMajor(in Input) (string, Fix) {
 		Fix{{Text: "Check the version. If it is correct, update upgrade-guard first."}}
 }
 
-// inheritedForceNote returns a further sentence if the new request would inherit force from the stored request.
-func inheritedForceNote(in Input) string {
-	if !in.StoredRequest().Force {
+// forceNote returns a further sentence if the repeated request would inherit force, or keeps it.
+func forceNote(in Input) string {
+	switch {
+	case in.StoredRequest().Force:
+		return " Also set force: false, because an earlier request left force: true in spec.desiredUpdate."
+	case in.Request.Force && !in.ForbidForce:
+		return " The command below keeps force: true from your request."
+	default:
 		return ""
 	}
-	return " Also set force: false, because an earlier request left force: true in spec.desiredUpdate."
 }
 
 // patchUpdate returns the command that repeats the request with another version and image.

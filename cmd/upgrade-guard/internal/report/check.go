@@ -24,12 +24,12 @@ const noNewUpdate = "the manifest does not request a new update, so the webhook 
 const notCovered = "This check does not cover the etcd backup, your applications, or later updates. To list all the steps of an update, run 'upgrade-guard plan'."
 
 var withdrawStoredRequest = rules.Step{
-	Text:    "The cluster has already stored this request, so the webhook can no longer refuse it. To withdraw the request:",
+	Text:    "The webhook cannot stop this update, because the cluster has already stored the request. To withdraw the request:",
 	Command: "oc adm upgrade --clear",
 }
 
 var updateTypes = map[update.Type]string{
-	update.StoredRequest:    " (a pending request)",
+	update.StoredRequest:    " (already requested, and checked again)",
 	update.NewestPatch:      " (the newest available patch update)",
 	update.NextMinor:        " (the next minor update)",
 	update.UpdateInProgress: " (in progress)",
@@ -67,7 +67,7 @@ func (c *Check) describeUpdates(p page) {
 			c.describeInProgress(p, section)
 		} else {
 			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own)
-			describeRepeats(p, section.Repeats)
+			describeRepeats(p, section)
 		}
 		if section.Type == update.StoredRequest && len(section.Blockers()) > 0 {
 			p.instruction(withdrawStoredRequest)
@@ -93,21 +93,25 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 		return
 	}
 	describeProgressFindings(p, section.Own, c.Cluster.Time, len(section.Own))
-	describeRepeats(p, section.Repeats)
+	describeRepeats(p, section)
 }
 
-// describeRepeats names the rules whose findings also apply to an update, but are shown under another update.
-func describeRepeats(p page, repeats []assessment.Repeat) {
+// describeRepeats names the rules whose findings also apply to a section, but are shown under another section.
+func describeRepeats(p page, section assessment.Section) {
+	subject := "the update to " + section.Update.Update.Name()
+	if section.Progress != nil && section.Progress.ConfigRollout {
+		subject = "this rollout"
+	}
 	var blocking, warning []string
-	for _, repeat := range repeats {
-		problem := "The " + repeat.Rule + " problem that is described below"
+	for _, repeat := range section.Repeats {
+		problem := "The " + repeat.Rule + " problem below"
 		if repeat.ShownEarlier {
-			problem = "The " + repeat.Rule + " problem that is described above"
+			problem = "The " + repeat.Rule + " problem above"
 		}
 		if repeat.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, problem+" also blocks this update.")
+			blocking = append(blocking, problem+" also blocks "+subject+".")
 		} else {
-			warning = append(warning, problem+" does not block this update now, but may affect it.")
+			warning = append(warning, problem+" also applies to "+subject+", as a warning.")
 		}
 	}
 	slices.Sort(blocking)

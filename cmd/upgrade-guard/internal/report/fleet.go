@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/fleet"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/policy"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/progress"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
@@ -31,9 +32,11 @@ func (r *Fleet) connectionOf(entry fleet.Entry) Connection {
 func wordingOf(entry fleet.Entry) wording {
 	switch {
 	case entry.Arrived:
-		return wording{short: "arrived", counted: "arrived", style: green}
+		return wording{short: "target reached", counted: "at or past the target", style: green}
 	case entry.State() != "":
 		return states[entry.State()]
+	case entry.Outcome() == policy.Passed && len(entry.LaterProblems()) > 0:
+		return wording{short: "next hop not blocked", counted: "with problems only at a later hop", style: yellow}
 	default:
 		return outcomes[entry.Outcome()]
 	}

@@ -43,7 +43,7 @@ func describeNamespaces(p page, names []string, problems []policy.Verdict) {
 		return
 	}
 	slices.SortStableFunc(found, func(a, b *row) int { return cmp.Compare(a.namespace, b.namespace) })
-	rows := [][]styled{cells("NAMESPACE", "CLUSTER", "EFFECT", "TO FIX")}
+	rows := [][]styled{cells("NAMESPACE", "CLUSTER", "EFFECT", "OBJECTS (REASON)")}
 	for _, r := range found[:min(len(found), maxNamespaceRows)] {
 		effect := "warning"
 		if r.blocks {

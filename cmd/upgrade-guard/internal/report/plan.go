@@ -24,8 +24,9 @@ const atEveryHop = "At every hop, stop if a command fails. The command 'upgrade-
 const leftToAdmin = "These parts of Red Hat's procedure are left to you: read the release notes, back up your applications' data, " +
 	"confirm that there is spare node capacity, review pending certificate signing requests, and test your applications."
 
+// caveats say how far a route can be trusted. A report shows them right after the route, and JSON has them as a note.
 var caveats = map[plan.Basis]string{
-	plan.Graphs:           "plan again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
+	plan.Graphs:           "run this command again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
 	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
 	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
 		"With --graph, the plan names each release",
@@ -61,7 +62,7 @@ func (r *Plan) notes() []string {
 	if slices.ContainsFunc(r.Hops[1:], func(hop plan.Hop) bool { return len(risksWith(hop.Risks, update.NotExposed)) > 0 }) {
 		notes = append(notes, "the exposure to the risks of a later hop is a forecast from today's metrics")
 	}
-	return append(notes, caveats[r.Basis])
+	return notes
 }
 
 // unchecked returns the rules that lacked data. A later hop is only a forecast, so its skipped rules are left out.
@@ -84,6 +85,7 @@ func (r *Plan) describe(p page) {
 		r.describeBackOut(p)
 	default:
 		r.describeRoute(p)
+		p.paragraph(text.Sentence(caveats[r.Basis]))
 		r.describeReboots(p)
 		r.describeUnmoved(p)
 		seen := assessment.Seen{}

@@ -85,8 +85,12 @@ func (r *Plan) wayOut(via Connection) string {
 
 func (r *Plan) json(via Connection) any {
 	notChecked, skipped := r.unchecked()
+	notes := r.notes()
+	if len(r.Hops) > 0 {
+		notes = append(notes, caveats[r.Basis])
+	}
 	result := &planJSON{
-		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, r.notes(), via),
+		commonJSON: encodeCommon(r.Cluster, notChecked, skipped, notes, via),
 		Basis:      r.Basis,
 		Hops:       []hopJSON{},
 		Closed:     r.encodeNoRoute(via),

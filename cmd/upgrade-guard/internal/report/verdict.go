@@ -106,8 +106,8 @@ func describeFindings(p page, findings []policy.Finding, headingNamesAudit bool)
 // describeLimits ends a report with the rules that lacked data, the exemptions, any override, and the notes.
 func describeLimits(p page, c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) {
 	if !c.Snapshot.Hosted {
-		describeUnchecked(p, "Not checked, because data is missing:", notChecked)
-		describeUnchecked(p, "Skipped, because data is missing or the rule is disabled. These rules do not affect the result:", skipped)
+		describeUnchecked(p, "Not checked, because data is missing. These rules could block the update:", notChecked)
+		describeUnchecked(p, "Skipped. These rules do not affect the result:", skipped)
 	}
 	describeExceptions(p, c)
 	for _, note := range notes {
