@@ -120,7 +120,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
 	for _, target := range []string{"4.18.21", "4.18.22"} {
-		assert.Contains(t, stdout, "The blocked-drain problem above also applies to the update to "+target+", as a warning.")
+		assert.Contains(t, stdout, "The update to "+target+" also has a warning from blocked-drain (see above).")
 	}
 }
 
@@ -144,7 +144,7 @@ func TestABlockedRequestIsNeverCalledProgressing(t *testing.T) {
 	for _, format := range []string{"text", "markdown"} {
 		t.Run(format, func(t *testing.T) {
 			stdout, _, code := invoke(t, c, "upgrade-guard check -f - -o "+format)
-			assert.Contains(t, stdout, "to 4.19.7 (already requested, and checked again): BLOCKED")
+			assert.Contains(t, stdout, "to 4.19.7 (already requested; the guard can no longer refuse it): BLOCKED")
 			assert.NotContains(t, stdout, "progressing")
 			assert.Equal(t, 1, code)
 		})

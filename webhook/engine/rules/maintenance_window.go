@@ -61,7 +61,7 @@ func findClosedWindow(in Input) []Finding {
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
 	if mayBeRepair {
-		closed.Message += " By default, the guard still allows this patch update, because it may repair the unfinished update."
+		closed.Message += " This patch update may repair the unfinished update, so this is only a warning unless the policy makes the rule strict."
 		closed.Fix = Fix{{Text: "If this update is not a repair, wait until the policy allows updates."}}
 	}
 	return append(findings, closed)
@@ -71,14 +71,18 @@ func findClosedWindow(in Input) []Finding {
 func describeClosedWindow(freeze *calendar.Freeze, next time.Time) (string, Fix) {
 	message := "The request is outside the maintenance windows of the policy."
 	if freeze != nil {
-		message = "The policy freezes updates until " + freeze.Until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
+		until := freeze.Until
+		if !next.IsZero() {
+			until = until.In(next.Location()) // Two times are easier to compare in one time zone.
+		}
+		message = "The policy freezes updates until " + until.Format(time.RFC3339) + inBrackets(freeze.Reason) + "."
 	}
 	if next.IsZero() {
 		return message, Fix{{Text: "No upcoming maintenance window was found. If the update cannot wait, ask for an override."}}
 	}
 	opening := " Updates are next allowed at "
 	if freeze != nil && next.After(freeze.Until) {
-		opening, next = " After this freeze, the first time that the policy allows an update is ", next.In(freeze.Until.Location())
+		opening = " After this freeze, the first time that the policy allows an update is "
 	}
 	return message + opening + next.Format(time.RFC3339) + ".",
 		Fix{{Text: "Repeat the request when the policy allows updates. If the update cannot wait, ask for an override."}}

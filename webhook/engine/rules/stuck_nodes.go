@@ -66,7 +66,7 @@ func describeState(set nodes.Set) (state string, step Step) {
 		return has + " been cordoned for an update for more than two hours",
 			inspect("Do not uncordon " + theNodes + ", because the Machine Config Operator manages this cordon. Find out what is delaying the drain or the reboot")
 	case nodes.NeverJoined:
-		return has + " had no Machine Config Operator annotations for more than an hour",
+		return has + " been waiting for more than an hour to be managed by the Machine Config Operator",
 			inspect("Find out why the machine-config-daemon pod is not running on " + theNodes)
 	case nodes.HungDeletion, nodes.HungRemoval:
 		return has + " been waiting to be deleted for more than an hour",
@@ -75,7 +75,7 @@ func describeState(set nodes.Set) (state string, step Step) {
 		return has + " been not ready for less than ten minutes",
 			onNodes("Wait a few minutes, and then check "+theNodes+" again", set, "oc get node")
 	default:
-		return has + " a failing Ready, DiskPressure or NetworkUnavailable condition",
-			inspect("Find the failing condition, and repair its cause")
+		return is + " unhealthy, for example because of disk pressure or a network problem",
+			inspect("Check the conditions Ready, DiskPressure and NetworkUnavailable, and repair the cause")
 	}
 }

@@ -133,7 +133,7 @@ func (s operatorState) finding(in Input, operators []cluster.Operator) Finding {
 
 	names := finding.Objects
 	finding.Message = s.describe(names) + " " + s.consequence(len(names), inProgress) + quoteCondition("Operator "+names[0], fault.Reason, fault.Message)
-	finding.Fix = s.fix(names, inProgress)
+	finding.Fix = s.fix(in, names)
 	return finding
 }
 
@@ -165,7 +165,7 @@ func (s operatorState) consequence(count int, inProgress bool) string {
 	}
 }
 
-func (s operatorState) fix(names []string, inProgress bool) Fix {
+func (s operatorState) fix(in Input, names []string) Fix {
 	command := "oc get clusteroperators"
 	if len(names) == 1 {
 		command = text.Command("oc", "describe", "clusteroperator", names[0])
@@ -176,8 +176,10 @@ func (s operatorState) fix(names []string, inProgress bool) Fix {
 		return Fix{{Text: "The condition clears when the pool has finished. Check that the pool is making progress:", Command: "oc get machineconfigpools"}}
 	case s.awaited && !s.lasting:
 		return Fix{{Text: "Wait a few minutes, and then check again:", Command: command}}
-	case inProgress:
+	case in.Phase == update.InProgress:
 		return Fix{{Text: repair + ". The update will then continue by itself. To see what is wrong, run:", Command: command}}
+	case in.IsPatch():
+		return Fix{{Text: repair + " first, unless this patch update is meant to fix the problem. To see what is wrong, run:", Command: command}}
 	default:
 		return Fix{{Text: repair + " before you update. To see what is wrong, run:", Command: command}}
 	}

@@ -24,15 +24,23 @@ const noNewUpdate = "the manifest does not request a new update, so the webhook 
 const notCovered = "This check does not cover the etcd backup, your applications, or later updates. To list all the steps of an update, run 'upgrade-guard plan'."
 
 var withdrawStoredRequest = rules.Step{
-	Text:    "The webhook cannot stop this update, because the cluster has already stored the request. To withdraw the request:",
+	Text:    "The cluster may still start this update. To withdraw the request:",
 	Command: "oc adm upgrade --clear",
 }
 
 var updateTypes = map[update.Type]string{
-	update.StoredRequest:    " (already requested, and checked again)",
+	update.StoredRequest:    " (already requested; the guard can no longer refuse it)",
 	update.NewestPatch:      " (the newest available patch update)",
 	update.NextMinor:        " (the next minor update)",
 	update.UpdateInProgress: " (in progress)",
+}
+
+// typeOf says why the report has a section for an update.
+func typeOf(section assessment.Section) string {
+	if u := section.Update.Update; section.Type == update.NextMinor && u.NamedBy == update.FromRequest && !u.NoneAllowed {
+		return " (the next minor update; the cluster lists no " + u.Name() + " release yet)"
+	}
+	return updateTypes[section.Type]
 }
 
 func (c *Check) describe(p page) {
@@ -66,7 +74,7 @@ func (c *Check) describeUpdates(p page) {
 		if section.Progress != nil {
 			c.describeInProgress(p, section)
 		} else {
-			describeVerdict(p, nameOf(section.Update.Update)+updateTypes[section.Type]+c.requestTime(), &section.Verdict, section.Own)
+			describeVerdict(p, nameOf(section.Update.Update)+typeOf(section)+c.requestTime(), &section.Verdict, section.Own)
 			describeRepeats(p, section)
 		}
 		if section.Type == update.StoredRequest && len(section.Blockers()) > 0 {
@@ -86,7 +94,7 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 	case status.ConfigRollout:
 		p.heading(styled{text: (*Status)(c).subject()}, states[status.State].inHeading())
 	case !status.Pending || status.State == progress.Stuck:
-		p.heading(styled{text: nameOf(section.Update.Update) + updateTypes[section.Type]}, states[status.State].inHeading())
+		p.heading(styled{text: nameOf(section.Update.Update) + typeOf(section)}, states[status.State].inHeading())
 	case len(section.Own) > 0:
 		p.heading(styled{text: "While the request for " + status.To + " is not accepted"})
 	default:
@@ -98,20 +106,20 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 
 // describeRepeats names the rules whose findings also apply to a section, but are shown under another section.
 func describeRepeats(p page, section assessment.Section) {
-	subject := "the update to " + section.Update.Update.Name()
+	subject := "The update to " + section.Update.Update.Name()
 	if section.Progress != nil && section.Progress.ConfigRollout {
-		subject = "this rollout"
+		subject = "This rollout"
 	}
 	var blocking, warning []string
 	for _, repeat := range section.Repeats {
-		problem := "The " + repeat.Rule + " problem below"
+		place := " (see below)."
 		if repeat.ShownEarlier {
-			problem = "The " + repeat.Rule + " problem above"
+			place = " (see above)."
 		}
 		if repeat.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, problem+" also blocks "+subject+".")
+			blocking = append(blocking, subject+" is also blocked by "+repeat.Rule+place)
 		} else {
-			warning = append(warning, problem+" also applies to "+subject+", as a warning.")
+			warning = append(warning, subject+" also has a warning from "+repeat.Rule+place)
 		}
 	}
 	slices.Sort(blocking)

@@ -91,6 +91,9 @@ func (r *Plan) describe(p page) {
 		seen := assessment.Seen{}
 		findings, _ := seen.Split(&r.Today)
 		describeVerdict(p, nameOf(r.Today.Update)+" (the first hop, checked today)", &r.Today, findings)
+		if len(r.Today.NotChecked) > 0 {
+			p.paragraph("The end of this plan lists the missing data.")
+		}
 		p.paragraph(atEveryHop)
 		p.paragraph(leftToAdmin)
 		r.describeHops(p, seen)
@@ -171,14 +174,13 @@ func (r *Plan) describeReboots(p page) {
 	default:
 		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
 	}
-	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "ROUNDS OF REBOOTS")}
+	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "REBOOTS PER NODE", "ROUNDS OF REBOOTS")}
 	for _, pool := range reboots.Pools {
 		atOnce, rounds := "invalid", "-"
 		if pool.Rounds > 0 {
-			atOnce = strconv.Itoa(pool.MaxUnavailable)
-			rounds = fmt.Sprintf("%d (%d per update, %s)", pool.Updates*pool.Rounds, pool.Rounds, text.Count(pool.Updates, "update"))
+			atOnce, rounds = strconv.Itoa(pool.MaxUnavailable), strconv.Itoa(pool.Updates*pool.Rounds)
 		}
-		rows = append(rows, cells(text.Short(pool.Name), strconv.Itoa(pool.Nodes), atOnce, rounds))
+		rows = append(rows, cells(text.Short(pool.Name), strconv.Itoa(pool.Nodes), atOnce, strconv.Itoa(pool.Updates), rounds))
 	}
 	p.table(rows)
 }
