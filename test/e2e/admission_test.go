@@ -21,8 +21,8 @@ import (
 const strandedNodes = "2 nodes (infra-0 and infra-1)"
 
 func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
-	e := guarded(t, "enforce", Pool("worker", Paused), Nodes("worker", 6, Kubelet("v1.29.7")))
-	output := e.refused(e.Admin, "oc adm upgrade --to "+minor, "[kubelet-skew]")
+	e := guarded(t, "enforce", stranded)
+	output := e.refused(e.Admin, "oc adm upgrade --to "+minor, "[unpooled-nodes]")
 	assert.Nil(t, e.stored().Spec.DesiredUpdate)
 	opening := "error: "
 	if !e.HasOC() {
@@ -34,9 +34,9 @@ func TestTheRefusalInTheREADMEIsReal(t *testing.T) {
 	e.ok(err)
 	assert.Contains(t, string(readme), opening+refusal)
 
-	e.refused(e.Admin, "oc adm upgrade --to "+minor+" --force", "[kubelet-skew]")
+	e.refused(e.Admin, "oc adm upgrade --to "+minor+" --force", "[unpooled-nodes]")
 	e.refused(e.Admin, patching(request("4.20.2")), "[minor-skip]")
-	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [paused-pool] MachineConfigPool worker is paused")
+	assert.Contains(t, e.run("oc adm upgrade --to "+patch), "Warning: [unpooled-nodes] The update to 4.18.22 will not update "+strandedNodes)
 	assert.Equal(t, patch, e.stored().Spec.DesiredUpdate.Version)
 }
 

@@ -177,7 +177,7 @@ func fixVM(o drain.Obstacle) Fix {
 		return append(fix, Step{Text: "Or shut down the VM before the update."})
 	}
 	return append(fix, Step{
-		Text:    "Or allow a drain to shut down the VM. The change takes effect when the VM next restarts:",
+		Text:    "Or allow a drain to shut down the VM. The owner must then restart the VM, or the change will not take effect:",
 		Command: onObject("patch", "virtualmachine", vm.Namespace, vm.Name) + ` --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`,
 	})
 }

@@ -106,7 +106,7 @@ func describeLaterObstacles(obstacles []drain.Obstacle) string {
 	if len(first.CertainNodes) > 0 {
 		verb = "will"
 	}
-	message := "After you unpause the pool, the following problem " + verb + " stop the drain of a node. " + describeObstacle(first)
+	message := describeObstacle(first) + " That " + verb + " stop the drain of a node after you unpause the pool."
 	var others []string
 	for _, o := range obstacles[1:] {
 		others = append(others, objectsOf(o)...)

@@ -71,6 +71,6 @@ func findRHELNotUpdated(in Input, rhel nodes.Set) []Finding {
 		Nodes:          set,
 		Message: fmt.Sprintf("The kubelet is still %s on %s. The update to %s does not update the kubelet on package-based RHEL.",
 			kubeletVersions(set), set.Describe(""), in.Target),
-		Fix: Fix{{Text: "After the control plane has updated, run the RHEL compute upgrade playbook, which reboots the nodes. Or replace them with RHCOS nodes."}},
+		Fix: Fix{{Text: "If the control plane has finished updating, run the RHEL compute upgrade playbook, which reboots the nodes. Or replace them with RHCOS nodes."}},
 	}}
 }

@@ -28,6 +28,6 @@ func (r *runbook) acknowledge(firstHop bool) {
 	for _, gate := range gates {
 		commands = append(commands, gate.Acknowledgement())
 	}
-	r.add("Read the admin gates for "+from.String()+", and do what each one asks:", "oc get configmap admin-gates -n openshift-config-managed -o yaml")
+	r.add("Read the admin gates for the update from "+from.String()+", and do what each one asks:", "oc get configmap admin-gates -n openshift-config-managed -o yaml")
 	r.add("When that is done, acknowledge the gates:", commands...)
 }

@@ -38,7 +38,7 @@ var updateTypes = map[update.Type]string{
 // typeOf says why the report has a section for an update.
 func typeOf(section assessment.Section) string {
 	if u := section.Update.Update; section.Type == update.NextMinor && u.NamedBy == update.FromRequest && !u.NoneAllowed {
-		return " (the next minor update; the cluster lists no " + u.Name() + " release yet)"
+		return " (the next minor update; no " + u.Name() + " release is among the available updates)"
 	}
 	return updateTypes[section.Type]
 }

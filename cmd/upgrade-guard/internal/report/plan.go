@@ -174,7 +174,7 @@ func (r *Plan) describeReboots(p page) {
 	default:
 		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
 	}
-	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "REBOOTS PER NODE", "ROUNDS OF REBOOTS")}
+	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "REBOOTS PER NODE", "REBOOT ROUNDS FOR THE POOL")}
 	for _, pool := range reboots.Pools {
 		atOnce, rounds := "invalid", "-"
 		if pool.Rounds > 0 {

@@ -107,7 +107,7 @@ func describeFindings(p page, findings []policy.Finding, headingNamesAudit bool)
 func describeLimits(p page, c *source.Cluster, notChecked, skipped policy.Unchecked, notes []string) {
 	if !c.Snapshot.Hosted {
 		describeUnchecked(p, "Not checked, because data is missing. These rules could block the update:", notChecked)
-		describeUnchecked(p, "Skipped. These rules do not affect the result:", skipped)
+		describeUnchecked(p, "Skipped. These rules did not run completely, but they do not affect the result:", skipped)
 	}
 	describeExceptions(p, c)
 	for _, note := range notes {
