@@ -144,7 +144,7 @@ func TestABlockedRequestIsNeverCalledProgressing(t *testing.T) {
 	for _, format := range []string{"text", "markdown"} {
 		t.Run(format, func(t *testing.T) {
 			stdout, _, code := invoke(t, c, "upgrade-guard check -f - -o "+format)
-			assert.Contains(t, stdout, "to 4.19.7 (already requested; the guard can no longer refuse it): BLOCKED")
+			assert.Contains(t, stdout, "to 4.19.7 (already requested, and checked as if the request were new): BLOCKED")
 			assert.NotContains(t, stdout, "progressing")
 			assert.Equal(t, 1, code)
 		})

@@ -177,7 +177,7 @@ func fixVM(o drain.Obstacle) Fix {
 		return append(fix, Step{Text: "Or shut down the VM before the update."})
 	}
 	return append(fix, Step{
-		Text:    "Or allow a drain to shut down the VM. The owner must then restart the VM, or the change will not take effect:",
+		Text:    "Or change the VM's evictionStrategy, so that a drain can shut down the VM. The new setting takes effect only after the owner restarts the VM:",
 		Command: onObject("patch", "virtualmachine", vm.Namespace, vm.Name) + ` --type=merge -p '{"spec":{"template":{"spec":{"evictionStrategy":"LiveMigrateIfPossible"}}}}'`,
 	})
 }

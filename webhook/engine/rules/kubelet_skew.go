@@ -149,7 +149,7 @@ func fixOldKubelets(in Input, set, stuck nodes.Set) Fix {
 	case group.OS == nodes.Windows:
 		return Fix{{Text: "Update the Windows Machine Config Operator, which replaces the kubelet on Windows nodes."}}
 	case group.OS == nodes.RHEL && !in.Target.Minor().Before(release.FirstWithoutRHELWorkers):
-		return Fix{{Text: fmt.Sprintf("Replace the nodes with RHCOS nodes, because OpenShift %s and later do not support package-based RHEL.", release.FirstWithoutRHELWorkers)}}
+		return Fix{{Text: fmt.Sprintf("Replace each RHEL node with an RHCOS node, because OpenShift %s and later do not support package-based RHEL.", release.FirstWithoutRHELWorkers)}}
 	case group.OS == nodes.RHEL:
 		return Fix{{Text: "A pool does not update the kubelet on package-based RHEL. Run the RHEL compute upgrade playbook, which reboots the nodes."}}
 	case group.Placement == nodes.Undetermined:

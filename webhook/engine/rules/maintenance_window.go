@@ -61,7 +61,7 @@ func findClosedWindow(in Input) []Finding {
 	}
 	closed.Message, closed.Fix = describeClosedWindow(freeze, next)
 	if mayBeRepair {
-		closed.Message += " However, a patch update is normally allowed at any time while the last update is unfinished, because it may be a repair."
+		closed.Message += " However, the last update is unfinished, and this patch update may repair it. By default, this finding is therefore only a warning."
 		closed.Fix = Fix{{Text: "If this update is not a repair, wait until the policy allows updates."}}
 	}
 	return append(findings, closed)

@@ -39,7 +39,7 @@ func findRHELWorkers(in Input) []Finding {
 			Reason:  RHELNeedsManualUpdate,
 			Nodes:   set,
 			Message: fmt.Sprintf("The update to %s will not update the kubelet on %s, because %s package-based RHEL.", in.Target, set.Describe(""), agree(set, "the node runs", "the nodes run")),
-			Fix: Fix{{Text: fmt.Sprintf("After the update, run the RHEL compute upgrade playbook, which reboots the nodes. Replace them with RHCOS nodes before %s.",
+			Fix: Fix{{Text: fmt.Sprintf("After the update, run the RHEL compute upgrade playbook, which reboots each RHEL node. Move to RHCOS nodes before %s.",
 				release.FirstWithoutRHELWorkers)}},
 		}}
 	default:
@@ -71,6 +71,6 @@ func findRHELNotUpdated(in Input, rhel nodes.Set) []Finding {
 		Nodes:          set,
 		Message: fmt.Sprintf("The kubelet is still %s on %s. The update to %s does not update the kubelet on package-based RHEL.",
 			kubeletVersions(set), set.Describe(""), in.Target),
-		Fix: Fix{{Text: "If the control plane has finished updating, run the RHEL compute upgrade playbook, which reboots the nodes. Or replace them with RHCOS nodes."}},
+		Fix: Fix{{Text: "If the control plane has finished updating, run the RHEL compute upgrade playbook, which reboots each RHEL node. Or replace each RHEL node with an RHCOS node."}},
 	}}
 }

@@ -103,7 +103,7 @@ func describeImpact(in Input, pool nodes.Pool, impact nodeImpact) string {
 	case fillsMaxUnavailable:
 		return fmt.Sprintf("The pool has reached its maxUnavailable of %d, so it cannot update any more nodes to %s.", maxUnavailable, in.Target)
 	case leavesNoNodeToUpdate:
-		return fmt.Sprintf("The pool cannot finish updating to %s, because it does not update unavailable nodes.", in.Target)
+		return fmt.Sprintf("The pool cannot finish updating to %s until that is resolved.", in.Target)
 	default:
 		return fmt.Sprintf("With a maxUnavailable of %d, the pool can update its other nodes to %s, but it will not report Updated.", maxUnavailable, in.Target)
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/nodes"
@@ -40,6 +41,9 @@ func describeState(set nodes.Set) (state string, step Step) {
 	has := agree(set, "has", "have")
 	theNodes := agree(set, "the node", "the nodes")
 	inspect := func(instruction string) Step { return onNodes(instruction, set, "oc describe node") }
+	if set[0].Dead && slices.ContainsFunc(set, func(g *nodes.Group) bool { return g.ControlPlane }) {
+		return is + " not ready", inspect("Repair " + theNodes + `. To replace a control-plane node, follow Red Hat's guide "Replacing an unhealthy etcd member". Start by checking the node conditions`)
+	}
 	if set[0].Dead {
 		return is + " not ready", inspect("Repair or remove " + theNodes + ". Start by checking the node conditions")
 	}

@@ -151,7 +151,7 @@ func fixUnpooledNodes(in Input, set nodes.Set) Fix {
 		}}
 	case remedy.Labels == "":
 		other := group.ConflictingPools[slices.IndexFunc(group.ConflictingPools, func(name string) bool { return name != remedy.Pool })]
-		return Fix{onPool(fmt.Sprintf("Change the node labels or the pools' selectors so that only one pool matches. The change may reboot %s. To keep pool %s, edit pool %s",
+		return Fix{onPool(fmt.Sprintf("Change the node labels or the pools' selectors so that only one pool matches. The change may reboot %s. To keep %[1]s in pool %s, change the nodeSelector of pool %s",
 			theNodes, remedy.Pool, other), "edit", other)}
 	case remedy.RunsItsConfig && len(group.ConflictingPools) > 0:
 		instruction = fmt.Sprintf("Remove the other role labels, so that only pool %s selects %s. %s already %s the config of that pool. The pool will reboot %[2]s to apply any missed change",

@@ -143,7 +143,7 @@ func (r *runbook) confirmMirror() {
 	}
 	all := strings.Join(releases, ", ")
 	if r.Basis == Outline {
-		r.add("Choose an exact release of each minor version on the route (" + all + "). Use only recommended updates. " +
+		r.add("Choose an exact release of each minor version on the route (" + all + "). Use only updates that Red Hat's update graph recommends. " +
 			"Confirm that each release is mirrored with its signature. In the commands below, replace " + imagePlaceholder + " with the release image, by digest.")
 		return
 	}

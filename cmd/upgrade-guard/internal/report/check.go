@@ -24,12 +24,12 @@ const noNewUpdate = "the manifest does not request a new update, so the webhook 
 const notCovered = "This check does not cover the etcd backup, your applications, or later updates. To list all the steps of an update, run 'upgrade-guard plan'."
 
 var withdrawStoredRequest = rules.Step{
-	Text:    "The cluster may still start this update. To withdraw the request:",
+	Text:    "The guard cannot refuse a request that is already stored, so the cluster may still start this update. To withdraw the request:",
 	Command: "oc adm upgrade --clear",
 }
 
 var updateTypes = map[update.Type]string{
-	update.StoredRequest:    " (already requested; the guard can no longer refuse it)",
+	update.StoredRequest:    " (already requested, and checked as if the request were new)",
 	update.NewestPatch:      " (the newest available patch update)",
 	update.NextMinor:        " (the next minor update)",
 	update.UpdateInProgress: " (in progress)",

@@ -190,7 +190,7 @@ func (r *Plan) describeUnmoved(p page) {
 	for _, set := range r.Unmoved {
 		line := set.Describe(unmovedCauses[set[0].OS].phrase)
 		if oldest := set.OldestKubelet(); oldest != 0 && oldest < r.Goal.OldestKubelet() {
-			line += ". The last version that supports kubelet " + oldest.String() + " is " + oldest.LastSupportedBy().String() + "."
+			line += ". The last OpenShift version that supports kubelet " + oldest.String() + " is " + oldest.LastSupportedBy().String() + "."
 		}
 		lines = append(lines, line)
 	}

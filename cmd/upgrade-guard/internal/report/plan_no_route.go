@@ -83,10 +83,10 @@ func applicableRisks(risks []route.Risk) []route.Risk {
 func (r *Plan) whyNoRoute() string {
 	why := r.NoRoute.Why
 	if exposed := risksWith(r.NoRoute.ToAccept, update.Exposed); len(exposed) > 0 {
-		why += " The cluster is exposed to " + riskNames(fewRisks(exposed)) + "."
+		why += " The cluster is exposed to these known risks: " + riskNames(fewRisks(exposed)) + "."
 	}
 	if unknown := risksWith(r.NoRoute.ToAccept, update.UnknownExposure); len(unknown) > 0 {
-		why += " It is not known whether the cluster is exposed to " + riskNames(fewRisks(unknown)) + "."
+		why += " The cluster may be exposed to these known risks: " + riskNames(fewRisks(unknown)) + "."
 	}
 	return why
 }
