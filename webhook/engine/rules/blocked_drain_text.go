@@ -135,7 +135,7 @@ func describeUnexplainedDrain(d drain.NodeDrain, node nodes.Set, failed bool) (s
 	if failed {
 		verb = "has stopped"
 	}
-	message := "A drain has lasted more than an hour, and the guard found no PodDisruptionBudget that explains it. " + describeDrain(node, verb) +
+	message := "A drain has lasted more than an hour, and no PodDisruptionBudget explains it. " + describeDrain(node, verb) +
 		describeRemainingPods([]drain.NodeDrain{d}, "")
 	return message, Fix{{
 		Text:    "Find out why the pods are not removed. For example, an admission webhook may refuse an eviction. The error is in this log:",

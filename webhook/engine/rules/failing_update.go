@@ -67,7 +67,7 @@ func findFailingUpdate(in Input) []Finding {
 		Since:          since,
 		Message:        summary + describeFailing(failing),
 		Fix: Fix{{
-			Text:    "Resolve the error in the message. The Cluster Version Operator keeps retrying. To see its log, run:",
+			Text:    "The Cluster Version Operator keeps retrying. If the error continues, resolve it. To see the log of the operator, run:",
 			Command: "oc logs deployment/cluster-version-operator -n openshift-cluster-version --tail=100",
 		}},
 	}}

@@ -29,7 +29,7 @@ func findForcedUpdate(in Input) []Finding {
 	fix := "Repeat the request without --force. In a manifest, set force: false."
 	if in.StoredRequest().Force {
 		message += " An earlier request left force: true in spec.desiredUpdate."
-		fix = "Set force: false in your manifest or patch. If the field is only left out, it keeps its earlier value. With oc adm upgrade, leave out --force."
+		fix = "Set force: false in your manifest or patch, because the cluster otherwise keeps the earlier value. Or run oc adm upgrade without --force, which resets the field."
 	}
 	return []Finding{{
 		Reason:  ForceForbidden,

@@ -76,7 +76,7 @@ func describeState(set nodes.Set) (state string, step Step) {
 		return has + " been waiting to be deleted for more than an hour",
 			inspect("Find the finalizer or the drain that is blocking the deletion")
 	case nodes.RecentlyNotReady:
-		return has + " been not ready for less than ten minutes",
+		return "became NotReady less than ten minutes ago",
 			onNodes("Wait a few minutes, and then check "+theNodes+" again", set, "oc get node")
 	default:
 		return is + " unhealthy, for example because of disk pressure or a network problem",

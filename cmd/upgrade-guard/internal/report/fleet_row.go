@@ -18,6 +18,8 @@ func versionsOf(entry fleet.Entry) (from, to string) {
 	}
 	current := update.Current(entry.Cluster.Version).String()
 	switch {
+	case entry.Outcome() == policy.Hosted:
+		return current, ""
 	case entry.State() == "":
 		return current, entry.Worst().Update.Name()
 	case !entry.Progress.IsInProgress() || entry.Progress.ConfigRollout:

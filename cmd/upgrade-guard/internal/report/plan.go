@@ -26,7 +26,7 @@ const leftToAdmin = "These parts of Red Hat's procedure are left to you: read th
 
 // caveats say how far a route can be trusted. A report shows them right after the route, and JSON has them as a note.
 var caveats = map[plan.Basis]string{
-	plan.Graphs:           "run this command again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
+	plan.Graphs:           "run 'upgrade-guard plan' again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
 	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
 	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
 		"With --graph, the plan names each release",
@@ -43,7 +43,7 @@ type Plan struct {
 var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
 	nodes.CoreOS:  {key: "no-pool", phrase: "in no MachineConfigPool"},
 	nodes.RHEL:    {key: "rhel", phrase: "on package-based RHEL"},
-	nodes.Windows: {key: "windows", phrase: "on Windows"},
+	nodes.Windows: {key: "windows", phrase: "running Windows"},
 }
 
 func (r *Plan) notes() []string {
