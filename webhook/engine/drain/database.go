@@ -14,14 +14,16 @@ const (
 )
 
 // addPrimary adds the obstacle for a PDB that protects a CloudNativePG primary. When the primary's node is cordoned,
-// CloudNativePG switches over to a ready standby on another node. The drain is blocked if no such standby exists.
+// CloudNativePG switches over to a ready standby on another node. The drain is blocked if no such standby exists, and
+// for as long as any other standby is not ready.
 func (n *namespace) addPrimary(pdb *PDB, primaries, standbys []*Pod) {
-	o := Obstacle{Cause: NoStandby, PDBs: []*PDB{pdb}, Workload: Workload{Pods: 1 + len(standbys)}}
+	unready := len(where(standbys, func(pod *Pod) bool { return pod.isLive() && !pod.ready }))
+	o := Obstacle{Cause: NoStandby, PDBs: []*PDB{pdb}, Workload: Workload{Pods: 1 + len(standbys), Unready: unready}}
 	for _, primary := range where(primaries, (*Pod).isSubjectToPDBs) {
 		canTakeOver := func(pod *Pod) bool { return pod.ready && pod.isLive() && pod.node != primary.node }
 		certainty := Unproven
 		switch {
-		case slices.ContainsFunc(standbys, canTakeOver):
+		case unready == 0 && slices.ContainsFunc(standbys, canTakeOver):
 			certainty = ShouldBeReleased
 		case len(standbys) == 0 && !n.podsUnread:
 			certainty = Certain

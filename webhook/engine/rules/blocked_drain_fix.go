@@ -44,7 +44,7 @@ func fixObstacle(o drain.Obstacle) Fix {
 			},
 		}
 	case o.Cause == drain.NoStandby:
-		return Fix{{Text: "Make sure that a replica is ready on another node:", Command: getPods(pdb.Namespace, "cnpg.io/cluster="+pdb.Database)}}
+		return Fix{{Text: "Make sure that every instance is ready, and that a replica runs on another node:", Command: getPods(pdb.Namespace, "cnpg.io/cluster="+pdb.Database)}}
 	case o.Cause == drain.AtLimit:
 		return Fix{{Text: "Find the pods that are not ready, and repair them:", Command: getPods(pdb.Namespace, pdb.Selector)}}
 	case o.Cause == drain.PodsUnread:

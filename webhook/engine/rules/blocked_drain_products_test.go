@@ -46,6 +46,7 @@ func TestWhetherAProductReleasesItsPDB(t *testing.T) {
 	}{
 		"KubeVirt":                       {silent, []Option{atZero(Labelled(set{"kubevirt.io/created-by": "uid"}))}},
 		"CloudNativePG":                  {silent, []Option{primary, replica()}},
+		"CloudNativePG, one of two down": {warns, []Option{primary, replica(), Workload("shop/db-third", "", On("worker-0"), Unready, asReplica)}},
 		"CloudNativePG, restarting":      {warns, []Option{primary, replica(deleted)}},
 		"CloudNativePG, starting":        {warns, []Option{primary, Workload("shop/db-2", "", On("worker-2"), Unready, Labelled(set{"cnpg.io/cluster": "db", "cnpg.io/podRole": "instance"}))}},
 		"CloudNativePG, alone":           {blocks, []Option{primary, Workload("shop/pooler", "", On("worker-2"), Labelled(set{"cnpg.io/cluster": "db", "cnpg.io/podRole": "pooler"}))}},

@@ -25,8 +25,10 @@ var (
 )
 
 func replica(options ...AppOption) Option {
-	return Workload("shop/db-replica", "", On("worker-2"), append(options, Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "replica"}))...)
+	return Workload("shop/db-replica", "", On("worker-2"), append(options, asReplica)...)
 }
+
+var asReplica = Labelled(map[string]string{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "replica"})
 
 func TestWhatDoesNotBlockADrain(t *testing.T) {
 	held := func(options ...AppOption) Option { return Workload("shop/ledger", "min=1", On("worker-1"), options...) }

@@ -22,6 +22,9 @@ func describeObstacle(o drain.Obstacle) string {
 	case o.Cause == drain.Overlap:
 		return fmt.Sprintf("PodDisruptionBudgets %s select the same %s. A pod with more than one PDB cannot be evicted.",
 			text.List(objectsOf(o), len(o.PDBs)), pick(o.Pods, "pod", text.Count(o.Pods, "pod")))
+	case o.Cause == drain.NoStandby && o.Unready > 0:
+		return fmt.Sprintf("PodDisruptionBudget %s protects the primary of database %s. CloudNativePG switches over only when every instance is ready, and %s not ready.",
+			pdb.ID, pdb.Database, pick(o.Unready, "one instance is", fmt.Sprintf("%d instances are", o.Unready)))
 	case o.Cause == drain.NoStandby:
 		return fmt.Sprintf("PodDisruptionBudget %s protects the primary of database %s. The database has no ready instance on another node to switch over to.", pdb.ID, pdb.Database)
 	case o.Cause == drain.NoOtherNode:
@@ -38,7 +41,7 @@ func describeObstacle(o drain.Obstacle) string {
 	case o.Cause == drain.NoDisruptionsAllowed && o.Certainty == drain.MayEnd && o.Product != nil && o.Product.ProtectsData:
 		return subject + " allows no evictions at the moment."
 	case o.Cause == drain.NoDisruptionsAllowed:
-		return fmt.Sprintf("%s allows no evictions, even when %s healthy.", subject, pick(o.Pods, "its only pod is", fmt.Sprintf("all %d of its pods are", o.Pods)))
+		return fmt.Sprintf("%s allows no evictions, even when %s healthy.", subject, pick(o.Pods, "its only pod is", "all its pods are"))
 	case pdb.SyncFailure != "":
 		return subject + " allows no evictions, because its pods cannot be counted" + inBrackets(pdb.SyncFailure) + "."
 	case limitOf(pdb) == "":

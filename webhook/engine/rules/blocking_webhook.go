@@ -132,7 +132,6 @@ func describeDependent(d cluster.Dependent) string {
 	}
 }
 
-
 // describeOutage returns a clause about the server of an unavailable webhook.
 func describeOutage(hook cluster.Webhook) string {
 	if hook.APIService != "" {
