@@ -103,7 +103,7 @@ func newestSupported(properties string) (*release.Minor, error) {
 		value := strings.Trim(string(property.Value), `" `)
 		minor, isMinor := parseLimit(value)
 		if !isMinor {
-			return nil, fmt.Errorf("%q is not a minor version", value)
+			return nil, fmt.Errorf("%q does not have the form X.Y", value)
 		}
 		newest = &minor
 	}

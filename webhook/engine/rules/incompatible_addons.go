@@ -43,16 +43,16 @@ func findIncompatibleAddons(in Input) []Finding {
 		if !isIncompatible(in, addon) {
 			continue
 		}
-		reason := MaxVersionExceeded
+		reason, needed := MaxVersionExceeded, "supports "+in.Target.Minor().String()
 		if addon.Fault != "" {
-			reason = MaxVersionInvalid
+			reason, needed = MaxVersionInvalid, "has a valid olm.maxOpenShiftVersion"
 		}
 		findings = append(findings, Finding{
 			Reason:  reason,
 			Objects: []string{addon.String()},
 			Message: describeAddon(in, addon, reason),
 			Fix: Fix{{
-				Text:    fmt.Sprintf("Update the operator to a version that supports %s, or uninstall it. To see its channel, run:", in.Target.Minor()),
+				Text:    "Update the operator to a version that " + needed + ", or uninstall it. To see its channel, run:",
 				Command: onObjects("get", "subscriptions.operators.coreos.com", addon.Namespace, nil),
 			}},
 		})
@@ -96,5 +96,5 @@ func describeAddon(in Input, addon *cluster.Addon, reason Reason) string {
 	if reason == MaxVersionInvalid {
 		return fmt.Sprintf("OLM operator %s has an invalid olm.maxOpenShiftVersion%s. OLM prevents every minor update while the value is invalid.", addon, inBrackets(addon.Fault))
 	}
-	return fmt.Sprintf("OLM operator %s does not support %s. It supports OpenShift only up to %s.", addon, in.Target, addon.Newest)
+	return fmt.Sprintf("OLM operator %s does not support %s. OLM prevents minor updates past OpenShift %s, which is the last version that the operator supports.", addon, in.Target, addon.Newest)
 }

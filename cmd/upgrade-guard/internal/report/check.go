@@ -106,20 +106,20 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 
 // describeRepeats names the rules whose findings also apply to a section, but are shown under another section.
 func describeRepeats(p page, section assessment.Section) {
-	subject := "The update to " + section.Update.Update.Name()
+	subject := "the update to " + section.Update.Update.Name()
 	if section.Progress != nil && section.Progress.ConfigRollout {
-		subject = "This rollout"
+		subject = "this rollout"
 	}
 	var blocking, warning []string
 	for _, repeat := range section.Repeats {
-		place := " (see below)."
+		place := "that is listed below, for another update,"
 		if repeat.ShownEarlier {
-			place = " (see above)."
+			place = "that is listed above, for another update,"
 		}
 		if repeat.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, subject+" is also blocked by "+repeat.Rule+place)
+			blocking = append(blocking, "The "+repeat.Rule+" problem "+place+" also blocks "+subject+".")
 		} else {
-			warning = append(warning, subject+" also has a warning from "+repeat.Rule+place)
+			warning = append(warning, "The "+repeat.Rule+" problem "+place+" is also a warning for "+subject+".")
 		}
 	}
 	slices.Sort(blocking)
