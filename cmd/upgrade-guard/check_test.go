@@ -120,7 +120,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
 	for _, target := range []string{"4.18.21", "4.18.22"} {
-		assert.Contains(t, stdout, "The blocked-drain problem that is listed above, for another update, is also a warning for the update to "+target+".")
+		assert.Contains(t, stdout, "The rule blocked-drain also warns about the update to "+target+". For details, see the section on the update to 4.19.7.")
 	}
 }
 

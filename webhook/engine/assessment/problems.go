@@ -60,8 +60,8 @@ type Section struct {
 // Repeat is a finding that another section shows.
 type Repeat struct {
 	policy.Finding
-	// ShownEarlier is set if that section comes before the section of the repeat.
-	ShownEarlier bool
+	// ShownIn is the index of that section.
+	ShownIn int
 }
 
 // Sections returns the updates from the worst outcome to the best.
@@ -83,7 +83,7 @@ func (a *Assessment) Sections() []Section {
 			if shownIn := owner[problemOf(f, &u.Verdict)]; shownIn == i {
 				sections[i].Own = append(sections[i].Own, *f)
 			} else {
-				sections[i].Repeats = append(sections[i].Repeats, Repeat{Finding: *f, ShownEarlier: shownIn < i})
+				sections[i].Repeats = append(sections[i].Repeats, Repeat{Finding: *f, ShownIn: shownIn})
 			}
 		}
 	}

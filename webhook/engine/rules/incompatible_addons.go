@@ -96,5 +96,8 @@ func describeAddon(in Input, addon *cluster.Addon, reason Reason) string {
 	if reason == MaxVersionInvalid {
 		return fmt.Sprintf("OLM operator %s has an invalid olm.maxOpenShiftVersion%s. OLM prevents every minor update while the value is invalid.", addon, inBrackets(addon.Fault))
 	}
+	if in.IsPatch() {
+		return fmt.Sprintf("OLM operator %s supports OpenShift only up to %s, but the cluster already runs %s.", addon, addon.Newest, in.Target.Minor())
+	}
 	return fmt.Sprintf("OLM operator %s does not support %s. OLM prevents minor updates past OpenShift %s, which is the last version that the operator supports.", addon, in.Target, addon.Newest)
 }

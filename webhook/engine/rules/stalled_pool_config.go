@@ -64,7 +64,7 @@ func describeConfigs(in Input, pool nodes.Pool, problem poolProblem) (string, Fi
 		}
 		sentences = append(sentences, c.Kind+" "+c.Name+" "+state)
 		fix = append(fix, Step{
-			Text:    instruction + c.Kind + " " + c.Name + ". Either change may reboot the pool's nodes. To see its status, run:",
+			Text:    instruction + c.Kind + " " + c.Name + ". Either change may reboot the pool's nodes. To see the status of the " + c.Kind + ", run:",
 			Command: text.Command("oc", "describe", strings.ToLower(c.Kind), c.Name),
 		})
 	}

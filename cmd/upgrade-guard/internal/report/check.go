@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/source"
@@ -70,12 +69,13 @@ func (c *Check) describeUpdates(p page) {
 	if len(c.Updates) == 0 {
 		p.heading(styled{text: text.Sentence(noNewUpdate)})
 	}
-	for _, section := range c.Sections() {
+	sections := c.Sections()
+	for _, section := range sections {
 		if section.Progress != nil {
-			c.describeInProgress(p, section)
+			c.describeInProgress(p, section, sections)
 		} else {
 			describeVerdict(p, nameOf(section.Update.Update)+typeOf(section)+c.requestTime(), &section.Verdict, section.Own)
-			describeRepeats(p, section)
+			describeRepeats(p, section, sections)
 		}
 		if section.Type == update.StoredRequest && len(section.Blockers()) > 0 {
 			p.instruction(withdrawStoredRequest)
@@ -88,7 +88,7 @@ func (c *Check) describeUpdates(p page) {
 
 // describeInProgress shows the update in progress. A request that the cluster has not accepted has a section
 // of its own with its verdict, so this section does not also call that request progressing.
-func (c *Check) describeInProgress(p page, section assessment.Section) {
+func (c *Check) describeInProgress(p page, section assessment.Section, all []assessment.Section) {
 	status := section.Progress
 	switch {
 	case status.ConfigRollout:
@@ -101,32 +101,30 @@ func (c *Check) describeInProgress(p page, section assessment.Section) {
 		return
 	}
 	describeProgressFindings(p, section.Own, c.Cluster.Time, len(section.Own))
-	describeRepeats(p, section)
+	describeRepeats(p, section, all)
 }
 
-// describeRepeats names the rules whose findings also apply to a section, but are shown under another section.
-func describeRepeats(p page, section assessment.Section) {
-	subject := "the update to " + section.Update.Update.Name()
-	if section.Progress != nil && section.Progress.ConfigRollout {
-		subject = "this rollout"
-	}
-	var blocking, warning []string
+// describeRepeats names the rules whose findings also apply to a section, and the sections that show those findings.
+func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
+	var sentences []string
 	for _, repeat := range section.Repeats {
-		place := "that is listed below, for another update,"
-		if repeat.ShownEarlier {
-			place = "that is listed above, for another update,"
-		}
+		effect := " also warns about "
 		if repeat.Effect.BlocksIfEnforced() {
-			blocking = append(blocking, "The "+repeat.Rule+" problem "+place+" also blocks "+subject+".")
-		} else {
-			warning = append(warning, "The "+repeat.Rule+" problem "+place+" is also a warning for "+subject+".")
+			effect = " also blocks "
+		}
+		sentence := "The rule " + repeat.Rule + effect + subjectOf(section) + ". For details, see the section on " + subjectOf(all[repeat.ShownIn]) + "."
+		if !slices.Contains(sentences, sentence) {
+			sentences = append(sentences, sentence)
+			p.paragraph(sentence)
 		}
 	}
-	slices.Sort(blocking)
-	slices.Sort(warning)
-	if sentences := slices.Compact(append(blocking, warning...)); len(sentences) > 0 {
-		p.paragraph(strings.Join(sentences, " "))
+}
+
+func subjectOf(section assessment.Section) string {
+	if section.Progress != nil && section.Progress.ConfigRollout {
+		return "the rollout of the MachineConfig change"
 	}
+	return "the update to " + section.Update.Update.Name()
 }
 
 func (c *Check) requestTime() string {

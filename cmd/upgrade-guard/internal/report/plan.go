@@ -26,7 +26,7 @@ const leftToAdmin = "These parts of Red Hat's procedure are left to you: read th
 
 // caveats say how far a route can be trusted. A report shows them right after the route, and JSON has them as a note.
 var caveats = map[plan.Basis]string{
-	plan.Graphs:           "run 'upgrade-guard plan' again before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
+	plan.Graphs:           "run 'upgrade-guard plan' again, with the same flags, before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
 	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
 	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
 		"With --graph, the plan names each release",
@@ -214,8 +214,9 @@ func (r *Plan) describeHops(p page, seen assessment.Seen) {
 		describeFindings(p, findings, false)
 		describeRisks(p, hop.Risks)
 		if stalls, _ := seen.Split(&hop.Stalls); len(stalls) > 0 {
-			p.label("These problems will stop the update of a paused pool after you unpause that pool:")
+			p.label(fmt.Sprintf("At hop %d, you unpause a pool. These problems will then stop the update of that pool:", i+1))
 			describeFindings(p, stalls, false)
+			p.label(fmt.Sprintf("Steps of hop %d:", i+1))
 		}
 		for number, step := range hop.Steps {
 			if explained[step.Explanation] {
