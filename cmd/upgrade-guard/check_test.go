@@ -119,9 +119,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
-	for _, target := range []string{"4.18.21", "4.18.22"} {
-		assert.Contains(t, stdout, "The rule blocked-drain also warns about the update to "+target+". For details, see the section on the update to 4.19.7.")
-	}
+	assert.Equal(t, 2, strings.Count(stdout, "The blocked-drain problem that is listed under the update to 4.19.7 is also a warning here."), stdout)
 }
 
 func TestMarkdownFitsACommentAndShowsEveryRule(t *testing.T) {

@@ -60,7 +60,7 @@ func describeConfigs(in Input, pool nodes.Pool, problem poolProblem) (string, Fi
 			instruction = "Correct or delete "
 		}
 		if c.UnclearSelector {
-			state += " Its machineConfigPoolSelector is empty or invalid."
+			state += " In addition, its machineConfigPoolSelector is empty or invalid, so it is not known which pools are affected."
 		}
 		sentences = append(sentences, c.Kind+" "+c.Name+" "+state)
 		fix = append(fix, Step{

@@ -144,10 +144,10 @@ func (r *runbook) confirmMirror() {
 	all := strings.Join(releases, ", ")
 	if r.Basis == Outline {
 		r.add("Choose an exact release of each minor version on the route (" + all + "). Use only updates that Red Hat's update graph recommends. " +
-			"Confirm that each release is mirrored with its signature. In the commands below, replace " + imagePlaceholder + " with the release image, by digest.")
+			"Confirm that each release is mirrored, and that its signature is applied to the cluster. In the commands below, replace " + imagePlaceholder + " with the release image, by digest.")
 		return
 	}
-	r.add("Before you continue, confirm that every release of the route is mirrored with its signature: " + all + ".")
+	r.add("Before you continue, confirm that every release of the route is mirrored, and that its signature is applied to the cluster: " + all + ".")
 }
 
 func (r *runbook) clearBlocks() {

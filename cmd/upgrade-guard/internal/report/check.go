@@ -108,11 +108,11 @@ func (c *Check) describeInProgress(p page, section assessment.Section, all []ass
 func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
 	var sentences []string
 	for _, repeat := range section.Repeats {
-		effect := " also warns about "
+		effect := " is also a warning here."
 		if repeat.Effect.BlocksIfEnforced() {
-			effect = " also blocks "
+			effect = " also blocks this update."
 		}
-		sentence := "The rule " + repeat.Rule + effect + subjectOf(section) + ". For details, see the section on " + subjectOf(all[repeat.ShownIn]) + "."
+		sentence := "The " + repeat.Rule + " problem that is listed under " + subjectOf(all[repeat.ShownIn]) + effect
 		if !slices.Contains(sentences, sentence) {
 			sentences = append(sentences, sentence)
 			p.paragraph(sentence)
