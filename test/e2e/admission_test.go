@@ -47,7 +47,7 @@ func TestAuditWarningsReachTheAdmin(t *testing.T) {
 	assert.Contains(t, output, "Warning: [unpooled-nodes] WOULD BLOCK (audit mode): ")
 	assert.Contains(t, output, strandedNodes)
 	assert.Contains(t, output, "(Several): first line * second line")
-	assert.Contains(t, output, "To withdraw the request: `oc adm upgrade --clear`")
+	assert.Contains(t, output, "To withdraw a request: `oc adm upgrade --clear`")
 	assert.Equal(t, "true", e.lastAudit()["would-deny"])
 
 	e.run("oc adm upgrade --clear")

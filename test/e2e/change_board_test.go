@@ -14,7 +14,7 @@ import (
 
 func TestAcknowledgeThenUpdate(t *testing.T) {
 	e := guarded(t, "enforce", NotUpgradeable("AdminAckRequired", "Check your callers."), AdminGates(map[string]string{"ack-4.18-old-apis": "Check your callers."}, nil))
-	denial := e.refused(e.Admin, "oc adm upgrade --to "+minor, "gate ack-4.18-old-apis says: Check your callers.")
+	denial := e.refused(e.Admin, "oc adm upgrade --to "+minor, `gate ack-4.18-old-apis says: "Check your callers."`)
 	e.refused(e.Admin, "upgrade-guard check --to "+minor, "gate ack-4.18-old-apis")
 	e.run(regexp.MustCompile(`oc patch configmap .*`).FindString(denial))
 	e.awaitAdmission(minor)
