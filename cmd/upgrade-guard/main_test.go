@@ -95,6 +95,7 @@ func TestGoldenOutput(t *testing.T) {
 		"plan-simple":                 {onEUS, "plan --to 4.20 --graph graphs", 0},
 		"plan-available-updates":      {withLaterProblems, "plan --to 4.20", 0},
 		"plan-no-route":               {onEUS, "plan --to 4.21 --graph graphs -o markdown", 1},
+		"plan-finish":                 {New("4.19.7", Platform, Pool("worker", Paused), Nodes("worker", 3, Waiting), Subscribed("storage/odf", "odf-operator.v4.18.1", "stable-4.18")), "plan --to 4.19", 0},
 		"plan-outline":                {noWorkers, "plan --to 4.19", 2},
 		"plan-json":                   {New("4.16.9", Platform, Channel(""), Nodes("win", 1, Windows), Addon("storage/array-csi.v1.6.0", "4.17")), "plan --to 4.18 --graph graphs -o json", 0},
 	} {

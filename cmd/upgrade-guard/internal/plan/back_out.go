@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/rules"
@@ -43,23 +41,4 @@ func everPaused(snapshot *cluster.Snapshot, hops []Hop) []string {
 		}
 	}
 	return paused
-}
-
-// withLastSteps adds what is still paused to the error for a cluster that has already reached its goal.
-// An admin who plans again during the last hop would otherwise not learn of it.
-func withLastSteps(err error, snapshot *cluster.Snapshot, atGoal bool) error {
-	var steps []string
-	if len(workloadBackOut(snapshot, false)) > 0 {
-		steps = append(steps, "restore the workloadUpdateMethods of OpenShift Virtualization")
-	}
-	if pools := everPaused(snapshot, nil); len(pools) > 0 {
-		steps = append(steps, "unpause "+text.Named("MachineConfigPool", pools)+", which reboots the nodes")
-	}
-	if names := healthChecksOf(snapshot).paused; len(names) > 0 {
-		steps = append(steps, "wait until every node has updated, and then remove the annotation "+cluster.HealthCheckPause+" from "+text.Named("MachineHealthCheck", names))
-	}
-	if !atGoal || len(steps) == 0 {
-		return err
-	}
-	return fmt.Errorf("%w. To finish the last update, %s", err, strings.Join(steps, "; "))
 }

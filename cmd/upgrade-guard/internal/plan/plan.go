@@ -58,9 +58,11 @@ type Plan struct {
 	Basis Basis
 	// ByDigest is set for a cluster that has no available updates, and so must request each release by its digest.
 	ByDigest bool
-	// Hops is empty if NoRoute is set, or if the cluster has a hosted control plane.
+	// Hops is empty if NoRoute or Finish is set, or if the cluster has a hosted control plane.
 	Hops    []Hop
 	NoRoute *route.NoRoute
+	// Finish has the steps that are left if the cluster has already accepted the goal.
+	Finish *Hop
 	// Today is the verdict on the first hop. Without a route, it is the verdict on the next minor update.
 	Today policy.Verdict
 	// BackOut says how to undo what is paused if the route cannot be continued. It is empty if nothing is ever paused.
@@ -109,11 +111,17 @@ func For(ctx context.Context, c *source.Cluster, request Request) (*Plan, error)
 	query.Exact = request.Exact
 	query.Allows = c.Policy.Allows
 	query.Accepted = request.AcceptedRisks
+	p := &Plan{Request: request, Basis: Outline, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(scheduleKinds...)}
+	if request.isMetBy(query.From.Version) && !c.Snapshot.Hosted {
+		if p.Finish = p.lastSteps(c, &query); p.Finish != nil {
+			p.Unread = unreadKinds(c.Snapshot)
+			return p, nil
+		}
+	}
 	minors, err := minorsBetween(query.From.Version, request)
 	if err != nil {
-		return nil, withLastSteps(err, c.Snapshot, query.From.Version.Minor() == request.Goal)
+		return nil, err
 	}
-	p := &Plan{Request: request, ByDigest: !query.Connected, Coverage: c.Snapshot.Coverage(scheduleKinds...)}
 	found, err := p.findRoute(ctx, c, &query)
 	if err != nil {
 		return nil, err
@@ -154,7 +162,6 @@ func (p *Plan) findRoute(ctx context.Context, c *source.Cluster, query *route.Qu
 		p.Basis = AvailableUpdates
 		return query.FirstHop(), nil
 	default:
-		p.Basis = Outline
 		return route.Route{}, nil
 	}
 }

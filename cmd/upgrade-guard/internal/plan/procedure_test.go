@@ -18,6 +18,7 @@ import (
 	"github.com/upgrade-guard/upgrade-guard/cmd/upgrade-guard/internal/plan/graphs"
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/test/random"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/cluster"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
 
@@ -97,10 +98,45 @@ func TestRoundsOfReboots(t *testing.T) {
 	}, p.Reboots.Pools)
 }
 
-func TestAtTheGoalTheErrorNamesWhatIsStillPaused(t *testing.T) {
-	_, err := planFor(New("4.18.9", Pool("worker", Paused), HealthCheck("a", "Ready", "upgrade-guard")), release.Minor{X: 4, Y: 18})
-	require.Error(t, err)
-	assert.Regexp(t, "unpause MachineConfigPool worker.*from MachineHealthCheck a$", err.Error())
+func TestAtTheGoalThePlanHasTheStepsThatAreLeft(t *testing.T) {
+	const saved = "metadata.annotations: {" + cluster.SavedMethodsAnnotation + ": Evict}"
+	goal := release.Minor{X: 4, Y: 18}
+	steps := regexp.MustCompile(`--wait .*|stable-4\.\d+|\.v4\.\d+|\["Evict"\]|"paused":\w+|paused[-=]`)
+	paused, odf := Pool("worker", Paused), Subscribed("a/odf", "odf-operator.v4.17.1", "stable-4.17")
+	for name, c := range map[string]struct {
+		cluster *Cluster
+		want    []string
+	}{
+		"during the last update": {
+			New("4.17.9", Partial("4.18.9"), paused, odf, HealthCheck("a", "Ready", "upgrade-guard"), HyperConverged("[]", saved)),
+			[]string{"--wait 72h --allow-paused", "stable-4.18", ".v4.18", `["Evict"]`, `"paused":false`, "--wait 72h", "paused-"},
+		},
+		"only an operator":          {New("4.18.9", odf), []string{"--wait 72h", "stable-4.18", ".v4.18"}},
+		"only a MachineHealthCheck": {New("4.18.9", HealthCheck("a", "Ready", "upgrade-guard")), []string{"--wait 72h", "paused-"}},
+		"a running MachineHealthCheck": {
+			New("4.18.9", paused, HealthCheck("a", "Ready")), []string{"--wait 72h --allow-paused", "paused=", `"paused":false`, "--wait 72h", "paused-"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, err := planFor(c.cluster, goal)
+			require.NoError(t, err)
+			assert.Empty(t, p.Hops)
+			assert.Equal(t, c.want, steps.FindAllString(strings.Join(commandsOf(*p.Finish), "\n"), -1))
+		})
+	}
+	t.Run("nothing is left", func(t *testing.T) {
+		_, err := planFor(New("4.18.9", HealthCheck("a", "Ready")), goal)
+		assert.ErrorContains(t, err, "--to must be a later minor version")
+	})
+}
+
+func commandsOf(hops ...plan.Hop) (commands []string) {
+	for _, hop := range hops {
+		for _, step := range hop.Steps {
+			commands = append(commands, step.Commands...)
+		}
+	}
+	return commands
 }
 
 // simulated is the part of a cluster that the commands of a plan change.
@@ -163,27 +199,22 @@ func TestPlanningAgainOrBackingOutLeavesNothingPaused(t *testing.T) {
 			pauses: map[string][]string{"compute": nil, "own": {"admin"}},
 		}
 		const mostPlans = 20
-		for round := 0; !strings.HasPrefix(s.version, "4.20."); round++ {
+		for round := 0; !strings.HasPrefix(s.version, "4.20.") || s.paused || s.pauses["compute"] != nil; round++ {
 			require.Less(t, round, mostPlans)
 			p, err := planWith(s.cluster(), plan.Request{Goal: release.Minor{X: 4, Y: 20}, Graphs: rapid.SampledFrom(sources).Draw(t, "graphs")})
 			require.NoError(t, err)
-			var commands []string
-			for _, hop := range p.Hops {
-				for _, step := range hop.Steps {
-					commands = append(commands, step.Commands...)
-				}
+			commands := commandsOf(p.Hops...)
+			if p.Finish != nil {
+				commands = commandsOf(*p.Finish)
 			}
 			stop := len(commands)
 			if round < 4 {
 				stop = rapid.IntRange(0, stop).Draw(t, "stop")
 			}
-			for i, command := range commands {
-				if i >= stop && !strings.HasPrefix(s.version, "4.20.") {
-					break
-				}
+			for _, command := range commands[:stop] {
 				s.run(t, command)
 			}
-			if p.NoRoute != nil || rapid.IntRange(0, 7).Draw(t, "back out") == 7 {
+			if p.NoRoute != nil || (p.Finish == nil && rapid.IntRange(0, 7).Draw(t, "back out") == 7) {
 				for _, step := range p.BackOut {
 					s.run(t, step.Command)
 				}

@@ -48,10 +48,7 @@ func TestTheStepsOfAHopWithRisks(t *testing.T) {
 			assert.Equal(t, [][]string{{"Arm", "Ceph"}}, rounds)
 
 			require.Len(t, p.Hops, 2)
-			var commands []string
-			for _, step := range p.Hops[1].Steps {
-				commands = append(commands, step.Commands...)
-			}
+			commands := commandsOf(p.Hops[1])
 			for _, words := range c.has {
 				assert.Contains(t, strings.Join(commands, "\n"), words)
 			}

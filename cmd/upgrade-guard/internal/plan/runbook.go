@@ -55,8 +55,8 @@ type runbook struct {
 	workloads *workloadUpdates
 }
 
-func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
-	r := runbook{
+func (p *Plan) newRunbook(c *source.Cluster, query *route.Query) *runbook {
+	r := &runbook{
 		Plan:    p,
 		cluster: c,
 		query:   query,
@@ -65,7 +65,7 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 		resumed: map[string]bool{},
 		checks:  healthChecksOf(c.Snapshot),
 
-		olm:       newOLMState(c.Snapshot, p.Hops[0].From.Minor()),
+		olm:       newOLMState(c.Snapshot, query.From.Version.Minor()),
 		workloads: newWorkloadUpdates(c.Snapshot),
 	}
 	for _, pool := range c.Snapshot.Pools {
@@ -73,6 +73,11 @@ func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
 			r.paused[pool.Name] = true
 		}
 	}
+	return r
+}
+
+func (p *Plan) addSteps(c *source.Cluster, query *route.Query) {
+	r := p.newRunbook(c, query)
 	for i := range p.Hops {
 		r.hop = &p.Hops[i]
 		r.addHop(i)
@@ -118,10 +123,15 @@ func (r *runbook) addHop(i int) {
 	r.holdWorkloadUpdates()
 	r.adviseOnPause()
 	r.update()
+	r.afterUpdate(r.CatchUpAfter(i), i == len(r.Hops)-1)
+}
+
+// afterUpdate adds the steps that follow the update of the control plane. The given pools catch up with it.
+func (r *runbook) afterUpdate(pools []string, lastHop bool) {
 	r.followPlatform(r.hop.To.Minor())
 	r.hop.Paused = r.pausedPools()
-	r.catchUp(r.CatchUpAfter(i), r.hop.To)
-	r.resumeHealthChecks(i == len(r.Hops)-1)
+	r.catchUp(pools, r.hop.To)
+	r.resumeHealthChecks(lastHop)
 }
 
 func (r *runbook) add(instruction string, commands ...string) {

@@ -48,6 +48,12 @@ var unmovedCauses = map[nodes.OS]struct{ key, phrase string }{
 
 func (r *Plan) notes() []string {
 	notes := slices.Clone(r.Cluster.Notes)
+	for _, unread := range r.Unread {
+		notes = append(notes, "the steps may not fit this cluster: "+unread.Why)
+	}
+	if r.Finish != nil && r.Coverage.Why != "" {
+		notes = append(notes, "the steps may not fit this cluster: "+r.Coverage.Why)
+	}
 	if len(r.Hops) == 0 {
 		return notes
 	}
@@ -55,9 +61,6 @@ func (r *Plan) notes() []string {
 		notes = append(notes, "no step pauses a pool, because the kubelet skew could not be checked: "+why)
 	} else if len(r.Assumed) > 0 {
 		notes = append(notes, "the plan assumes a current kubelet on "+r.Assumed.Describe("with no readable kubelet version"))
-	}
-	for _, unread := range r.Unread {
-		notes = append(notes, "the steps may not fit this cluster: "+unread.Why)
 	}
 	if slices.ContainsFunc(r.Hops[1:], func(hop plan.Hop) bool { return len(risksWith(hop.Risks, update.NotExposed)) > 0 }) {
 		notes = append(notes, "the exposure to the risks of a later hop is a forecast from today's metrics")
@@ -80,6 +83,10 @@ func (r *Plan) describe(p page) {
 	case r.Today.Hosted:
 		p.paragraph(policy.HostedNotice)
 		return
+	case r.Finish != nil:
+		p.heading(styled{"Steps that finish the update to " + r.Finish.To.String(), bold})
+		p.paragraph("The cluster needs no further update to reach " + r.Target().String() + ". Stop if a command fails.")
+		describeSteps(p, r.Finish, assessment.Seen{}, map[string]bool{})
 	case r.NoRoute != nil:
 		r.describeNoRoute(p)
 		r.describeBackOut(p)
@@ -213,17 +220,22 @@ func (r *Plan) describeHops(p page, seen assessment.Seen) {
 		findings, _ := seen.Split(&hop.Verdict)
 		describeFindings(p, findings, false)
 		describeRisks(p, hop.Risks)
-		if stalls, _ := seen.Split(&hop.Stalls); len(stalls) > 0 {
-			p.label(fmt.Sprintf("At hop %d, you unpause a pool. These problems will then stop the update of that pool:", i+1))
-			describeFindings(p, stalls, false)
-			p.label(fmt.Sprintf("Steps of hop %d:", i+1))
+		describeSteps(p, &hop, seen, explained)
+	}
+}
+
+// describeSteps shows the steps of a hop, after the problems that will stop a pool that those steps unpause.
+func describeSteps(p page, hop *plan.Hop, seen assessment.Seen, explained map[string]bool) {
+	if stalls, _ := seen.Split(&hop.Stalls); len(stalls) > 0 {
+		p.label("At this hop, you unpause a pool. These problems will then stop the update of that pool:")
+		describeFindings(p, stalls, false)
+		p.label("Steps of this hop:")
+	}
+	for number, step := range hop.Steps {
+		if explained[step.Explanation] {
+			step.Explanation = ""
 		}
-		for number, step := range hop.Steps {
-			if explained[step.Explanation] {
-				step.Explanation = ""
-			}
-			explained[step.Explanation] = true
-			p.step(number+1, step.Explained(), step.Commands)
-		}
+		explained[step.Explanation] = true
+		p.step(number+1, step.Explained(), step.Commands)
 	}
 }

@@ -14,13 +14,14 @@ type planJSON struct {
 	commonJSON
 	Basis       plan.Basis    `json:"basis"`
 	Hops        []hopJSON     `json:"hops"`
+	Finish      *hopJSON      `json:"finish,omitempty"`
 	Closed      *noRouteJSON  `json:"closed,omitempty"`
 	WayOut      string        `json:"wayOut,omitempty"`
 	LeftToAdmin string        `json:"leftToAdmin,omitempty"`
 	Mirror      []string      `json:"mirror"`
 	Reboots     *rebootsJSON  `json:"reboots,omitempty"`
 	Unmoved     []unmovedJSON `json:"unmoved"`
-	FirstHop    updateJSON    `json:"firstHop"`
+	FirstHop    *updateJSON   `json:"firstHop,omitempty"`
 }
 
 // releaseJSON is what is known of the release that a hop goes to.
@@ -97,7 +98,11 @@ func (r *Plan) json(via Connection) any {
 		WayOut:     r.wayOut(via),
 		Mirror:     []string{},
 		Unmoved:    []unmovedJSON{},
-		FirstHop:   encodeUpdate(assessment.Update{Verdict: r.Today}, via),
+	}
+	if r.Finish != nil {
+		result.Finish = new(encodeHop(r.Finish, via))
+	} else {
+		result.FirstHop = new(encodeUpdate(assessment.Update{Verdict: r.Today}, via))
 	}
 	for i := range r.Hops {
 		hop := &r.Hops[i]
