@@ -18,6 +18,11 @@ func backOut(snapshot *cluster.Snapshot, hops []Hop) rules.Fix {
 				text.Named("MachineConfigPool", pools) + ". The nodes will reboot and update to that release:",
 			Command: pauseCommand(false, pools...),
 		})
+		for _, subscription := range cluster.SubscriptionKind.In(snapshot.Listings) {
+			if advice := productOf(subscription.Package).resumeAdvice; advice != "" {
+				steps = append(steps, rules.Step{Text: advice})
+			}
+		}
 	}
 	checks := healthChecksOf(snapshot)
 	names := checks.paused

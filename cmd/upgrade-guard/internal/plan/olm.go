@@ -40,6 +40,8 @@ type operator struct {
 	platform release.Minor
 	// updated is set once a step has updated the operator.
 	updated bool
+	// isAdvised is set from the step with pauseAdvice until the step with resumeAdvice.
+	isAdvised bool
 }
 
 func newOLMState(snapshot *cluster.Snapshot, current release.Minor) olmState {
@@ -70,10 +72,7 @@ func newOLMState(snapshot *cluster.Snapshot, current release.Minor) olmState {
 }
 
 func newOperator(subscription cluster.Subscription, current release.Minor) *operator {
-	o := &operator{Subscription: subscription, product: product{name: "OLM operator " + text.Short(subscription.Package)}}
-	if i := productIndex(o.Package); i < len(products) {
-		o.product = products[i]
-	}
+	o := &operator{Subscription: subscription, product: productOf(subscription.Package)}
 	switch {
 	case !o.followsPlatform:
 	case o.Installed != "":
@@ -105,12 +104,14 @@ func (r *runbook) followPlatform(to release.Minor) {
 			if o.platform.StepsFrom(to) == 0 { // 4.23 and 5.0 are the same step.
 				o.platform = to
 			}
-			r.updateFollower(o)
+			r.updateFollower(o, to)
 		}
 	}
 }
 
-func (r *runbook) updateFollower(o *operator) {
+// updateFollower adds the update to the operator's version for o.platform. OLM may skip that version, or continue at
+// once, so the wait also accepts the later versions up to the one for newest.
+func (r *runbook) updateFollower(o *operator, newest release.Minor) {
 	r.approvePending(o)
 	instruction := fmt.Sprintf("Update %s to its version for OpenShift %s.", o.describe(), o.platform)
 	step := Step{Text: sentences(instruction, o.advice, o.obstacles())}
@@ -119,11 +120,20 @@ func (r *runbook) updateFollower(o *operator) {
 		step.Text += " Change its channel to " + o.Channel + "."
 		step.Commands = []string{mergePatch(subscriptions, o.NamespacedName, `{"spec":{"channel":"`+o.Channel+`"}}`)}
 	}
-	isNew := "grep -q ."
-	if version := o.versionFor(o.platform); version != "" {
-		isNew = fmt.Sprintf("grep -qF -e .v%s. -e .%[1]s.", version)
+	r.finishUpdate(o, step, o.isVersionFor(slices.Compact(slices.Concat([]release.Minor{o.platform}, o.platform.Between(newest), []release.Minor{newest}))))
+}
+
+// isVersionFor returns a shell command that succeeds if its input names the operator's version for one of the platforms.
+func (o *operator) isVersionFor(platforms []release.Minor) string {
+	command := "grep -qF"
+	for _, platform := range platforms {
+		version := o.versionFor(platform)
+		if version == "" {
+			return "grep -q ."
+		}
+		command += fmt.Sprintf(" -e .v%s. -e .%[1]s.", version)
 	}
-	r.finishUpdate(o, step, isNew)
+	return command
 }
 
 // channelWithMinor matches a channel for one minor version, such as stable-4.16 or 4.16.
@@ -222,13 +232,18 @@ func (r *runbook) finishUpdate(o *operator, step Step, isNew string) {
 	r.add("Wait until the update of "+o.name+" has succeeded:", wait)
 }
 
-// adviseOnPause adds, once, what each operator requires while pools are paused.
+// adviseOnPause adds what each operator requires when the first pool has been paused, or the last pool unpaused.
 func (r *runbook) adviseOnPause() {
+	isPaused := len(r.paused) > 0
 	for _, o := range r.olm.operators {
-		if o.pauseAdvice != "" && len(r.paused) > 0 {
+		switch {
+		case o.pauseAdvice == "" || o.isAdvised == isPaused:
+		case isPaused:
 			r.add(o.pauseAdvice)
-			o.pauseAdvice = ""
+		default:
+			r.add(o.resumeAdvice)
 		}
+		o.isAdvised = isPaused
 	}
 }
 

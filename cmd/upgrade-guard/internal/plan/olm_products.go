@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
+	"github.com/upgrade-guard/upgrade-guard/webhook/engine/text"
 )
 
 // virtualizationPackage is the OLM package of OpenShift Virtualization.
@@ -27,6 +28,8 @@ type product struct {
 	// advice is added to the step that updates the operator. pauseAdvice is a step before the first hop with a paused pool.
 	advice      string
 	pauseAdvice string
+	// resumeAdvice undoes pauseAdvice. It is a step once no pool is paused, and part of the way to back out.
+	resumeAdvice string
 }
 
 // products is in the order of updating. An operator that is not listed is updated only when its declared limit requires it.
@@ -48,8 +51,17 @@ var products = []product{
 		advice: "The operator will drain and reboot the Windows nodes.",
 		pauseAdvice: "Pausing a MachineConfigPool does not pause Windows nodes. To update them only once, follow Red Hat's Control Plane Only procedure: " +
 			"uninstall only the Windows Machine Config Operator now, skip its steps below, and install it again when you unpause the pools.",
+		resumeAdvice: "If you uninstalled the Windows Machine Config Operator, install it again. The operator will drain and reboot the Windows nodes.",
 	},
 	{pkg: "advanced-cluster-management", name: "Advanced Cluster Management", manages: []string{"multicluster-engine"}, advice: "Do not skip a release of the operator."},
+}
+
+// productOf returns the row of a package in products. For any other package, it returns only a name.
+func productOf(pkg string) product {
+	if i := productIndex(pkg); i < len(products) {
+		return products[i]
+	}
+	return product{name: "OLM operator " + text.Short(pkg)}
 }
 
 // productIndex returns the position of a package in products. Packages that are not listed come last.

@@ -72,7 +72,7 @@ func TestOperatorStepsFitTheCluster(t *testing.T) {
 		options       []Option
 		pattern, want string
 	}{
-		"two versions behind":        {[]Option{odf("4.14.1", "eus-4.14")}, channelsAndWaits, "stable-4.15 v4.15 stable-4.16 v4.16 ^ stable-4.17 v4.17|^ stable-4.18 v4.18"},
+		"two versions behind":        {[]Option{odf("4.14.1", "eus-4.14")}, channelsAndWaits, "stable-4.15 v4.15 v4.16 stable-4.16 v4.16 ^ stable-4.17 v4.17|^ stable-4.18 v4.18"},
 		"behind, in the new channel": {[]Option{odf("4.15.1", "stable-4.16")}, channelsAndWaits, "v4.16 ^ stable-4.17 v4.17|^ stable-4.18 v4.18"},
 		"ahead":                      {[]Option{odf("4.17.1", "stable-4.17")}, channelsAndWaits, "^|^ stable-4.18 v4.18"},
 		"no status":                  {[]Option{odf("4.16.1", "stable-4.16", "status: {}")}, channelsAndWaits, "^ stable-4.17 v4.17|^ stable-4.18 v4.18"},
@@ -147,6 +147,14 @@ func TestWorkloadUpdatesAreOffWhilePoolsArePaused(t *testing.T) {
 			assert.Equal(t, c.backOut, regexp.MustCompile(`\[".*"\]`).FindString(p.BackOut.String()))
 		})
 	}
+}
+
+func TestAnOperatorThatIsUninstalledForAPauseIsInstalledAgain(t *testing.T) {
+	c := New("4.16.9", Subscribed("a/b", "windows-machine-config-operator.v10.16.1", "stable"))
+	assert.Equal(t, "true uninstall ^|^ false uninstalled|true uninstall ^|^ false uninstalled", mentions(t, c, 20, `"paused":(\w+)|(uninstall\w*)`))
+	p, err := planFor(c, release.Minor{X: 4, Y: 20})
+	require.NoError(t, err)
+	assert.Contains(t, p.BackOut.String(), "install it again")
 }
 
 func TestCollectKeepsNoEnvironmentOfASubscription(t *testing.T) {

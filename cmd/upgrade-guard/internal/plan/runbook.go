@@ -131,6 +131,7 @@ func (r *runbook) afterUpdate(pools []string, lastHop bool) {
 	r.followPlatform(r.hop.To.Minor())
 	r.hop.Paused = r.pausedPools()
 	r.catchUp(pools, r.hop.To)
+	r.adviseOnPause()
 	r.resumeHealthChecks(lastHop)
 }
 
