@@ -52,3 +52,13 @@ func TestADisconnectedClusterMayStayInItsOldChannel(t *testing.T) {
 		assert.Contains(t, stdout, "NodesHang")
 	}
 }
+
+func TestCheckFindsAHopInTheGraphOfALaterGoal(t *testing.T) {
+	graphs := Graphs{"stable-4.20": {"4.18.5>4.18.47?NodesHang", "4.18.47>4.19.7", "4.19.7>4.20.2"}}.SaveIn(t.TempDir())
+	cluster := New("4.18.5", Platform, Channel("stable-4.18"), Signed("4.18.47"))
+	for _, command := range []string{"plan --to 4.20", "check --fail-on risk --to-image " + Image("4.18.47")} {
+		stdout, stderr, code := invoke(t, cluster, "upgrade-guard "+command+" -f - --graph "+graphs)
+		assert.Equal(t, 1, code, stderr)
+		assert.Contains(t, stdout, "NodesHang")
+	}
+}

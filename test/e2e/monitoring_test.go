@@ -77,6 +77,8 @@ func TestTheCommandsQueryTheClustersMonitoring(t *testing.T) {
 	labels := map[string]string{"severity": "critical", "namespace": "openshift-etcd", "instance": "hush"}
 	prometheus, err := localcluster.StartPrometheus(t.Context(), t.TempDir(),
 		localcluster.PrometheusRule{Alert: "etcdNoLeader", Expr: "vector(1)", Labels: labels},
+		localcluster.PrometheusRule{Record: "Applies", Expr: "vector(1)", Labels: labels},
+		localcluster.PrometheusRule{Record: "Harmless", Expr: "vector(0)", Labels: labels},
 		localcluster.PrometheusRule{Alert: "StillPending", Expr: "vector(1)", For: "1h", Labels: labels},
 	)
 	e.ok(err)
@@ -149,6 +151,15 @@ func TestTheCommandsQueryTheClustersMonitoring(t *testing.T) {
 	e.step("collect", func(e *env) {
 		says(e, pipeline, "upgrade-guard collect", `{"name":"etcdNoLeader","severity":"critical","namespace":"openshift-etcd"}`)
 		says(e, pipeline, "upgrade-guard collect | upgrade-guard check -f -", warning)
+	})
+
+	e.step("known risks", func(e *env) {
+		graphs := " --graph " + Graphs{"stable-4.19": {current + ">4.19.90?Applies?Harmless?NotScraped"}}.SaveIn(e.t.TempDir())
+		e.run(`oc patch clusterversion version --type=merge -p '{"spec":{"channel":""}}'`)
+		says(e, pipeline, "upgrade-guard plan --to 4.19.90 --accept-risk Applies --accept-risk NotScraped"+graphs, "Applies Exposed", "Harmless NotExposed", "NotScraped Unknown")
+		recheck := "upgrade-guard check --to 4.19.90 --fail-on risk --accept-risk Applies" + graphs
+		assert.Equal(e.t, 1, pipeline.Run(e.t.Context(), recheck).Code)
+		says(e, pipeline, recheck+" --accept-risk NotScraped")
 	})
 
 	e.step("an update service gets no token", func(e *env) {

@@ -65,11 +65,15 @@ func RisksOf(ctx context.Context, c *source.Cluster, u update.Update, from graph
 	}
 	query := route.NewQuery(c.Version, goal)
 	query.Accepted = accepted
+	target := route.Release{Version: u.Target, Image: u.Request.Image}
 	read, err := graphs.Read(ctx, from, architectureOf(c), query.Wanted())
+	if err == nil && read.Missing != nil {
+		// A folder may have only the graph of a later goal, which also contains the hops that lead there.
+		read, err = graphs.Read(ctx, from, architectureOf(c), query.WantedWithLaterChannels())
+	}
 	if err != nil {
 		return nil, false, err
 	}
-	target := route.Release{Version: u.Target, Image: u.Request.Image}
 	if err := ask(ctx, c, query.QuestionsAbout(read.Graphs, target), query.Answers); err != nil {
 		return nil, false, err
 	}

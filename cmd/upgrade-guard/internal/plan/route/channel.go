@@ -112,6 +112,24 @@ func (q *Query) Wanted() []Wanted {
 	return wanted
 }
 
+// laterGoals is how many minor versions past the goal WantedWithLaterChannels looks.
+const laterGoals = 8
+
+// WantedWithLaterChannels adds to Wanted the channels that a route to a later goal could use. None of those is required.
+func (q *Query) WantedWithLaterChannels() []Wanted {
+	wanted := q.Wanted()
+	later := *q
+	for range laterGoals {
+		later.Goal = later.Goal.Next()
+		for _, next := range later.Wanted() {
+			if !slices.ContainsFunc(wanted, func(w Wanted) bool { return w.Channel == next.Channel }) {
+				wanted = append(wanted, Wanted{Channel: next.Channel})
+			}
+		}
+	}
+	return wanted
+}
+
 // LikelyChannel returns the channel in which an update to a minor is usually found.
 func (q *Query) LikelyChannel(minor release.Minor) string {
 	family := q.family()
