@@ -59,8 +59,8 @@ var products = []*Product{
 	// The PDBs of the monitors and the managers have no owner.
 	{
 		Name:         "Ceph",
-		owners:       []string{"CephCluster.ceph.rook.io"},
-		ids:          []string{"*/rook-ceph-*"},
+		owners:       []string{"*.ceph.rook.io"},
+		ids:          []string{"*/rook-ceph-mon-pdb", "*/rook-ceph-mgr-pdb"},
 		behavior:     endsByItself,
 		ProtectsData: true,
 		Advice:       "Do not change the PDB, because it may protect Ceph's quorum or the last copies of some data. Rook allows evictions again when Ceph is healthy.",
