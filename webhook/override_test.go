@@ -20,8 +20,10 @@ func TestAnOverrideTurnsABlockIntoARecordedWarning(t *testing.T) {
 	assert.True(t, response.Allowed)
 	assert.Regexp(t, `^\[unpooled-nodes\] OVERRIDDEN: .*infra-0`, response.Warnings[0])
 	assert.Equal(t, "The update is admitted under an override. The recorded reason is: scrapped on Friday", response.Warnings[1])
-	assert.Equal(t, map[string]string{"verdict": "warn", "rules": "unpooled-nodes", "override-reason": "scrapped on Friday", "named-by": "request", "target": "4.19.7"},
-		response.AuditAnnotations)
+	assert.Equal(t, map[string]string{
+		"verdict": "warn", "rules": "unpooled-nodes", "named-by": "request", "target": "4.19.7",
+		"override-reason": "scrapped on Friday", "approved-by": "(not recorded)",
+	}, response.AuditAnnotations)
 	assert.Equal(t, 1, g.apiCalls)
 }
 

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -179,8 +180,8 @@ func auditAnnotations(decision v1alpha1.Decision) map[string]string {
 	if decision.Target != "" {
 		annotations["target"] = decision.Target
 	}
-	if decision.ApprovedBy != "" {
-		annotations["approved-by"] = decision.ApprovedBy
+	if len(decision.Overridden) > 0 { // Auditors find the overridden updates by this key, so it is never left out.
+		annotations["approved-by"] = cmp.Or(decision.ApprovedBy, "(not recorded)")
 	}
 	if decision.WouldDeny {
 		annotations["would-deny"] = "true"
