@@ -19,11 +19,33 @@ var (
 	// badPort matches a name and a colon that are followed by something other than a port. This is how a user and a
 	// password look if the URL was cut before the @, or if the password contains a slash.
 	badPort = regexp.MustCompile(`^[^:\[]*:\d*[^\d,;:)\]']`)
+	// parameters matches a query or a fragment that has the form NAME=VALUE, whatever comes before it.
+	parameters = regexp.MustCompile(`[?#][\w.%-]+=[^\s"]*`)
 )
 
 // Redact hides the user, the password and the query of each URL in s. A URL starts with a scheme, and ends at white
-// space or a double quote. Line, Clip and Quote call Redact.
-func Redact(s string) string {
+// space or a double quote. Parameters are also hidden in a fragment, and after a bare host or path.
+// Line, Clip and Quote call Redact.
+func Redact(s string) string { return hideParameters(redactURLs(s)) }
+
+// HowToUnredact returns a sentence and a space if Redact has hidden part of a command, and otherwise nothing.
+func HowToUnredact(command string) string {
+	if !strings.Contains(command, hidden) {
+		return ""
+	}
+	return "In the command, replace " + hidden + " with the hidden part of your URL. "
+}
+
+func hideParameters(s string) string {
+	if !strings.Contains(s, "?") && !strings.Contains(s, "#") {
+		return s
+	}
+	return parameters.ReplaceAllStringFunc(s, func(match string) string {
+		return match[:1] + hidden + match[len(strings.TrimRight(match, closing)):]
+	})
+}
+
+func redactURLs(s string) string {
 	if !strings.Contains(s, afterScheme) {
 		return s
 	}

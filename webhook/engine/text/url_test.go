@@ -13,6 +13,9 @@ func TestRedactHidesTheUserThePasswordAndTheQuery(t *testing.T) {
 		`Get "https://ann:secret@host:6443/a?token=secret": EOF`: `Get "https://***@host:6443/a?***": EOF`,
 		`{\"url\":\"https://host?token=secret\"}`:                `{\"url\":\"https://host?***\"}`,
 		"(see https://host/a?b=c&mail=ann@secret).":              "(see https://host/a?***).",
+		"POST /hook?token=secret failed":                         "POST /hook?*** failed",
+		"(host/a?b=c&token=secret).":                             "(host/a?***).",
+		"https://host/back#access_token=secret":                  "https://host/back#***",
 		"https://secret@host":                                    "https://***@host",
 		"https://ann:se@cr'et@[::1]:80/":                         "https://***@[::1]:80/",
 		"https://a:1,https://ann:secret@b\nnext?":                "https://a:1,https://***@b\nnext?",
@@ -29,7 +32,7 @@ func TestRedactHidesTheUserThePasswordAndTheQuery(t *testing.T) {
 func TestRedactKeepsOtherText(t *testing.T) {
 	for _, given := range []string{
 		"Is ann@example.com there?", "://", "://.", "Is it https://host?", "https://host:6443: EOF", "https://[fd00::a]:6443/a#b",
-		"docker://mirror:5000/ocp@sha256:abc", "https://a:2379,https://b:2379", "unix:///run/crio.sock",
+		"docker://mirror:5000/ocp@sha256:abc", "https://a:2379,https://b:2379", "unix:///run/crio.sock", `{.a[?(@.b=="c")]}`, "Why? a=b", "ticket #12",
 	} {
 		t.Run(given, func(t *testing.T) { assert.Equal(t, given, text.Redact(given)) })
 	}

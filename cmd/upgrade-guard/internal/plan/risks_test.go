@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,6 +14,18 @@ import (
 	. "github.com/upgrade-guard/upgrade-guard/test/fixture"
 	"github.com/upgrade-guard/upgrade-guard/webhook/engine/release"
 )
+
+func TestAStepSaysThatItsCommandHasAHiddenPart(t *testing.T) {
+	cluster := clusterOf(New("4.16.9", Channel("stable-4.17")))
+	cluster.Evaluate = func(context.Context, []string) (map[string]bool, error) { return map[string]bool{"Arm": false}, nil }
+	folder, err := graphs.NewSource(Graphs{"stable-4.17": {"4.16.9>4.17.9?Arm"}}.SaveIn(t.TempDir()))
+	require.NoError(t, err)
+	p, err := plan.For(t.Context(), cluster, plan.Request{
+		Goal: release.Minor{X: 4, Y: 17}, Graphs: folder, MonitoringFlags: []string{"--prometheus", "https://ann:secret@host"},
+	})
+	require.NoError(t, err)
+	assert.Regexp(t, `replace \*\*\* with .* --prometheus 'https://\*\*\*@host'`, fmt.Sprint(p.Hops[0].Steps))
+}
 
 func TestTheStepsOfAHopWithRisks(t *testing.T) {
 	const recheck, allow = "--fail-on risk", "--allow-not-recommended"

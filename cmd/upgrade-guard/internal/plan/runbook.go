@@ -221,8 +221,9 @@ func (r *runbook) target() []string {
 
 func (r *runbook) check() {
 	if flags := r.riskFlags(); len(flags) > 0 {
-		r.add("Check the update, and evaluate its known risks again. The command fails if the cluster is exposed to a risk that you have not accepted, "+
-			"or if the exposure is unknown:", "upgrade-guard check "+text.Command(append(r.target(), flags...)...))
+		command := "upgrade-guard check " + text.Command(append(r.target(), flags...)...)
+		r.add("Check the update, and evaluate its known risks again. "+text.HowToUnredact(command)+
+			"The command fails if the cluster is exposed to a risk that you have not accepted, or if the exposure is unknown:", command)
 		return
 	}
 	r.add("Check the update:", "upgrade-guard check "+text.Command(r.target()...))

@@ -29,7 +29,8 @@ func (r *Plan) describeNoRoute(p page) {
 	}
 	p.table(rows)
 	describeRisks(p, r.NoRoute.ToAccept)
-	p.instruction(rules.Step{Text: "If these risks do not apply to this cluster, or if you accept them, plan again:", Command: r.commandAcceptingRisks()})
+	command := r.commandAcceptingRisks()
+	p.instruction(rules.Step{Text: text.HowToUnredact(command) + "If these risks do not apply to this cluster, or if you accept them, plan again:", Command: command})
 }
 
 // commandAcceptingRisks returns the plan command that accepts the risks of the conditional route.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // folder is a directory of update graphs. Each file is named CHANNEL.json, or ARCH-CHANNEL.json as oc-mirror saves it.
@@ -15,7 +16,10 @@ type folder string
 
 func newFolder(path string) (folder, error) {
 	info, err := os.Stat(path)
-	if err == nil && !info.IsDir() {
+	switch {
+	case err != nil && strings.Contains(path, "@"): // The error would show the password of a URL that lacks its scheme.
+		err = errors.New("the value is neither a folder nor a URL that starts with https:// or http://")
+	case err == nil && !info.IsDir():
 		err = fmt.Errorf("%s is a file. Specify the directory that contains one graph file for each channel", path)
 	}
 	return folder(path), err

@@ -107,3 +107,9 @@ func TestAnUpdateServiceWithAnUnknownCAIsRefused(t *testing.T) {
 	_, err := origins(t, server.URL, "served")
 	require.ErrorContains(t, err, "certificate signed by unknown authority")
 }
+
+func TestAURLWithoutASchemeKeepsItsPasswordOutOfTheError(t *testing.T) {
+	_, err := graphs.NewSource("ann:secret@updates.example.com/graph")
+	require.ErrorContains(t, err, "neither a folder nor a URL")
+	assert.NotContains(t, err.Error(), "secret")
+}
