@@ -120,20 +120,21 @@ func (r *runbook) updateFollower(o *operator, newest release.Minor) {
 		step.Text += " Change its channel to " + o.Channel + "."
 		step.Commands = []string{mergePatch(subscriptions, o.NamespacedName, `{"spec":{"channel":"`+o.Channel+`"}}`)}
 	}
-	r.finishUpdate(o, step, o.isVersionFor(slices.Compact(slices.Concat([]release.Minor{o.platform}, o.platform.Between(newest), []release.Minor{newest}))))
+	accepted := append([]release.Minor{o.platform}, o.platform.Between(newest)...)
+	r.finishUpdate(o, step, o.isVersionFor(slices.Compact(append(accepted, newest))))
 }
 
 // isVersionFor returns a shell command that succeeds if its input names the operator's version for one of the platforms.
 func (o *operator) isVersionFor(platforms []release.Minor) string {
-	command := "grep -qF"
+	words := []string{"grep", "-qF"}
 	for _, platform := range platforms {
 		version := o.versionFor(platform)
 		if version == "" {
 			return "grep -q ."
 		}
-		command += fmt.Sprintf(" -e .v%s. -e .%[1]s.", version)
+		words = append(words, "-e", ".v"+version+".", "-e", "."+version+".")
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 // channelWithMinor matches a channel for one minor version, such as stable-4.16 or 4.16.
