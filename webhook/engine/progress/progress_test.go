@@ -77,14 +77,16 @@ func TestTheStateAndItsCauses(t *testing.T) {
 		cluster *Cluster
 		want    string
 	}{
-		"no update in progress":  {New("4.19.7"), "complete"},
-		"faults that came later": {New("4.19.7", degraded(time.Hour), pdbOn("worker-1"), Nodes("spare", 1, Cordoned), Pool("worker", Degraded(""))), "complete"},
-		"a node that is joining": {New("4.19.7", Nodes("new", 1, Joining, old)), "complete"},
-		"an exempt node":         {New("4.19.7", Nodes("virtual", 1, Roles("virtual"), old), Exempting(Exempt("virtual", "kubelet-skew"))), "complete (unpooled-nodes)"},
-		"an old Windows node":    {New("4.19.7", Nodes("win", 1, Windows, old)), "complete (kubelet-skew)"},
-		"no pools":               {partial(NoPool("master"), degraded(time.Hour)), "unknown (unhealthy-operators)"},
-		"hosted":                 {New("4.19.7", Topology(configv1.ExternalTopologyMode)), "unknown"},
-		"stripped annotations":   {New("4.19.7", Nodes("master", 3, Roles("master"), Joining), Nodes("worker", 3, Joining)), "unknown"},
+		"no update in progress":   {New("4.19.7"), "complete"},
+		"faults that came later":  {New("4.19.7", degraded(time.Hour), pdbOn("worker-1"), Nodes("spare", 1, Cordoned), Pool("worker", Degraded(""))), "complete"},
+		"a node that is joining":  {New("4.19.7", Nodes("new", 1, Joining, old)), "complete"},
+		"an exempt node":          {New("4.19.7", Nodes("virtual", 1, Roles("virtual"), old), Exempting(Exempt("virtual", "kubelet-skew"))), "complete (unpooled-nodes)"},
+		"an old Windows node":     {New("4.19.7", Nodes("win", 1, Windows, old)), "complete (kubelet-skew)"},
+		"Windows, a patch behind": {New("4.19.7", Nodes("master", 3, Roles("master"), Kubelet("v1.32.9")), Nodes("worker", 0), Nodes("win", 1, Windows, Kubelet("v1.32.3"))), "complete (kubelet-skew)"},
+		"SR-IOV never unpauses":   {New("4.19.7", Pool("worker", Paused), Nodes("busy", 1, old, Waiting, SRIOV("Draining"), CordonedFor(time.Hour))), "stuck stalled-pool"},
+		"no pools":                {partial(NoPool("master"), degraded(time.Hour)), "unknown (unhealthy-operators)"},
+		"hosted":                  {New("4.19.7", Topology(configv1.ExternalTopologyMode)), "unknown"},
+		"stripped annotations":    {New("4.19.7", Nodes("master", 3, Roles("master"), Joining), Nodes("worker", 3, Joining)), "unknown"},
 
 		"just requested":              {New("4.18.20", Stored(To("4.19.7"))), "progressing"},
 		"just refused":                {New("4.18.20", Stored(To("4.19.7")), refused, justNow), "progressing (refused-request)"},

@@ -126,7 +126,7 @@ func fixNotUpdated(in Input, pool nodes.Pool) Fix {
 
 // findWindowsNotUpdated names the Windows nodes that have an old kubelet. The update does not wait for them.
 func findWindowsNotUpdated(in Input) []Finding {
-	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.Windows && in.HasOldKubelet(g) })
+	set := in.nodes.Where(func(g *nodes.Group) bool { return g.OS == nodes.Windows && (in.HasOldKubelet(g) || g.OlderKubelet) })
 	if len(set) == 0 {
 		return nil
 	}
@@ -134,7 +134,7 @@ func findWindowsNotUpdated(in Input) []Finding {
 		Reason:  WindowsNotUpdated,
 		Nodes:   set,
 		Message: fmt.Sprintf("The kubelet is still %s on %s. The update to %s does not update Windows nodes.", kubeletVersions(set), set.Describe("running Windows"), in.Target),
-		Fix:     Fix{{Text: "After the cluster has updated, update the Windows Machine Config Operator. It replaces the kubelet and reboots the Windows nodes."}},
+		Fix:     Fix{{Text: "After the cluster has updated, install any update of the Windows Machine Config Operator. The operator replaces the kubelet and reboots the Windows nodes."}},
 	}}
 }
 

@@ -44,6 +44,7 @@ const (
 	PoolDegraded          Reason = "PoolDegraded"
 	EmptyNodeSelector     Reason = "EmptyNodeSelector"
 	RequiredPoolPaused    Reason = "RequiredPoolPaused"
+	PauseOverdue          Reason = "PauseOverdue"
 	PoolBeingDeleted      Reason = "PoolBeingDeleted"
 	InvalidMaxUnavailable Reason = "InvalidMaxUnavailable"
 	ConfigFailed          Reason = "ConfigFailed"
@@ -140,8 +141,8 @@ func poolProblems(in Input, pool nodes.Pool, members nodes.Set) []poolProblem {
 		if !slices.ContainsFunc(Awaited(members), hasWorkLeft) {
 			return nil
 		}
-		// The cluster no longer waits for any pool. A paused pool is judged as if it were unpaused, but blocks nothing yet.
-		isUpdating = !pool.Paused
+		// The cluster no longer waits for any pool. A pool that is paused on purpose is judged as if it were unpaused, but blocks nothing yet.
+		isUpdating = !pool.Paused || pool.PauseOverdue
 		pool.Paused, pool.Required = false, false
 	}
 	problems := slices.Concat(problemsOfPoolObject(pool), problemsOfConfigs(in, pool, members), problemsOfBuild(pool), problemsOfNodes(in, pool, members))
@@ -168,6 +169,7 @@ func problemsOfPoolObject(pool nodes.Pool) []poolProblem {
 		{PoolDegraded, pool.Degraded, pool.StaysDegraded},
 		{EmptyNodeSelector, pool.Required && pool.EmptySelector, true},
 		{RequiredPoolPaused, mustUpdateNodes && pool.Paused, !pool.IsPausedBriefly()},
+		{PauseOverdue, pool.PauseOverdue && !pool.Required, true},
 		{PoolBeingDeleted, mustUpdateNodes && pool.Deleted, true},
 		{InvalidMaxUnavailable, mustUpdateNodes && maxUnavailableErr != nil, true},
 	} {

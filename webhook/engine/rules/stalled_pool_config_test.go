@@ -64,6 +64,10 @@ func TestStalledPoolWhileOperatorsWork(t *testing.T) {
 		"a first failed attempt":            {New("4.18.20", Nodes("busy", 1, master, Draining(time.Minute), Drained, MCO("state", "Degraded"))), minor, node("master", policy.Warns)},
 		"a GPU driver":                      {New("4.18.20", Nodes("busy", 1, master, GPUDriver("drain-required"), Cordoned)), minor, node("master", policy.Warns)},
 		"a GPU driver is overdue":           {New("4.18.20", Nodes("busy", 1, GPUDriver("drain-required"), CordonedFor(time.Hour))), minor, node("worker", policy.Refuses)},
+		"a pause by SR-IOV is overdue": {New("4.18.20", Pool("worker", Paused), Nodes("busy", 1, SRIOV("Draining"), CordonedFor(time.Hour))), minor, []found{
+			{reason: rules.PauseOverdue, effect: policy.Refuses, objects: []string{"worker"}},
+		}},
+		"a pause by SR-IOV is recent": {New("4.18.20", Pool("worker", Paused), Nodes("busy", 1, SRIOV("Draining"), CordonedFor(59*time.Minute))), minor, nil},
 		"SR-IOV pauses a pool": {New("4.18.20", Pool("master", Paused), Nodes("busy", 1, master, SRIOV("Draining"))), minor, []found{
 			{reason: rules.RequiredPoolPaused, effect: policy.Warns, objects: []string{"master"}},
 		}},

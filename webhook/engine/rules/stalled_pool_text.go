@@ -43,6 +43,8 @@ func describePoolProblem(in Input, pool nodes.Pool, problem poolProblem) (string
 		}
 		return fmt.Sprintf("%s is paused. %s, so the update to %s cannot complete until the pool has updated.", subject, why, in.Target),
 			Fix{unpause("Unpause the pool. Its nodes will reboot if a change is pending", pool.Name)}
+	case PauseOverdue:
+		return fmt.Sprintf("The %s has kept %s paused for more than an hour, so the pool cannot update to %s.", pool.PausedBy, subject, in.Target), Fix{leavePause(pool)}
 	case PoolBeingDeleted:
 		return fmt.Sprintf("%s is being deleted, so it will not update any node to %s.", subject, in.Target),
 			Fix{onPool("Move the nodes to another pool, which may reboot them. Or find the finalizer that is blocking the deletion", "describe", pool.Name)}
@@ -61,7 +63,8 @@ func describeDegraded(in Input, pool nodes.Pool) (string, Fix) {
 	wait := Fix{onPool("Wait a few minutes, and then check the pool again", "get", pool.Name)}
 	switch {
 	case pool.Recovering:
-		return subject + " is still Degraded because of an earlier failure, from which its nodes have recovered. The condition will clear when those nodes have finished updating.", wait
+		return subject + " is still Degraded because of an earlier failure, from which its nodes have recovered. The condition will clear when those nodes have finished updating.",
+			append(wait, Step{Text: "If the pool is still Degraded after an hour, read the log of the machine-config-daemon pod on each Degraded node."})
 	case !pool.StaysDegraded:
 		return fmt.Sprintf("%s has been Degraded for less than ten minutes. If this continues, the update to %s cannot complete.%s", subject, in.Target, quoteDegraded(pool)), wait
 	default:
