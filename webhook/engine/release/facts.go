@@ -31,6 +31,8 @@ var (
 	FirstToDefaultToCgroupV2 = Minor{X: 4, Y: 14}
 	// FirstToExtractIncluded is the first minor version whose oc adm release extract has the flag --included.
 	FirstToExtractIncluded = Minor{X: 4, Y: 14}
+	// NeedsCurrentLaunchers is the minor version that OpenShift Virtualization cannot leave while a VM runs in an outdated pod.
+	NeedsCurrentLaunchers = Minor{X: 4, Y: 16}
 	// MeasuresFromLastCompleted is the one minor version that treats a patch update as a minor update
 	// while the last completed release belongs to an earlier minor version.
 	MeasuresFromLastCompleted = Minor{X: 4, Y: 16}

@@ -12,6 +12,8 @@ import (
 
 // FiringAlerts is the rule firing-alerts. It finds the alerts that should be resolved before an update. It is not in
 // All, because only the commands query the cluster's monitoring, and it runs only on a snapshot that has Alerts.
+//
+// Fields read: the labels alertname, severity, namespace and openShiftUpdatePrecheck of each firing alert.
 var FiringAlerts = Rule{
 	Name:        "firing-alerts",
 	Exempts:     Objects,

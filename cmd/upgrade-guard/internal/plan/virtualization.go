@@ -17,9 +17,6 @@ import (
 // The commands name the API version, because workloadUpdateMethods has another path in v1.
 const hyperConvergeds = "hyperconvergeds.v1beta1.hco.kubevirt.io"
 
-// needsCurrentLaunchers is the version that OpenShift Virtualization cannot leave while a VM runs in an outdated pod.
-var needsCurrentLaunchers = release.Minor{X: 4, Y: 16}
-
 // workloadUpdates follows the automatic updates of running VMs, which OpenShift Virtualization starts after its own update.
 // They must be turned off while worker nodes are paused on an earlier release.
 //
@@ -97,9 +94,9 @@ func (r *runbook) restoreWorkloadUpdates(unpausing []string) {
 	r.add(step.Text, step.Command)
 }
 
-// checkLaunchers adds the step that OpenShift Virtualization requires before a minor update from needsCurrentLaunchers.
+// checkLaunchers adds the step that OpenShift Virtualization requires before a minor update from release.NeedsCurrentLaunchers.
 func (r *runbook) checkLaunchers() {
-	if from := r.hop.From.Minor(); r.workloads != nil && from == needsCurrentLaunchers && from != r.hop.To.Minor() {
+	if from := r.hop.From.Minor(); r.workloads != nil && from == release.NeedsCurrentLaunchers && from != r.hop.To.Minor() {
 		r.add("Migrate or restart every VM that still runs in an outdated virt-launcher pod. This command must list no VM:",
 			"oc get virtualmachineinstances --all-namespaces --selector=kubevirt.io/outdatedLauncherImage")
 	}
