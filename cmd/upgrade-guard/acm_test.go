@@ -15,6 +15,7 @@ func TestAManifestInsideAnACMPolicy(t *testing.T) {
 		head    = "apiVersion: policy.open-cluster-management.io/v1, metadata: {name: update}, "
 		version = "apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, "
 		request = "{complianceType: musthave, objectDefinition: {" + version + "spec: {desiredUpdate: {version: 4.20.2}}}}"
+		channel = "{complianceType: musthave, objectDefinition: {" + version + "spec: {channel: eus-4.20}}}"
 		waits   = "{complianceType: musthave, objectDefinition: {" + version + "status: {history: [{state: Completed}]}}}"
 	)
 	configuration := func(spec string) string { return head + "kind: ConfigurationPolicy, spec: {" + spec + "}" }
@@ -25,14 +26,16 @@ func TestAManifestInsideAnACMPolicy(t *testing.T) {
 		policy, says string
 		code         int
 	}{
-		"a ConfigurationPolicy": {templates(request, waits), "[minor-skip]", 1},
-		"a Policy":              {head + "kind: Policy, spec: {policy-templates: [{objectDefinition: {" + templates(request) + "}}]}", "[minor-skip]", 1},
-		"raw templates":         {configuration("object-templates-raw: '- " + request + "'"), "[minor-skip]", 1},
-		"only a status":         {templates(waits), "no ACM policy that writes one", 2},
-		"mustnothave":           {templates(strings.Replace(request, "musthave", "MustNotHave", 1)), "mustnothave", 2},
-		"a hub template":        {templates(strings.Replace(request, "4.20.2", `"{{hub .Version hub}}"`, 1)), "only ACM can resolve", 2},
-		"a misspelled field":    {templates(strings.Replace(request, "desiredUpdate", "desiredupdate", 1)), "unknown field", 2},
-		"two requests":          {templates(request, request), "contains 2 ClusterVersions", 2},
+		"a ConfigurationPolicy":     {templates(request, waits), "[minor-skip]", 1},
+		"a Policy":                  {head + "kind: Policy, spec: {policy-templates: [{objectDefinition: {" + templates(request) + "}}]}", "[minor-skip]", 1},
+		"a channel, then a request": {templates(channel, request), "[minor-skip]", 1},
+		"a request, then a channel": {templates(request, channel), "[minor-skip]", 1},
+		"raw templates":             {configuration("object-templates-raw: '- " + request + "'"), "[minor-skip]", 1},
+		"only a status":             {templates(waits), "no ACM policy that writes one", 2},
+		"mustnothave":               {templates(strings.Replace(request, "musthave", "MustNotHave", 1)), "mustnothave", 2},
+		"a hub template":            {templates(strings.Replace(request, "4.20.2", `"{{hub .Version hub}}"`, 1)), "only ACM can resolve", 2},
+		"a misspelled field":        {templates(strings.Replace(request, "desiredUpdate", "desiredupdate", 1)), "unknown field", 2},
+		"two requests":              {templates(request, request), "contains 2 ClusterVersions", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, code := invoke(t, New("4.18.20", Platform), "upgrade-guard check -f - --request "+saved(t, "---\n{"+c.policy+"}\n"))

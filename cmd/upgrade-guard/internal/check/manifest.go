@@ -18,9 +18,11 @@ import (
 
 // Manifest is a ClusterVersion as it is stored in Git.
 type Manifest struct {
-	// spec stays JSON, because an omitted field looks the same as an empty field after decoding.
-	spec        []byte
+	// specs are applied in order. They stay JSON, because an omitted field looks the same as an empty field after decoding.
+	specs       [][]byte
 	hasOverride bool
+	hasRequest  bool
+	isInACM     bool
 }
 
 // ReadManifest reads the single ClusterVersion in a file, which may be inside an ACM policy. It ignores the file's other objects.
@@ -40,24 +42,40 @@ func ReadManifest(file io.Reader) (*Manifest, error) {
 	case len(manifests) == 0:
 		return nil, errors.New("the file contains no object whose kind is exactly ClusterVersion, and no ACM policy that writes one")
 	case len(manifests) > 1:
-		return nil, fmt.Errorf("the file contains %d ClusterVersions; pass only the ClusterVersion that would be applied", len(manifests))
+		return combine(manifests)
 	default:
 		return manifests[0], nil
 	}
 }
 
+// combine joins the templates of ACM policies, such as one that sets the channel and one that requests the update.
+// ACM merges each template into the stored object, whereas a second plain manifest would replace the first.
+func combine(manifests []*Manifest) (*Manifest, error) {
+	var all Manifest
+	for _, m := range manifests {
+		if !m.isInACM || (m.hasRequest && all.hasRequest) {
+			return nil, fmt.Errorf("the file contains %d ClusterVersions; pass only the ClusterVersion that would be applied", len(manifests))
+		}
+		all.specs = append(all.specs, m.specs...)
+		all.hasOverride = all.hasOverride || m.hasOverride
+		all.hasRequest = all.hasRequest || m.hasRequest
+	}
+	return &all, nil
+}
+
 // appliedTo returns the write that applying the manifest would make.
 func (m *Manifest) appliedTo(stored *configv1.ClusterVersion) (policy.Request, error) {
-	before, err := json.Marshal(stored.Spec)
+	merged, err := json.Marshal(stored.Spec)
 	if err != nil {
 		return policy.Request{}, err
 	}
-	after, err := strategicpatch.StrategicMergePatch(before, m.spec, stored.Spec)
-	if err != nil {
-		return policy.Request{}, err
+	for _, spec := range m.specs {
+		if merged, err = strategicpatch.StrategicMergePatch(merged, spec, stored.Spec); err != nil {
+			return policy.Request{}, err
+		}
 	}
 	write := policy.Request{Stored: stored}
-	if err := json.Unmarshal(after, &write.Spec); err != nil {
+	if err := json.Unmarshal(merged, &write.Spec); err != nil {
 		return policy.Request{}, err
 	}
 	write.Spec.Upstream = cluster.UpstreamDigest(write.Spec.Upstream)
@@ -95,7 +113,11 @@ func manifestsOf(object documents.Object, depth int) ([]*Manifest, error) {
 		if err != nil {
 			return nil, err
 		}
-		return manifestsIn(inner, depth+1)
+		manifests, err := manifestsIn(inner, depth+1)
+		for _, m := range manifests {
+			m.isInACM = true
+		}
+		return manifests, err
 	default:
 		return manifestsIn(object.Items, depth)
 	}
@@ -123,5 +145,9 @@ func decodeManifest(found documents.Object) (*Manifest, error) {
 	if spec == nil || string(spec) == "null" {
 		spec = []byte("{}")
 	}
-	return &Manifest{spec: spec, hasOverride: policy.OverrideIn(cv.Annotations) != policy.Override{}}, nil
+	return &Manifest{
+		specs:       [][]byte{spec},
+		hasOverride: policy.OverrideIn(cv.Annotations) != policy.Override{},
+		hasRequest:  cv.Spec.DesiredUpdate != nil,
+	}, nil
 }
