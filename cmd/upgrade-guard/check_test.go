@@ -119,7 +119,7 @@ func TestNoFindingIsPrintedTwice(t *testing.T) {
 	stdout, _, _ := invoke(t, c, "upgrade-guard check -f -")
 	assert.Equal(t, 1, strings.Count(stdout, "[blocked-drain]"))
 	assert.Regexp(t, `^Cluster .*\n\n.*\(the next minor update\): BLOCKED\n\n  \[blocked-drain\]`, stdout)
-	assert.Equal(t, 2, strings.Count(stdout, "The blocked-drain problem that is listed under the update to 4.19.7 is also a warning here."), stdout)
+	assert.Equal(t, 2, strings.Count(stdout, "The blocked-drain problem that is listed under the update to 4.19.7 also applies to this update, as a warning."), stdout)
 }
 
 func TestMarkdownFitsACommentAndShowsEveryRule(t *testing.T) {

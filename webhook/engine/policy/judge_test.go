@@ -140,7 +140,7 @@ func TestAnAdmittedUpdateWaitsWhileTheClusterIsNotUpgradeable(t *testing.T) {
 	c := New("4.18.20", NotUpgradeable("AdminAckRequired", "see the notes"))
 	assert.Equal(t, []rules.Step{{
 		Text: "The cluster will not start the update while it reports Upgradeable=False. " +
-			"A stored request can start the update unattended when the condition clears. To withdraw a request:",
+			"After you request the update, it can start unattended when the condition clears. To withdraw a request:",
 		Command: "oc adm upgrade --clear",
 	}}, c.Judge(To("4.19.7"), "not-upgradeable").Notices())
 	assert.Empty(t, c.Judge(configv1.Update{Version: "4.19.7", Force: true}, "not-upgradeable").Notices())

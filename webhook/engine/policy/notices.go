@@ -44,7 +44,7 @@ func (v *Verdict) Notices() []rules.Step {
 			" to "+u.Target.Minor().String()+". To withdraw the request:", withdrawRequest)
 	}
 	if v.WaitsForUpgradeable() {
-		add(describeWait(u)+" A stored request can start the update unattended when the condition clears. To withdraw a request:", withdrawRequest)
+		add(describeWait(u)+" After you request the update, it can start unattended when the condition clears. To withdraw a request:", withdrawRequest)
 	}
 	return notices
 }

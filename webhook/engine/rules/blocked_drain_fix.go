@@ -130,7 +130,7 @@ func relaxPDB(pdb *drain.PDB, w drain.Workload) Step {
 	if !isScalable(pdb, w) {
 		kept := max(w.Pods-max(w.Ownerless, 1), 0)
 		spec = fmt.Sprintf(`"maxUnavailable":null,"minAvailable":%d`, kept)
-		relax = fmt.Sprintf("set minAvailable to %d. For these pods, Kubernetes cannot calculate maxUnavailable or a percentage", kept)
+		relax = fmt.Sprintf("set minAvailable to %d. For these pods, a PDB works only with a whole number in minAvailable", kept)
 	}
 	if w.Ownerless > 0 {
 		relax += ". A pod without a controller will not be recreated after its eviction"

@@ -90,7 +90,7 @@ func describePausedPool(in Input, pool nodes.Pool, set nodes.Set) (string, Fix) 
 	}
 	if obstacles := obstaclesIn(in, pool.Name); len(obstacles) > 0 {
 		message += " " + describeLaterObstacles(obstacles)
-		fix = slices.Concat(fix, Fix{{Text: "Resolve what would stop the drain before you unpause the pool."}}, fixObstacle(obstacles[0]))
+		fix = slices.Concat(fix, Fix{{Text: "Before you unpause the pool, fix the problem that would stop the drain."}}, fixObstacle(obstacles[0]))
 	}
 	verb := "Unpause"
 	if len(fix) > 0 {

@@ -78,7 +78,7 @@ func describeImageMismatch(in Input) (string, Fix) {
 		change = fmt.Sprintf("Set image to the release image of %s. The cluster looks up the image only for a recommended update.", version)
 		run, image = "replace IMAGE in this command:", "IMAGE"
 	}
-	return message, Fix{{Text: change + forceNote(in) + " If the ClusterVersion comes from Git, change it there. Otherwise, " + run, Command: patchUpdate(in, version, image)}}
+	return message, Fix{{Text: change + forceNote(in) + " If the ClusterVersion comes from Git, change the manifest. Otherwise, " + run, Command: patchUpdate(in, version, image)}}
 }
 
 func describeUnknownImage(in Input) (string, Fix) {
@@ -94,7 +94,7 @@ func describeUnknownImage(in Input) (string, Fix) {
 		{Text: "Read the version from the image:", Command: text.Command("oc", "adm", "release", "info", in.Request.Image)},
 		{
 			Text: "Then add the version to the request. The cluster verifies that the version matches the image." + forceNote(in) +
-				" If the ClusterVersion comes from Git, change it there. Otherwise, replace VERSION in this command:",
+				" If the ClusterVersion comes from Git, change the manifest. Otherwise, replace VERSION in this command:",
 			Command: patchUpdate(in, "VERSION", in.Request.Image),
 		},
 	}

@@ -108,7 +108,7 @@ func (c *Check) describeInProgress(p page, section assessment.Section, all []ass
 func describeRepeats(p page, section assessment.Section, all []assessment.Section) {
 	var sentences []string
 	for _, repeat := range section.Repeats {
-		effect := " is also a warning here."
+		effect := " also applies to this update, as a warning."
 		if repeat.Effect.BlocksIfEnforced() {
 			effect = " also blocks this update."
 		}

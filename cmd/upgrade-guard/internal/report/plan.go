@@ -27,7 +27,7 @@ const leftToAdmin = "These parts of Red Hat's procedure are left to you: read th
 // caveats say how far a route can be trusted. A report shows them right after the route, and JSON has them as a note.
 var caveats = map[plan.Basis]string{
 	plan.Graphs:           "run 'upgrade-guard plan' again, with the same flags, before each hop. Update graphs change from day to day, and the cluster may not know yet which APIs later releases remove",
-	plan.AvailableUpdates: "without --graph, only the first hop is known. It is possible that no recommended update is available for a later hop",
+	plan.AvailableUpdates: "without --graph, only the first hop is known. You may reach a release that has no recommended update to the next version",
 	plan.Outline: "the cluster has not retrieved an update graph, so this plan is only an outline. The route may also need a patch update. " +
 		"With --graph, the plan names each release",
 }
@@ -181,7 +181,7 @@ func (r *Plan) describeReboots(p page) {
 	default:
 		p.paragraph(fmt.Sprintf("Node reboots: %d.", reboots.Planned))
 	}
-	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "REBOOTS PER NODE", "REBOOT ROUNDS FOR THE POOL")}
+	rows := [][]styled{cells("POOL", "NODES", "MAX UNAVAILABLE", "REBOOTS PER NODE", "REBOOT ROUNDS ON THIS ROUTE")}
 	for _, pool := range reboots.Pools {
 		atOnce, rounds := "invalid", "-"
 		if pool.Rounds > 0 {
